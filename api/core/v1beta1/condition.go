@@ -1,0 +1,81 @@
+package v1beta1
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// ConditionType names one aspect of an object's state.
+type ConditionType string
+
+// The condition types of Applications and definitions.
+const (
+	ConditionParsed    ConditionType = "Parsed"
+	ConditionRevision  ConditionType = "Revision"
+	ConditionPolicy    ConditionType = "Policy"
+	ConditionRender    ConditionType = "Render"
+	ConditionWorkflow  ConditionType = "Workflow"
+	ConditionReady     ConditionType = "Ready"
+	ConditionSynced    ConditionType = "Synced"
+	ConditionStateKeep ConditionType = "StateKeep"
+)
+
+// ConditionReason is the machine-readable cause of a condition's status.
+type ConditionReason string
+
+// The reasons that conditions give.
+const (
+	ReasonAvailable        ConditionReason = "Available"
+	ReasonReconcileSuccess ConditionReason = "ReconcileSuccess"
+	ReasonReconcileError   ConditionReason = "ReconcileError"
+	ReasonDeleting         ConditionReason = "Deleting"
+	ReasonProgressing      ConditionReason = "Progressing"
+	ReasonUnhealthy        ConditionReason = "Unhealthy"
+	ReasonWorkflowFailed   ConditionReason = "WorkflowFailed"
+)
+
+// Condition reports one aspect of an object's state.
+type Condition struct {
+	Type               ConditionType          `json:"type"`
+	Status             corev1.ConditionStatus `json:"status"`
+	LastTransitionTime metav1.Time            `json:"lastTransitionTime"`
+	Reason             ConditionReason        `json:"reason"`
+	Message            string                 `json:"message,omitempty"`
+}
+
+// Conditions holds at most one Condition of each type.
+type Conditions []Condition
+
+// Get returns the condition of that type, or one with an empty status.
+func (c Conditions) Get(conditionType ConditionType) Condition {
+	if i := c.index(conditionType); i >= 0 {
+		return c[i]
+	}
+	return Condition{Type: conditionType}
+}
+
+// Set adds or replaces a condition. The transition time moves only when the status does.
+func (c *Conditions) Set(condition Condition) {
+	i := c.index(condition.Type)
+	if i < 0 {
+		*c = append(*c, condition)
+		return
+	}
+	if old := (*c)[i]; old.Status == condition.Status {
+		condition.LastTransitionTime = old.LastTransitionTime
+	}
+	(*c)[i] = condition
+}
+
+// Remove drops the condition of that type, if there is one.
+func (c *Conditions) Remove(conditionType ConditionType) {
+	if i := c.index(conditionType); i >= 0 {
+		*c = slices.Delete(*c, i, i+1)
+	}
+}
+
+func (c Conditions) index(conditionType ConditionType) int {
+	return slices.IndexFunc(c, func(condition Condition) bool { return condition.Type == conditionType })
+}

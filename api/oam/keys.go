@@ -1,0 +1,79 @@
+// Package oam names the labels, annotations and finalizers of the core.oam.dev API, and Mizzen's own.
+package oam
+
+// Labels on delivered objects, trackers and revisions.
+const (
+	// LabelAppName and LabelAppNamespace together say which Application owns an object.
+	LabelAppName      = "app.oam.dev/name"
+	LabelAppNamespace = "app.oam.dev/namespace"
+
+	LabelAppUID            = "app.oam.dev/uid"
+	LabelAppRevision       = "app.oam.dev/appRevision"
+	LabelAppRevisionHash   = "app.oam.dev/app-revision-hash"
+	LabelComponent         = "app.oam.dev/component"
+	LabelComponentRevision = "app.oam.dev/revision"
+	LabelCluster           = "app.oam.dev/cluster"
+	LabelResourceType      = "app.oam.dev/resourceType"
+	LabelWorkloadType      = "workload.oam.dev/type"
+	LabelTraitType         = "trait.oam.dev/type"
+	LabelTraitResource     = "trait.oam.dev/resource"
+	LabelManageWorkload    = "trait.oam.dev/manage-workload"
+	LabelRenderHash        = "oam.dev/render-hash"
+)
+
+// Values of those labels.
+const (
+	ResourceTypeWorkload = "WORKLOAD"
+	ResourceTypeTrait    = "TRAIT"
+	// AuxiliaryWorkload stands in for the trait type on a component's own further objects.
+	AuxiliaryWorkload = "AuxiliaryWorkload"
+	// LocalCluster is the control plane.
+	LocalCluster = "local"
+)
+
+// Labels that steer an Application.
+const (
+	LabelPause = "controller.core.oam.dev/pause"
+	LabelShard = "controller.core.oam.dev/scheduled-shard-id"
+	LabelAddon = "addons.oam.dev/name"
+)
+
+// Annotations that steer an Application.
+const (
+	AnnotationPublishVersion    = "app.oam.dev/publishVersion"
+	AnnotationAutoUpdate        = "app.oam.dev/autoUpdate"
+	AnnotationWorkflowName      = "app.oam.dev/workflowName"
+	AnnotationReconcileInterval = "app.oam.dev/reconcile-interval"
+	AnnotationControllerVersion = "app.oam.dev/controller-version-require"
+	AnnotationKubeVelaVersion   = "oam.dev/kubevela-version"
+	AnnotationInplaceUpgrade    = "app.oam.dev/inplace-upgrade"
+	AnnotationFilterLabels      = "filter.oam.dev/label-keys"
+	AnnotationFilterAnnotations = "filter.oam.dev/annotation-keys"
+	AnnotationUsername          = "app.oam.dev/username"
+	AnnotationGroup             = "app.oam.dev/group"
+	AnnotationServiceAccount    = "app.oam.dev/service-account-name"
+)
+
+// Annotations on delivered objects and definitions.
+const (
+	AnnotationSharedBy        = "app.oam.dev/shared-by"
+	AnnotationLastApplied     = "app.oam.dev/last-applied-configuration"
+	AnnotationLastAppliedTime = "app.oam.dev/last-applied-time"
+	AnnotationDescription     = "definition.oam.dev/description"
+)
+
+// Finalizers.
+const (
+	FinalizerApplication = "app.oam.dev/resource-tracker-finalizer"
+	// FinalizerOrphan on an Application makes its deletion release objects instead of deleting them.
+	FinalizerOrphan  = "app.oam.dev/orphan-resource"
+	FinalizerTracker = "resourcetracker.core.oam.dev/finalizer"
+)
+
+// Mizzen's own names. Keys in this domain are never copied from an Application onto its objects.
+const (
+	MizzenDomain = "mizzen.dev"
+	FieldManager = "mizzen"
+	// AnnotationTraitIndex tells apart the objects of traits that have the same type on one component.
+	AnnotationTraitIndex = "mizzen.dev/trait-index"
+)

@@ -1,0 +1,67 @@
+package application
+
+import (
+	"time"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+)
+
+// Options are the settings of the Application controller.
+type Options struct {
+	Workers          int
+	ReconcileTimeout time.Duration
+	// GracePeriod is how long a reconcile in flight may go on after the manager is told to stop.
+	GracePeriod  time.Duration
+	ResyncPeriod time.Duration
+
+	// Version is this controller's, as the controller-version-require annotation names it.
+	Version string
+	// RequireVersion skips Applications that lack that annotation.
+	RequireVersion bool
+
+	SystemDefinitionNamespace string
+
+	// RevisionLimit is how many revisions are kept beside the latest.
+	RevisionLimit int
+	// DisableRevisions stores no ApplicationRevisions; definitions are then read live.
+	DisableRevisions bool
+	// OmitComponentRevisionLabel leaves the empty app.oam.dev/revision label off rendered objects.
+	OmitComponentRevisionLabel  bool
+	RevisionCodec, TrackerCodec v1beta1.Codec
+
+	// DryRun tries every write on the server before any is made.
+	DryRun bool
+	// MaxConcurrentApplies is how many objects one Application writes at once.
+	MaxConcurrentApplies int
+	// AdoptUnowned takes over existing objects that no Application owns.
+	AdoptUnowned bool
+	// AllowCrossNamespace lets an Application write outside its own namespace.
+	AllowCrossNamespace bool
+	// AllowResourceTypes is the text of --allow-resource-types; see apply.ParseKindFilter.
+	AllowResourceTypes string
+
+	// ApplyOnce turns drift repair off.
+	ApplyOnce bool
+	// RepairOnTimer repairs drift at each resync, not as soon as a watch sees it.
+	RepairOnTimer bool
+
+	// StepRetries is how often a step that keeps failing is tried again.
+	StepRetries int
+	// MaxWaitBackoff and MaxFailedBackoff cap the delay between tries of a waiting and a failing step.
+	MaxWaitBackoff, MaxFailedBackoff time.Duration
+
+	// StatusMetrics adds gauges for each single Application.
+	StatusMetrics bool
+
+	Limits Limits
+}
+
+// Limits bound what one Application may ask for. The comments name the flags, which errors quote.
+type Limits struct {
+	Components        int   // --max-components
+	RenderedObjects   int   // --max-rendered-objects
+	RenderedBytes     int64 // --max-rendered-bytes
+	PropertyDepth     int   // --max-property-depth
+	TemplateBytes     int64 // --max-template-bytes
+	DecompressedBytes int64 // --max-decompressed-bytes
+}
