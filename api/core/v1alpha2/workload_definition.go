@@ -2,7 +2,6 @@ package v1alpha2
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )

@@ -1,0 +1,81 @@
+package testenv
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+)
+
+// Metrics is one reading of /metrics, by name.
+type Metrics map[string]*dto.MetricFamily
+
+// Metrics reads the manager's /metrics.
+func (m *Manager) Metrics(t testing.TB) Metrics {
+	t.Helper()
+	var text string
+	Eventually(t, "/metrics to answer", func() (err error) {
+		var code int
+		if code, text, err = Get(t.Context(), "http://"+m.MetricsAddr+"/metrics"); err == nil && code != http.StatusOK {
+			return fmt.Errorf("it gives %d: %s", code, text)
+		}
+		return err
+	})
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(strings.NewReader(text))
+	Must(t, err)
+	return families
+}
+
+// Sum adds up the series of a metric that have all the labels, each given as name=value.
+// A histogram gives its number of observations, and an absent metric 0.
+func (m Metrics) Sum(name string, labels ...string) float64 {
+	var sum float64
+	for _, series := range m[name].GetMetric() {
+		missing := slices.Clone(labels)
+		for _, pair := range series.GetLabel() {
+			missing = slices.DeleteFunc(missing, func(label string) bool { return label == pair.GetName()+"="+pair.GetValue() })
+		}
+		if len(missing) == 0 {
+			sum += series.GetCounter().GetValue() + series.GetGauge().GetValue() + float64(series.GetHistogram().GetSampleCount())
+		}
+	}
+	return sum
+}
+
+const applicationController = "controller=application"
+
+// Reconciles counts the Application reconciles that have ended.
+func (m Metrics) Reconciles() int {
+	return int(m.Sum("controller_runtime_reconcile_total", applicationController))
+}
+
+// WaitIdle waits until the Application controller has ended at least that many reconciles since it
+// started, and has none queued or running. Work that is put off until later does not count.
+func (m *Manager) WaitIdle(t testing.TB, reconciles int) {
+	t.Helper()
+	idleAt := -1
+	Eventually(t, "the Application controller to be idle", func() error {
+		metrics := m.Metrics(t)
+		if metrics["controller_runtime_active_workers"] == nil {
+			return fmt.Errorf("no controller has started")
+		}
+		done := metrics.Reconciles()
+		queued := metrics.Sum("workqueue_depth", applicationController)
+		running := metrics.Sum("controller_runtime_active_workers", applicationController)
+		// A reading is not atomic, so two in a row must agree.
+		previous := idleAt
+		if idleAt = -1; queued+running == 0 && done >= reconciles {
+			idleAt = done
+		}
+		if idleAt < 0 || idleAt != previous {
+			return fmt.Errorf("%d reconciles of at least %d have ended, %v are queued and %v running", done, reconciles, queued, running)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,70 @@
+package testenv
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// Root returns the top folder of the checkout.
+func Root() string { return root() }
+
+var root = sync.OnceValue(func() string {
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+	}
+	panic("tests must run inside the checkout")
+})
+
+// Shared returns a path in the reference folder beside the checkout, and skips the test if it is absent.
+func Shared(t testing.TB, elements ...string) string {
+	t.Helper()
+	path := filepath.Join(Root(), "..", "shared", filepath.Join(elements...))
+	if _, err := os.Stat(path); os.IsNotExist(err) {
+		t.Skipf("the reference data %s is absent", path)
+	}
+	return path
+}
+
+func controlPlaneAssets() (string, error) {
+	build := exec.Command(filepath.Join(Root(), "hack", "controlplane", "build.sh"))
+	build.Stderr = os.Stderr
+	out, err := build.Output()
+	if err != nil {
+		return "", fmt.Errorf("building the control plane: %w", err)
+	}
+	return filepath.Abs(strings.TrimSpace(string(out)))
+}
+
+func findOrBuildCore(dir string) (string, error) {
+	if path := os.Getenv("MIZZEN_CORE"); path != "" {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(Root(), path)
+		}
+		return path, nil
+	}
+	path := filepath.Join(dir, "mizzen-core")
+	build := exec.Command("go", "build", "-o", path, "./cmd/mizzen-core")
+	build.Dir = Root()
+	if out, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building mizzen-core: %w\n%s", err, out)
+	}
+	return path, nil
+}
+
+// tail returns the last lines of a log file.
+func tail(path string, count int) string {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err.Error()
+	}
+	lines := strings.Split(string(text), "\n")
+	return strings.Join(lines[max(0, len(lines)-count):], "\n")
+}
