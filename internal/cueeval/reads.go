@@ -1,0 +1,186 @@
+package cueeval
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/literal"
+	"cuelang.org/go/cue/token"
+)
+
+// Reads is the part of a value that some CUE can observe. It errs on the side of too much.
+// A nil *Reads reads nothing.
+type Reads struct {
+	whole  bool
+	fields map[string]*Reads
+}
+
+// Field returns what is read of the named field, or nil.
+func (r *Reads) Field(name string) *Reads {
+	if r == nil || r.whole {
+		return r
+	}
+	return r.fields[name]
+}
+
+// Select cuts JSON down to what is read of it. It returns nil if nothing is, or if data is empty.
+func (r *Reads) Select(data json.RawMessage) json.RawMessage {
+	if r == nil || len(data) == 0 {
+		return nil
+	}
+	var fields map[string]json.RawMessage
+	if r.whole || json.Unmarshal(data, &fields) != nil || fields == nil {
+		return data
+	}
+	return Object(r.SelectFields(fields))
+}
+
+// SelectFields is Select for an object that is held field by field.
+func (r *Reads) SelectFields(fields map[string]json.RawMessage) map[string]json.RawMessage {
+	selected := map[string]json.RawMessage{}
+	for name, value := range fields {
+		if value = r.Field(name).Select(value); value != nil {
+			selected[name] = value
+		}
+	}
+	return selected
+}
+
+// Object joins fields into a JSON object, in the order of their names.
+func Object(fields map[string]json.RawMessage) json.RawMessage {
+	return orderedObject(slices.Sorted(maps.Keys(fields)), fields)
+}
+
+func orderedObject(names []string, fields map[string]json.RawMessage) json.RawMessage {
+	b := []byte{'{'}
+	for i, name := range names {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		quoted, _ := json.Marshal(name) // a string always encodes
+		b = append(append(append(b, quoted...), ':'), fields[name]...)
+	}
+	return append(b, '}')
+}
+
+func (r *Reads) add(path []string) {
+	for _, name := range path {
+		if r.fields == nil {
+			r.fields = map[string]*Reads{}
+		}
+		if r.fields[name] == nil {
+			r.fields[name] = &Reads{}
+		}
+		r = r.fields[name]
+	}
+	r.whole = true
+}
+
+// Usage is what CUE source can observe of its data.
+type Usage struct {
+	Context   *Reads
+	Parameter *Reads
+}
+
+// Inspector tells what source can observe, so that requests can leave out the rest. That makes them
+// cheaper, and equal more often. It parses but never evaluates, and is safe for concurrent use.
+type Inspector struct {
+	usages *lru[string, Usage]
+}
+
+// NewInspector returns an Inspector with a bounded memory of its answers.
+func NewInspector() *Inspector {
+	return &Inspector{usages: newLRU[string, Usage](8 << 20)}
+}
+
+// Usage returns what the sources can observe between them. One that does not parse observes nothing.
+func (i *Inspector) Usage(sources ...string) Usage {
+	key := strings.Join(sources, "\x00")
+	usage, ok := i.usages.get(key)
+	if ok {
+		return usage
+	}
+	var files []*ast.File
+	for _, source := range sources {
+		if file, err := parse(source); err == nil {
+			files = append(files, file)
+		}
+	}
+	usage = usageOf(files...)
+	i.usages.add(key, usage, len(key))
+	return usage
+}
+
+func usageOf(files ...*ast.File) Usage {
+	root := referencesIn(files...)
+	for _, file := range files {
+		ast.Walk(file, nil, func(n ast.Node) {
+			// Whoever declares one of the fields can also reach it by an alias, or from the inside.
+			if f, ok := n.(*ast.Field); ok {
+				if name, _, _ := ast.LabelName(f.Label); isDataField(name) {
+					root.add([]string{name})
+				}
+			}
+		})
+	}
+	return Usage{Context: root.Field(contextField), Parameter: root.Field(parameterField)}
+}
+
+// referencesIn collects the references that start at one of the data fields.
+func referencesIn(files ...*ast.File) *Reads {
+	root, labels := &Reads{}, map[ast.Node]bool{}
+	visit := func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.Field:
+			labels[n.Label] = true
+		case ast.Expr:
+			switch path := selectorPath(n); {
+			case len(path) == 0 || labels[n]:
+			case isDataField(path[0]):
+				root.add(path)
+				return false
+			case path[0] == "self":
+				root.add(nil)
+			}
+		}
+		return true
+	}
+	for _, file := range files {
+		ast.Walk(file, visit, nil)
+	}
+	return root
+}
+
+func isDataField(name string) bool {
+	return name == contextField || name == parameterField
+}
+
+// selectorPath reads a.b["c"] as a path. It returns nil for any other expression.
+func selectorPath(x ast.Expr) []string {
+	var parent ast.Expr
+	var name string
+	var err error
+	switch x := x.(type) {
+	case *ast.Ident:
+		return []string{x.Name}
+	case *ast.SelectorExpr:
+		parent = x.X
+		name, _, err = ast.LabelName(x.Sel)
+	case *ast.IndexExpr:
+		index, ok := x.Index.(*ast.BasicLit)
+		if !ok || index.Kind != token.STRING {
+			return nil
+		}
+		parent = x.X
+		name, err = literal.Unquote(index.Value)
+	default:
+		return nil
+	}
+	if path := selectorPath(parent); path != nil && err == nil {
+		return append(path, name)
+	}
+	return nil
+}

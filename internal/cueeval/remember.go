@@ -1,0 +1,70 @@
+package cueeval
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+)
+
+type digest [sha256.Size]byte
+
+type remembering struct {
+	next       Evaluator
+	components *lru[digest, ComponentAnswer]
+	statuses   *lru[digest, StatusAnswer]
+}
+
+// Remember answers a repeated request without asking next. It keeps about maxBytes of answers.
+func Remember(next Evaluator, maxBytes int) Evaluator {
+	forStatuses := maxBytes / 8
+	return &remembering{
+		next:       next,
+		components: newLRU[digest, ComponentAnswer](maxBytes - forStatuses),
+		statuses:   newLRU[digest, StatusAnswer](forStatuses),
+	}
+}
+
+func (r *remembering) Component(ctx context.Context, req ComponentRequest) (ComponentAnswer, error) {
+	return recall(ctx, r.components, req, r.next.Component)
+}
+
+func (r *remembering) Status(ctx context.Context, req StatusRequest) (StatusAnswer, error) {
+	return recall(ctx, r.statuses, req, r.next.Status)
+}
+
+func recall[Request any, Answer interface{ size() int }](
+	ctx context.Context, cache *lru[digest, Answer], req Request, ask func(context.Context, Request) (Answer, error),
+) (answer Answer, err error) {
+	hash := sha256.New()
+	if err := json.NewEncoder(hash).Encode(req); err != nil {
+		return answer, fmt.Errorf("encoding the request: %w", err)
+	}
+	key := digest(hash.Sum(nil))
+	if answer, ok := cache.get(key); ok {
+		return answer, nil
+	}
+	if answer, err = ask(ctx, req); err == nil {
+		cache.add(key, answer, answer.size())
+	}
+	return answer, err
+}
+
+func (a ComponentAnswer) size() int {
+	size := cap(a.Workload)
+	for _, o := range a.Outputs {
+		size += len(o.Key) + cap(o.Object)
+	}
+	if a.Failure != nil {
+		size += len(a.Failure.Message)
+	}
+	return size
+}
+
+func (a StatusAnswer) size() int {
+	size := len(a.Message) + len(a.Problem)
+	for name, value := range a.Details {
+		size += len(name) + len(value)
+	}
+	return size
+}
