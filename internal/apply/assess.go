@@ -1,0 +1,126 @@
+package apply
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/fields"
+	"mizzen.dev/mizzen/internal/live"
+)
+
+const (
+	hashPath     = "metadata.labels." + oam.LabelRenderHash
+	replicasPath = "spec.replicas"
+)
+
+// Inspect compares an object with the manifest recorded for it. It returns the change that would repair it, or nil.
+// Where the kind is watched, that takes no request.
+func (a *Applier) Inspect(ctx context.Context, owner types.NamespacedName, manifest Manifest) (*Change, error) {
+	current, watched := a.cluster.Peek(ctx, manifest.Ref)
+	if !watched {
+		var err error
+		if current, err = a.cluster.Fetch(ctx, manifest.Ref); err != nil {
+			return nil, fmt.Errorf("reading %s: %w", manifest.Ref, err)
+		}
+	}
+	if current != nil && (current.Deleting || current.Owner != owner && slices.Contains(current.SharedBy, owner)) {
+		return nil, nil
+	}
+	change := &Change{Manifest: manifest, owner: owner}
+	needed, err := a.assess(ctx, change, current)
+	// The hash alone is no reason to write: vela-core computes another.
+	if err != nil || !needed || slices.Equal(change.Drift, []string{hashPath}) {
+		return nil, err
+	}
+	change.Drift = slices.DeleteFunc(change.Drift, func(path string) bool { return path == hashPath })
+	return change, nil
+}
+
+// assess decides whether current may be written and whether it needs to be, and fills in the change.
+func (a *Applier) assess(ctx context.Context, change *Change, current *live.Object) (needed bool, err error) {
+	manifest := change.Manifest
+	if current != nil {
+		if current.Owner != change.owner && (current.Owner.Name != "" || !a.options.AdoptUnowned) {
+			return false, &OwnershipError{Ref: manifest.Ref, Owner: current.Owner}
+		}
+		if current.Matches.Load() == manifest.digest() {
+			return false, nil
+		}
+	}
+	change.current, change.Drift, change.autoscaled = current, nil, false
+	if change.body, err = manifest.body(); err != nil {
+		return false, fmt.Errorf("%s: %w", manifest.Ref, err)
+	}
+	if current == nil {
+		return true, nil
+	}
+	drift, owned, err := compare(change.body, current)
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", manifest.Ref, err)
+	}
+	if len(drift) == 0 {
+		current.Matches.Store(manifest.digest())
+		return false, nil
+	}
+	if change.Drift, err = a.yieldReplicas(ctx, change, drift, owned); err != nil {
+		return false, err
+	}
+	if len(current.SharedBy) > 0 {
+		err = setMetadata(change.body, "annotations", oam.AnnotationSharedBy, live.FormatSharers(current.SharedBy))
+	}
+	return len(change.Drift) > 0, err
+}
+
+// yieldReplicas leaves spec.replicas out of the change once an autoscaler has taken the field.
+// While the field is still ours it must stay in, or the server would reset it to its default.
+func (a *Applier) yieldReplicas(ctx context.Context, change *Change, drift []string, owned fields.Owned) ([]string, error) {
+	if !slices.Contains(drift, replicasPath) || owned == nil || owned.Has("spec", "replicas") {
+		return drift, nil
+	}
+	scaled, err := a.autoscalers.scales(ctx, change.Manifest.Ref)
+	if err != nil || !scaled {
+		return drift, err
+	}
+	change.autoscaled = true
+	unstructured.RemoveNestedField(change.body.Object, "spec", "replicas")
+	return slices.DeleteFunc(drift, func(path string) bool { return path == replicasPath }), nil
+}
+
+// compare returns the paths at which current differs from body, and the fields that are ours.
+func compare(body *unstructured.Unstructured, current *live.Object) ([]string, fields.Owned, error) {
+	content, err := current.Content()
+	if err != nil {
+		return nil, nil, err
+	}
+	owned, err := fields.ParseOwned(current.OurFields...)
+	if err != nil {
+		return nil, nil, err
+	}
+	sameLabel := func(key string) bool {
+		value := metadataOf(body, "labels", key)
+		return value != "" && value == metadataOf(content, "labels", key)
+	}
+	sameHash := sameLabel(oam.LabelRenderHash)
+	drift := fields.Drift(body.Object, content.Object, fields.History{
+		Owned:        owned,
+		SameManifest: sameHash || current.ByKubeVela && sameLabel(oam.LabelAppRevision),
+		AppliedOnly:  !current.ClientSide,
+	})
+	if !sameHash {
+		if !slices.Contains(drift, hashPath) {
+			drift = append(drift, hashPath)
+		}
+		return drift, owned, nil
+	}
+	var dropped []string
+	if text := metadataOf(content, "annotations", annotationDropped); text != "" && json.Unmarshal([]byte(text), &dropped) == nil {
+		drift = slices.DeleteFunc(drift, func(path string) bool { return slices.Contains(dropped, path) })
+	}
+	return drift, owned, nil
+}

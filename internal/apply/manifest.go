@@ -1,0 +1,99 @@
+package apply
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"hash/maphash"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/live"
+)
+
+var digestSeed = maphash.MakeSeed()
+
+// Manifest is an object as an Application wants it.
+type Manifest struct {
+	Ref live.Ref
+	// JSON is what a tracker stores.
+	JSON json.RawMessage
+}
+
+// NewManifest tidies an object for applying. It takes over its argument.
+func NewManifest(object *unstructured.Unstructured) (Manifest, error) {
+	tidy(object)
+	encoded, err := json.Marshal(object.Object)
+	if err != nil {
+		return Manifest{}, fmt.Errorf("encoding %s: %w", live.RefOf(object), err)
+	}
+	return Manifest{Ref: live.RefOf(object), JSON: encoded}, nil
+}
+
+func (m Manifest) digest() uint64 { return maphash.Bytes(digestSeed, m.JSON) }
+
+// body decodes the manifest and labels it with its hash, by which a live object tells which manifest it was last given.
+func (m Manifest) body() (*unstructured.Unstructured, error) {
+	body := &unstructured.Unstructured{}
+	if err := kjson.Unmarshal(m.JSON, &body.Object); err != nil {
+		return nil, fmt.Errorf("decoding the manifest: %w", err)
+	}
+	// What vela-core recorded has not been tidied, and the API server may have reordered it.
+	tidy(body)
+	canonical, err := json.Marshal(body.Object)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(canonical)
+	return body, setMetadata(body, "labels", oam.LabelRenderHash, hex.EncodeToString(sum[:8]))
+}
+
+// tidy removes what only the server may set, which manifests exported from a cluster carry.
+func tidy(object *unstructured.Unstructured) {
+	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"} {
+		unstructured.RemoveNestedField(object.Object, "metadata", field)
+	}
+	unstructured.RemoveNestedField(object.Object, "metadata", "labels", oam.LabelRenderHash)
+	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", oam.AnnotationLastApplied)
+	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", oam.AnnotationLastAppliedTime)
+	if live.RefOf(object).IsSecret() {
+		foldStringData(object.Object)
+	}
+}
+
+// foldStringData moves a Secret's stringData into data. The server does the same, but after
+// it has noted who owns what, so a key dropped from stringData would never be removed.
+func foldStringData(secret map[string]any) {
+	plain, _ := secret["stringData"].(map[string]any)
+	data, _ := secret["data"].(map[string]any)
+	for key, value := range plain {
+		if text, isText := value.(string); isText {
+			if data == nil {
+				data = map[string]any{}
+				secret["data"] = data
+			}
+			data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+			delete(plain, key)
+		}
+	}
+	if plain != nil && len(plain) == 0 {
+		delete(secret, "stringData")
+	}
+}
+
+// setMetadata sets one label or annotation. Unlike SetLabels it keeps entries that are not strings, for the server to refuse.
+func setMetadata(object *unstructured.Unstructured, section, key, value string) error {
+	if entries, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", section); entries == nil {
+		unstructured.RemoveNestedField(object.Object, "metadata", section)
+	}
+	return unstructured.SetNestedField(object.Object, value, "metadata", section, key)
+}
+
+func metadataOf(object *unstructured.Unstructured, section, key string) string {
+	value, _, _ := unstructured.NestedString(object.Object, "metadata", section, key)
+	return value
+}

@@ -1,0 +1,113 @@
+package apply
+
+import (
+	"context"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/util/csaupgrade"
+
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/live"
+)
+
+// createOnly is a resource version that no object has. An apply that carries it creates, but never updates.
+const createOnly = "1"
+
+// send makes one attempt at a change. A conflict means that the object is not the one that was assessed.
+func (a *Applier) send(ctx context.Context, change *Change, dryRun bool) error {
+	ref := change.Manifest.Ref
+	resource, err := a.cluster.Resource(ref)
+	if err != nil {
+		return err
+	}
+	var answer *unstructured.Unstructured
+	if change.Refusal == "" {
+		answer, err = a.serverSide(ctx, resource, change, dryRun)
+		change.Refusal = refusalIn(err, ref)
+	}
+	if change.Refusal != "" {
+		answer, err = clientSide(ctx, resource, change, dryRun)
+	}
+	if err != nil || dryRun {
+		return err
+	}
+	written, err := a.cluster.Wrote(ref, answer)
+	if err != nil {
+		return err
+	}
+	// Writing the manifest again could give nothing else. Without replicas, though, it holds only while the autoscaler does.
+	if !change.autoscaled {
+		written.Matches.Store(change.Manifest.digest())
+	}
+	return nil
+}
+
+func (a *Applier) serverSide(ctx context.Context, resource dynamic.ResourceInterface, change *Change, dryRun bool) (*unstructured.Unstructured, error) {
+	version := createOnly
+	if change.current != nil {
+		// Also before a dry run, which would otherwise be judged with the fields that the change drops still in place.
+		if err := a.upgradeManagers(ctx, resource, change); err != nil {
+			return nil, err
+		}
+		version = change.current.ResourceVersion
+	}
+	change.body.SetResourceVersion(version)
+	defer change.body.SetResourceVersion("")
+	return resource.Apply(ctx, change.Manifest.Ref.Name, change.body,
+		metav1.ApplyOptions{FieldManager: oam.FieldManager, Force: true, DryRun: dryRunOption(dryRun)})
+}
+
+// upgradeManagers hands the fields of client-side writes, vela-core's and ours, to our apply manager,
+// so that the next apply removes those that the manifest no longer has.
+func (a *Applier) upgradeManagers(ctx context.Context, resource dynamic.ResourceInterface, change *Change) error {
+	if !change.current.ClientSide {
+		return nil
+	}
+	full, err := readAssessed(ctx, resource, change)
+	if err != nil {
+		return err
+	}
+	patch, err := csaupgrade.UpgradeManagedFieldsPatch(full, sets.New(live.KubeVelaManager, oam.FieldManager), oam.FieldManager)
+	if err != nil || patch == nil {
+		return err
+	}
+	// A manifest that cannot be applied would undo the upgrade at each write, so find that out first.
+	if _, err := resource.Apply(ctx, full.GetName(), change.body,
+		metav1.ApplyOptions{FieldManager: oam.FieldManager, Force: true, DryRun: dryRunOption(true)}); refusalIn(err, change.Manifest.Ref) != "" {
+		return err
+	}
+	answer, err := resource.Patch(ctx, full.GetName(), types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: oam.FieldManager})
+	if err != nil {
+		return err
+	}
+	change.current, err = a.cluster.Wrote(change.Manifest.Ref, answer)
+	return err
+}
+
+// refusalIn returns the reason if err is server-side apply refusing a manifest that a plain write may accept.
+// The server gives no code for this, only the text.
+func refusalIn(err error, ref live.Ref) string {
+	if err == nil || !strings.Contains(err.Error(), "failed to create typed patch object") {
+		return ""
+	}
+	if ref.IsSecret() {
+		return "it does not fit the schema" // the server's text can quote values
+	}
+	_, reason, _ := strings.Cut(err.Error(), "): ")
+	if reason == "" {
+		return err.Error()
+	}
+	return strings.Join(strings.Fields(reason), " ")
+}
+
+func dryRunOption(dryRun bool) []string {
+	if dryRun {
+		return []string{metav1.DryRunAll}
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+// Package codec reads and writes the compressed form of revisions and trackers.
+package codec
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+)
+
+// maxPlainBytes keeps a record clear of etcd's default request limit of 1.5 MiB.
+const maxPlainBytes = 1 << 20
+
+// TooLargeError reports data past the limit on decompressed size.
+type TooLargeError struct{ Limit int64 }
+
+func (e *TooLargeError) Error() string {
+	return fmt.Sprintf("the data is over the limit of %d bytes when decompressed (--max-decompressed-bytes)", e.Limit)
+}
+
+var (
+	zstdEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
+		return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithLowerEncoderMem(true))
+	})
+	zstdDecoders sync.Pool
+)
+
+// Encode compresses the JSON of value. It returns the zero Compression when the value is to be stored
+// plain: none was asked for, and the value is small enough for etcd. It never writes what Decode would refuse.
+func Encode[T any](value T, codec v1beta1.Codec, limit int64) (v1beta1.Compression, error) {
+	plain, err := json.Marshal(value)
+	if err != nil {
+		return v1beta1.Compression{}, err
+	}
+	if codec == v1beta1.CodecNone {
+		if len(plain) <= maxPlainBytes {
+			return v1beta1.Compression{}, nil
+		}
+		codec = v1beta1.CodecZstd
+	}
+	if int64(len(plain)) > limit {
+		return v1beta1.Compression{}, &TooLargeError{Limit: limit}
+	}
+	packed, err := compress(plain, codec)
+	if err != nil {
+		return v1beta1.Compression{}, err
+	}
+	return v1beta1.Compression{Type: codec, Data: base64.StdEncoding.EncodeToString(packed)}, nil
+}
+
+// Decode is the reverse of Encode. It stops reading at limit bytes.
+func Decode[T any](compression v1beta1.Compression, limit int64) (T, error) {
+	var value T
+	packed, err := base64.StdEncoding.DecodeString(compression.Data)
+	if err != nil {
+		return value, fmt.Errorf("spec.compression.data is not base64: %w", err)
+	}
+	plain, err := decompress(packed, compression.Type, limit)
+	if err != nil {
+		return value, fmt.Errorf("reading spec.compression: %w", err)
+	}
+	if err := json.Unmarshal(plain, &value); err != nil {
+		return value, fmt.Errorf("reading spec.compression: %w", err)
+	}
+	return value, nil
+}
+
+func compress(plain []byte, codec v1beta1.Codec) ([]byte, error) {
+	switch codec {
+	case v1beta1.CodecZstd:
+		encoder, err := zstdEncoder()
+		if err != nil {
+			return nil, err
+		}
+		return encoder.EncodeAll(plain, nil), nil
+	case v1beta1.CodecGzip:
+		var packed bytes.Buffer
+		writer := gzip.NewWriter(&packed)
+		_, err := writer.Write(plain)
+		err = errors.Join(err, writer.Close())
+		return packed.Bytes(), err
+	default:
+		return nil, unknownCodec(codec)
+	}
+}
+
+func decompress(packed []byte, codec v1beta1.Codec, limit int64) ([]byte, error) {
+	switch codec {
+	case v1beta1.CodecZstd:
+		decoder, pooled := zstdDecoders.Get().(*zstd.Decoder)
+		if !pooled {
+			var err error
+			if decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(64<<20)); err != nil {
+				return nil, err
+			}
+		}
+		defer zstdDecoders.Put(decoder)
+		// A bytes.Buffer would be decoded whole, before the limit could apply.
+		if err := decoder.Reset(bytes.NewReader(packed)); err != nil {
+			return nil, err
+		}
+		return readUpTo(decoder, limit)
+	case v1beta1.CodecGzip:
+		reader, err := gzip.NewReader(bytes.NewReader(packed))
+		if err != nil {
+			return nil, err
+		}
+		return readUpTo(reader, limit)
+	default:
+		return nil, unknownCodec(codec)
+	}
+}
+
+func readUpTo(reader io.Reader, limit int64) ([]byte, error) {
+	plain, err := io.ReadAll(io.LimitReader(reader, limit+1))
+	if int64(len(plain)) > limit {
+		return nil, &TooLargeError{Limit: limit}
+	}
+	return plain, err
+}
+
+func unknownCodec(codec v1beta1.Codec) error {
+	return fmt.Errorf("compression type %q is neither gzip nor zstd", codec)
+}

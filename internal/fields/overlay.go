@@ -1,0 +1,82 @@
+package fields
+
+import (
+	"maps"
+	"slices"
+)
+
+// Overlay does on the client what server-side apply would do: it returns got with the fields of want
+// set, and with the owned fields that want no longer has removed. Neither argument is changed.
+func Overlay(want, got map[string]any, owned Owned) map[string]any {
+	merged := make(map[string]any, len(got))
+	maps.Copy(merged, got)
+	for name, value := range got {
+		if _, wanted := want[name]; wanted {
+			continue
+		}
+		if rest, left := withoutOwned(value, owned.field(name)); left {
+			merged[name] = rest
+		} else {
+			delete(merged, name)
+		}
+	}
+	for name, value := range want {
+		merged[name] = overlayValue(value, got[name], owned.field(name))
+	}
+	return merged
+}
+
+func overlayValue(want, got any, owned Owned) any {
+	if owned.isLeaf() {
+		return want
+	}
+	switch want := want.(type) {
+	case map[string]any:
+		gotFields, _ := got.(map[string]any)
+		return Overlay(want, gotFields, owned)
+	case []any:
+		gotElements, _ := got.([]any)
+		return overlayList(want, gotElements, owned.listShape())
+	default:
+		return want
+	}
+}
+
+func overlayList(want, got []any, shape listShape) []any {
+	if shape.isAtomic() {
+		return want
+	}
+	twins := shape.pair(want, got)
+	merged := slices.Clone(want)
+	for i, twin := range twins {
+		if twin >= 0 {
+			merged[i] = overlayValue(want[i], got[twin], shape.ownedOf(got[twin]))
+		}
+	}
+	for j, element := range got {
+		if !slices.Contains(twins, j) && shape.ownedOf(element) == nil {
+			merged = append(merged, element)
+		}
+	}
+	return merged
+}
+
+// withoutOwned returns the part of value that others own, if there is any.
+func withoutOwned(value any, owned Owned) (rest any, left bool) {
+	if owned == nil {
+		return value, true
+	}
+	if owned.isLeaf() {
+		return nil, false
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		rest := Overlay(nil, value, owned)
+		return rest, len(rest) > 0
+	case []any:
+		rest := overlayList(nil, value, owned.listShape())
+		return rest, len(rest) > 0
+	default:
+		return nil, false
+	}
+}

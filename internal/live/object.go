@@ -1,0 +1,136 @@
+package live
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"mizzen.dev/mizzen/api/oam"
+)
+
+// KubeVelaManager is the field manager under which vela-core writes.
+const KubeVelaManager = "kubevela"
+
+// Object is what health and repair need of one version of a live object. It is shared, and never changed.
+type Object struct {
+	types.NamespacedName
+	UID             types.UID
+	ResourceVersion string
+	Deleting        bool
+
+	// Owner is the Application that the labels name, if any.
+	Owner types.NamespacedName
+	// SharedBy lists the Applications that share the object, in joining order.
+	SharedBy []types.NamespacedName
+	// OutputKey and TraitIndex say which output of its component or trait the object is.
+	OutputKey, TraitIndex string
+
+	// JSON is the object without its managed fields and last-applied annotations.
+	JSON json.RawMessage
+	// OurFields holds the FieldsV1 documents of Mizzen's and vela-core's managers.
+	OurFields [][]byte
+	// ClientSide is true when some of those come from a create or an update, not from an apply.
+	ClientSide bool
+	// ByKubeVela is true when vela-core's manager is among them.
+	ByKubeVela bool
+	// LastOtherManager is the other manager that most recently wrote outside status.
+	LastOtherManager string
+
+	// Matches holds a digest of the last manifest found to agree with this version, to spare a second comparison.
+	Matches atomic.Uint64
+}
+
+// GetObjectMeta lets client-go's stores key the object.
+func (o *Object) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name, ResourceVersion: o.ResourceVersion}
+}
+
+// Content decodes the object into a tree of the caller's own.
+func (o *Object) Content() (*unstructured.Unstructured, error) {
+	content := &unstructured.Unstructured{}
+	return content, kjson.Unmarshal(o.JSON, &content.Object)
+}
+
+// Compact turns a server's answer into an Object. It takes over its argument.
+func Compact(full *unstructured.Unstructured) (*Object, error) {
+	labels, annotations := full.GetLabels(), full.GetAnnotations()
+	object := &Object{
+		NamespacedName:  types.NamespacedName{Namespace: full.GetNamespace(), Name: full.GetName()},
+		UID:             full.GetUID(),
+		ResourceVersion: full.GetResourceVersion(),
+		Deleting:        full.GetDeletionTimestamp() != nil,
+		Owner:           OwnerOf(labels),
+		SharedBy:        parseSharers(annotations[oam.AnnotationSharedBy]),
+		OutputKey:       labels[oam.LabelTraitResource],
+		TraitIndex:      annotations[oam.AnnotationTraitIndex],
+	}
+	if err := object.readManagers(full); err != nil {
+		return nil, err
+	}
+	unstructured.RemoveNestedField(full.Object, "metadata", "managedFields")
+	unstructured.RemoveNestedField(full.Object, "metadata", "annotations", oam.AnnotationLastApplied)
+	unstructured.RemoveNestedField(full.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	var err error
+	if object.JSON, err = json.Marshal(full.Object); err != nil {
+		return nil, fmt.Errorf("encoding %s: %w", RefOf(full), err)
+	}
+	return object, nil
+}
+
+// readManagers walks the tree itself, because GetManagedFields would encode every other manager's fields too.
+func (o *Object) readManagers(full *unstructured.Unstructured) error {
+	field, _, _ := unstructured.NestedFieldNoCopy(full.Object, "metadata", "managedFields")
+	entries, _ := field.([]any)
+	var latest string
+	for _, element := range entries {
+		entry, _ := element.(map[string]any)
+		manager, _ := entry["manager"].(string)
+		switch {
+		case entry["subresource"] == "status":
+		case entry["subresource"] == nil && (manager == oam.FieldManager || manager == KubeVelaManager):
+			document, err := json.Marshal(entry["fieldsV1"])
+			if err != nil {
+				return fmt.Errorf("encoding the managed fields of %s: %w", RefOf(full), err)
+			}
+			o.OurFields = append(o.OurFields, document)
+			o.ClientSide = o.ClientSide || entry["operation"] != string(metav1.ManagedFieldsOperationApply)
+			o.ByKubeVela = o.ByKubeVela || manager == KubeVelaManager
+		default:
+			if at, _ := entry["time"].(string); at >= latest {
+				latest, o.LastOtherManager = at, manager
+			}
+		}
+	}
+	return nil
+}
+
+func parseSharers(annotation string) []types.NamespacedName {
+	var sharers []types.NamespacedName
+	for entry := range strings.SplitSeq(annotation, ",") {
+		if entry = strings.TrimSpace(entry); entry == "" {
+			continue
+		}
+		namespace, name, qualified := strings.Cut(entry, "/")
+		if !qualified {
+			namespace, name = metav1.NamespaceDefault, entry
+		}
+		sharers = append(sharers, types.NamespacedName{Namespace: namespace, Name: name})
+	}
+	return sharers
+}
+
+// FormatSharers writes the value of the shared-by annotation.
+func FormatSharers(sharers []types.NamespacedName) string {
+	entries := make([]string, len(sharers))
+	for i, sharer := range sharers {
+		entries[i] = sharer.String()
+	}
+	return strings.Join(entries, ",")
+}

@@ -1,0 +1,90 @@
+// Package live is the controller's view of a cluster: the objects that Applications own, kept current by
+// watches, and its own records.
+//
+// Both views include the controller's own writes before their watch events arrive. A view can still be behind
+// other writers, so a write based on it carries a precondition.
+package live
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+)
+
+// Key identifies an object whatever its API version. Cluster is empty for the control plane.
+type Key struct {
+	Cluster string
+	schema.GroupKind
+	types.NamespacedName
+}
+
+// String gives the key as people read it: Deployment shop/web.
+func (k Key) String() string {
+	name := k.Name
+	if k.Namespace != "" {
+		name = k.Namespace + "/" + name
+	}
+	if k.Cluster != "" {
+		name += " in cluster " + k.Cluster
+	}
+	return k.Kind + " " + name
+}
+
+// Ref is a Key with the API version in which to read and write the object.
+type Ref struct {
+	Key
+	Version string
+}
+
+// RefOf returns the reference to an object or a manifest.
+func RefOf(object *unstructured.Unstructured) Ref {
+	return RefFrom(v1beta1.ClusterObjectReference{ObjectReference: corev1.ObjectReference{
+		APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(),
+	}})
+}
+
+// RefFrom reads a reference as trackers and status store it.
+func RefFrom(stored v1beta1.ClusterObjectReference) Ref {
+	gvk := stored.GroupVersionKind()
+	ref := Ref{Version: gvk.Version, Key: Key{
+		GroupKind:      gvk.GroupKind(),
+		NamespacedName: types.NamespacedName{Namespace: stored.Namespace, Name: stored.Name},
+	}}
+	if stored.Cluster != oam.LocalCluster {
+		ref.Cluster = stored.Cluster
+	}
+	return ref
+}
+
+// Stored is the reverse of RefFrom.
+func (r Ref) Stored() v1beta1.ClusterObjectReference {
+	return v1beta1.ClusterObjectReference{Cluster: r.Cluster, ObjectReference: corev1.ObjectReference{
+		APIVersion: r.GVK().GroupVersion().String(), Kind: r.Kind, Namespace: r.Namespace, Name: r.Name,
+	}}
+}
+
+// GVK returns the group, version and kind.
+func (r Ref) GVK() schema.GroupVersionKind { return r.WithVersion(r.Version) }
+
+// IsSecret reports whether the key is that of a Secret.
+func (k Key) IsSecret() bool { return k.Group == "" && k.Kind == "Secret" }
+
+// OwnerOf reads the ownership labels. Unless both are set, the result is empty.
+func OwnerOf(labels map[string]string) types.NamespacedName {
+	owner := types.NamespacedName{Namespace: labels[oam.LabelAppNamespace], Name: labels[oam.LabelAppName]}
+	if owner.Namespace == "" || owner.Name == "" {
+		return types.NamespacedName{}
+	}
+	return owner
+}
+
+// isNewer reports whether resource version a is known to come after b.
+func isNewer(a, b string) bool {
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	return err == nil && order > 0
+}

@@ -1,0 +1,57 @@
+// Package metrics holds the Application controller's Prometheus metrics, under the names that KubeVela's dashboards use.
+package metrics
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+)
+
+// Controller is the value of the label "controller".
+const Controller = "application"
+
+var (
+	factory      = promauto.With(ctrlmetrics.Registry)
+	ofController = prometheus.Labels{"controller": Controller}
+	seconds      = []float64{0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300}
+)
+
+// The metrics that are fed as work is done.
+var (
+	Reconciles = histogram("application_reconcile_time_seconds",
+		"Length of a reconcile, by the Application's phase before and after it.", "begin_phase", "end_phase")
+	Stages = histogram("kubevela_app_reconcile_time_seconds",
+		"Length of each stage of a reconcile.", "stage")
+	ComponentStages = histogram("apply_component_time_seconds",
+		"Length of each stage of delivering a batch of components.", "stage")
+	Renders = histogram("kubevela_cue_render_duration_seconds",
+		"Time to render a component with its traits.", "definition_kind", "status")
+	Runs = histogram("workflow_finished_time_seconds",
+		"Time from the start of a run to its end, by how it ended.", "phase")
+	Plans = histogram("generate_task_runners_time_seconds",
+		"Time to work out the steps of a run.", "controller").With(ofController)
+	Steps = factory.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "workflowrun_step_duration_ms", Help: "Milliseconds spent on one try of a step.",
+		Buckets: prometheus.ExponentialBuckets(1, 2, 16),
+	}, []string{"controller", "step_type"}).MustCurryWith(ofController)
+	RunsStarted = factory.NewCounter(prometheus.CounterOpts{
+		Name: "workflowrun_initialized_num", Help: "Runs started.",
+	})
+	TrackerLists = factory.NewCounter(prometheus.CounterOpts{
+		Name: "list_resourcetracker_num", Help: "Look-ups of an Application's trackers.", ConstLabels: ofController,
+	})
+	Repairs = factory.NewCounter(prometheus.CounterOpts{
+		Name: "mizzen_repairs_total", Help: "Objects restored after someone changed or deleted them.",
+	})
+)
+
+// Since observes the seconds that have passed since start. It is made for defer.
+func Since(observer prometheus.Observer, start time.Time) {
+	observer.Observe(time.Since(start).Seconds())
+}
+
+func histogram(name, help string, labels ...string) *prometheus.HistogramVec {
+	return factory.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: seconds}, labels)
+}

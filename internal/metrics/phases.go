@@ -1,0 +1,87 @@
+package metrics
+
+import (
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+)
+
+// A phase's position in these lists is its value in the per-Application gauges.
+var (
+	applicationPhases = []v1beta1.Phase{
+		v1beta1.PhaseStarting, v1beta1.PhaseRunning, v1beta1.PhaseRendering, v1beta1.PhaseGeneratingPolicy,
+		v1beta1.PhaseRunningWorkflow, v1beta1.PhaseWorkflowSuspending, v1beta1.PhaseWorkflowTerminated,
+		v1beta1.PhaseWorkflowFailed, v1beta1.PhaseUnhealthy, v1beta1.PhaseDeleting,
+	}
+	workflowPhases = []v1beta1.WorkflowPhase{
+		v1beta1.WorkflowInitializing, v1beta1.WorkflowSucceeded, v1beta1.WorkflowExecuting, v1beta1.WorkflowSuspending,
+		v1beta1.WorkflowTerminated, v1beta1.WorkflowFailed, v1beta1.WorkflowSkipped,
+	}
+)
+
+var (
+	perApplication = []string{"app_name", "namespace"}
+
+	phaseCount    = prometheus.NewDesc("application_phase_number", "Applications in each phase.", []string{"phase"}, nil)
+	stepCount     = prometheus.NewDesc("workflow_step_phase_number", "Steps of current runs in each phase.", []string{"step_type", "phase"}, nil)
+	health        = prometheus.NewDesc("kubevela_application_health_status", "1 if every component is healthy, else 0.", perApplication, nil)
+	phase         = prometheus.NewDesc("kubevela_application_phase", "The Application's phase as a number.", perApplication, nil)
+	workflowPhase = prometheus.NewDesc("kubevela_application_workflow_phase", "The phase of the current run as a number.", perApplication, nil)
+)
+
+// Phases works out the phase gauges at each scrape, so they cannot drift or outlive an Application.
+type Phases struct {
+	// List returns the Applications to count.
+	List func() []v1beta1.Application
+	// PerApplication adds three gauges for each one.
+	PerApplication bool
+}
+
+// Describe implements prometheus.Collector.
+func (Phases) Describe(descriptions chan<- *prometheus.Desc) {
+	for _, description := range []*prometheus.Desc{phaseCount, stepCount, health, phase, workflowPhase} {
+		descriptions <- description
+	}
+}
+
+// Collect implements prometheus.Collector.
+func (p Phases) Collect(out chan<- prometheus.Metric) {
+	gauge := func(description *prometheus.Desc, value int, labels ...string) {
+		out <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
+	}
+	phases, steps := map[v1beta1.Phase]int{}, map[[2]string]int{}
+	apps := p.List()
+	for i := range apps {
+		app := &apps[i]
+		phases[app.Status.Phase]++
+		if run := app.Status.Workflow; run != nil {
+			for _, step := range run.Steps {
+				steps[[2]string{step.Type, string(step.Phase)}]++
+			}
+			if p.PerApplication {
+				gauge(workflowPhase, slices.Index(workflowPhases, run.Phase), app.Name, app.Namespace)
+			}
+		}
+		if p.PerApplication {
+			gauge(phase, slices.Index(applicationPhases, app.Status.Phase), app.Name, app.Namespace)
+			gauge(health, healthOf(app), app.Name, app.Namespace)
+		}
+	}
+	for _, phase := range applicationPhases {
+		gauge(phaseCount, phases[phase], string(phase))
+	}
+	for labels, count := range steps {
+		gauge(stepCount, count, labels[:]...)
+	}
+}
+
+func healthOf(app *v1beta1.Application) int {
+	services := app.Status.Services
+	if len(services) == 0 && app.Status.Phase != v1beta1.PhaseRunning ||
+		slices.ContainsFunc(services, func(service v1beta1.ComponentStatus) bool { return !service.Healthy }) {
+		return 0
+	}
+	return 1
+}

@@ -1,0 +1,76 @@
+package revision
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/conversion"
+	"k8s.io/apimachinery/pkg/runtime"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+)
+
+// meaning compares as a reader would: an empty list is no list, and the spelling of JSON does not count.
+var meaning = conversion.EqualitiesOrDie(sameProperties)
+
+// SameSpec reports whether two specs mean the same.
+func SameSpec(a, b *v1beta1.ApplicationSpec) bool { return meaning.DeepEqual(a, b) }
+
+// SameContent reports whether two snapshots would render alike. It compares content, because vela-core's hashes are not ours.
+func SameContent(a, b *v1beta1.Snapshot) bool { return meaning.DeepEqual(contentOf(a), contentOf(b)) }
+
+// Hash names the content of a snapshot.
+func Hash(snapshot *v1beta1.Snapshot) (string, error) {
+	digest := sha256.New()
+	if err := json.NewEncoder(digest).Encode(contentOf(snapshot)); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(digest.Sum(nil)[:8]), nil
+}
+
+// content is a snapshot without the metadata, which changes nothing that is rendered.
+type content struct {
+	Spec       v1beta1.ApplicationSpec
+	Components map[string]v1beta1.ComponentDefinitionSpec
+	Workloads  map[string]v1beta1.WorkloadDefinitionSpec
+	Traits     map[string]v1beta1.TraitDefinitionSpec
+}
+
+func contentOf(snapshot *v1beta1.Snapshot) content {
+	return content{
+		Spec:       snapshot.Application.Spec,
+		Components: specsOf(snapshot.ComponentDefinitions, func(d *v1beta1.ComponentDefinition) v1beta1.ComponentDefinitionSpec { return d.Spec }),
+		Workloads:  specsOf(snapshot.WorkloadDefinitions, func(d *v1beta1.WorkloadDefinition) v1beta1.WorkloadDefinitionSpec { return d.Spec }),
+		Traits:     specsOf(snapshot.TraitDefinitions, func(d *v1beta1.TraitDefinition) v1beta1.TraitDefinitionSpec { return d.Spec }),
+	}
+}
+
+func specsOf[Definition, Spec any](definitions map[string]*Definition, specOf func(*Definition) Spec) map[string]Spec {
+	specs := make(map[string]Spec, len(definitions))
+	for name, definition := range definitions {
+		if definition != nil {
+			specs[name] = specOf(definition)
+		}
+	}
+	return specs
+}
+
+func sameProperties(a, b *runtime.RawExtension) bool {
+	if a != nil && b != nil && bytes.Equal(a.Raw, b.Raw) {
+		return true
+	}
+	left, leftErr := decodeProperties(a)
+	right, rightErr := decodeProperties(b)
+	return leftErr == nil && rightErr == nil && (len(left)+len(right) == 0 || reflect.DeepEqual(left, right))
+}
+
+func decodeProperties(raw *runtime.RawExtension) (properties map[string]any, err error) {
+	if raw != nil && len(raw.Raw) > 0 {
+		err = kjson.Unmarshal(raw.Raw, &properties)
+	}
+	return properties, err
+}

@@ -1,0 +1,69 @@
+package tracker
+
+import (
+	"slices"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/live"
+)
+
+// annotationAdopted marks a tracker that an earlier Application of the same name left behind.
+const annotationAdopted = oam.MizzenDomain + "/adopted"
+
+// Tracker is a ResourceTracker with its entries decoded.
+type Tracker struct {
+	// Entries are shared with the cache, and must not be changed.
+	Entries []v1beta1.ManagedResource
+
+	object *v1beta1.ResourceTracker
+}
+
+// Name returns the name of the ResourceTracker.
+func (t *Tracker) Name() string { return t.object.Name }
+
+// Revision names the revision whose run made the tracker.
+func (t *Tracker) Revision() string { return t.object.Labels[oam.LabelAppRevision] }
+
+// IsVersioned reports whether the tracker holds the objects of one run.
+func (t *Tracker) IsVersioned() bool { return t.object.Spec.Type == v1beta1.TrackerVersioned }
+
+// IsAdopted reports whether the tracker's entries were wanted by an earlier Application only.
+func (t *Tracker) IsAdopted() bool { return t.object.Annotations[annotationAdopted] != "" }
+
+func (t *Tracker) generation() int64 { return t.object.Spec.ApplicationGeneration }
+
+func (t *Tracker) publishVersion() string { return t.object.Annotations[oam.AnnotationPublishVersion] }
+
+func (t *Tracker) isDeleting() bool { return !t.object.DeletionTimestamp.IsZero() }
+
+// KeyOf identifies the object of an entry.
+func KeyOf(entry v1beta1.ManagedResource) live.Key {
+	return live.RefFrom(entry.ClusterObjectReference).Key
+}
+
+// merge returns entries with added put in. When several components render one object, each keeps an entry, so
+// that each can be judged healthy, but only the last entry has a manifest: repair must have one goal.
+func merge(entries, added []v1beta1.ManagedResource) []v1beta1.ManagedResource {
+	type author struct {
+		live.Key
+		component, trait string
+	}
+	all := slices.Concat(entries, added)
+	lastOfAuthor, lastOfObject := make(map[author]int, len(all)), make(map[live.Key]int, len(all))
+	for i, entry := range all {
+		lastOfAuthor[author{KeyOf(entry), entry.Component, entry.Trait}] = i
+		lastOfObject[KeyOf(entry)] = i
+	}
+	merged := make([]v1beta1.ManagedResource, 0, len(lastOfAuthor))
+	for i, entry := range all {
+		if lastOfAuthor[author{KeyOf(entry), entry.Component, entry.Trait}] != i {
+			continue
+		}
+		if lastOfObject[KeyOf(entry)] != i {
+			entry.Raw = nil
+		}
+		merged = append(merged, entry)
+	}
+	return merged
+}
