@@ -1,0 +1,100 @@
+{{/*
+Flags by name, as JSON. Values stay data until they are quoted in "mizzen.args", so no text of
+the user's can add a flag or break the manifest.
+*/}}
+{{- define "mizzen.flags" -}}
+{{- $v := .Values }}
+{{- $flags := dict
+  "enable-leader-election" true
+  "leader-election-namespace" .Release.Namespace
+  "system-definition-namespace" (include "mizzen.definitionNamespace" .)
+  "health-addr" (printf ":%d" (int $v.healthCheck.port))
+  "metrics-addr" (printf ":%s" (include "mizzen.metricsPort" .))
+  "application-revision-limit" $v.applicationRevisionLimit
+  "definition-revision-limit" $v.definitionRevisionLimit
+  "concurrent-reconciles" $v.concurrentReconciles
+  "application-re-sync-period" $v.controllerArgs.reSyncPeriod
+  "kube-api-qps" $v.kubeClient.qps
+  "kube-api-burst" $v.kubeClient.burst
+  "max-workflow-wait-backoff-time" $v.workflow.backoff.maxTime.waitState
+  "max-workflow-failed-backoff-time" $v.workflow.backoff.maxTime.failedState
+  "max-workflow-step-error-retry-times" $v.workflow.step.errorRetryTimes
+  "enable-external-package-for-default-compiler" $v.workflow.enableExternalPackageForDefaultCompiler
+  "enable-external-package-watch-for-default-compiler" $v.workflow.enableExternalPackageWatchForDefaultCompiler
+  "optimize-disable-component-revision" $v.optimize.disableComponentRevision
+  "optimize-disable-application-revision" $v.optimize.disableApplicationRevision
+  "optimize-enable-in-memory-workflow-context" $v.optimize.enableInMemoryWorkflowContext
+  "log-debug" $v.logDebug
+  "dev-logs" $v.devLogs
+}}
+{{- /* These flags have no effect and warn when given, so they are passed only when changed. */}}
+{{- range $inert := list
+  (list "optimize-cached-gvks" $v.optimize.cachedGvks "")
+  (list "optimize-mark-with-prob" $v.optimize.markWithProb 0.1)
+  (list "optimize-disable-resource-apply-double-check" $v.optimize.disableResourceApplyDoubleCheck false)
+  (list "optimize-enable-resource-tracker-delete-only-trigger" $v.optimize.enableResourceTrackerDeleteOnlyTrigger true)
+}}
+{{- if ne (index $inert 1 | toString) (last $inert | toString) }}
+{{- $_ := set $flags (first $inert) (index $inert 1) }}
+{{- end }}
+{{- end }}
+{{- if $v.logFilePath }}
+{{- $flags = merge $flags (dict "log-file-path" $v.logFilePath "log-file-max-size" $v.logFileMaxSize) }}
+{{- end }}
+{{- if $v.multicluster.enabled }}
+{{- $flags = merge $flags (dict "enable-cluster-gateway" true "enable-cluster-metrics" $v.multicluster.metrics.enabled) }}
+{{- end }}
+{{- if $v.sharding.enabled }}
+{{- $flags = merge $flags (dict "enable-sharding" true "schedulable-shards" $v.sharding.schedulableShards) }}
+{{- end }}
+{{- if $v.authentication.enabled }}
+{{- $flags = merge $flags (dict
+  "authentication-with-user" $v.authentication.withUser
+  "authentication-default-user" $v.authentication.defaultUser
+  "authentication-group-pattern" $v.authentication.groupPattern
+) }}
+{{- end }}
+{{- toJson $flags }}
+{{- end }}
+
+{{/* The keys of featureGates. Any other is skipped, because a gate that does not exist stops start-up. */}}
+{{- define "mizzen.gateKeys" -}}
+applyOnce disableBootstrapClusterInfo disableWebhookAutoSchedule disableWorkflowContextConfigMapCache
+enableApplicationScopedPolicies enableApplicationStatusMetrics enableCueValidation enableGlobalPolicies
+gzipApplicationRevision gzipResourceTracker informerCacheFilterUnnecessaryFields multiStageComponentApply
+preDispatchDryRun sharedDefinitionStorageForApplicationRevision validateComponentWhenSharding
+validateResourcesExist zstdApplicationRevision zstdResourceTracker
+{{- end }}
+
+{{/* Feature gates by name, as JSON. */}}
+{{- define "mizzen.gates" -}}
+{{- $gates := dict }}
+{{- range $key := regexSplit "\\s+" (include "mizzen.gateKeys" .) -1 }}
+{{- $_ := set $gates (title $key) (get $.Values.featureGates $key) }}
+{{- end }}
+{{- /* Like the flags above, this one has no effect and warns when given. */}}
+{{- if .Values.featureGates.disableWorkflowContextConfigMapCache }}
+{{- $_ := unset $gates "DisableWorkflowContextConfigMapCache" }}
+{{- end }}
+{{- $_ := set $gates "EnableSuspendOnFailure" .Values.workflow.enableSuspendOnFailure }}
+{{- $_ = set $gates "AuthenticateApplication" .Values.authentication.enabled }}
+{{- $_ = set $gates "ValidateDefinitionPermissions" .Values.authorization.definitionValidationEnabled }}
+{{- toJson $gates }}
+{{- end }}
+
+{{/* The container's arguments. An empty or null value leaves its flag at the binary's default. */}}
+{{- define "mizzen.args" -}}
+{{- $args := list }}
+{{- range $name, $value := include "mizzen.flags" . | fromJson }}
+{{- /* toJson, because Helm would print a million as 1e+06. */}}
+{{- if not (has $value (list nil "")) }}
+{{- $args = append $args (printf "--%s=%s" $name (ternary $value (toJson $value) (kindIs "string" $value))) }}
+{{- end }}
+{{- end }}
+{{- range $name, $on := include "mizzen.gates" . | fromJson }}
+{{- if kindIs "bool" $on }}
+{{- $args = append $args (printf "--feature-gates=%s=%t" $name $on) }}
+{{- end }}
+{{- end }}
+{{- concat $args (.Values.extraArgs | default list) | toYaml }}
+{{- end }}

@@ -1,0 +1,44 @@
+{{- define "mizzen.metricsPort" }}8080{{ end }}
+
+{{- define "mizzen.image" -}}
+{{- $tag := .Values.image.tag | default .Chart.AppVersion }}
+{{- with .Values.imageRegistry }}{{ trimSuffix "/" . }}/{{ end }}
+{{- .Values.image.repository }}:{{ ternary $tag (toJson $tag) (kindIs "string" $tag) }}
+{{- end }}
+
+{{/* The image names the user, by number. Leaving it out here lets OpenShift choose another. */}}
+{{- define "mizzen.podSecurityContext" -}}
+{{- $restricted := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
+{{- mergeOverwrite $restricted (.Values.podSecurityContext | default dict) | toYaml }}
+{{- end }}
+
+{{- define "mizzen.securityContext" -}}
+{{- $restricted := dict "readOnlyRootFilesystem" true "allowPrivilegeEscalation" false "capabilities" (dict "drop" (list "ALL")) }}
+{{- mergeOverwrite $restricted (.Values.securityContext | default dict) | toYaml }}
+{{- end }}
+
+{{- define "mizzen.affinity" -}}
+{{- if .Values.affinity }}
+{{- toYaml .Values.affinity }}
+{{- else -}}
+podAntiAffinity:
+  preferredDuringSchedulingIgnoredDuringExecution:
+    - weight: 100
+      podAffinityTerm:
+        topologyKey: kubernetes.io/hostname
+        labelSelector:
+          matchLabels:
+            {{- include "mizzen.selectorLabels" . | nindent 12 }}
+{{- end }}
+{{- end }}
+
+{{/* The folder that needs a volume of its own for the log file to be writable, if any. */}}
+{{- define "mizzen.logFolder" -}}
+{{- with .Values.logFilePath }}
+{{- $folder := ternary . (printf "/tmp/%s" .) (isAbs .) | clean | dir }}
+{{- if regexMatch "^/((dev|etc|proc|sys)(/.*)?)?$" $folder }}
+{{- fail (printf "logFilePath is %s, and a volume at %s would hide files that Mizzen needs; use a path such as /var/log/mizzen.log" . $folder) }}
+{{- end }}
+{{- if ne $folder "/tmp" }}{{ $folder }}{{ end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,73 @@
+{{- $logFolder := include "mizzen.logFolder" . -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ include "mizzen.fullname" . | quote }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "mizzen.labels" . | nindent 4 }}
+spec:
+  {{- if not (kindIs "invalid" .Values.replicaCount) }}
+  replicas: {{ int .Values.replicaCount }}
+  {{- end }}
+  selector:
+    matchLabels:
+      {{- include "mizzen.selectorLabels" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "mizzen.labels" . | nindent 8 }}
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/path: /metrics
+        prometheus.io/port: {{ include "mizzen.metricsPort" . | quote }}
+    spec:
+      serviceAccountName: {{ include "mizzen.serviceAccountName" . | quote }}
+      securityContext:
+        {{- include "mizzen.podSecurityContext" . | nindent 8 }}
+      affinity:
+        {{- include "mizzen.affinity" . | nindent 8 }}
+      {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" }}
+      {{- with get $.Values $field }}
+      {{ $field }}:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- end }}
+      containers:
+        - name: mizzen-core
+          image: {{ include "mizzen.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            {{- include "mizzen.args" . | nindent 12 }}
+          workingDir: /tmp
+          # A failed start then shows its cause in `kubectl describe pod`.
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            {{- include "mizzen.securityContext" . | nindent 12 }}
+          ports:
+            - name: healthz
+              containerPort: {{ int .Values.healthCheck.port }}
+            - name: metrics
+              containerPort: {{ include "mizzen.metricsPort" . }}
+          {{- range $probe, $path := dict "livenessProbe" "/healthz" "readinessProbe" "/readyz" }}
+          {{ $probe }}:
+            {{- mergeOverwrite (dict "httpGet" (dict "path" $path "port" "healthz")) (get $.Values $probe | default dict) | toYaml | nindent 12 }}
+          {{- end }}
+          {{- with .Values.resources }}
+          resources:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
+          volumeMounts:
+            - name: tmp
+              mountPath: /tmp
+            {{- with $logFolder }}
+            - name: logs
+              mountPath: {{ quote . }}
+            {{- end }}
+      volumes:
+        - name: tmp
+          emptyDir: {}
+        {{- if $logFolder }}
+        - name: logs
+          emptyDir: {}
+        {{- end }}

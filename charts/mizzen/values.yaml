@@ -1,0 +1,208 @@
+# Mizzen takes the values of KubeVela's vela-core chart. docs/chart.md says what each one does,
+# which have no effect, and which defaults differ.
+
+# Where the built-in definitions are installed and looked up. It must exist. Empty means the
+# release's namespace.
+systemDefinitionNamespace: null
+# How many old revisions to keep, for each Application and for each definition.
+applicationRevisionLimit: 2
+definitionRevisionLimit: 2
+# How many Applications are reconciled at once.
+concurrentReconciles: 4
+controllerArgs:
+  reSyncPeriod: 5m
+kubeClient:
+  qps: 400
+  burst: 600
+
+workflow:
+  enableSuspendOnFailure: false
+  enableExternalPackageForDefaultCompiler: true
+  enableExternalPackageWatchForDefaultCompiler: false
+  backoff:
+    # In seconds.
+    maxTime:
+      waitState: 60
+      failedState: 300
+  step:
+    errorRetryTimes: 10
+
+# Each key sets the gate of the same name.
+featureGates:
+  applyOnce: false
+  disableBootstrapClusterInfo: false
+  disableWebhookAutoSchedule: false
+  disableWorkflowContextConfigMapCache: true
+  enableApplicationScopedPolicies: false
+  enableApplicationStatusMetrics: false
+  enableCueValidation: false
+  enableGlobalPolicies: false
+  gzipApplicationRevision: false
+  gzipResourceTracker: false
+  informerCacheFilterUnnecessaryFields: true
+  multiStageComponentApply: true
+  preDispatchDryRun: true
+  sharedDefinitionStorageForApplicationRevision: true
+  validateComponentWhenSharding: false
+  validateResourcesExist: false
+  zstdApplicationRevision: true
+  zstdResourceTracker: true
+
+# Each key sets one --optimize-* flag.
+optimize:
+  cachedGvks: ""
+  markWithProb: 0.1
+  disableComponentRevision: true
+  disableApplicationRevision: false
+  enableInMemoryWorkflowContext: false
+  disableResourceApplyDoubleCheck: false
+  enableResourceTrackerDeleteOnlyTrigger: true
+
+logDebug: false
+# Coloured logs, for a person to read.
+devLogs: false
+# A file to log to. Its folder becomes an emptyDir. A relative path is under /tmp.
+logFilePath: ""
+# In megabytes.
+logFileMaxSize: 1024
+
+# Flags to add after all others, for what no value sets.
+extraArgs: []
+
+core:
+  metrics:
+    # Adds a Service in front of the metrics port.
+    enabled: false
+    serviceMonitor:
+      # Needs core.metrics.enabled and the Prometheus Operator's CRDs.
+      enabled: false
+      additionalLabels: {}
+
+nameOverride: ""
+fullnameOverride: ""
+
+# One replica leads, and the others stand by.
+replicaCount: 1
+
+# No image is published: build the Dockerfile, push the result, and name it here.
+imageRegistry: ""
+image:
+  repository: mizzen-core
+  # Empty means the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+resources:
+  limits:
+    cpu: 500m
+    memory: 1Gi
+  requests:
+    cpu: 50m
+    memory: 20Mi
+
+healthCheck:
+  port: 9440
+readinessProbe:
+  initialDelaySeconds: 30
+  periodSeconds: 5
+  timeoutSeconds: 1
+  successThreshold: 1
+  failureThreshold: 3
+livenessProbe:
+  initialDelaySeconds: 90
+  periodSeconds: 5
+  timeoutSeconds: 1
+  successThreshold: 1
+  failureThreshold: 3
+
+# Both are merged over settings that meet the restricted Pod Security level.
+podSecurityContext: {}
+securityContext: {}
+
+nodeSelector: {}
+tolerations: []
+# Empty means that replicas prefer different nodes.
+affinity: {}
+
+serviceAccount:
+  create: true
+  annotations: {}
+  name: null
+rbac:
+  # Binds the service account to cluster-admin, because an Application may hold any kind of object.
+  create: true
+
+# The rest is for features that this version does not have.
+
+admissionWebhooks:
+  enabled: false
+  failurePolicy: Fail
+  certificate:
+    mountPath: /etc/k8s-webhook-certs
+  certManager:
+    enabled: false
+    revisionHistoryLimit: 3
+  appConversion:
+    enabled: false
+  patch:
+    enabled: true
+    image:
+      repository: oamdev/kube-webhook-certgen
+      tag: v2.4.1
+      pullPolicy: IfNotPresent
+    nodeSelector: {}
+    affinity: {}
+    tolerations: []
+admissionWebhookTimeout: 10
+webhookService:
+  type: ClusterIP
+  port: 9443
+
+authentication:
+  enabled: false
+  withUser: true
+  defaultUser: kubevela:vela-core
+  groupPattern: kubevela:*
+authorization:
+  definitionValidationEnabled: false
+
+sharding:
+  enabled: false
+  schedulableShards: ""
+
+multicluster:
+  enabled: false
+  metrics:
+    enabled: false
+  clusterGateway:
+    direct: true
+    replicaCount: 1
+    port: 9443
+    image:
+      repository: oamdev/cluster-gateway
+      tag: v1.9.0-alpha.2
+      pullPolicy: IfNotPresent
+    resources:
+      limits:
+        cpu: 500m
+        memory: 200Mi
+      requests:
+        cpu: 50m
+        memory: 20Mi
+    secureTLS:
+      enabled: true
+      certPath: /etc/k8s-cluster-gateway-certs
+      certManager:
+        enabled: false
+    serviceMonitor:
+      enabled: false
+      additionalLabels: {}
+
+test:
+  app:
+    repository: oamdev/hello-world
+    tag: v1
+  k8s:
+    repository: oamdev/alpine-k8s
+    tag: 1.18.2
