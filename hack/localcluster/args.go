@@ -1,0 +1,84 @@
+package localcluster
+
+import (
+	"fmt"
+	"net"
+	"strconv"
+)
+
+const loopback = "127.0.0.1"
+
+// FreePorts returns n distinct loopback ports that were free a moment ago.
+func FreePorts(n int) ([]int, error) {
+	ports := make([]int, n)
+	for i := range ports {
+		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(loopback)})
+		if err != nil {
+			return nil, fmt.Errorf("finding a free port: %w", err)
+		}
+		defer listener.Close() // held until all are chosen, or one could be chosen twice
+		ports[i] = listener.Addr().(*net.TCPAddr).Port
+	}
+	return ports, nil
+}
+
+// Address is the host and port of a loopback listener.
+func Address(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
+
+func loopbackURL(port int) string { return "https://" + Address(port) }
+
+// etcdArgs demands client certificates, because the machine's other users can reach loopback too.
+func (c *Cluster) etcdArgs(clientPort, peerPort int) []string {
+	return []string{
+		"--data-dir=" + c.path("etcd"),
+		"--unsafe-no-fsync", // the data ends with the run
+		"--listen-client-urls=" + loopbackURL(clientPort),
+		"--advertise-client-urls=" + loopbackURL(clientPort),
+		"--listen-peer-urls=" + loopbackURL(peerPort),
+		"--initial-advertise-peer-urls=" + loopbackURL(peerPort),
+		"--initial-cluster=default=" + loopbackURL(peerPort),
+		"--client-cert-auth",
+		"--trusted-ca-file=" + c.path(caFile),
+		"--cert-file=" + c.path(serverCertFile),
+		"--key-file=" + c.path(serverKeyFile),
+		"--peer-client-cert-auth",
+		"--peer-trusted-ca-file=" + c.path(caFile),
+		"--peer-cert-file=" + c.path(serverCertFile),
+		"--peer-key-file=" + c.path(serverKeyFile),
+	}
+}
+
+func (c *Cluster) apiServerArgs(port, etcdPort int) []string {
+	return []string{
+		"--bind-address=" + loopback,
+		"--advertise-address=" + loopback,
+		"--secure-port=" + strconv.Itoa(port),
+		"--endpoint-reconciler-type=none", // an endpoint may not be a loopback address
+		"--tls-cert-file=" + c.path(serverCertFile),
+		"--tls-private-key-file=" + c.path(serverKeyFile),
+		"--client-ca-file=" + c.path(caFile),
+		"--authorization-mode=RBAC",
+		"--etcd-servers=" + loopbackURL(etcdPort),
+		"--etcd-cafile=" + c.path(caFile),
+		"--etcd-certfile=" + c.path(serverCertFile),
+		"--etcd-keyfile=" + c.path(serverKeyFile),
+		"--service-account-issuer=" + loopbackURL(port),
+		"--service-account-key-file=" + c.path(tokenKeyFile),
+		"--service-account-signing-key-file=" + c.path(tokenKeyFile),
+		"--service-cluster-ip-range=10.96.0.0/16",
+		"--allow-privileged",
+	}
+}
+
+func (c *Cluster) controllerManagerArgs() []string {
+	return []string{
+		"--kubeconfig=" + c.Kubeconfig,
+		"--secure-port=0",
+		"--leader-elect=false",
+		"--root-ca-file=" + c.path(caFile),
+		"--service-account-private-key-file=" + c.path(tokenKeyFile),
+		"--flex-volume-plugin-dir=" + c.path("volume-plugins"), // or it creates a folder under /usr
+		"--kube-api-qps=500",
+		"--kube-api-burst=1000",
+	}
+}

@@ -1,0 +1,113 @@
+package localcluster
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"net"
+	"os"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+)
+
+const (
+	caFile         = "ca.crt"
+	serverCertFile = "server.crt"
+	serverKeyFile  = "server.key"
+	tokenKeyFile   = "token.key"
+)
+
+// keyPair is a certificate and its key, parsed and as PEM.
+type keyPair struct {
+	cert            *x509.Certificate
+	key             *ecdsa.PrivateKey
+	certPEM, keyPEM []byte
+}
+
+// issue signs a certificate for a new key. With no issuer, the key signs for itself.
+func issue(template x509.Certificate, issuer *keyPair) (*keyPair, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, err
+	}
+	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
+	template.KeyUsage |= x509.KeyUsageDigitalSignature
+	if issuer == nil {
+		issuer = &keyPair{cert: &template, key: key}
+	}
+	der, err := x509.CreateCertificate(rand.Reader, &template, issuer.cert, key.Public(), issuer.key)
+	if err != nil {
+		return nil, err
+	}
+	pair := &keyPair{key: key, certPEM: pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: der})}
+	if pair.cert, err = x509.ParseCertificate(der); err != nil {
+		return nil, err
+	}
+	pair.keyPEM, err = keyutil.MarshalPrivateKeyToPEM(key)
+	return pair, err
+}
+
+// writeCredentials makes the cluster's keys and its kubeconfig, and sets c.Config.
+func (c *Cluster) writeCredentials(serverURL string) error {
+	ca, err := issue(x509.Certificate{
+		Subject: pkix.Name{CommonName: c.opts.Name + "-ca"},
+		IsCA:    true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+	}, nil)
+	if err != nil {
+		return err
+	}
+	server, err := issue(x509.Certificate{
+		Subject:     pkix.Name{CommonName: "control-plane"},
+		IPAddresses: []net.IP{net.ParseIP(loopback)},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+	}, ca)
+	if err != nil {
+		return err
+	}
+	admin, err := issue(x509.Certificate{
+		Subject:     pkix.Name{CommonName: "admin", Organization: []string{"system:masters"}},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	}, ca)
+	if err != nil {
+		return err
+	}
+	tokenKey, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(c.opts.Dir, 0o700); err != nil {
+		return err
+	}
+	for name, content := range map[string][]byte{
+		caFile: ca.certPEM, serverCertFile: server.certPEM, serverKeyFile: server.keyPEM, tokenKeyFile: tokenKey,
+	} {
+		if err := os.WriteFile(c.path(name), content, 0o600); err != nil {
+			return err
+		}
+	}
+	return c.writeKubeconfig(serverURL, ca, admin)
+}
+
+func (c *Cluster) writeKubeconfig(serverURL string, ca, user *keyPair) error {
+	name := "mizzen-" + c.opts.Name
+	file := clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: serverURL, CertificateAuthorityData: ca.certPEM}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {ClientCertificateData: user.certPEM, ClientKeyData: user.keyPEM}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: "default"}},
+		CurrentContext: name,
+	}
+	config, err := clientcmd.NewDefaultClientConfig(file, nil).ClientConfig()
+	if err != nil {
+		return err
+	}
+	config.QPS = -1 // the server is ours alone
+	c.Config = config
+	return clientcmd.WriteToFile(file, c.Kubeconfig)
+}
