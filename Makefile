@@ -1,0 +1,39 @@
+# Every target needs only Go and make. Tools are built from source, once, into a cache.
+
+VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null || echo v0.0.0-dev)
+COMMIT ?= $(shell git rev-parse --short=12 HEAD 2>/dev/null || echo unknown)
+BIN := bin
+RUN_DIR := .run
+PKGS := ./...
+
+# With the same settings everywhere, the product, its tests and the control plane share a build cache.
+export CGO_ENABLED := 0
+
+STAMP := mizzen.dev/mizzen/internal/version
+
+.DEFAULT_GOAL := help
+.PHONY: help build run test generate lint verify
+
+help: ## List the targets.
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build the programs of cmd/ into bin/.
+	go build -ldflags '-X $(STAMP).Version=$(VERSION) -X $(STAMP).Commit=$(COMMIT)' -o '$(BIN)/' ./cmd/...
+
+run: build ## Run Mizzen and an example on a local control plane. ARGS goes to mizzen-core.
+	@go build -o '$(BIN)/hack/' ./hack/run
+	@assets=$$(hack/controlplane/build.sh) && \
+		exec '$(BIN)/hack/run' -assets "$$assets" -core '$(BIN)/mizzen-core' -dir '$(RUN_DIR)' -- $(ARGS)
+
+test: build ## Run the tests. PKGS picks packages, and ARGS goes to go test.
+	@KUBEBUILDER_ASSETS=$$(hack/controlplane/build.sh) && MIZZEN_CORE=$$(cd '$(BIN)' && pwd)/mizzen-core && \
+		export KUBEBUILDER_ASSETS MIZZEN_CORE && go test -count=1 -timeout 30m $(PKGS) $(ARGS)
+
+generate: ## Regenerate deep copies, CRDs, the chart's definitions and the flag reference.
+	@hack/generate.sh
+
+lint: ## Check formatting, then run go vet, golangci-lint and helm lint.
+	@hack/lint.sh
+
+verify: ## Fail if a generated file, a go.mod or a go.sum is stale. Changes nothing.
+	@hack/verify.sh
