@@ -49,6 +49,7 @@ type Snapshot struct {
 	Policies map[string]v1alpha1.Policy `json:"policies,omitempty"`
 	Workflow *v1alpha1.Workflow         `json:"workflow,omitempty"`
 	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:items:XEmbeddedResource
 	ReferredObjects []ReferredObject `json:"referredObjects,omitempty"`
 }
 
@@ -69,7 +70,6 @@ type PolicyVersion struct {
 }
 
 // ReferredObject is a copy of an object that a ref-objects component names.
-// +kubebuilder:validation:EmbeddedResource
 // +kubebuilder:pruning:PreserveUnknownFields
 type ReferredObject struct {
 	runtime.RawExtension `json:",inline"`

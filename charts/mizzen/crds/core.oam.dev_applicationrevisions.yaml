@@ -1353,6 +1353,7 @@ spec:
                   description: ReferredObject is a copy of an object that a ref-objects
                     component names.
                   type: object
+                  x-kubernetes-embedded-resource: true
                   x-kubernetes-preserve-unknown-fields: true
                 type: array
                 x-kubernetes-preserve-unknown-fields: true
