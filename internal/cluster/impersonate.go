@@ -1,0 +1,37 @@
+package cluster
+
+import (
+	"maps"
+	"net/http"
+	"strings"
+
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/client-go/transport"
+)
+
+// Impersonate wraps a transport so that a request whose context holds a user (see request.WithUser) is made as that
+// user. A request with no user, or with groups alone, keeps the transport's own identity.
+func Impersonate(next http.RoundTripper) http.RoundTripper { return impersonator{next: next} }
+
+type impersonator struct{ next http.RoundTripper }
+
+func (t impersonator) RoundTrip(req *http.Request) (*http.Response, error) {
+	user, ok := request.UserFrom(req.Context())
+	if !ok || user.GetName() == "" {
+		return t.next.RoundTrip(req)
+	}
+	req = req.Clone(req.Context())
+	// A kubeconfig may impersonate too. Its identity must neither win nor lend its groups.
+	maps.DeleteFunc(req.Header, func(name string, _ []string) bool { return strings.HasPrefix(name, "Impersonate-") })
+
+	// A cluster gateway passes the identity on only when it sees this.
+	query := req.URL.Query()
+	query.Set("impersonate", "true")
+	req.URL.RawQuery = query.Encode()
+
+	identity := transport.ImpersonationConfig{UserName: user.GetName(), UID: user.GetUID(), Groups: user.GetGroups(), Extra: user.GetExtra()}
+	return transport.NewImpersonatingRoundTripper(identity, t.next).RoundTrip(req)
+}
+
+// WrappedRoundTripper lets client-go reach the transport's connections.
+func (t impersonator) WrappedRoundTripper() http.RoundTripper { return t.next }

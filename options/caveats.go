@@ -1,0 +1,142 @@
+package options
+
+import (
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+)
+
+// caveat says why a flag or gate does not do here what it does in vela-core. The zero value is no caveat.
+type caveat struct {
+	inert  bool
+	reason string
+}
+
+// inert marks what tunes a mechanism that Mizzen is built without.
+func inert(why string) caveat { return caveat{inert: true, reason: why} }
+
+// lacks marks what belongs to a feature that this version does not have.
+func lacks(feature string) caveat { return caveat{reason: feature} }
+
+var (
+	noAdmission      = lacks("admission checks")
+	noAuthentication = lacks("authentication at admission")
+	noClusters       = lacks("member clusters")
+	noCUERewriting   = lacks("rewriting of old CUE")
+	noDefinitionWork = lacks("definition controllers")
+	noPackages       = lacks("Package imports")
+	noPolicies       = lacks("policies")
+	noRefObjects     = lacks("ref-objects components")
+	noScheduler      = lacks("a shard scheduler, so Applications must be labelled by hand")
+	noWorkflows      = lacks("custom workflows")
+
+	ofGateway        = inert("it belongs to the cluster gateway, which is another program")
+	ofWorkflowRunner = inert("it belongs to KubeVela's standalone workflow controller")
+)
+
+// caveats is keyed by --flag or by gate. To give one its effect, delete its row: --help, docs/flags.md and the
+// warnings all follow.
+var caveats = map[string]caveat{
+	"--application-revision-definition-storage-prune-duration": inert("a shared template is freed with the last revision that uses it"),
+	"--optimize-cached-gvks":                                   inert("every kind that is delivered is watched"),
+	"--optimize-disable-resource-apply-double-check":           inert("an object is not read again after it is applied"),
+	"--optimize-enable-resource-tracker-delete-only-trigger":   inert("repair follows the delivered objects, not edits to trackers"),
+	"--optimize-list-op":                                       inert("an Application's revisions and trackers are always found by index"),
+	"--optimize-mark-with-prob":                                inert("garbage collection is never left to chance"),
+	"--perf-enabled":                                           inert("timings are always exported as metrics"),
+	"--revision-limit":                                         inert("no component revisions are made; see --application-revision-limit"),
+	"--storage-driver":                                         inert("the API server is the only store"),
+	"ClientIdentityPenetration":                                ofGateway,
+	"DisableWorkflowContextConfigMapCache":                     inert("workflow contexts are never cached"),
+	"EnableBackupWorkflowRecord":                               ofWorkflowRunner,
+	"EnableWatchEventListener":                                 ofWorkflowRunner,
+	"HealthinessCheck":                                         ofGateway,
+	"OCMClusterCache":                                          ofGateway,
+	"SecretCache":                                              ofGateway,
+
+	"--use-webhook":                 lacks("admission checks: the TLS server answers 404, so remove any webhook configuration that points at it"),
+	"EnableCueValidation":           noAdmission,
+	"ValidateComponentWhenSharding": noAdmission,
+	"ValidateDefinitionPermissions": noAdmission,
+	"ValidateResourcesExist":        noAdmission,
+	"ValidateUndeclaredParameters":  noAdmission,
+
+	"--authentication-default-user":  noAuthentication,
+	"--authentication-group-pattern": noAuthentication,
+	"--authentication-with-user":     noAuthentication,
+	"AuthenticateApplication":        noAuthentication,
+
+	"--cluster-gateway-ca-file":                       noClusters,
+	"--cluster-gateway-url":                           noClusters,
+	"--cluster-metrics-interval":                      noClusters,
+	"--disable-remote-cluster-client":                 noClusters,
+	"--enable-cluster-gateway":                        noClusters,
+	"--enable-cluster-metrics":                        noClusters,
+	"--remote-cluster-client-cache-prune-probability": noClusters,
+	"--remote-cluster-client-cache-timeout":           noClusters,
+	"DisableBootstrapClusterInfo":                     noClusters,
+	"LegacyResourceTrackerGC":                         noClusters,
+
+	"--enable-sharding":                        noScheduler,
+	"--schedulable-shards":                     noScheduler,
+	"--sharding-slave-discovery-resync-period": noScheduler,
+	"DisableWebhookAutoSchedule":               noScheduler,
+
+	"--autogen-workload-definition":                        noDefinitionWork,
+	"--definition-revision-limit":                          noDefinitionWork,
+	"--ignore-definition-without-controller-version":       noDefinitionWork,
+	"--cue-compatibility-cache-size":                       noCUERewriting,
+	"--enable-cue-version-compatibility":                   noCUERewriting,
+	"--enable-external-package-for-default-compiler":       noPackages,
+	"--enable-external-package-watch-for-default-compiler": noPackages,
+	"MultiStageComponentApply":                             lacks("trait stages"),
+
+	"--ref-objects-available-scope": noRefObjects,
+	"DeprecatedObjectLabelSelector": noRefObjects,
+	"DisableReferObjectsFromURL":    noRefObjects,
+	"LegacyObjectTypeIdentifier":    noRefObjects,
+
+	"--optimize-enable-in-memory-workflow-context": noWorkflows,
+	"EnablePatchStatusAtOnce":                      noWorkflows,
+	"EnableSuspendOnFailure":                       noWorkflows,
+
+	"ApplyResourceByReplace":          lacks("any way of writing but server-side apply"),
+	"DeprecatedPolicySpec":            noPolicies,
+	"EnableApplicationScopedPolicies": noPolicies,
+	"EnableGlobalPolicies":            noPolicies,
+}
+
+// addInertFlags adds the flags that are parsed and then forgotten. Their caveats are their help.
+func addInertFlags(fs *pflag.FlagSet) {
+	fs.Duration("application-revision-definition-storage-prune-duration", time.Hour, "")
+	fs.String("optimize-cached-gvks", "", "")
+	fs.Bool("optimize-disable-resource-apply-double-check", false, "")
+	fs.Bool("optimize-enable-resource-tracker-delete-only-trigger", true, "")
+	fs.Bool("optimize-list-op", true, "")
+	fs.Float64("optimize-mark-with-prob", 0.1, "")
+	fs.Bool("perf-enabled", false, "")
+	fs.Int("revision-limit", 50, "")
+	fs.String("storage-driver", "Local", "")
+}
+
+// applies reports whether a warning is due. Charts spell out defaults, which ask for nothing that this version lacks.
+func (c caveat) applies(given, differsFromDefault bool) bool {
+	return c != caveat{} && (differsFromDefault || given && c.inert)
+}
+
+func (c caveat) String() string {
+	switch {
+	case c == caveat{}:
+		return ""
+	case c.inert:
+		return "It has no effect: " + c.reason + "."
+	default:
+		return "This version does not have " + c.reason + "."
+	}
+}
+
+// describe appends the caveat of a --flag or gate, if it has one, to its help.
+func describe(key, help string) string {
+	return strings.TrimSpace(help + " " + caveats[key].String())
+}

@@ -1,0 +1,52 @@
+package options
+
+import (
+	"time"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"mizzen.dev/mizzen/config"
+)
+
+type clusters config.Clusters
+
+func (o *clusters) addFlags(fs *pflag.FlagSet) {
+	fs.BoolVar(&o.Enabled, "enable-cluster-gateway", false, "Deliver to member clusters.")
+	fs.StringVar(&o.GatewayURL, "cluster-gateway-url", "", "Reach member clusters through the gateway at this address.")
+	fs.StringVar(&o.GatewayCAFile, "cluster-gateway-ca-file", "", "The CA that signed the gateway's certificate.")
+	fs.BoolVar(&o.Metrics, "enable-cluster-metrics", false, "Export the capacity and usage of member clusters.")
+	fs.DurationVar(&o.MetricsInterval, "cluster-metrics-interval", 15*time.Second, "How often member clusters are measured.")
+	fs.BoolVar(&o.DisableRemoteClient, "disable-remote-cluster-client", false, "Look up a member cluster's kinds on the control plane.")
+	fs.DurationVar(&o.ClientCacheTimeout, "remote-cluster-client-cache-timeout", 30*time.Minute, "How long a member cluster's client is kept.")
+	fs.Float64Var(&o.ClientCachePruneProbability, "remote-cluster-client-cache-prune-probability", 0.01,
+		"The chance that a request also drops expired clients of member clusters.")
+}
+
+func (o *clusters) validate() []error {
+	chance := o.ClientCachePruneProbability
+	return []error{
+		positive("cluster-metrics-interval", o.MetricsInterval),
+		notNegative("remote-cluster-client-cache-timeout", o.ClientCacheTimeout),
+		require(chance >= 0 && chance <= 1, "remote-cluster-client-cache-prune-probability", chance, "0 to 1"),
+	}
+}
+
+type sharding config.Sharding
+
+func (o *sharding) addFlags(fs *pflag.FlagSet) {
+	fs.BoolVar(&o.Enabled, "enable-sharding", false,
+		"Handle only the Applications whose label controller.core.oam.dev/scheduled-shard-id equals --shard-id.")
+	fs.StringVar(&o.ID, "shard-id", config.MasterShard, "The shard of this process. Each shard has a Lease of its own, and only master runs the TLS server.")
+	fs.StringSliceVar(&o.Schedulable, "schedulable-shards", nil, "The shards that new Applications may be assigned to.")
+	fs.DurationVar(&o.DiscoveryResyncPeriod, "sharding-slave-discovery-resync-period", 5*time.Minute, "How often the master lists the other shards.")
+}
+
+func (o *sharding) validate() []error {
+	// The id is both a label's value and the end of a Lease's name.
+	validID := len(validation.IsValidLabelValue(o.ID))+len(validation.IsDNS1123Subdomain(o.ID)) == 0
+	return []error{
+		require(!o.Enabled || validID, "shard-id", o.ID, "up to 63 lower-case letters, digits, dots and dashes"),
+		notNegative("sharding-slave-discovery-resync-period", o.DiscoveryResyncPeriod),
+	}
+}

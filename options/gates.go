@@ -1,0 +1,185 @@
+package options
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	_ "k8s.io/apiserver/pkg/features" // Registers Kubernetes' own gates, which vela-core takes too.
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/component-base/featuregate"
+
+	"mizzen.dev/mizzen/config"
+)
+
+// Gate is one of KubeVela's feature gates.
+type Gate struct {
+	Name    featuregate.Feature
+	Spec    featuregate.FeatureSpec
+	Meaning string
+}
+
+var (
+	alphaOff = featuregate.FeatureSpec{PreRelease: featuregate.Alpha}
+	alphaOn  = featuregate.FeatureSpec{PreRelease: featuregate.Alpha, Default: true}
+	betaOff  = featuregate.FeatureSpec{PreRelease: featuregate.Beta}
+	betaOn   = featuregate.FeatureSpec{PreRelease: featuregate.Beta, Default: true}
+)
+
+// kubeVelaGates leaves the meaning of an inert gate to its caveat.
+var kubeVelaGates = []Gate{
+	{config.ApplyOnce, alphaOff, "Never repair drift, and resync at --informer-sync-period."},
+	{"ApplyResourceByReplace", alphaOff, "Replace objects whole."},
+	{"AuthenticateApplication", alphaOff, "Record at admission who wrote an Application, and act as that identity."},
+	{"ClientIdentityPenetration", alphaOff, ""},
+	{"DeprecatedObjectLabelSelector", alphaOff, "Accept the old spelling of a ref-objects selector."},
+	{"DeprecatedPolicySpec", alphaOff, "Accept the old spelling of a topology's selector."},
+	{"DisableBootstrapClusterInfo", alphaOff, "Do not ask member clusters for their versions at start-up."},
+	{"DisableReferObjectsFromURL", alphaOff, "Refuse URLs in ref-objects components."},
+	{"DisableWebhookAutoSchedule", alphaOff, "Assign no Application to a shard."},
+	{"DisableWorkflowContextConfigMapCache", alphaOn, ""},
+	{"EnableApplicationScopedPolicies", alphaOff, "Run policies that rewrite their Application."},
+	{config.EnableApplicationStatusMetrics, alphaOff, "Export the health and phases of each single Application."},
+	{"EnableBackupWorkflowRecord", alphaOff, ""},
+	{"EnableCueValidation", betaOff, "Refuse at admission an Application that lacks a required property."},
+	{"EnableGlobalPolicies", alphaOff, "Attach global policies to every Application."},
+	{"EnablePatchStatusAtOnce", alphaOff, "Write status after each step."},
+	{"EnableSuspendOnFailure", alphaOff, "Suspend a run whose step has used up its retries."},
+	{"EnableWatchEventListener", alphaOff, ""},
+	{config.GzipApplicationRevision, alphaOff, "Compress ApplicationRevisions with gzip."},
+	{config.GzipResourceTracker, alphaOff, "Compress ResourceTrackers with gzip."},
+	{"HealthinessCheck", alphaOff, ""},
+	{config.InformerCacheFilterUnnecessaryFields, alphaOn, "Keep managedFields, and kubectl's last-applied copy of Applications and definitions, out of the caches."},
+	{"LegacyObjectTypeIdentifier", alphaOff, "Accept apiVersion and kind in a ref-objects selector."},
+	{config.LegacyResourceOwnerValidation, alphaOff, "Take over existing objects that no Application owns."},
+	{"LegacyResourceTrackerGC", betaOff, "Remove the trackers that old KubeVela releases left on member clusters."},
+	{"MultiStageComponentApply", alphaOn, "Apply a trait's objects at the stage that its definition names."},
+	{"OCMClusterCache", betaOn, ""},
+	{config.PreDispatchDryRun, alphaOn, "Try writes as a dry run on the server before making them."},
+	{"SecretCache", betaOn, ""},
+	{config.SharedDefinitionStorageForApplicationRevision, alphaOn, "Hold one copy of each template for all the uncompressed revisions in the cache."},
+	{"ValidateComponentWhenSharding", alphaOff, "Render components at admission under sharding too."},
+	{"ValidateDefinitionPermissions", alphaOff, "Refuse at admission an Application whose author may not read its definitions."},
+	{"ValidateResourcesExist", alphaOff, "Refuse at admission a definition that makes kinds which the cluster lacks."},
+	{"ValidateUndeclaredParameters", alphaOff, "Refuse at admission a property that its definition does not declare."},
+	{config.ZstdApplicationRevision, alphaOff, "Compress ApplicationRevisions with zstd. Wins over gzip."},
+	{config.ZstdResourceTracker, alphaOff, "Compress ResourceTrackers with zstd. Wins over gzip."},
+}
+
+// kubernetesGates are the gates of Kubernetes that vela-core takes. They stay accepted after Kubernetes drops them.
+var kubernetesGates = []featuregate.Feature{
+	"APIResponseCompression", "APIServerIdentity", "APIServerTracing", "APIServingWithRoutine",
+	"AnonymousAuthConfigurableEndpoints", "AuthorizeWithSelectors", "ComponentSLIs", "ConcurrentWatchObjectDecode",
+	"ConsistentListFromCache", "CoordinatedLeaderElection", "InPlacePodVerticalScaling", "OpenAPIEnums",
+	"ResilientWatchCacheInitialization", "RetryGenerateName", "SeparateCacheWatchRPC", "StorageVersionAPI",
+	"StorageVersionHash", "StrictCostEnforcementForVAP", "StrictCostEnforcementForWebhooks",
+	"StructuredAuthenticationConfiguration", "StructuredAuthorizationConfiguration", "UnauthenticatedHTTP2DOSMitigation",
+	"WatchCacheInitializationPostStartHook", "WatchFromStorageWithoutResourceVersion", "WatchList",
+}
+
+// Gates returns KubeVela's gates by name, each with its caveat, if it has one, as part of its meaning.
+func Gates() []Gate {
+	described := slices.Clone(kubeVelaGates)
+	for i, gate := range described {
+		described[i].Meaning = describe(string(gate.Name), gate.Meaning)
+	}
+	return described
+}
+
+// gates is the section of --feature-gates. The gate's own flag would stop at its first fault, and refuse dropped gates.
+type gates struct {
+	entries []string
+	// values is a copy of the API server library's gate, so that two command lines do not share state.
+	values            featuregate.MutableVersionedFeatureGate
+	kubernetesNotices []string
+}
+
+func newGates() *gates {
+	specs := map[featuregate.Feature]featuregate.FeatureSpec{}
+	for _, gate := range kubeVelaGates {
+		specs[gate.Name] = gate.Spec
+	}
+	values := utilfeature.DefaultFeatureGate.DeepCopy()
+	utilruntime.Must(values.Add(specs))
+	return &gates{values: values}
+}
+
+func (g *gates) addFlags(fs *pflag.FlagSet) {
+	usage := "Gates to turn on or off, as NAME=true,OTHER=false. May be repeated. AllAlpha and AllBeta set every gate of that stage."
+	for _, gate := range Gates() {
+		usage += fmt.Sprintf("\n%s (default %t): %s", gate.Name, gate.Spec.Default, gate.Meaning)
+	}
+	fs.Var(g, "feature-gates", usage)
+}
+
+func (g *gates) Type() string { return "mapStringBool" }
+
+func (g *gates) String() string { return strings.Join(g.entries, ",") }
+
+func (g *gates) Set(text string) error {
+	g.entries = append(g.entries, strings.Split(text, ",")...)
+	return nil
+}
+
+// validate also sets the gates, since only then are all the entries known. The last entry for a gate wins.
+func (g *gates) validate() []error {
+	wanted, errs := parseGateEntries(g.entries)
+	known, settable := g.values.GetAll(), map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		_, isKnown := known[name]
+		switch {
+		case isKnown && !isKubernetesGate(name):
+			settable[string(name)] = wanted[name]
+		case isKnown:
+			g.kubernetesNotices = append(g.kubernetesNotices, gateWarning(name, inert("it belongs to the Kubernetes API server")))
+		case slices.Contains(kubernetesGates, name):
+			g.kubernetesNotices = append(g.kubernetesNotices, gateWarning(name, inert("Kubernetes has dropped it")))
+		default:
+			errs = append(errs, fmt.Errorf("--feature-gates: there is no gate %q; see --help", name))
+		}
+	}
+	if err := g.values.SetFromMap(settable); err != nil {
+		errs = append(errs, fmt.Errorf("--feature-gates: %w", err))
+	}
+	return errs
+}
+
+func isKubernetesGate(name featuregate.Feature) bool {
+	return name != "AllAlpha" && name != "AllBeta" && !slices.ContainsFunc(kubeVelaGates, func(g Gate) bool { return g.Name == name })
+}
+
+func parseGateEntries(entries []string) (wanted map[featuregate.Feature]bool, errs []error) {
+	wanted = map[featuregate.Feature]bool{}
+	for _, entry := range entries {
+		if strings.TrimSpace(entry) == "" {
+			continue
+		}
+		name, text, _ := strings.Cut(entry, "=")
+		value, err := strconv.ParseBool(strings.TrimSpace(text))
+		if err != nil {
+			errs = append(errs, fmt.Errorf("--feature-gates has %q; use %s=true or %[2]s=false", entry, name))
+			continue
+		}
+		wanted[featuregate.Feature(strings.TrimSpace(name))] = value
+	}
+	return wanted, errs
+}
+
+func (g *gates) warnings() []string {
+	warnings := slices.Clone(g.kubernetesNotices)
+	for _, gate := range kubeVelaGates {
+		c := caveats[string(gate.Name)]
+		if c.applies(g.values.ExplicitlySet(gate.Name), g.values.Enabled(gate.Name) != gate.Spec.Default) {
+			warnings = append(warnings, gateWarning(gate.Name, c))
+		}
+	}
+	return warnings
+}
+
+func gateWarning(name featuregate.Feature, c caveat) string {
+	return fmt.Sprintf("Feature gate %s is set. %s", name, c)
+}

@@ -1,0 +1,57 @@
+package options
+
+import (
+	"errors"
+	"math"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"mizzen.dev/mizzen/config"
+)
+
+type limits config.Limits
+
+func (o *limits) addFlags(fs *pflag.FlagSet) {
+	fs.IntVar(&o.Components, "max-components", 1000, "The most components in one Application.")
+	fs.IntVar(&o.RenderedObjects, "max-rendered-objects", 10000, "The most objects that one Application may render.")
+	fs.IntVar(&o.PropertyDepth, "max-property-depth", 256, "The deepest nesting of properties.")
+	bytesVar(fs, &o.RenderedBytes, "max-rendered-bytes", 64<<20, "The largest total size of one Application's rendered objects.")
+	bytesVar(fs, &o.TemplateBytes, "max-template-bytes", 1<<20, "The largest source of one template.")
+	bytesVar(fs, &o.DecompressedBytes, "max-decompressed-bytes", 64<<20, "The largest size of a revision or tracker once decompressed.")
+}
+
+func (o *limits) validate() []error {
+	return []error{
+		positive("max-components", o.Components),
+		positive("max-rendered-objects", o.RenderedObjects),
+		positive("max-property-depth", o.PropertyDepth),
+		positive("max-rendered-bytes", o.RenderedBytes),
+		positive("max-template-bytes", o.TemplateBytes),
+		positive("max-decompressed-bytes", o.DecompressedBytes),
+	}
+}
+
+// byteSize is a flag value written as a Kubernetes quantity.
+type byteSize int64
+
+func bytesVar(fs *pflag.FlagSet, p *int64, name string, value int64, usage string) {
+	*p = value
+	fs.Var((*byteSize)(p), name, usage)
+}
+
+func (b *byteSize) Type() string { return "quantity" }
+
+func (b *byteSize) String() string {
+	return resource.NewQuantity(int64(*b), resource.BinarySI).String()
+}
+
+func (b *byteSize) Set(text string) error {
+	q, err := resource.ParseQuantity(text)
+	// Fractions are refused because 64m, a likely slip for 64Mi, means 0.064. Overflow is clamped to MaxInt64.
+	if err != nil || q.CmpInt64(q.Value()) != 0 || q.Value() == math.MaxInt64 {
+		return errors.New("use a whole number of bytes, such as 64Mi or 500k")
+	}
+	*b = byteSize(q.Value())
+	return nil
+}
