@@ -1,0 +1,94 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/client-go/discovery"
+	"k8s.io/component-base/featuregate"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/config"
+	"mizzen.dev/mizzen/hooks"
+	"mizzen.dev/mizzen/internal/controller/application"
+	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/version"
+)
+
+func addControllers(mgr ctrl.Manager, s config.Settings) error {
+	o := applicationOptions(s)
+	klog.V(1).InfoS("Adding the Application controller", "options", o)
+	if err := application.Add(mgr, cueeval.NewInProcess(), o); err != nil {
+		return fmt.Errorf("setting up the Application controller: %w", err)
+	}
+	return nil
+}
+
+func applicationOptions(s config.Settings) application.Options {
+	return application.Options{
+		Workers:          s.Application.Workers,
+		ReconcileTimeout: s.Application.ReconcileTimeout,
+		GracePeriod:      s.Application.GracePeriod,
+		ResyncPeriod:     s.Application.ResyncPeriod,
+
+		Version:                   version.Version,
+		RequireVersion:            s.Application.RequireVersion,
+		SystemDefinitionNamespace: s.Definitions.SystemNamespace,
+
+		RevisionLimit:              s.Application.RevisionLimit,
+		DisableRevisions:           s.Application.DisableRevisions,
+		OmitComponentRevisionLabel: s.Application.DisableComponentRevisions,
+		RevisionCodec:              codec(s.Gates, config.ZstdApplicationRevision, config.GzipApplicationRevision),
+		TrackerCodec:               codec(s.Gates, config.ZstdResourceTracker, config.GzipResourceTracker),
+
+		DryRun:               s.Gates.Enabled(config.PreDispatchDryRun),
+		MaxConcurrentApplies: s.Delivery.MaxConcurrentApplies,
+		AdoptUnowned:         s.Gates.Enabled(config.LegacyResourceOwnerValidation),
+		AllowCrossNamespace:  s.Delivery.AllowCrossNamespace,
+		AllowResourceTypes:   s.Delivery.AllowResourceTypes,
+		ApplyOnce:            s.Gates.Enabled(config.ApplyOnce),
+		RepairOnTimer:        s.Delivery.RepairOnTimer,
+
+		StepRetries:      s.Workflow.StepRetries,
+		MaxWaitBackoff:   time.Duration(s.Workflow.MaxWaitBackoffSeconds) * time.Second,
+		MaxFailedBackoff: time.Duration(s.Workflow.MaxFailedBackoffSeconds) * time.Second,
+
+		StatusMetrics: s.Gates.Enabled(config.EnableApplicationStatusMetrics),
+
+		Limits: application.Limits{
+			Components:        s.Limits.Components,
+			RenderedObjects:   s.Limits.RenderedObjects,
+			RenderedBytes:     s.Limits.RenderedBytes,
+			PropertyDepth:     s.Limits.PropertyDepth,
+			TemplateBytes:     s.Limits.TemplateBytes,
+			DecompressedBytes: s.Limits.DecompressedBytes,
+		},
+	}
+}
+
+func codec(gates featuregate.FeatureGate, zstd, gzip featuregate.Feature) v1beta1.Codec {
+	switch {
+	case gates.Enabled(zstd):
+		return v1beta1.CodecZstd
+	case gates.Enabled(gzip):
+		return v1beta1.CodecGzip
+	default:
+		return v1beta1.CodecNone
+	}
+}
+
+func runPreStartHooks(ctx context.Context, mgr ctrl.Manager, s config.Settings) error {
+	api, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	o := applicationOptions(s)
+	return hooks.Run(ctx, hooks.FieldsKept{
+		API:               api.RESTClient(),
+		CompressRevisions: o.RevisionCodec != v1beta1.CodecNone && !o.DisableRevisions,
+		CompressTrackers:  o.TrackerCodec != v1beta1.CodecNone,
+	})
+}
