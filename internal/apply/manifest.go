@@ -97,3 +97,13 @@ func metadataOf(object *unstructured.Unstructured, section, key string) string {
 	value, _, _ := unstructured.NestedString(object.Object, "metadata", section, key)
 	return value
 }
+
+// WithJSON returns the manifest with content from a store that others can edit. The content must describe the same object.
+func (m Manifest) WithJSON(content []byte) (Manifest, error) {
+	object := &unstructured.Unstructured{}
+	if kjson.Unmarshal(content, &object.Object) != nil || live.RefOf(object).GVK() != m.Ref.GVK() || live.RefOf(object).NamespacedName != m.Ref.NamespacedName {
+		return m, fmt.Errorf("the stored manifest of %s describes another object", m.Ref)
+	}
+	m.JSON = content
+	return m, nil
+}

@@ -1,0 +1,126 @@
+// Package application is the controller of Applications.
+//
+// A reconcile is one pass: claim the Application, choose its revision, advance its run, repair, judge health,
+// sweep, and write status once if it changed. Each stage has its own file.
+package application
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/apply"
+	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/deliver"
+	"mizzen.dev/mizzen/internal/health"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/metrics"
+	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/tracker"
+)
+
+// The delay after a reconcile that failed doubles between these bounds.
+const (
+	minErrorDelay = 50 * time.Millisecond
+	maxErrorDelay = 30 * time.Second
+)
+
+// Add registers the controller with a manager that has not started.
+func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, options Options) error {
+	ctx := context.Background() // nothing below blocks
+	r := &reconciler{
+		options:  options,
+		client:   mgr.GetClient(),
+		uncached: mgr.GetAPIReader(),
+		catalog:  catalog.New(mgr.GetCache(), options.SystemDefinitionNamespace),
+	}
+	var err error
+	if r.deliverer, err = newDeliverer(ctx, mgr, evaluator, options); err != nil {
+		return err
+	}
+	if r.applications, err = live.NewRecords(ctx, mgr.GetCache(), &v1beta1.Application{}, &v1beta1.ApplicationList{},
+		func(app *v1beta1.Application) types.NamespacedName { return client.ObjectKeyFromObject(app) }); err != nil {
+		return err
+	}
+	if r.revisions, err = live.NewRecords(ctx, mgr.GetCache(), &v1beta1.ApplicationRevision{}, &v1beta1.ApplicationRevisionList{},
+		applicationOfRevision); err != nil {
+		return err
+	}
+	c, err := controller.New(metrics.Controller, mgr, controller.Options{
+		Reconciler:              r,
+		MaxConcurrentReconciles: options.Workers,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](minErrorDelay, maxErrorDelay),
+	})
+	if err != nil {
+		return err
+	}
+	if err := r.watch(ctx, mgr.GetCache(), c); err != nil {
+		return fmt.Errorf("setting up watches: %w", err)
+	}
+	return ctrlmetrics.Registry.Register(metrics.Phases{List: leadersApplications(mgr), PerApplication: options.StatusMetrics})
+}
+
+func newDeliverer(ctx context.Context, mgr ctrl.Manager, evaluator cueeval.Evaluator, options Options) (*deliver.Deliverer, error) {
+	kinds, err := apply.ParseKindFilter(options.AllowResourceTypes)
+	if err != nil {
+		return nil, fmt.Errorf("--allow-resource-types: %w", err)
+	}
+	cluster, err := live.NewCluster(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
+	if err != nil {
+		return nil, err
+	}
+	trackers, err := tracker.NewStore(ctx, mgr, options.TrackerCodec, options.Limits.DecompressedBytes)
+	if err != nil {
+		return nil, err
+	}
+	return &deliver.Deliverer{
+		Cluster: cluster,
+		Applier: apply.New(cluster, apply.Options{
+			DryRun:              options.DryRun,
+			AdoptUnowned:        options.AdoptUnowned,
+			AllowCrossNamespace: options.AllowCrossNamespace,
+			Kinds:               kinds,
+			AutoscalerRecheck:   options.ResyncPeriod,
+		}),
+		Renderer: render.New(evaluator, render.Options{
+			OmitComponentRevisionLabel: options.OmitComponentRevisionLabel,
+			MaxTemplateBytes:           options.Limits.TemplateBytes,
+			MaxPropertyDepth:           options.Limits.PropertyDepth,
+		}),
+		Checker:  health.New(evaluator),
+		Trackers: trackers,
+		//nolint:staticcheck // The newer API has no source, and folds events that differ only in their message.
+		Events:      mgr.GetEventRecorderFor("Application"),
+		Concurrency: options.MaxConcurrentApplies,
+		MaxObjects:  options.Limits.RenderedObjects,
+		MaxBytes:    options.Limits.RenderedBytes,
+	}, nil
+}
+
+// leadersApplications lists nothing on a standby, so that a sum over replicas counts each Application once.
+func leadersApplications(mgr ctrl.Manager) func() []v1beta1.Application {
+	return func() []v1beta1.Application {
+		select {
+		case <-mgr.Elected():
+		default:
+			return nil
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		var list v1beta1.ApplicationList
+		if err := mgr.GetCache().List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+			mgr.GetLogger().Error(err, "Could not count Applications for the metrics")
+		}
+		return list.Items
+	}
+}

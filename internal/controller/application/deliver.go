@@ -1,0 +1,123 @@
+package application
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/metrics"
+)
+
+// deliver is the route of an Application that is not being deleted.
+func (p *pass) deliver(ctx context.Context) error {
+	if err := timed(ctx, "claim", p.claim); err != nil {
+		return p.conclude(findings{blocked: blockedAt(stageStart, err)})
+	}
+	var found findings
+	if found.blocked = timed(ctx, "revision", p.chooseRevision); isRace(found.blocked.cause()) {
+		return found.blocked.err
+	}
+	// What was delivered is looked after even when the newest spec cannot be followed.
+	found.records = timed(ctx, "restore", p.restoreRecords)
+	if found.blocked == nil {
+		found.blocked = blockedAt(stageRun, timed(ctx, "workflow", p.advance))
+	}
+	if found.records == nil {
+		found.records = timed(ctx, "records", p.alignRecords)
+	}
+	found.repair = timed(ctx, "repair", p.repair)
+	p.judge(ctx)
+	if found.blocked == nil && found.records == nil {
+		found.records = p.recordOutcome(ctx)
+		found.deleting, found.sweep = p.sweep(ctx)
+	}
+	return p.conclude(found)
+}
+
+func timed[T any](ctx context.Context, stage string, work func(context.Context) T) T {
+	defer metrics.Since(metrics.Stages.WithLabelValues(stage), time.Now())
+	return work(ctx)
+}
+
+// claim puts our finalizer on the Application and opens its trackers.
+func (p *pass) claim(ctx context.Context) error {
+	if !fitsLabel(p.app.Name) {
+		return &invalidError{fmt.Sprintf("the name is longer than %d characters, so it cannot label the Application's objects", validation.LabelValueMaxLength)}
+	}
+	if !controllerutil.ContainsFinalizer(p.app, oam.FinalizerApplication) {
+		err := p.patchMetadata(ctx, func(app *v1beta1.Application) {
+			controllerutil.AddFinalizer(app, oam.FinalizerApplication)
+			if !metav1.HasAnnotation(app.ObjectMeta, oam.AnnotationKubeVelaVersion) {
+				metav1.SetMetaDataAnnotation(&app.ObjectMeta, oam.AnnotationKubeVelaVersion, p.options.Version)
+			}
+		})
+		if err != nil {
+			return fmt.Errorf("adding the finalizer: %w", err)
+		}
+	}
+	var err error
+	if p.delivery, err = p.deliverer.Open(ctx, p.app); err != nil {
+		return err
+	}
+	return p.adoptStrays(ctx)
+}
+
+func fitsLabel(name string) bool { return len(name) <= validation.LabelValueMaxLength }
+
+// adoptStrays takes over the trackers that outlived an earlier Application of the same name.
+func (p *pass) adoptStrays(ctx context.Context) error {
+	strays := p.delivery.Ledger.Strays()
+	if len(strays) == 0 {
+		return nil
+	}
+	if err := p.confirm(ctx); err != nil {
+		return err
+	}
+	var names []string
+	var errs []error
+	for _, stray := range strays {
+		err := p.delivery.Ledger.Adopt(ctx, stray)
+		if errs = append(errs, err); err == nil {
+			names = append(names, stray.Name())
+		}
+	}
+	if len(names) > 0 {
+		p.deliverer.Events.Eventf(p.app, corev1.EventTypeNormal, "Adopted",
+			"Adopted tracker %s, left by an earlier Application of this name", strings.Join(names, ", "))
+	}
+	return errors.Join(errs...)
+}
+
+// patchMetadata never sends the spec, which a round trip through Go could change and so give a new generation.
+func (p *pass) patchMetadata(ctx context.Context, change func(*v1beta1.Application)) error {
+	base := &v1beta1.Application{ObjectMeta: p.app.ObjectMeta}
+	patched := base.DeepCopy()
+	change(patched)
+	err := p.memories.write(patched, func() error {
+		return p.client.Patch(ctx, patched, client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{}))
+	})
+	if err != nil {
+		return staleIfGone(err)
+	}
+	patched.ManagedFields = nil
+	p.applications.Wrote(patched)
+	patched.ObjectMeta.DeepCopyInto(&p.app.ObjectMeta)
+	return nil
+}
+
+func staleIfGone(err error) error {
+	if err != nil && client.IgnoreNotFound(err) == nil {
+		return errStale
+	}
+	return err
+}

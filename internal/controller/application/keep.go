@@ -1,0 +1,119 @@
+package application
+
+import (
+	"context"
+	"time"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/metrics"
+	"mizzen.dev/mizzen/internal/workflow"
+)
+
+// deletionPoll is how often objects that are being deleted are looked at, should no watch tell of their end.
+const deletionPoll = 3 * time.Second
+
+// restoreRecords writes again what someone has removed of the run's records.
+func (p *pass) restoreRecords(ctx context.Context) error {
+	if !p.understandsRun() {
+		return nil
+	}
+	return p.delivery.Restore(ctx, p.delivered())
+}
+
+// alignRecords brings the run's tracker up to the Application's generation, and status up to the tracker.
+func (p *pass) alignRecords(ctx context.Context) error {
+	if err := p.delivery.Ledger.Align(ctx, p.delivery.Run); err != nil {
+		return err
+	}
+	if applied, tracked := p.delivery.Applied(); tracked && p.understandsRun() {
+		if !workflow.Succeeded(p.app.Status.Workflow) {
+			for i := range applied {
+				applied[i].Creator = "workflow"
+			}
+		}
+		p.app.Status.AppliedResources = applied
+	}
+	return nil
+}
+
+// understandsRun reports whether the run in status is one that this version could have made.
+func (p *pass) understandsRun() bool {
+	running := p.delivery.Revision
+	return running != nil && supported(&running.Snapshot.Application.Spec) == nil
+}
+
+// delivered returns the components that the run has applied, in the order of the spec.
+func (p *pass) delivered() []v1beta1.Component {
+	applied := map[string]bool{}
+	if run := p.app.Status.Workflow; run != nil {
+		for _, step := range run.Steps {
+			applied[step.Name] = hasApplied(step.SubStepStatus)
+		}
+	}
+	var components []v1beta1.Component
+	for _, component := range p.delivery.Revision.Snapshot.Application.Spec.Components {
+		if applied[component.Name] {
+			components = append(components, component)
+		}
+	}
+	return components
+}
+
+// repair undoes drift, unless it is turned off or waits for its timer.
+func (p *pass) repair(ctx context.Context) error {
+	run := p.app.Status.Workflow
+	if run == nil || !p.understandsRun() && (p.delivery.Revision != nil || len(p.app.Spec.Policies) > 0) {
+		return nil
+	}
+	// A step that waits for an object that has been deleted would wait for ever, so a run's own objects are always repaired.
+	_, isAddon := p.app.Labels[oam.LabelAddon]
+	once := p.options.ApplyOnce || isAddon
+	if once && run.Finished {
+		return nil
+	}
+	now := time.Now()
+	if p.options.RepairOnTimer {
+		if now.Before(p.memory.nextRepair) {
+			p.wakeAt(p.memory.nextRepair)
+			return nil
+		}
+		p.memory.nextRepair = now.Add(p.resyncPeriod())
+	}
+	p.memory.disputes.MaxDelay = p.resyncPeriod()
+	repaired, err := p.delivery.Repair(ctx, !once && !workflow.Succeeded(run), &p.memory.disputes, now)
+	if err != nil {
+		p.memory.nextRepair = time.Time{}
+	}
+	if repaired && !run.Finished {
+		p.wakeAt(now) // our own write wakes nobody, and a step may have been waiting for it
+	}
+	return err
+}
+
+// judge sets the health of each delivered component.
+func (p *pass) judge(ctx context.Context) {
+	defer metrics.Since(metrics.Stages.WithLabelValues("health"), time.Now())
+	if !p.understandsRun() {
+		return
+	}
+	p.app.Status.Services = nil
+	for _, component := range p.delivered() {
+		service := p.delivery.Health(ctx, component)
+		service.Message = shorten(service.Message)
+		p.app.Status.Services = append(p.app.Status.Services, service)
+		if !service.Healthy && p.delivery.Unwatched {
+			p.wakeAt(time.Now().Add(p.options.MaxWaitBackoff))
+		}
+	}
+}
+
+// sweep collects what a successful run no longer wants, and returns what is not gone yet.
+func (p *pass) sweep(ctx context.Context) ([]live.Ref, error) {
+	defer metrics.Since(metrics.Stages.WithLabelValues("sweep"), time.Now())
+	if !workflow.Succeeded(p.app.Status.Workflow) {
+		return nil, nil
+	}
+	return p.delivery.Sweep(ctx, p.confirm)
+}

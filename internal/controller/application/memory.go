@@ -1,0 +1,76 @@
+package application
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/deliver"
+	"mizzen.dev/mizzen/internal/workflow"
+)
+
+// memory is what is kept of an Application between passes. Losing it costs time, never correctness.
+// Only the Application's own pass uses it, but for writtenOver, which is guarded by the mutex of memories.
+type memory struct {
+	uid      types.UID
+	retries  map[string]*workflow.Retries
+	disputes deliver.Disputes
+	// nextRepair is when repair is due, where it runs on a timer.
+	nextRepair time.Time
+	// writtenOver holds the resource versions on which our latest writes were conditional.
+	writtenOver [2]string
+}
+
+type memories struct {
+	mu sync.Mutex
+	of map[types.NamespacedName]*memory
+}
+
+func (m *memories) get(app *v1beta1.Application) *memory {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	key := client.ObjectKeyFromObject(app)
+	if m.of == nil {
+		m.of = map[types.NamespacedName]*memory{}
+	}
+	if m.of[key] == nil || m.of[key].uid != app.UID {
+		m.of[key] = &memory{uid: app.UID}
+	}
+	return m.of[key]
+}
+
+func (m *memories) forget(app types.NamespacedName) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.of, app)
+}
+
+// write makes a write that is conditional on app's resource version, and notes it so that its event wakes nobody.
+// Should another write come first and be taken for ours, ours fails with a conflict and the pass is repeated.
+func (m *memories) write(app *v1beta1.Application, write func() error) error {
+	memory := m.get(app)
+	m.mu.Lock()
+	memory.writtenOver = [2]string{app.ResourceVersion, memory.writtenOver[0]}
+	m.mu.Unlock()
+	version := app.ResourceVersion
+	err := write()
+	if err != nil || app.ResourceVersion == version {
+		m.mu.Lock()
+		memory.writtenOver[0] = ""
+		m.mu.Unlock()
+	}
+	return err
+}
+
+// isOwnWrite reports whether the step from old to updated was a write of ours. After a relist an event can span several
+// writes, so the caller checks the spec and labels itself, and the resync covers the rest.
+func (m *memories) isOwnWrite(old, updated *v1beta1.Application) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	memory := m.of[client.ObjectKeyFromObject(updated)]
+	return memory != nil && memory.uid == updated.UID && slices.Contains(memory.writtenOver[:], old.ResourceVersion)
+}

@@ -1,0 +1,161 @@
+package application
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/deliver"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/metrics"
+)
+
+// minResyncPeriod is the shortest period that an Application may ask for itself.
+const minResyncPeriod = 10 * time.Second
+
+type reconciler struct {
+	options      Options
+	client       client.Client
+	uncached     client.Reader
+	applications *live.Records[*v1beta1.Application]
+	revisions    *live.Records[*v1beta1.ApplicationRevision]
+	catalog      *catalog.Catalog
+	deliverer    *deliver.Deliverer
+	memories     memories
+}
+
+// pass is one reconcile of one Application.
+type pass struct {
+	*reconciler
+
+	// app is the pass's own copy. stored is its status as the cluster has it.
+	app    *v1beta1.Application
+	stored *v1beta1.ApplicationStatus
+	memory *memory
+	// now has the precision that status stores.
+	now      metav1.Time
+	delivery *deliver.Delivery
+
+	// announcements are events about the new status, sent once it is stored.
+	announcements []announcement
+	// wake is when the pass wants to be repeated, if before the resync.
+	wake time.Time
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	if ctx.Err() != nil {
+		return ctrl.Result{}, nil // stopping: only what is in flight may finish
+	}
+	ctx, cancel := r.withGrace(ctx)
+	defer cancel()
+	found, err := r.applications.Of(ctx, request.NamespacedName)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	if len(found) == 0 || r.ignores(found[0]) {
+		r.memories.forget(request.NamespacedName)
+		return ctrl.Result{}, nil
+	}
+	start := time.Now()
+	p := &pass{reconciler: r, app: found[0].DeepCopy(), stored: &found[0].Status, memory: r.memories.get(found[0]), now: metav1.NewTime(start).Rfc3339Copy()}
+	defer func() {
+		metrics.Since(metrics.Reconciles.WithLabelValues(string(found[0].Status.Phase), string(p.app.Status.Phase)), start)
+	}()
+
+	act := p.deliver
+	if !p.app.DeletionTimestamp.IsZero() {
+		act = p.tearDown
+	}
+	actCtx, cancelAct := context.WithTimeout(ctx, r.options.ReconcileTimeout)
+	defer cancelAct()
+	err = act(actCtx)
+	// Outside the time limit, so that a pass that ran out of it can still say so and keep its progress.
+	return p.result(ctx, errors.Join(err, p.saveStatus(ctx)))
+}
+
+// withGrace lets a pass outlive the manager's stop signal by the grace period.
+func (r *reconciler) withGrace(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(r.options.GracePeriod, cancel) })
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+// ignores reports whether the Application is paused or meant for another controller.
+func (r *reconciler) ignores(app *v1beta1.Application) bool {
+	if app.Labels[oam.LabelPause] == "true" {
+		return true
+	}
+	if required, set := app.Annotations[oam.AnnotationControllerVersion]; set {
+		return required != r.options.Version
+	}
+	return r.options.RequireVersion
+}
+
+func (p *pass) result(ctx context.Context, err error) (ctrl.Result, error) {
+	switch {
+	case isRace(err):
+		ctrl.LoggerFrom(ctx).V(1).Info("Another write came first; trying again", "cause", err.Error())
+		return ctrl.Result{Requeue: true}, nil //nolint:staticcheck // The only way to back off without logging an error.
+	case err != nil:
+		return ctrl.Result{Priority: new(priorityNews)}, err
+	case !p.wake.IsZero() && time.Until(p.wake) < p.resyncPeriod():
+		return ctrl.Result{RequeueAfter: max(time.Until(p.wake), time.Millisecond), Priority: new(priorityNews)}, nil
+	default:
+		return ctrl.Result{RequeueAfter: p.resyncPeriod(), Priority: new(priorityRoutine)}, nil
+	}
+}
+
+func (p *pass) resyncPeriod() time.Duration {
+	if own, err := time.ParseDuration(p.app.Annotations[oam.AnnotationReconcileInterval]); err == nil && own >= minResyncPeriod {
+		return own
+	}
+	return p.options.ResyncPeriod
+}
+
+// wakeAt asks for another pass no later than at. The zero time asks for none.
+func (p *pass) wakeAt(at time.Time) {
+	if !at.IsZero() && (p.wake.IsZero() || at.Before(p.wake)) {
+		p.wake = at
+	}
+}
+
+// confirm fails unless the server has the Application exactly as this pass does. It comes before whatever cannot be undone.
+func (p *pass) confirm(ctx context.Context) error {
+	current := &metav1.PartialObjectMetadata{}
+	current.SetGroupVersionKind(v1beta1.GroupVersion.WithKind("Application"))
+	if err := p.uncached.Get(ctx, client.ObjectKeyFromObject(p.app), current); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("reading the Application: %w", err)
+	}
+	if current.ResourceVersion != p.app.ResourceVersion {
+		return errStale
+	}
+	return nil
+}
+
+var errStale = errors.New("the Application has changed since it was read")
+
+// isRace reports whether err only means that the pass worked from something that has since changed.
+func isRace(err error) bool {
+	if joined, isJoined := err.(interface{ Unwrap() []error }); isJoined {
+		for _, err := range joined.Unwrap() {
+			if !isRace(err) {
+				return false
+			}
+		}
+		return true
+	}
+	return errors.Is(err, errStale) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+}

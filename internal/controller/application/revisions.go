@@ -1,0 +1,201 @@
+package application
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/codec"
+	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/workflow"
+)
+
+// chooseRevision finds or makes the revision that stands for the Application, and starts a run if it needs one.
+// When it is blocked, the delivery is left on the run that status describes.
+func (p *pass) chooseRevision(ctx context.Context) *blockage {
+	p.delivery.Run = runInStatus(p.app)
+	stored, err := p.revisions.Of(ctx, client.ObjectKeyFromObject(p.app))
+	if err != nil {
+		return blockedAt(stageRevision, err)
+	}
+	chosen, err := p.openLatest(stored)
+	if err != nil {
+		return blockedAt(stageRevision, err)
+	}
+	p.delivery.Revision = chosen
+	if chosen != nil && chosen.StillServes(p.app) {
+		if err := supported(&chosen.Snapshot.Application.Spec); err != nil {
+			return blockedAt(stageParse, err)
+		}
+	} else {
+		snapshot, err := p.takeSnapshot(ctx)
+		if err != nil {
+			return blockedAt(stageParse, err)
+		}
+		if chosen, err = p.revisionFor(ctx, snapshot, chosen, stored); err != nil {
+			return blockedAt(stageRevision, err)
+		}
+	}
+	if err := p.describeRevision(ctx, chosen); err != nil {
+		return blockedAt(stageRevision, err)
+	}
+	return blockedAt(stageRun, p.follow(ctx, chosen))
+}
+
+// openLatest returns nil if the latest revision is gone or corrupt, so that another is made.
+func (p *pass) openLatest(stored []*v1beta1.ApplicationRevision) (*revision.Revision, error) {
+	latest := p.app.Status.LatestRevision
+	for _, object := range stored {
+		if latest != nil && object.Name == latest.Name {
+			opened, err := revision.Open(object, p.options.Limits.DecompressedBytes)
+			if _, tooLarge := errors.AsType[*codec.TooLargeError](err); tooLarge && p.app.Status.ObservedGeneration == p.app.Generation {
+				return nil, err
+			}
+			return opened, nil
+		}
+	}
+	return nil, nil
+}
+
+func (p *pass) takeSnapshot(ctx context.Context) (*v1beta1.Snapshot, error) {
+	if err := supported(&p.app.Spec); err != nil {
+		return nil, err
+	}
+	definitions, err := p.catalog.Resolve(ctx, p.app.Namespace, &p.app.Spec)
+	return revision.Take(p.app, definitions), err
+}
+
+// revisionFor returns the latest revision if it has the snapshot's content, else an older one that has, else a new one.
+func (p *pass) revisionFor(ctx context.Context, snapshot *v1beta1.Snapshot, latest *revision.Revision, stored []*v1beta1.ApplicationRevision) (*revision.Revision, error) {
+	if latest != nil && latest.Equals(snapshot) {
+		return latest, nil
+	}
+	for _, object := range stored {
+		if latest != nil && object.Name == latest.Ref.Name {
+			continue
+		}
+		if older, err := revision.Open(object, p.options.Limits.DecompressedBytes); err == nil && older.Equals(snapshot) {
+			return older, nil
+		}
+	}
+	hash, err := revision.Hash(snapshot)
+	if err != nil {
+		return nil, err
+	}
+	made := &revision.Revision{Ref: revision.Next(p.app, stored, hash), Snapshot: snapshot}
+	// A latest revision that was deleted, or never stored, keeps its name and so its run.
+	if ref := p.app.Status.LatestRevision; ref != nil && ref.RevisionHash == hash &&
+		!slices.ContainsFunc(stored, func(object *v1beta1.ApplicationRevision) bool { return object.Name == ref.Name }) {
+		made.Ref = *ref
+	}
+	if p.options.DisableRevisions {
+		return made, nil
+	}
+	return made, p.createRevision(ctx, made)
+}
+
+func (p *pass) createRevision(ctx context.Context, made *revision.Revision) error {
+	object, err := made.Encode(p.app, p.options.RevisionCodec, p.options.Limits.DecompressedBytes)
+	if err != nil {
+		return err
+	}
+	if err := p.client.Create(ctx, object); err != nil {
+		if holder := new(v1beta1.ApplicationRevision); apierrors.IsAlreadyExists(err) && p.uncached.Get(ctx, client.ObjectKeyFromObject(object), holder) == nil {
+			if holder.Labels[oam.LabelAppName] != p.app.Name {
+				return fmt.Errorf("revision %s exists without the label %s=%s; label it or delete it", holder.Name, oam.LabelAppName, p.app.Name)
+			}
+			p.revisions.Wrote(holder)
+		}
+		return fmt.Errorf("creating revision %s: %w", object.Name, err)
+	}
+	p.revisions.Wrote(object)
+	made.Object = object
+	p.deliverer.Events.Eventf(p.app, corev1.EventTypeNormal, "Revisioned", "Recorded revision %s", object.Name)
+	return nil
+}
+
+// describeRevision keeps the revision's metadata in step with the Application's, and takes over one that an earlier
+// Application of the same name left behind.
+func (p *pass) describeRevision(ctx context.Context, r *revision.Revision) error {
+	if r.Object == nil {
+		return nil
+	}
+	base := &v1beta1.ApplicationRevision{ObjectMeta: r.Object.ObjectMeta}
+	wanted := base.DeepCopy()
+	if !r.Freezes(p.app) {
+		r.Describe(&wanted.ObjectMeta, p.app)
+	}
+	if metav1.IsControlledBy(base, p.app) && maps.Equal(base.Labels, wanted.Labels) && maps.Equal(base.Annotations, wanted.Annotations) {
+		return nil
+	}
+	revision.Own(&wanted.ObjectMeta, p.app)
+	if err := p.client.Patch(ctx, wanted, client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("updating revision %s: %w", r.Ref.Name, staleIfGone(err))
+	}
+	p.revisions.Wrote(wanted)
+	r.Object = wanted
+	return nil
+}
+
+// recordRun copies how a run ended into its revision, where rollback looks for it.
+func (p *pass) recordRun(ctx context.Context, r *revision.Revision, run *v1beta1.WorkflowStatus) error {
+	if r == nil || r.Object == nil {
+		return nil
+	}
+	if held := r.Object.Status; held.Workflow != nil && held.Workflow.StartTime.Equal(&run.StartTime) && held.Succeeded == workflow.Succeeded(run) {
+		return nil
+	}
+	type operation struct {
+		Op    string                            `json:"op"`
+		Path  string                            `json:"path"`
+		Value v1beta1.ApplicationRevisionStatus `json:"value"`
+	}
+	patch, err := json.Marshal([]operation{{"add", "/status", v1beta1.ApplicationRevisionStatus{Succeeded: workflow.Succeeded(run), Workflow: run}}})
+	if err != nil {
+		return err
+	}
+	patched := &v1beta1.ApplicationRevision{ObjectMeta: metav1.ObjectMeta{Namespace: r.Object.Namespace, Name: r.Object.Name}}
+	if err := p.client.Status().Patch(ctx, patched, client.RawPatch(types.JSONPatchType, patch)); err != nil {
+		return fmt.Errorf("recording the run in revision %s: %w", r.Ref.Name, staleIfGone(err))
+	}
+	p.revisions.Wrote(patched)
+	r.Object = patched
+	return nil
+}
+
+// recordOutcome does the bookkeeping of a finished run.
+func (p *pass) recordOutcome(ctx context.Context) error {
+	run := p.app.Status.Workflow
+	if !run.Finished {
+		return nil
+	}
+	if err := p.recordRun(ctx, p.delivery.Revision, run); err != nil || !workflow.Succeeded(run) {
+		return err
+	}
+	stored, err := p.revisions.Of(ctx, client.ObjectKeyFromObject(p.app))
+	if err != nil {
+		return err
+	}
+	return p.deleteRevisions(ctx, revision.Surplus(stored, p.delivery.Revision.Ref.Name, p.options.RevisionLimit))
+}
+
+func (p *pass) deleteRevisions(ctx context.Context, revisions []*v1beta1.ApplicationRevision) error {
+	for _, object := range revisions {
+		if err := p.client.Delete(ctx, object, client.Preconditions{UID: &object.UID}); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting revision %s: %w", object.Name, err)
+		}
+		p.revisions.Removed(object)
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package application
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/metrics"
+	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/workflow"
+)
+
+// runInStatus returns the run that status describes, which need not be the one that the spec asks for.
+func runInStatus(app *v1beta1.Application) tracker.Run {
+	var run tracker.Run
+	if latest := app.Status.LatestRevision; latest != nil {
+		run.Revision = latest.Name
+	}
+	if status := app.Status.Workflow; status != nil &&
+		(status.AppRevision == app.Annotations[oam.AnnotationPublishVersion] || !strings.HasPrefix(status.AppRevision, app.Name+"-v")) {
+		run.PublishVersion = status.AppRevision
+	}
+	return run
+}
+
+func keyOf(run tracker.Run) string {
+	if run.PublishVersion != "" {
+		return run.PublishVersion
+	}
+	return run.Revision
+}
+
+// isRunOf reports whether status belongs to run. Old KubeVela releases put a colon and a hash after the revision's name.
+func isRunOf(status *v1beta1.WorkflowStatus, run tracker.Run) bool {
+	return status != nil && (status.AppRevision == keyOf(run) || run.PublishVersion == "" && strings.HasPrefix(status.AppRevision, run.Revision+":"))
+}
+
+// follow moves the delivery to the chosen revision, and clears the way for a new run if status is of another.
+func (p *pass) follow(ctx context.Context, chosen *revision.Revision) error {
+	status := &p.app.Status
+	run := tracker.Run{Revision: chosen.Ref.Name, PublishVersion: p.app.Annotations[oam.AnnotationPublishVersion]}
+	if !isRunOf(status.Workflow, run) {
+		// Hooks that may hold back a run belong here.
+		if old := status.Workflow; old != nil && !old.Finished {
+			superseded := old.DeepCopy()
+			superseded.Phase, superseded.Terminated, superseded.Finished, superseded.EndTime = v1beta1.WorkflowTerminated, true, true, p.now
+			if err := p.recordRun(ctx, p.delivery.Revision, superseded); err != nil {
+				return err
+			}
+		}
+		if err := p.delivery.Ledger.Begin(ctx, run); err != nil {
+			return err
+		}
+		status.Workflow, status.Services, status.AppliedResources = nil, nil, nil
+		p.memory.retries = nil
+	}
+	status.LatestRevision = chosen.Ref.DeepCopy()
+	p.delivery.Run, p.delivery.Revision = run, chosen
+	return nil
+}
+
+// advance starts the run if need be, and takes it as far as it can go.
+func (p *pass) advance(ctx context.Context) error {
+	status := &p.app.Status
+	if status.Workflow != nil && status.Workflow.Finished {
+		return nil
+	}
+	plan, err := p.plan()
+	if status.Workflow == nil {
+		status.Workflow = plan.Start(keyOf(p.delivery.Run), p.now)
+		metrics.RunsStarted.Inc()
+	}
+	run := status.Workflow
+	if err != nil {
+		plan.Abort(run, p.now, "", err.Error())
+	} else if len(run.Steps) == 0 {
+		err := p.delivery.Preflight(ctx)
+		if invalid, is := errors.AsType[*render.InvalidError](err); is {
+			plan.Abort(run, p.now, invalid.Component, shorten(invalid.Error()))
+		} else if err != nil {
+			return err
+		}
+	}
+	plan.Advance(run, p.now, func(tasks []workflow.Task) []workflow.Outcome { return p.execute(ctx, tasks) })
+	if run.Finished {
+		p.finish(run)
+	}
+	return nil
+}
+
+// plan returns a plan without steps, and why, if the run can only fail.
+func (p *pass) plan() (*workflow.Plan, error) {
+	defer metrics.Since(metrics.Plans, time.Now())
+	spec := p.delivery.Revision.Snapshot.Application.Spec
+	if count, limit := len(spec.Components), p.options.Limits.Components; count > limit {
+		spec.Components = nil
+		empty, _ := workflow.Default(&spec)
+		return empty, fmt.Errorf("the Application has %d components, and the limit is %d (--max-components)", count, limit)
+	}
+	return workflow.Default(&spec)
+}
+
+func (p *pass) finish(run *v1beta1.WorkflowStatus) {
+	p.memory.retries = nil
+	metrics.Since(metrics.Runs.WithLabelValues(string(run.Phase)), run.StartTime.Time)
+	if workflow.Succeeded(run) {
+		// Hooks for a revision's first health belong here.
+		p.announce(corev1.EventTypeNormal, "Deployed", fmt.Sprintf("Revision %s is deployed and healthy", p.delivery.Run.Revision))
+	} else if run.Phase == v1beta1.WorkflowFailed {
+		p.announce(corev1.EventTypeWarning, "FailedWorkflow", run.Message)
+	}
+}

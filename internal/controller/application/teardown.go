@@ -1,0 +1,89 @@
+package application
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/live"
+)
+
+// tearDown is the route of an Application that is being deleted: objects, trackers, revisions, and last the finalizer.
+func (p *pass) tearDown(ctx context.Context) error {
+	if !slices.ContainsFunc(p.app.Finalizers, isOurFinalizer) {
+		return nil
+	}
+	left, err := p.removeEverything(ctx)
+	if err == nil && len(left) == 0 {
+		if err = p.release(ctx); err == nil {
+			return nil
+		}
+	}
+	if isRace(err) {
+		return err
+	}
+	p.app.Status.Phase, p.app.Status.ObservedGeneration = v1beta1.PhaseDeleting, p.app.Generation
+	p.reportDeletion(left, err)
+	return unlessInvalid(err)
+}
+
+func isOurFinalizer(name string) bool {
+	return name == oam.FinalizerApplication || name == oam.FinalizerOrphan
+}
+
+func (p *pass) removeEverything(ctx context.Context) ([]live.Ref, error) {
+	if !fitsLabel(p.app.Name) {
+		return nil, nil // nothing can have been labelled with it
+	}
+	// A cached copy could be of an earlier Application of this name, whose labels the new one's objects carry too.
+	if err := p.confirm(ctx); err != nil {
+		return nil, err
+	}
+	if !controllerutil.ContainsFinalizer(p.app, oam.FinalizerOrphan) &&
+		slices.ContainsFunc(p.app.Spec.Policies, func(policy v1beta1.ApplicationPolicy) bool { return policy.Type == "garbage-collect" }) &&
+		len(p.app.Status.AppliedResources) > 0 {
+		return nil, &invalidError{"this version cannot honour the garbage-collect policy; remove the policy to delete the Application's objects"}
+	}
+	// Hooks that may hold back a deletion belong here.
+	if left, err := p.deliverer.TearDown(ctx, p.app); err != nil || len(left) > 0 {
+		return left, err
+	}
+	var list v1beta1.ApplicationRevisionList
+	if err := p.uncached.List(ctx, &list, client.InNamespace(p.app.Namespace), client.MatchingLabels{oam.LabelAppName: p.app.Name}); err != nil {
+		return nil, fmt.Errorf("listing revisions: %w", err)
+	}
+	revisions := make([]*v1beta1.ApplicationRevision, len(list.Items))
+	for i := range list.Items {
+		revisions[i] = &list.Items[i]
+	}
+	return nil, p.deleteRevisions(ctx, revisions)
+}
+
+func (p *pass) release(ctx context.Context) error {
+	err := p.patchMetadata(ctx, func(app *v1beta1.Application) { app.Finalizers = slices.DeleteFunc(app.Finalizers, isOurFinalizer) })
+	if err != nil {
+		return fmt.Errorf("removing the finalizer: %w", err)
+	}
+	if len(p.app.Finalizers) == 0 || slices.ContainsFunc(p.app.Finalizers, isOurFinalizer) {
+		// The server has deleted it, and answered with the object as it last stored it.
+		p.applications.Removed(p.app)
+	} else {
+		p.app.Status.Phase, p.app.Status.Services, p.app.Status.AppliedResources = v1beta1.PhaseDeleting, nil, nil
+		p.setCondition(v1beta1.ConditionReady, corev1.ConditionFalse, v1beta1.ReasonDeleting, "Its objects are gone; other finalizers remain.")
+	}
+	return nil
+}
+
+func unlessInvalid(err error) error {
+	if _, invalid := errors.AsType[*invalidError](err); invalid {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,147 @@
+package application
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/revision"
+)
+
+// A user's edit goes ahead of news from the cluster, and that ahead of looking again at what is probably settled.
+const (
+	priorityEdit    = 100
+	priorityNews    = 0
+	priorityRoutine = handler.LowPriority
+)
+
+const definitionIndex = "definition"
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+func enqueue(q queue, app types.NamespacedName, priority int) {
+	if app.Name == "" {
+		return
+	}
+	if prioritised, ok := q.(priorityqueue.PriorityQueue[reconcile.Request]); ok {
+		prioritised.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: app})
+		return
+	}
+	q.Add(reconcile.Request{NamespacedName: app})
+}
+
+func (r *reconciler) watch(ctx context.Context, informers cache.Cache, c controller.Controller) error {
+	err := informers.IndexField(ctx, &v1beta1.Application{}, definitionIndex, func(object client.Object) []string {
+		return catalog.TypesOf(&object.(*v1beta1.Application).Spec)
+	})
+	on := func(kind client.Object, events handler.EventHandler) error {
+		return c.Watch(source.Kind(informers, kind, events))
+	}
+	return errors.Join(err,
+		on(&v1beta1.Application{}, r.applicationEvents()),
+		on(&v1beta1.ResourceTracker{}, removalEvents(func(t client.Object) types.NamespacedName { return live.OwnerOf(t.GetLabels()) })),
+		on(&v1beta1.ApplicationRevision{}, removalEvents(applicationOfRevision[client.Object])),
+		on(&v1beta1.ComponentDefinition{}, r.definitionEvents()),
+		on(&v1beta1.TraitDefinition{}, r.definitionEvents()),
+		on(&v1beta1.WorkloadDefinition{}, r.definitionEvents()),
+		c.Watch(source.Func(func(ctx context.Context, q queue) error {
+			r.deliverer.Cluster.Start(ctx, func(app types.NamespacedName) { enqueue(q, app, priorityNews) })
+			return nil
+		})),
+	)
+}
+
+func applicationOfRevision[T client.Object](object T) types.NamespacedName {
+	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetLabels()[oam.LabelAppName]}
+}
+
+func (r *reconciler) applicationEvents() handler.Funcs {
+	return handler.Funcs{
+		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) {
+			priority := priorityEdit
+			if app := e.Object.(*v1beta1.Application); e.IsInInitialList && app.Status.ObservedGeneration == app.Generation {
+				priority = priorityRoutine
+			}
+			enqueue(q, client.ObjectKeyFromObject(e.Object), priority)
+		},
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
+			old, app := e.ObjectOld.(*v1beta1.Application), e.ObjectNew.(*v1beta1.Application)
+			switch key := client.ObjectKeyFromObject(app); {
+			case old.ResourceVersion == app.ResourceVersion:
+				enqueue(q, key, priorityRoutine)
+			case !r.memories.isOwnWrite(old, app) || old.Generation != app.Generation || !maps.Equal(old.Labels, app.Labels):
+				enqueue(q, key, priorityEdit)
+			}
+		},
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) {
+			enqueue(q, client.ObjectKeyFromObject(e.Object), priorityRoutine)
+		},
+	}
+}
+
+// removalEvents wakes an Application when one of its records goes, or is asked to.
+func removalEvents(applicationOf func(client.Object) types.NamespacedName) handler.Funcs {
+	return handler.Funcs{
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
+			if e.ObjectNew.GetDeletionTimestamp() != nil {
+				enqueue(q, applicationOf(e.ObjectNew), priorityNews)
+			}
+		},
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) {
+			enqueue(q, applicationOf(e.Object), priorityNews)
+		},
+	}
+}
+
+func (r *reconciler) definitionEvents() handler.Funcs {
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) {
+			if !e.IsInInitialList {
+				r.wakeUsers(ctx, e.Object, q)
+			}
+		},
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
+			if e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() {
+				r.wakeUsers(ctx, e.ObjectNew, q)
+			}
+		},
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { r.wakeUsers(ctx, e.Object, q) },
+	}
+}
+
+// wakeUsers wakes every Application that names a definition: the cached status may not show yet that one is waiting for it.
+func (r *reconciler) wakeUsers(ctx context.Context, definition client.Object, q queue) {
+	var users v1beta1.ApplicationList
+	if err := r.client.List(ctx, &users, client.MatchingFields{definitionIndex: definition.GetName()}, client.UnsafeDisableDeepCopy); err != nil {
+		log.FromContext(ctx).Error(err, "Could not list the Applications that use a definition", "definition", definition.GetName())
+	}
+	for i := range users.Items {
+		app := &users.Items[i]
+		if !slices.Contains([]string{app.Namespace, r.options.SystemDefinitionNamespace}, definition.GetNamespace()) {
+			continue
+		}
+		priority := priorityRoutine
+		if revision.FollowsDefinitions(app) || app.Status.Conditions.Get(v1beta1.ConditionParsed).Status != corev1.ConditionTrue {
+			priority = priorityNews
+		}
+		enqueue(q, client.ObjectKeyFromObject(app), priority)
+	}
+}

@@ -1,0 +1,135 @@
+// Package deliver takes an Application's components to a cluster and keeps them there: it renders, records, applies,
+// judges health, repairs and sweeps. It does not decide when; the controller does.
+package deliver
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/client-go/tools/record"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/apply"
+	"mizzen.dev/mizzen/internal/health"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/tracker"
+)
+
+// Deliverer holds what the deliveries of all Applications share.
+type Deliverer struct {
+	Cluster  *live.Cluster
+	Applier  *apply.Applier
+	Renderer *render.Renderer
+	Checker  *health.Checker
+	Trackers *tracker.Store
+	Events   record.EventRecorder
+
+	// Concurrency is how many objects one Application writes at once.
+	Concurrency int
+	// MaxObjects and MaxBytes limit what one Application renders.
+	MaxObjects int
+	MaxBytes   int64
+
+	versionMu sync.Mutex
+	version   *version.Info
+}
+
+// Delivery is the work on one Application during one reconcile. It is not safe for concurrent use.
+type Delivery struct {
+	// App is the Application as the cluster has it.
+	App    *v1beta1.Application
+	Ledger *tracker.Ledger
+	Run    tracker.Run
+	// Revision is that of Run. It is nil if there is none or it cannot be read; only Repair and TearDown work then.
+	Revision *revision.Revision
+	// Unwatched is set once a read could not be served by a watch, so that no event will tell of a change.
+	Unwatched bool
+
+	shared   *Deliverer
+	rendered map[string][]*unstructured.Unstructured
+	// byComponent and judged are derived from the ledger and the cluster, and dropped at each write.
+	byComponent map[string][]v1beta1.ManagedResource
+	judged      map[string]v1beta1.ComponentStatus
+}
+
+// Open starts a delivery from the cached trackers.
+func (d *Deliverer) Open(ctx context.Context, app *v1beta1.Application) (*Delivery, error) {
+	ledger, err := d.Trackers.Load(ctx, app)
+	return &Delivery{App: app, Ledger: ledger, shared: d}, err
+}
+
+func (d *Deliverer) clusterVersion() (version.Info, error) {
+	d.versionMu.Lock()
+	defer d.versionMu.Unlock()
+	if d.version == nil {
+		info, err := d.Cluster.Discovery().ServerVersion()
+		if err != nil {
+			return version.Info{}, fmt.Errorf("reading the cluster's version: %w", err)
+		}
+		d.version = info
+	}
+	return *d.version, nil
+}
+
+func (d *Delivery) owner() types.NamespacedName {
+	return types.NamespacedName{Namespace: d.App.Namespace, Name: d.App.Name}
+}
+
+func (d *Delivery) forgetDerived() { d.byComponent, d.judged = nil, nil }
+
+// asApplication gives requests the identity that the Application's annotations name, if they name one.
+// It is for delivered objects only; the controller keeps its records as itself.
+func (d *Delivery) asApplication(ctx context.Context) context.Context {
+	annotations := d.App.Annotations
+	identity := &user.DefaultInfo{Name: annotations[oam.AnnotationUsername]}
+	if account := annotations[oam.AnnotationServiceAccount]; identity.Name == "" && account != "" {
+		identity.Name = serviceaccount.MakeUsername(d.App.Namespace, account)
+	}
+	if identity.Name == "" {
+		return ctx
+	}
+	for group := range strings.SplitSeq(annotations[oam.AnnotationGroup], ",") {
+		if group = strings.TrimSpace(group); group != "" {
+			identity.Groups = append(identity.Groups, group)
+		}
+	}
+	return request.WithUser(ctx, identity)
+}
+
+// read returns a delivered object, or nil if the server says that there is none.
+func (d *Delivery) read(ctx context.Context, ref live.Ref) (*live.Object, error) {
+	if object, _ := d.shared.Cluster.Peek(ctx, ref); object != nil {
+		return object, nil
+	}
+	d.Unwatched = true
+	object, err := d.shared.Cluster.Fetch(d.asApplication(ctx), ref)
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", ref, err)
+	}
+	return object, nil
+}
+
+// forEach calls do for 0 to n-1, no more at once than the Application may write.
+func (d *Delivery) forEach(n int, do func(i int)) {
+	var group errgroup.Group
+	group.SetLimit(d.shared.Concurrency)
+	for i := range n {
+		group.Go(func() error {
+			do(i)
+			return nil
+		})
+	}
+	_ = group.Wait() // no call returns an error
+}

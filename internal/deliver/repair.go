@@ -1,0 +1,98 @@
+package deliver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/apply"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/metrics"
+	"mizzen.dev/mizzen/internal/tracker"
+)
+
+// fieldsNamed is how many changed fields an event spells out.
+const fieldsNamed = 5
+
+// Repair brings each tracked object back to the newest manifest recorded for it, and reports whether it wrote any.
+// With history, that includes the objects of earlier runs, which go on serving until a run succeeds.
+func (d *Delivery) Repair(ctx context.Context, history bool, disputes *Disputes, now time.Time) (repaired bool, err error) {
+	trackers := d.staying()
+	if history {
+		trackers = d.Ledger.All()
+	}
+	var errs []error
+	seen := sets.New[live.Key]()
+	for _, t := range trackers {
+		if t.IsAdopted() {
+			continue
+		}
+		for _, entry := range lastEntries(t) {
+			if key := tracker.KeyOf(entry); !seen.Has(key) {
+				seen.Insert(key)
+				wrote, err := d.repair(ctx, t, entry, disputes, now)
+				repaired, errs = repaired || wrote, append(errs, err)
+			}
+		}
+	}
+	if repaired {
+		d.forgetDerived()
+	}
+	return repaired, errors.Join(errs...)
+}
+
+func (d *Delivery) repair(ctx context.Context, t *tracker.Tracker, entry v1beta1.ManagedResource, disputes *Disputes, now time.Time) (bool, error) {
+	manifest, err := d.recordedManifest(ctx, t, entry)
+	if err != nil || manifest.JSON == nil {
+		return false, err
+	}
+	ctx = d.asApplication(ctx)
+	change, err := d.shared.Applier.Inspect(ctx, d.owner(), manifest)
+	if err != nil || change == nil {
+		return false, err
+	}
+	subject := subjectOf(change)
+	if disputes.holdsBack(subject, change.Rival(), now) {
+		return false, nil
+	}
+	if wrote, err := d.shared.Applier.Apply(ctx, change); err != nil || !wrote {
+		return false, err
+	}
+	disputes.repaired(subject, now)
+	metrics.Repairs.Inc()
+	d.shared.Events.Event(d.App, corev1.EventTypeNormal, "Repaired", describeRepair(change))
+	return true, nil
+}
+
+// recordedManifest returns a manifest without JSON where there is nothing to repair toward.
+func (d *Delivery) recordedManifest(ctx context.Context, t *tracker.Tracker, entry v1beta1.ManagedResource) (apply.Manifest, error) {
+	manifest := apply.Manifest{Ref: live.RefFrom(entry.ClusterObjectReference)}
+	switch {
+	case entry.Deleted:
+	case entry.Raw != nil:
+		manifest.JSON = entry.Raw.Raw
+	case manifest.Ref.IsSecret():
+		return d.loadCompanion(ctx, t.Revision(), manifest.Ref)
+	}
+	return manifest, nil
+}
+
+func describeRepair(change *apply.Change) string {
+	if len(change.Drift) == 0 {
+		return fmt.Sprintf("Recreated %s, which was missing", change.Manifest.Ref)
+	}
+	named := strings.Join(change.Drift[:min(len(change.Drift), fieldsNamed)], ", ")
+	if more := len(change.Drift) - fieldsNamed; more > 0 {
+		named += fmt.Sprintf(" and %d more", more)
+	}
+	if rival := change.Rival(); rival != "" {
+		named += fmt.Sprintf(" (last edited by %q)", rival)
+	}
+	return fmt.Sprintf("Restored %s: %s", change.Manifest.Ref, named)
+}

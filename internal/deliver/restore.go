@@ -1,0 +1,69 @@
+package deliver
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/tracker"
+)
+
+// Restore writes the run's records again if someone has removed any. delivered are the components that the run
+// has applied so far; dispatching them again writes to no object that is already as wanted.
+func (d *Delivery) Restore(ctx context.Context, delivered []v1beta1.Component) error {
+	if err := d.Ledger.Rescue(ctx, d.Run); err != nil {
+		return err
+	}
+	if lost, err := d.hasLostRecords(ctx); err != nil || !lost {
+		return err
+	}
+	// One batch, so that the tracker comes back whole or not at all.
+	if err := errors.Join(d.Dispatch(ctx, delivered)...); err != nil {
+		return err
+	}
+	// What no longer renders stays tracked, so that it is still cleaned up.
+	return d.Ledger.Record(ctx, d.Run, d.unrecorded())
+}
+
+func (d *Delivery) hasLostRecords(ctx context.Context) (bool, error) {
+	t := d.Ledger.Current(d.Run)
+	if t == nil || len(d.unrecorded()) > 0 {
+		return true, nil
+	}
+	for _, entry := range lastEntries(t) {
+		if ref := live.RefFrom(entry.ClusterObjectReference); ref.IsSecret() && entry.Raw == nil && entry.Component != "" {
+			if manifest, err := d.loadCompanion(ctx, t.Revision(), ref); err != nil || manifest.JSON == nil {
+				return err == nil, err
+			}
+		}
+	}
+	return false, nil
+}
+
+// unrecorded returns the objects that status says the run applied, and that its trackers do not list.
+func (d *Delivery) unrecorded() []v1beta1.ManagedResource {
+	recorded := keysOf(d.staying())
+	return slices.DeleteFunc(d.listedInStatus(), func(entry v1beta1.ManagedResource) bool { return recorded.Has(tracker.KeyOf(entry)) })
+}
+
+func (d *Delivery) listedInStatus() []v1beta1.ManagedResource {
+	entries := make([]v1beta1.ManagedResource, len(d.App.Status.AppliedResources))
+	for i, applied := range d.App.Status.AppliedResources {
+		entries[i].ClusterObjectReference = live.RefFrom(applied).Stored()
+	}
+	return entries
+}
+
+func keysOf(trackers []*tracker.Tracker) sets.Set[live.Key] {
+	keys := sets.New[live.Key]()
+	for _, t := range trackers {
+		for _, entry := range t.Entries {
+			keys.Insert(tracker.KeyOf(entry))
+		}
+	}
+	return keys
+}
