@@ -66,7 +66,8 @@ func orderedObject(names []string, fields map[string]json.RawMessage) json.RawMe
 	return append(b, '}')
 }
 
-func (r *Reads) add(path []string) {
+// reach records that the existence of a path is observed, and returns what is read there.
+func (r *Reads) reach(path ...string) *Reads {
 	for _, name := range path {
 		if r.fields == nil {
 			r.fields = map[string]*Reads{}
@@ -76,7 +77,7 @@ func (r *Reads) add(path []string) {
 		}
 		r = r.fields[name]
 	}
-	r.whole = true
+	return r
 }
 
 // Usage is what CUE source can observe of its data.
@@ -121,7 +122,7 @@ func usageOf(files ...*ast.File) Usage {
 			// Whoever declares one of the fields can also reach it by an alias, or from the inside.
 			if f, ok := n.(*ast.Field); ok {
 				if name, _, _ := ast.LabelName(f.Label); isDataField(name) {
-					root.add([]string{name})
+					root.reach(name).whole = true
 				}
 			}
 		})
@@ -131,19 +132,24 @@ func usageOf(files ...*ast.File) Usage {
 
 // referencesIn collects the references that start at one of the data fields.
 func referencesIn(files ...*ast.File) *Reads {
-	root, labels := &Reads{}, map[ast.Node]bool{}
+	root, labels, tested := &Reads{}, map[ast.Node]bool{}, map[ast.Node]bool{}
 	visit := func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.Field:
 			labels[n.Label] = true
+		case *ast.BinaryExpr:
+			// On plain data, "x != _|_" sees only whether x exists.
+			_, withBottom := n.Y.(*ast.BottomLit)
+			tested[n.X] = withBottom && (n.Op == token.EQL || n.Op == token.NEQ)
 		case ast.Expr:
 			switch path := selectorPath(n); {
 			case len(path) == 0 || labels[n]:
 			case isDataField(path[0]):
-				root.add(path)
+				read := root.reach(path...)
+				read.whole = read.whole || !tested[n]
 				return false
 			case path[0] == "self":
-				root.add(nil)
+				root.whole = true
 			}
 		}
 		return true

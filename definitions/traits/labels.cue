@@ -1,0 +1,20 @@
+labels: {
+	type:        "trait"
+	description: "Sets labels on the workload and on its pods. A value of null removes a label."
+	attributes: {
+		appliesToWorkloads: ["*"]
+		podDisruptive: true
+	}
+}
+
+template: {
+	// +patchStrategy=jsonMergePatch
+	patch: {
+		metadata: labels: parameter
+		if context.output.spec.template != _|_ {
+			spec: template: metadata: labels: parameter
+		}
+	}
+
+	parameter: [string]: string | null
+}

@@ -1,0 +1,17 @@
+scaler: {
+	type:        "trait"
+	description: "Sets the number of pods."
+	attributes: appliesToWorkloads: ["deployments.apps", "statefulsets.apps"]
+}
+
+template: {
+	patch: spec: {
+		// +patchStrategy=retainKeys
+		replicas: parameter.replicas
+	}
+
+	parameter: {
+		// +usage=How many pods to run
+		replicas: *1 | int
+	}
+}

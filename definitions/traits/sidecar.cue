@@ -1,0 +1,44 @@
+sidecar: {
+	type:        "trait"
+	description: "Adds a container to the workload's pods."
+	attributes:  _podTraitAttributes
+}
+
+template: {
+	patch: spec: template: spec: {
+		// +patchKey=name
+		containers: [{
+			name: parameter.name
+			_process
+			if parameter.args != _|_ {args: parameter.args}
+			if parameter.volumes != _|_ {
+				volumeMounts: [for v in parameter.volumes {name: v.name, mountPath: v.path}]
+			}
+		}]
+	}
+
+	parameter: {
+		// +usage=The container's name
+		name: string
+
+		_processParameters
+
+		// +usage=Arguments to the command
+		args?: [...string]
+		// +usage=Volumes of the pod to mount in this container too
+		volumes?: [...{
+			// +usage=The volume's name
+			name: string
+			// +usage=Where to mount it
+			path: string
+		}]
+	}
+}
+
+_moreEnvSources: {
+	// +usage=A field of the pod itself
+	fieldRef?: {
+		// +usage=The field, such as metadata.name
+		fieldPath: string
+	}
+}

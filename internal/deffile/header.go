@@ -1,0 +1,125 @@
+package deffile
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/cuecontext"
+	"cuelang.org/go/cue/format"
+	"cuelang.org/go/cue/parser"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"mizzen.dev/mizzen/api/oam"
+)
+
+const (
+	apiVersion      = "core.oam.dev/v1beta1"
+	annotationAlias = "definition.oam.dev/alias"
+	// customPrefix goes before each label and annotation that is not in an oam.dev domain.
+	customPrefix = "custom.definition.oam.dev/"
+)
+
+var kinds = map[string]string{
+	"component":     "ComponentDefinition",
+	"trait":         "TraitDefinition",
+	"policy":        "PolicyDefinition",
+	"workflow-step": "WorkflowStepDefinition",
+	"workload":      "WorkloadDefinition",
+}
+
+type header struct {
+	Type        string            `json:"type"`
+	Alias       string            `json:"alias"`
+	Description string            `json:"description"`
+	Labels      map[string]string `json:"labels"`
+	Annotations map[string]string `json:"annotations"`
+	Attributes  map[string]any    `json:"attributes"`
+}
+
+func (f file) readHeader(x ast.Expr) (h header, err error) {
+	// A status snippet may be written as a struct, which is stored as text.
+	for _, name := range []string{"details", "healthPolicy", "customStatus"} {
+		for _, snippet := range fieldsAt(x, "attributes", "status", name) {
+			if _, isStruct := snippet.Value.(*ast.StructLit); !isStruct {
+				continue
+			}
+			text, err := f.standalone(snippet.Value)
+			if err != nil {
+				return h, err
+			}
+			snippet.Value = ast.NewString(text)
+		}
+	}
+	// Printing and parsing cuts the header loose from the rest of the file.
+	text, err := format.Node(x)
+	if err != nil {
+		return h, err
+	}
+	if x, err = parser.ParseExpr("header", text); err != nil {
+		return h, err
+	}
+	data, err := cuecontext.New().BuildExpr(x, cue.InferBuiltins(true)).MarshalJSON()
+	if err != nil {
+		return h, err
+	}
+	return h, utiljson.Unmarshal(data, &h)
+}
+
+func fieldsAt(x ast.Expr, path ...string) (found []*ast.Field) {
+	s, ok := x.(*ast.StructLit)
+	if !ok {
+		return nil
+	}
+	for _, decl := range s.Elts {
+		switch f, ok := decl.(*ast.Field); {
+		case !ok || labelOf(f) != path[0]:
+		case len(path) == 1:
+			found = append(found, f)
+		default:
+			found = append(found, fieldsAt(f.Value, path[1:]...)...)
+		}
+	}
+	return found
+}
+
+func (h header) object(name, template string) (*unstructured.Unstructured, error) {
+	kind, ok := kinds[h.Type]
+	if !ok {
+		return nil, fmt.Errorf("%s: type is %q; use one of %s", name, h.Type, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
+	}
+	obj := &unstructured.Unstructured{Object: map[string]any{"apiVersion": apiVersion, "kind": kind}}
+	if h.Attributes != nil {
+		obj.Object["spec"] = h.Attributes
+	}
+	if err := unstructured.SetNestedField(obj.Object, template, "spec", "schematic", "cue", "template"); err != nil {
+		return nil, fmt.Errorf("%s: attributes: %w", name, err)
+	}
+	annotations := prefixed(h.Annotations)
+	annotations[oam.AnnotationDescription] = h.Description
+	if h.Alias != "" {
+		annotations[annotationAlias] = h.Alias
+	}
+	obj.SetName(name)
+	obj.SetAnnotations(annotations)
+	if len(h.Labels) > 0 {
+		obj.SetLabels(prefixed(h.Labels))
+	}
+	return obj, nil
+}
+
+func prefixed(m map[string]string) map[string]string {
+	result := make(map[string]string, len(m))
+	for key, value := range m {
+		// A key with a domain of its own would not be valid with a second one.
+		if !strings.Contains(key, "oam.dev") && !strings.Contains(key, "/") {
+			key = customPrefix + key
+		}
+		result[key] = value
+	}
+	return result
+}
