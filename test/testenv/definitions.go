@@ -2,10 +2,21 @@ package testenv
 
 import (
 	"context"
-	"errors"
+	"fmt"
+
+	"mizzen.dev/mizzen/definitions"
 )
 
 // InstallDefinitions creates the built-in definitions in a namespace.
-func (e *Env) InstallDefinitions(context.Context, string) error {
-	return errors.New("this checkout has no built-in definitions")
+func (e *Env) InstallDefinitions(ctx context.Context, namespace string) error {
+	objects, err := definitions.Objects(namespace)
+	if err != nil {
+		return fmt.Errorf("loading the built-in definitions: %w", err)
+	}
+	for _, object := range objects {
+		if err := e.Client.Create(ctx, object); err != nil {
+			return fmt.Errorf("creating %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+	}
+	return nil
 }
