@@ -1,0 +1,64 @@
+package delivery_test
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
+func TestCreationCostsAtMost22Requests(t *testing.T) {
+	s := newScene(t)
+	s.waitEvent(s.deliver("warm-up", store("warm-up", "front:1")...), corev1.EventTypeNormal, "Deployed")
+	s.settle()
+
+	// The workloads become ready one by one, as they do on a cluster, and not before the manager has looked.
+	requests := s.record()
+	app := s.submit("store", store("store", "front:1")...)
+	for _, name := range []string{"store-front", "store-mail"} {
+		s.settle()
+		env.SetDeploymentReady(s, s.namespace, name, true)
+	}
+	s.waitPhase(app, v1beta1.PhaseRunning)
+	s.waitEvent(app, corev1.EventTypeNormal, "Deployed")
+	s.settle()
+
+	all := requests()
+	s.Logf("creation took %d requests:\n%s", len(all), all)
+	if len(all) > 22 {
+		s.Errorf("creation took %d requests, want at most 22", len(all))
+	}
+}
+
+func TestSettledApplicationCostsNoWrite(t *testing.T) {
+	s := newScene(t)
+	app := s.deliver("store", store("store", "front:1")...)
+	s.release(app, store("store", "front:2")...)
+	s.requireQuiet()
+}
+
+func TestResyncOfASettledApplicationCostsNoRequest(t *testing.T) {
+	s := newScene(t, "--application-re-sync-period=200ms")
+	s.waitEvent(s.deliver("store", store("store", "front:1")...), corev1.EventTypeNormal, "Deployed")
+	s.settle()
+
+	requests, resyncs := s.record(), func() float64 {
+		return s.manager.Metrics(s).Sum("controller_runtime_reconcile_total", "controller=application", "result=requeue_after")
+	}
+	want := resyncs() + 10
+	testenv.Eventually(s, "ten resyncs", func() error { return atLeast(resyncs(), want) })
+	s.requireNone("request", requests())
+}
+
+func TestObjectsThatMatchAreNotReadAfterARestart(t *testing.T) {
+	s := newScene(t)
+	s.deliver("store", store("store", "front:1")...)
+	s.stop()
+	requests := s.record()
+	s.start()
+	s.settle()
+	s.requireNone("request for a single object", requests().Filter(
+		to("deployments", "services", "configmaps", "serviceaccounts"), func(r testenv.Request) bool { return r.Name != "" }))
+}

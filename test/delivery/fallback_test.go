@@ -1,0 +1,52 @@
+package delivery_test
+
+import (
+	"fmt"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+)
+
+func TestManifestsThatServerSideApplyRefusesStillApply(t *testing.T) {
+	t.Parallel()
+	for name, flaw := range map[string]string{
+		"a repeated env name": `env: [{name: MODE, value: a}, {name: MODE, value: b}]`,
+		"an unknown field":    `flavour: mint`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			odd := func(fields string) v1beta1.Component {
+				return objects("odd", deployment("odd", fmt.Sprintf(`containers: [{name: main, %s}]`, fields)))
+			}
+			s := newScene(t)
+			app := s.deliver("app", odd(flaw+`, image: "odd:1", workingDir: /old, args: [one]`))
+			s.waitEvent(app, corev1.EventTypeWarning, "Fallback", "odd")
+			first := s.waitImage("odd", "odd:1")
+			s.patch(s.deployment("odd"), `{"spec":{"minReadySeconds":7}}`)
+			s.requireQuiet()
+
+			s.release(app, odd(flaw+`, image: "odd:2", args: [one]`))
+			live := s.waitImage("odd", "odd:2")
+			s.equal("the removed field", "", mainContainer(live).WorkingDir)
+			s.equal("someone else's field", int32(7), live.Spec.MinReadySeconds)
+
+			env.Update(s, live, func() { mainContainer(live).Image = "stray:1" })
+			s.waitImage("odd", "odd:2")
+			s.requireQuiet()
+
+			s.release(app, odd(`image: "odd:3"`))
+			mended := mainContainer(s.waitImage("odd", "odd:3"))
+			s.equal("environment once the flaw is gone", []corev1.EnvVar{}, mended.Env)
+			s.equal("arguments once the flaw is gone", []string{}, mended.Args)
+			s.requireKept(first)
+		})
+	}
+}
+
+func TestTheLastOfARepeatedEnvNameStillWins(t *testing.T) {
+	s := newScene(t)
+	s.deliver("app", component("web", "webservice", `{image: "web:1", env: [{name: MODE, value: a}, {name: MODE, value: b}]}`))
+	variables := mainContainer(read(s, s.deployment("web"))).Env
+	s.equal("the last variable", corev1.EnvVar{Name: "MODE", Value: "b"}, variables[len(variables)-1])
+}

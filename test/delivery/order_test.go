@@ -1,0 +1,71 @@
+package delivery_test
+
+import (
+	"fmt"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+)
+
+func TestAComponentWaitsUntilItsDependenciesAreHealthy(t *testing.T) {
+	s := newScene(t)
+	app := s.submit("app", after(note("last", "one"), "middle"), after(web("middle", "web:1"), "first"), web("first", "web:1"), note("free", "one"))
+	s.waitPhase(app, v1beta1.PhaseRunningWorkflow)
+	s.settle()
+	s.equal("objects at first", []string{"ConfigMap/free", "Deployment/first", "Service/first"}, s.owned(app))
+	s.waitMessage(app, "Pending on DependsOn: first")
+
+	env.SetDeploymentReady(s, s.namespace, "first", true)
+	s.waitImage("middle", "web:1")
+	s.settle()
+	s.equal("the last exists early", false, s.exists(s.configMap("last")))
+
+	env.SetDeploymentReady(s, s.namespace, "middle", true)
+	s.waitPhase(app, v1beta1.PhaseRunning)
+	s.equal("the last text", "one", s.text("last"))
+}
+
+func TestImpossibleDependenciesFailAtOnce(t *testing.T) {
+	s := newScene(t)
+	for name, tc := range map[string]struct {
+		components []v1beta1.Component
+		named      []string
+	}{
+		"a cycle":         {[]v1beta1.Component{after(note("hen", ""), "egg"), after(note("egg", ""), "hen")}, []string{"cycle", "hen", "egg"}},
+		"itself":          {[]v1beta1.Component{after(note("snake", ""), "snake")}, []string{"snake"}},
+		"an unknown name": {[]v1beta1.Component{after(note("hen", ""), "ghost")}, []string{"hen", "ghost"}},
+	} {
+		s.run(name, func(s *scene) {
+			app := s.submit("app", append(tc.components, note("free", "one"))...)
+			s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
+			s.waitMessage(app, tc.named...)
+			s.equal("objects", []string{}, s.owned(app))
+		})
+	}
+}
+
+// With no retries allowed, the order must be right at the first try.
+func TestAContainerAndItsContentsApplyFromOneComponent(t *testing.T) {
+	s := newScene(t, "--max-workflow-step-error-retry-times=0")
+	s.run("a Namespace", func(s *scene) {
+		inner := s.in(s.T, s.namespace+"-inner")
+		s.deliver("app", objects("all", configMapIn(inner.namespace, "content"),
+			fmt.Sprintf(`{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, inner.namespace)))
+		s.equal("the content exists", true, s.exists(inner.configMap("content")))
+	})
+	s.run("a CRD", func(s *scene) {
+		group := s.namespace + ".example.com"
+		widget := fmt.Sprintf(`{apiVersion: %s/v1, kind: Widget, metadata: {name: one}, spec: {size: 3}}`, group)
+		definition := crd(group, `size: {type: integer}`)
+		app := s.deliver("app", objects("all", widget, definition))
+		size, _, err := unstructured.NestedInt64(read(s, s.manifest(widget)).Object, "spec", "size")
+		s.must(err)
+		s.equal("size", int64(3), size)
+		s.requireRecreated(s.manifest(widget))
+
+		s.remove(app)
+		s.equal("the CRD is left", false, s.exists(s.manifest(definition)))
+	})
+}

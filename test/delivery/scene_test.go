@@ -1,0 +1,186 @@
+package delivery_test
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
+// labelScene assigns an Application to one test's manager. The proxy hides all other Applications from it.
+const labelScene = "mizzen.dev/test-scene"
+
+// scene is one test's namespace, with a manager that serves only this test.
+type scene struct {
+	*testing.T
+	*rig
+	namespace string
+}
+
+type rig struct {
+	id      string
+	proxy   *testenv.Proxy
+	manager *testenv.Manager
+	flags   []string
+}
+
+// newScene runs the test in parallel with others, and starts a manager with those flags.
+func newScene(t *testing.T, flags ...string) *scene {
+	t.Helper()
+	s := newStoppedScene(t)
+	s.start(flags...)
+	return s
+}
+
+func newStoppedScene(t *testing.T) *scene {
+	t.Helper()
+	t.Parallel()
+	r := &rig{id: strings.ToLower(rand.Text()), proxy: testenv.NewProxy(t, env.Config)}
+	r.proxy.Narrow(t, "applications", labelScene+"="+r.id)
+	return r.in(t, env.Namespace(t))
+}
+
+func (r *rig) in(t *testing.T, namespace string) *scene {
+	requests := r.proxy.Record()
+	t.Cleanup(func() {
+		if t.Failed() {
+			all := requests().Filter(notCanary)
+			t.Logf("the last requests:\n%s", all[max(0, len(all)-40):])
+		}
+		// Revisions are large, and every later manager would load them.
+		testenv.Must(t, env.Client.DeleteAllOf(context.Background(), &v1beta1.ApplicationRevision{}, client.InNamespace(namespace)))
+	})
+	return &scene{T: t, rig: r, namespace: namespace}
+}
+
+// run is a subtest in a namespace of its own, which shares the manager. It must not restart it.
+func (s *scene) run(name string, test func(*scene)) {
+	s.Run(name, func(t *testing.T) {
+		sub := s.in(t, env.Namespace(t))
+		t.Cleanup(func() { // so that its retries do not reach into the next subtest
+			apps := &v1beta1.ApplicationList{}
+			sub.must(env.Client.List(context.Background(), apps, client.InNamespace(sub.namespace)))
+			for _, app := range apps.Items {
+				sub.must(client.IgnoreNotFound(env.Client.Patch(context.Background(), &app, mergePatch(`{"metadata":{"labels":null}}`))))
+			}
+		})
+		test(sub)
+	})
+}
+
+// start starts the manager. Unless the flags say otherwise the resync never comes, so whatever happens is due to a watch.
+func (s *scene) start(flags ...string) {
+	s.Helper()
+	s.flags = flags
+	s.manager = env.StartManager(s, s.proxy.Config, slices.Concat([]string{"--application-re-sync-period=1h"}, flags)...)
+}
+
+func (s *scene) stop() {
+	s.Helper()
+	s.manager.Stop(s)
+}
+
+// whileStopped stops the manager, calls do, and starts it as before.
+func (s *scene) whileStopped(do func()) {
+	s.Helper()
+	s.stop()
+	do()
+	s.start(s.flags...)
+}
+
+func (s *scene) restart() {
+	s.Helper()
+	s.whileStopped(func() {})
+}
+
+// ping returns once the manager has answered an edit made now, and so has heard of earlier changes.
+// The canary names a definition that does not exist, which makes it cheap and immune to flags.
+func (s *scene) ping() {
+	s.Helper()
+	canary := &v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "canary-" + s.id}}
+	spec := v1beta1.ApplicationSpec{Components: []v1beta1.Component{{Name: strings.ToLower(rand.Text()), Type: "canary"}}}
+	if s.exists(canary) {
+		env.Update(s, canary, func() { canary.Spec = spec })
+	} else {
+		canary.Labels, canary.Spec = map[string]string{labelScene: s.id}, spec
+		s.create(canary)
+	}
+	env.WaitFor(s, canary, "the canary to be seen", func() bool { return canary.Status.ObservedGeneration == canary.Generation })
+}
+
+// settle returns once the manager has done all that earlier changes make it do, timers aside.
+func (s *scene) settle() {
+	s.Helper()
+	testenv.Eventually(s, "the manager to settle", func() error {
+		requests := s.record()
+		s.ping()
+		s.manager.WaitIdle(s, 1)
+		if busy := requests(); len(busy) > 0 { // their effects may still be on the way back
+			return fmt.Errorf("it keeps sending requests:\n%s", busy)
+		}
+		return nil
+	})
+}
+
+// record returns a function that lists the manager's requests from now on.
+func (s *scene) record() func() testenv.Requests {
+	requests := s.proxy.Record()
+	return func() testenv.Requests { return requests().Filter(notCanary) }
+}
+
+// requireNone fails the test if there are any requests.
+func (s *scene) requireNone(what string, requests testenv.Requests) {
+	s.Helper()
+	if len(requests) > 0 {
+		s.Fatalf("want no %s, got:\n%s", what, requests)
+	}
+}
+
+// requireQuiet checks that nothing is written, not even as a dry run, now or after a restart.
+func (s *scene) requireQuiet() {
+	s.Helper()
+	s.settle()
+	requests := s.record()
+	s.restart()
+	s.settle()
+	s.requireNone("write across a restart", requests().Filter(testenv.Request.IsWrite))
+}
+
+func notCanary(r testenv.Request) bool { return !strings.Contains(r.Name, "canary") }
+
+// to matches requests for any of the resources.
+func to(resources ...string) testenv.Match {
+	return func(r testenv.Request) bool { return slices.Contains(resources, r.Resource) }
+}
+
+// writesTo matches writes to any of the resources, dry runs included.
+func writesTo(resources ...string) testenv.Match {
+	return func(r testenv.Request) bool { return r.IsWrite() && to(resources...)(r) }
+}
+
+// changesTo is writesTo without dry runs.
+func changesTo(resources ...string) testenv.Match {
+	return func(r testenv.Request) bool { return !r.DryRun && writesTo(resources...)(r) }
+}
+
+// watchesOf matches the lists and watches that fill a cache.
+func watchesOf(resource string) testenv.Match {
+	return func(r testenv.Request) bool { return r.Resource == resource && (r.IsWatch() || r.Verb == "list") }
+}
+
+func atLeast(got, want float64) error {
+	if got < want {
+		return fmt.Errorf("the count is %v of %v", got, want)
+	}
+	return nil
+}
+
+func notDelete(r testenv.Request) bool { return r.Verb != "delete" }
