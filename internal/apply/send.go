@@ -2,8 +2,10 @@ package apply
 
 import (
 	"context"
+	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -29,6 +31,9 @@ func (a *Applier) send(ctx context.Context, change *Change, dryRun bool) error {
 	if change.Refusal == "" {
 		answer, err = a.serverSide(ctx, resource, change, dryRun)
 		change.Refusal = refusalIn(err, ref)
+		if apierrors.IsInvalid(err) && slices.ContainsFunc(change.Drift, func(path string) bool { return strings.HasSuffix(path, ".type") }) {
+			change.Refusal = "it would keep the defaults of a type that has changed"
+		}
 	}
 	if change.Refusal != "" {
 		answer, err = clientSide(ctx, resource, change, dryRun)

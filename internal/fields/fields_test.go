@@ -59,6 +59,7 @@ func TestOverlay(t *testing.T) {
 	for rule, tc := range map[string]struct{ want, got, owned, merged string }{
 		"a dropped field goes and a foreign one stays": {`{"a":2}`, `{"a":1,"b":1,"c":1}`, `{"f:a":{},"f:b":{}}`, `{"a":2,"c":1}`},
 		"a dropped map keeps its foreign keys":         {`{}`, `{"m":{"a":1,"b":1}}`, `{"f:m":{"f:a":{}}}`, `{"m":{"b":1}}`},
+		"a new type drops the default of the old":      {`{"type":"Recreate"}`, `{"type":"RollingUpdate","rollingUpdate":{},"b":1}`, `{}`, `{"type":"Recreate","b":1}`},
 		"an atomic list is replaced":                   {`{"a":[3]}`, `{"a":[1,2]}`, `{"f:a":{}}`, `{"a":[3]}`},
 		"a keyed list keeps foreign elements and takes repeats": {
 			`{"env":[{"name":"A","value":"1"},{"name":"A","value":"2"}]}`,

@@ -3,6 +3,7 @@ package fields
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Overlay does on the client what server-side apply would do: it returns got with the fields of want
@@ -20,10 +21,23 @@ func Overlay(want, got map[string]any, owned Owned) map[string]any {
 			delete(merged, name)
 		}
 	}
+	if member := formerMember(want, got); member != "" {
+		delete(merged, member)
+	}
 	for name, value := range want {
 		merged[name] = overlayValue(value, got[name], owned.field(name))
 	}
 	return merged
+}
+
+// formerMember names the field that goes with got's type, if want changes the type. By Kubernetes' convention for
+// unions, rollingUpdate goes with RollingUpdate. Nobody owns it if it is a default, yet it must go.
+func formerMember(want, got map[string]any) string {
+	was, _ := got["type"].(string)
+	if now, set := want["type"].(string); !set || was == "" || was == now {
+		return ""
+	}
+	return strings.ToLower(was[:1]) + was[1:]
 }
 
 func overlayValue(want, got any, owned Owned) any {

@@ -162,7 +162,7 @@ func (c *Cluster) offer(ref Ref, full *unstructured.Unstructured, ownWrite bool)
 	c.mu.Lock()
 	w := c.watches[ref.GVK()]
 	c.mu.Unlock()
-	if w != nil && w.isCurrent() && object.Owner.Name != "" {
+	if w != nil && object.Owner.Name != "" {
 		w.store.offer(object, ownWrite)
 	}
 	return object, nil

@@ -41,8 +41,21 @@ func (s *store) offer(object *Object, ownWrite bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held, found := s.objects[object.NamespacedName]
-	if isNewer(object.ResourceVersion, s.position) && (!found || isNewer(object.ResourceVersion, held.ResourceVersion)) {
+	ahead := s.position == "" || isNewer(object.ResourceVersion, s.position)
+	if ahead && (!found || isNewer(object.ResourceVersion, held.ResourceVersion)) {
+		if s.objects == nil {
+			s.objects = map[types.NamespacedName]storeEntry{}
+		}
 		s.objects[object.NamespacedName] = storeEntry{object, ownWrite}
+	}
+}
+
+// listFailed drops the answers that were kept for a first list to catch up with: a kind that may not be listed never gets one.
+func (s *store) listFailed() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.position == "" {
+		s.objects = nil
 	}
 }
 
@@ -122,7 +135,7 @@ func (s *store) swap(listed map[types.NamespacedName]storeEntry, resourceVersion
 		}
 	}
 	for name, entry := range listed {
-		if s.objects != nil && s.objects[name].Object != entry.Object {
+		if s.position != "" && s.objects[name].Object != entry.Object {
 			changed = append(changed, entry.Object)
 		}
 	}

@@ -54,6 +54,7 @@ func startWatch(ctx context.Context, name string, resource dynamic.ResourceInter
 				stop()
 			} else if err != nil {
 				w.listed.Store(false)
+				w.store.listFailed()
 				markTried()
 			}
 			return list, err

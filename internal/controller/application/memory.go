@@ -14,16 +14,19 @@ import (
 )
 
 // memory is what is kept of an Application between passes. Losing it costs time, never correctness.
-// Only the Application's own pass uses it, but for writtenOver, which is guarded by the mutex of memories.
+// Only the Application's own pass uses it, but for writes, which is guarded by the mutex of memories.
 type memory struct {
 	uid      types.UID
 	retries  map[string]*workflow.Retries
 	disputes deliver.Disputes
 	// nextRepair is when repair is due, where it runs on a timer.
 	nextRepair time.Time
-	// writtenOver holds the resource versions on which our latest writes were conditional.
-	writtenOver [2]string
+	// writes holds our latest writes to the Application, newest first.
+	writes [2]ownWrite
 }
+
+// ownWrite leads from one resource version to the next, which is empty while the write is in flight.
+type ownWrite struct{ from, to string }
 
 type memories struct {
 	mu sync.Mutex
@@ -54,23 +57,21 @@ func (m *memories) forget(app types.NamespacedName) {
 func (m *memories) write(app *v1beta1.Application, write func() error) error {
 	memory := m.get(app)
 	m.mu.Lock()
-	memory.writtenOver = [2]string{app.ResourceVersion, memory.writtenOver[0]}
+	memory.writes = [2]ownWrite{{from: app.ResourceVersion}, memory.writes[0]}
 	m.mu.Unlock()
-	version := app.ResourceVersion
 	err := write()
-	if err != nil || app.ResourceVersion == version {
-		m.mu.Lock()
-		memory.writtenOver[0] = ""
-		m.mu.Unlock()
-	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	memory.writes[0].to = app.ResourceVersion
 	return err
 }
 
-// isOwnWrite reports whether the step from old to updated was a write of ours. After a relist an event can span several
-// writes, so the caller checks the spec and labels itself, and the resync covers the rest.
+// isOwnWrite reports whether the step from old to updated was a write of ours.
 func (m *memories) isOwnWrite(old, updated *v1beta1.Application) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	memory := m.of[client.ObjectKeyFromObject(updated)]
-	return memory != nil && memory.uid == updated.UID && slices.Contains(memory.writtenOver[:], old.ResourceVersion)
+	return memory != nil && slices.ContainsFunc(memory.writes[:], func(write ownWrite) bool {
+		return write.from == old.ResourceVersion && (write.to == "" || write.to == updated.ResourceVersion)
+	})
 }

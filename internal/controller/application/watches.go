@@ -3,7 +3,6 @@ package application
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -87,7 +86,7 @@ func (r *reconciler) applicationEvents() handler.Funcs {
 			switch key := client.ObjectKeyFromObject(app); {
 			case old.ResourceVersion == app.ResourceVersion:
 				enqueue(q, key, priorityRoutine)
-			case !r.memories.isOwnWrite(old, app) || old.Generation != app.Generation || !maps.Equal(old.Labels, app.Labels):
+			case !r.memories.isOwnWrite(old, app) || old.Generation != app.Generation:
 				enqueue(q, key, priorityEdit)
 			}
 		},
