@@ -19,16 +19,20 @@ const maxNesting = 10
 // a part sees the names around the place of its use, and CUE evaluates nothing twice.
 type parts map[string]string
 
-// edit replaces the text of a node.
+// edit replaces a range of bytes.
 type edit struct {
-	node ast.Node
-	text string
+	start, end int
+	text       string
+}
+
+func replace(ident *ast.Ident, text string) edit {
+	return edit{ident.Pos().Offset(), ident.End().Offset(), text}
 }
 
 // applyEdits takes the edits in the order of the source.
 func applyEdits(src string, edits []edit) string {
 	for _, e := range slices.Backward(edits) {
-		src = src[:e.node.Pos().Offset()] + e.text + src[e.node.End().Offset():]
+		src = src[:e.start] + e.text + src[e.end:]
 	}
 	return src
 }
@@ -46,8 +50,11 @@ func (p parts) take(filename, src string) (string, error) {
 			continue
 		}
 		if name, ok := field.Label.(*ast.Ident); ok && strings.HasPrefix(name.Name, "_") {
-			p[name.Name] = src[field.Value.Pos().Offset():field.Value.End().Offset()]
-			removals = append(removals, edit{node: field})
+			// A part runs to the end of its last line; the parser misplaces the end of "_|_".
+			end := field.End().Offset()
+			end += strings.IndexByte(src[end:]+"\n", '\n')
+			p[name.Name] = src[field.Value.Pos().Offset():end]
+			removals = append(removals, edit{start: field.Pos().Offset(), end: end})
 		}
 	}
 	return applyEdits(src, removals), nil
@@ -81,12 +88,12 @@ func (p parts) usesIn(file *ast.File) (uses []edit) {
 			// An embedded struct gives its fields alone, so that they can be referred to.
 			if ident, ok := n.Expr.(*ast.Ident); ok && strings.HasPrefix(p[ident.Name], "{") {
 				text := p[ident.Name]
-				uses = append(uses, edit{ident, strings.TrimSpace(text[1 : len(text)-1])})
+				uses = append(uses, replace(ident, strings.TrimSpace(text[1:len(text)-1])))
 				return false
 			}
 		case *ast.Ident:
 			if text, ok := p[n.Name]; ok {
-				uses = append(uses, edit{n, text})
+				uses = append(uses, replace(n, text))
 			}
 		}
 		return true

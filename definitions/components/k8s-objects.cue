@@ -5,7 +5,9 @@
 }
 
 template: {
-	output: parameter.objects[0]
+	output: {
+		if len(parameter.objects) > 0 {parameter.objects[0]}
+	}
 
 	outputs: {
 		for i, object in parameter.objects if i > 0 {"objects-\(i)": object}

@@ -136,3 +136,5 @@ _moreHTTPGetParameters: {
 	// +usage=HTTP or HTTPS
 	scheme?: *"HTTP" | string
 }
+
+_deploymentVerdict: rolledOut || context.output.metadata.annotations["app.oam.dev/disable-health-check"] != _|_

@@ -15,10 +15,13 @@ _deploymentAttributes: {
 			// While old pods remain, some of the ready ones may be old.
 			let total = *context.output.status.replicas | 0
 			let rolledOut = observed >= context.output.metadata.generation && updated == wanted && ready == wanted && total == wanted
-			isHealth: rolledOut || context.output.metadata.annotations["app.oam.dev/disable-health-check"] != _|_
+			isHealth: _deploymentVerdict
 		}
 		customStatus: {
 			message: "Ready:\(*context.output.status.readyReplicas | 0)/\(context.output.spec.replicas)"
 		}
 	}
 }
+
+// For a definition to override.
+_deploymentVerdict: rolledOut

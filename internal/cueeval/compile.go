@@ -65,9 +65,11 @@ func newProgram(source string) *program {
 		return &program{err: err}
 	}
 	p := &program{usage: usageOf(file), referenced: referencesIn(file).Field(parameterField)}
-	for _, name := range []string{contextField, parameterField} {
-		file.Decls = append(file.Decls, &ast.Field{Label: ast.NewIdent(name), Value: ast.NewIdent("_")})
+	// The parser binds names, so it has to see the data fields, which a template need not declare.
+	if file, err = parse(source + "\n\n" + contextField + ": _\n" + parameterField + ": _\n"); err != nil {
+		return &program{err: err}
 	}
+	traitpatch.LiftDirectives(file)
 	// A context never forgets a file, so each program has its own and is freed with it.
 	p.value = cuecontext.New().BuildFile(file)
 	if err := p.value.Err(); err != nil && p.value.BuildInstance() == nil {

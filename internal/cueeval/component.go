@@ -1,6 +1,7 @@
 package cueeval
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -112,17 +113,11 @@ func (r *componentRun) traitContext(reads *Reads, given map[string]json.RawMessa
 		}
 	}
 	if reads = reads.Field("outputs"); reads != nil && len(r.outputs) > 0 {
-		var keys []string
 		objects := map[string]json.RawMessage{}
 		for _, o := range r.outputs {
-			if selected := reads.Field(o.Key).Select(o.Object); selected != nil {
-				if objects[o.Key] == nil {
-					keys = append(keys, o.Key)
-				}
-				objects[o.Key] = selected
-			}
+			objects[o.Key] = o.Object
 		}
-		context["outputs"] = orderedObject(keys, objects)
+		context["outputs"] = Object(reads.SelectFields(objects))
 	}
 	return context, nil
 }
@@ -173,7 +168,7 @@ func evaluateTemplate(p *program, data Data) (evaluation, error) {
 		problems = append(problems, e.explainConflict(err))
 	}
 	if len(problems) > 0 {
-		return e, errors.New(strings.Join(problems, "; "))
+		return e, errors.New(cmp.Or(strings.Join(problems, "; "), "the template's errs holds an empty message"))
 	}
 	return e, nil
 }

@@ -25,6 +25,7 @@ func (e evaluation) explainConflict(err error) string {
 		if message, ok := e.explainProperty(causes(bad)); ok {
 			return message
 		}
+		err = bad
 	}
 	return describeError(err)
 }
@@ -43,7 +44,10 @@ func (e evaluation) explainIncomplete(err error) error {
 		return fmt.Errorf("%s: required", strings.Join(missing[:min(len(missing), maxMissing)], ", "))
 	}
 	if incomplete, ok := errors.AsType[*traitpatch.IncompleteError](err); ok {
-		return fmt.Errorf("%w (%s)", err, describeWithoutPath(causes(incomplete.Cause)[0]))
+		// For a bare type, CUE only says the same again, in its internal notation.
+		if cause := causes(incomplete.Cause)[0]; !strings.HasPrefix(message(cause), "cannot convert incomplete value") {
+			return fmt.Errorf("%w: %s", err, describeWithoutPath(cause))
+		}
 	}
 	return err
 }

@@ -1,8 +1,10 @@
 package cueeval
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,35 +15,50 @@ import (
 	"mizzen.dev/mizzen/internal/traitpatch"
 )
 
-// explainProperty words the deepest error that lies at a property which the user gave.
+// explainProperty finds the property behind CUE's errors. Their paths only say where to start looking:
+// where a schema has alternatives, each reports the fields of the others, or stops short of the fault.
 func (e evaluation) explainProperty(errs []cueerrors.Error) (string, bool) {
-	// Where a schema has alternatives, each reports the fields of the others as unknown.
-	rank := func(err cueerrors.Error) int {
-		if path, _ := propertyPath(err); isUnknownField(err) && len(e.schemasAt(path)) > 0 {
-			return 0
-		}
-		return len(err.Path())
-	}
-	slices.SortStableFunc(errs, func(a, b cueerrors.Error) int { return rank(b) - rank(a) })
+	slices.SortStableFunc(errs, func(a, b cueerrors.Error) int { return len(b.Path()) - len(a.Path()) })
 	for _, err := range errs {
-		path, _ := propertyPath(err)
-		given := valueAt(e.parameter, path)
-		if len(path) == 0 || given == nil {
-			continue
+		if path, ok := propertyPath(err); ok {
+			if fault, ok := e.faultAt(path, valueAt(e.parameter, path)); ok {
+				return fault, true
+			}
 		}
-		problem := message(err)
-		if want, ok := expectation(e.schemasAt(path), given); ok {
-			problem = fmt.Sprintf("expected %s, got %s", want, describeJSON(given))
-		} else if isUnknownField(err) && len(e.schemasAt(path)) == 0 {
-			problem = "unknown property"
+	}
+	return e.faultAt(nil, e.parameter)
+}
+
+// faultAt looks at and below a path for a value that no schema of the template allows.
+func (e evaluation) faultAt(path []string, given json.RawMessage) (string, bool) {
+	if len(given) == 0 {
+		return "", false
+	}
+	schemas := e.schemasAt(path)
+	if len(schemas) == 0 {
+		return formatPath(path) + ": unknown property", e.isClosedTo(path)
+	}
+	if want, ok := expectation(schemas, given); ok {
+		return fmt.Sprintf("%s: expected %s, got %s", cmp.Or(formatPath(path), "properties"), want, describeJSON(given)), true
+	}
+	below := children(given)
+	for _, part := range slices.Sorted(maps.Keys(below)) {
+		if fault, ok := e.faultAt(append(slices.Clip(path), part), below[part]); ok {
+			return fault, true
 		}
-		return formatPath(path) + ": " + problem, true
 	}
 	return "", false
 }
 
-func isUnknownField(err cueerrors.Error) bool {
-	return strings.HasSuffix(message(err), "field not allowed")
+// isClosedTo reports whether every schema above the path refuses its last part.
+func (e evaluation) isClosedTo(path []string) bool {
+	if len(path) == 0 {
+		return false
+	}
+	parents := e.schemasAt(path[:len(path)-1])
+	return len(parents) > 0 && !slices.ContainsFunc(parents, func(parent cue.Value) bool {
+		return parent.Allows(selector(path[len(path)-1]))
+	})
 }
 
 // propertyPath is the error's path below "parameter".
@@ -52,25 +69,37 @@ func propertyPath(err cueerrors.Error) ([]string, bool) {
 	return nil, false
 }
 
-// fieldName undoes the quoting of a part of an error's path.
-func fieldName(part string) string {
-	if name, err := strconv.Unquote(part); err == nil {
-		return name
+// selector reads a part of a path as CUE writes it: an index, or a name, quoted if need be.
+func selector(part string) cue.Selector {
+	if _, err := strconv.Atoi(part); err == nil {
+		return cue.AnyIndex
 	}
-	return part
+	if name, err := strconv.Unquote(part); err == nil {
+		part = name
+	}
+	return cue.Str(part).Optional()
+}
+
+// children returns the fields or elements of JSON, keyed by their part of a path.
+func children(data json.RawMessage) map[string]json.RawMessage {
+	var items []json.RawMessage
+	var fields map[string]json.RawMessage
+	byPart := map[string]json.RawMessage{}
+	if json.Unmarshal(data, &items) == nil {
+		for i, item := range items {
+			byPart[strconv.Itoa(i)] = item
+		}
+	} else if json.Unmarshal(data, &fields) == nil {
+		for name, value := range fields {
+			byPart[cue.Str(name).String()] = value
+		}
+	}
+	return byPart
 }
 
 func valueAt(data json.RawMessage, path []string) json.RawMessage {
 	for _, part := range path {
-		var items []json.RawMessage
-		var fields map[string]json.RawMessage
-		if i, err := strconv.Atoi(part); err == nil && json.Unmarshal(data, &items) == nil && i < len(items) {
-			data = items[i]
-		} else if json.Unmarshal(data, &fields) == nil {
-			data = fields[fieldName(part)]
-		} else {
-			return nil
-		}
+		data = children(data)[part]
 	}
 	return data
 }
@@ -79,13 +108,9 @@ func valueAt(data json.RawMessage, path []string) json.RawMessage {
 func (e evaluation) schemasAt(path []string) []cue.Value {
 	schemas := alternatives(lookup(e.program.value, parameterField))
 	for _, part := range path {
-		at := cue.Str(fieldName(part)).Optional()
-		if _, err := strconv.Atoi(part); err == nil {
-			at = cue.AnyIndex
-		}
 		var below []cue.Value
 		for _, schema := range schemas {
-			if v := schema.LookupPath(cue.MakePath(at)); v.Exists() {
+			if v := schema.LookupPath(cue.MakePath(selector(part))); v.Exists() {
 				below = append(below, alternatives(v)...)
 			}
 		}
@@ -95,8 +120,14 @@ func (e evaluation) schemasAt(path []string) []cue.Value {
 }
 
 func alternatives(v cue.Value) []cue.Value {
-	if op, operands := cue.Dereference(v).Expr(); op == cue.OrOp {
+	op, operands := cue.Dereference(v).Expr()
+	if op == cue.OrOp {
 		return operands
+	}
+	// "parameter" is also declared as "_".
+	operands = slices.DeleteFunc(operands, func(v cue.Value) bool { return v.IncompleteKind() == cue.TopKind })
+	if op == cue.AndOp && len(operands) == 1 {
+		return alternatives(operands[0])
 	}
 	return []cue.Value{v}
 }

@@ -51,12 +51,8 @@ func (r *Reads) SelectFields(fields map[string]json.RawMessage) map[string]json.
 
 // Object joins fields into a JSON object, in the order of their names.
 func Object(fields map[string]json.RawMessage) json.RawMessage {
-	return orderedObject(slices.Sorted(maps.Keys(fields)), fields)
-}
-
-func orderedObject(names []string, fields map[string]json.RawMessage) json.RawMessage {
 	b := []byte{'{'}
-	for i, name := range names {
+	for i, name := range slices.Sorted(maps.Keys(fields)) {
 		if i > 0 {
 			b = append(b, ',')
 		}

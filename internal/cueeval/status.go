@@ -29,7 +29,7 @@ func evaluateStatus(c *compiler, req StatusRequest) StatusAnswer {
 		})
 	}
 	if req.Details != "" {
-		if v, err := run(req.Details); err == nil {
+		if v, err := run(req.Details); err == nil && v.Validate() == nil {
 			answer.Details, status["details"] = readDetails(v)
 		}
 	}
@@ -42,7 +42,7 @@ func evaluateStatus(c *compiler, req StatusRequest) StatusAnswer {
 	}
 	if req.CustomStatus != "" {
 		status["healthy"] = strconv.AppendBool(nil, answer.Healthy)
-		if v, err := run(req.CustomStatus); err == nil {
+		if v, err := run(req.CustomStatus); err == nil && v.Validate() == nil {
 			answer.Message, _ = lookup(v, "message").String() // a snippet that fails gives no message
 		}
 	}
@@ -52,7 +52,10 @@ func evaluateStatus(c *compiler, req StatusRequest) StatusAnswer {
 func readHealth(v cue.Value, source string) (healthy bool, problem string) {
 	verdict := lookup(v, "isHealth")
 	healthy, err := verdict.Bool()
-	switch {
+	problem = "isHealth is neither true nor false"
+	switch conflict := v.Validate(); {
+	case conflict != nil:
+		err, problem = conflict, "a value is not what the policy expects"
 	case err == nil:
 		return healthy, ""
 	case !verdict.Exists() && v.Err() == nil:
@@ -62,7 +65,6 @@ func readHealth(v cue.Value, source string) (healthy bool, problem string) {
 	}
 	// CUE's own words may quote a Secret. Only a name that the snippet itself spells out is passed on.
 	cause := causes(err)[0]
-	problem = "isHealth is neither true nor false"
 	if _, name, ok := strings.Cut(message(cause), "undefined field: "); ok && mentions(source, name) {
 		problem = fmt.Sprintf("field %s does not exist", name)
 	}

@@ -48,8 +48,7 @@ func (r *Renderer) template(source string, properties *runtime.RawExtension) (t 
 	return t, err
 }
 
-// parameter sorts the keys of the properties, so that a template which loops over them gives the same
-// list however they were written. It returns nil if there are none.
+// parameter checks the properties. It returns nil if there are none.
 func (r *Renderer) parameter(properties *runtime.RawExtension) (json.RawMessage, error) {
 	if properties == nil || len(properties.Raw) == 0 {
 		return nil, nil
@@ -69,7 +68,7 @@ func (r *Renderer) parameter(properties *runtime.RawExtension) (json.RawMessage,
 	if depth, limit := depthOf(value), r.options.MaxPropertyDepth; limit > 0 && depth > limit {
 		return nil, fmt.Errorf("properties are nested %d deep, over the limit of %d (--max-property-depth)", depth, limit)
 	}
-	return json.Marshal(value)
+	return properties.Raw, nil
 }
 
 // depthOf counts levels of objects and lists: {"a": 1} has one.

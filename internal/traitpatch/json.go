@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 )
 
-// FromJSON reads plain data. It keeps the order of fields and the digits of numbers.
+// FromJSON reads plain data. It keeps the digits of numbers, and sorts fields by name: that is the
+// order in which vela-core shows data to a template that loops over it.
 func FromJSON(data []byte) (*Node, error) {
 	// This also bounds the depth of the recursion below.
 	if !json.Valid(data) {
@@ -51,6 +54,7 @@ func (r *jsonReader) node() *Node {
 			n.fields = append(n.fields, field{name: name, node: r.node()})
 		}
 		r.take(1)
+		slices.SortStableFunc(n.fields, func(a, b field) int { return strings.Compare(a.name, b.name) })
 		return n
 	case '[':
 		n := &Node{kind: kindList}

@@ -6,6 +6,8 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+
+	"cuelang.org/go/cue"
 )
 
 // conflictError says that a patch and its base disagree.
@@ -54,10 +56,17 @@ func mergeInCUE(base, patch *Node) (*Node, *conflictError) {
 		unsettled, other = patch, base
 	}
 	v := other.unifyWith(unsettled.value, other == base)
-	if v.Validate() != nil {
-		return nil, conflict(base, patch)
+	if v.Validate() == nil {
+		return FromValue(v), nil
 	}
-	return FromValue(v), nil
+	// A patch may add fields to a struct that came from a #Definition, also where that is a default.
+	if preferred, ok := unsettled.value.Default(); ok && preferred.Kind() == cue.StructKind {
+		if other == base {
+			return merge(base, FromValue(preferred), directives{})
+		}
+		return merge(FromValue(preferred), patch, directives{})
+	}
+	return nil, conflict(base, patch)
 }
 
 func mergeObjects(base, patch *Node, key string) (*Node, *conflictError) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"cuelang.org/go/cue"
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 )
 
 // Apply applies a trait's patch field, by the JSON strategy that its comment names or else by Merge.
@@ -49,6 +49,7 @@ func applyAsJSON(base, patch *Node, apply func(base, patch []byte) ([]byte, erro
 	return FromJSON(patched)
 }
 
+// applyOperations relies on version 4 of the library, in which, as in vela-core, "replace" also adds a missing field.
 func applyOperations(base, operations []byte) ([]byte, error) {
 	patch, err := jsonpatch.DecodePatch(operations)
 	if err != nil {

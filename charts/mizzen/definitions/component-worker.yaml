@@ -326,7 +326,7 @@ spec:
       // While old pods remain, some of the ready ones may be old.
       let total = *context.output.status.replicas | 0
       let rolledOut = observed >= context.output.metadata.generation && updated == wanted && ready == wanted && total == wanted
-      isHealth: rolledOut || context.output.metadata.annotations["app.oam.dev/disable-health-check"] != _|_
+      isHealth: rolledOut
   workload:
     definition:
       apiVersion: apps/v1
