@@ -12,20 +12,21 @@ export CGO_ENABLED := 0
 STAMP := mizzen.dev/mizzen/internal/version
 
 .DEFAULT_GOAL := help
-.PHONY: help build run test generate lint verify
+.PHONY: help build run test generate lint verify controlplane
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build the programs of cmd/ into bin/.
-	go build -ldflags '-X $(STAMP).Version=$(VERSION) -X $(STAMP).Commit=$(COMMIT)' -o '$(BIN)/' ./cmd/...
+	@echo 'Building $(BIN)/ (minutes the first time, then seconds)'
+	@go build -ldflags '-X $(STAMP).Version=$(VERSION) -X $(STAMP).Commit=$(COMMIT)' -o '$(BIN)/' ./cmd/...
 
-run: build ## Run Mizzen and an example on a local control plane. ARGS goes to mizzen-core.
+run: controlplane build ## Run Mizzen and an example on a local control plane. ARGS goes to mizzen-core.
 	@go build -o '$(BIN)/hack/' ./hack/run
 	@assets=$$(hack/controlplane/build.sh) && \
 		exec '$(BIN)/hack/run' -assets "$$assets" -core '$(BIN)/mizzen-core' -dir '$(RUN_DIR)' -- $(ARGS)
 
-test: build ## Run the tests. PKGS picks packages, and ARGS goes to go test.
+test: controlplane build ## Run the tests. PKGS picks packages, and ARGS goes to go test.
 	@KUBEBUILDER_ASSETS=$$(hack/controlplane/build.sh) && MIZZEN_CORE=$$(cd '$(BIN)' && pwd)/mizzen-core && \
 		export KUBEBUILDER_ASSETS MIZZEN_CORE && go test -count=1 -timeout 30m $(PKGS) $(ARGS)
 
@@ -37,3 +38,7 @@ lint: ## Check formatting, then run go vet, golangci-lint and helm lint.
 
 verify: ## Fail if a generated file, a go.mod or a go.sum is stale. Changes nothing.
 	@hack/verify.sh
+
+# It comes before build because it shows its progress, and compiles most of what Mizzen imports.
+controlplane:
+	@hack/controlplane/build.sh >/dev/null

@@ -1,0 +1,65 @@
+// Command run is `make run`: a local control plane with simulated nodes, Mizzen and an example
+// Application, up until it is interrupted. Arguments after -- go to mizzen-core.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+type options struct {
+	assets, core, crds, example, dir string
+	coreArgs                         []string
+}
+
+// errAskedToStop is the cause of an ordinary end.
+var errAskedToStop = errors.New("asked to stop")
+
+func main() {
+	var opts options
+	flags := flag.NewFlagSet("run", flag.ExitOnError)
+	flags.StringVar(&opts.assets, "assets", "", "The folder that hack/controlplane/build.sh prints.")
+	flags.StringVar(&opts.core, "core", "bin/mizzen-core", "The controller manager to run.")
+	flags.StringVar(&opts.crds, "crds", "charts/mizzen/crds", "The folder of CRDs to install.")
+	flags.StringVar(&opts.example, "example", "examples/hello.yaml", "The Application to deliver.")
+	flags.StringVar(&opts.dir, "dir", ".run", "The folder for the kubeconfig, the data and the logs.")
+	_ = flags.Parse(os.Args[1:]) // exits on an error
+	opts.coreArgs = flags.Args()
+
+	ctx := untilAskedToStop()
+	// Whatever was under way when the request to stop came fails because of it.
+	if err := run(ctx, opts); err != nil && ctx.Err() == nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		os.Exit(1)
+	}
+}
+
+// untilAskedToStop ends on Ctrl-C, on SIGTERM, when the terminal hangs up, or when make is killed.
+// A second signal ends this process at once, and the guard of package procgroup takes the rest.
+func untilAskedToStop() context.Context {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // nohup still works
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	ctx, stop := context.WithCancelCause(context.Background())
+	parent := os.Getppid()
+	go func() {
+		defer stop(errAskedToStop)
+		defer signal.Stop(signals)
+		for os.Getppid() == parent {
+			select {
+			case <-signals:
+				return
+			case <-time.After(time.Second):
+			}
+		}
+	}()
+	return ctx
+}
