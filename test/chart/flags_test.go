@@ -1,0 +1,171 @@
+package chart_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"mizzen.dev/mizzen/options"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
+// change is one value set to something other than its default, beside any that it depends on.
+type change struct {
+	path, value string
+	given       settings
+}
+
+func set(path, value string) change { return change{path: path, value: value} }
+
+func (c change) with(path, value string) change {
+	c.given = settings{path: value}
+	return c
+}
+
+func (c change) String() string { return c.path + "=" + c.value }
+
+func (c change) beforeAndAfter(t *testing.T) (before, after rendered) {
+	t.Helper()
+	changed := settings{c.path: c.value}
+	maps.Copy(changed, c.given)
+	return render(t, c.given), render(t, changed)
+}
+
+func gate(key, value, arg string) flagCase {
+	return flagCase{set("featureGates."+key, value), "--feature-gates=" + arg}
+}
+
+// flagCase gives all the arguments, separated by spaces, that a change adds.
+type flagCase struct {
+	change
+	adds string
+}
+
+var flagCases = []flagCase{
+	{set("systemDefinitionNamespace", "definitions"), "--system-definition-namespace=definitions"},
+	{set("applicationRevisionLimit", "0"), "--application-revision-limit=0"},
+	{set("definitionRevisionLimit", "7"), "--definition-revision-limit=7"},
+	{set("concurrentReconciles", "16"), "--concurrent-reconciles=16"},
+	{set("controllerArgs.reSyncPeriod", "1h30m"), "--application-re-sync-period=1h30m"},
+	{set("kubeClient.qps", "12.5"), "--kube-api-qps=12.5"},
+	{set("kubeClient.burst", "2000000"), "--kube-api-burst=2000000"},
+	{set("healthCheck.port", "9000"), "--health-addr=:9000"},
+	{set("extraArgs", "[--logging-format=json]"), "--logging-format=json"},
+
+	{set("logDebug", "true"), "--log-debug=true"},
+	{set("devLogs", "true"), "--dev-logs=true"},
+	{set("logFilePath", "/var/log/core.log"), "--log-file-max-size=1024 --log-file-path=/var/log/core.log"},
+	{set("logFileMaxSize", "5").with("logFilePath", "core.log"), "--log-file-max-size=5"},
+
+	{set("workflow.enableSuspendOnFailure", "true"), "--feature-gates=EnableSuspendOnFailure=true"},
+	{set("workflow.enableExternalPackageForDefaultCompiler", "false"), "--enable-external-package-for-default-compiler=false"},
+	{set("workflow.enableExternalPackageWatchForDefaultCompiler", "true"), "--enable-external-package-watch-for-default-compiler=true"},
+	{set("workflow.backoff.maxTime.waitState", "5"), "--max-workflow-wait-backoff-time=5"},
+	{set("workflow.backoff.maxTime.failedState", "6"), "--max-workflow-failed-backoff-time=6"},
+	{set("workflow.step.errorRetryTimes", "0"), "--max-workflow-step-error-retry-times=0"},
+
+	{set("optimize.cachedGvks", "Deployment.v1.apps"), "--optimize-cached-gvks=Deployment.v1.apps"},
+	{set("optimize.markWithProb", "0"), "--optimize-mark-with-prob=0"},
+	{set("optimize.disableComponentRevision", "false"), "--optimize-disable-component-revision=false"},
+	{set("optimize.disableApplicationRevision", "true"), "--optimize-disable-application-revision=true"},
+	{set("optimize.enableInMemoryWorkflowContext", "true"), "--optimize-enable-in-memory-workflow-context=true"},
+	{set("optimize.disableResourceApplyDoubleCheck", "true"), "--optimize-disable-resource-apply-double-check=true"},
+	{set("optimize.enableResourceTrackerDeleteOnlyTrigger", "false"), "--optimize-enable-resource-tracker-delete-only-trigger=false"},
+
+	{set("multicluster.enabled", "true"), "--enable-cluster-gateway=true --enable-cluster-metrics=false"},
+	{set("multicluster.metrics.enabled", "true").with("multicluster.enabled", "true"), "--enable-cluster-metrics=true"},
+	{set("sharding.enabled", "true"), "--enable-sharding=true"},
+	{set("sharding.schedulableShards", "a,b").with("sharding.enabled", "true"), "--schedulable-shards=a,b"},
+	{set("authentication.enabled", "true"), "--authentication-default-user=kubevela:vela-core --authentication-group-pattern=kubevela:* " +
+		"--authentication-with-user=true --feature-gates=AuthenticateApplication=true"},
+	{set("authentication.withUser", "false").with("authentication.enabled", "true"), "--authentication-with-user=false"},
+	{set("authentication.defaultUser", "nobody").with("authentication.enabled", "true"), "--authentication-default-user=nobody"},
+	{set("authentication.groupPattern", `"*"`).with("authentication.enabled", "true"), "--authentication-group-pattern=*"},
+	{set("authorization.definitionValidationEnabled", "true"), "--feature-gates=ValidateDefinitionPermissions=true"},
+
+	gate("applyOnce", "true", "ApplyOnce=true"),
+	gate("disableBootstrapClusterInfo", "true", "DisableBootstrapClusterInfo=true"),
+	gate("disableWebhookAutoSchedule", "true", "DisableWebhookAutoSchedule=true"),
+	gate("disableWorkflowContextConfigMapCache", "false", "DisableWorkflowContextConfigMapCache=false"),
+	gate("enableApplicationScopedPolicies", "true", "EnableApplicationScopedPolicies=true"),
+	gate("enableApplicationStatusMetrics", "true", "EnableApplicationStatusMetrics=true"),
+	gate("enableCueValidation", "true", "EnableCueValidation=true"),
+	gate("enableGlobalPolicies", "true", "EnableGlobalPolicies=true"),
+	gate("gzipApplicationRevision", "true", "GzipApplicationRevision=true"),
+	gate("gzipResourceTracker", "true", "GzipResourceTracker=true"),
+	gate("informerCacheFilterUnnecessaryFields", "false", "InformerCacheFilterUnnecessaryFields=false"),
+	gate("multiStageComponentApply", "false", "MultiStageComponentApply=false"),
+	gate("preDispatchDryRun", "false", "PreDispatchDryRun=false"),
+	gate("sharedDefinitionStorageForApplicationRevision", "false", "SharedDefinitionStorageForApplicationRevision=false"),
+	gate("validateComponentWhenSharding", "true", "ValidateComponentWhenSharding=true"),
+	gate("validateResourcesExist", "true", "ValidateResourcesExist=true"),
+	gate("zstdApplicationRevision", "false", "ZstdApplicationRevision=false"),
+	gate("zstdResourceTracker", "false", "ZstdResourceTracker=false"),
+}
+
+func TestValuesBecomeFlagsThatTheBinaryTakes(t *testing.T) {
+	for _, tc := range flagCases {
+		t.Run(tc.String(), func(t *testing.T) {
+			t.Parallel()
+			before, after := tc.beforeAndAfter(t)
+			old := before.args(t)
+			added := slices.DeleteFunc(after.args(t), func(arg string) bool { return slices.Contains(old, arg) })
+			if diff := cmp.Diff(strings.Fields(tc.adds), added); diff != "" {
+				t.Errorf("added arguments (-want +got):\n%s", diff)
+			}
+			parseArgs(t, after.args(t))
+		})
+	}
+}
+
+func TestTheDefaultsPassNothingInert(t *testing.T) {
+	for _, warning := range parseArgs(t, render(t, nil).args(t)) {
+		if strings.Contains(warning, "no effect") {
+			t.Error(warning)
+		}
+	}
+}
+
+func TestANullValueLeavesItsFlagOut(t *testing.T) {
+	args := render(t, settings{"concurrentReconciles": "null", "featureGates.applyOnce": "null", "optimize.markWithProb": "null"}).args(t)
+	for _, name := range []string{"concurrent-reconciles", "ApplyOnce", "mark-with-prob"} {
+		if all := strings.Join(args, " "); strings.Contains(all, name) {
+			t.Errorf("%s is still in %s", name, all)
+		}
+	}
+}
+
+func TestTextStaysWithinItsArgument(t *testing.T) {
+	args := render(t, settings{"optimize.cachedGvks": `"a: b # c\n- --other"`}).args(t)
+	if want := "--optimize-cached-gvks=a: b # c\n- --other"; !slices.Contains(args, want) {
+		t.Errorf("%q is not in %q", want, args)
+	}
+}
+
+func TestExtraArgsComeLastAndSoWin(t *testing.T) {
+	args := render(t, settings{"extraArgs": "[--concurrent-reconciles=9]"}).args(t)
+	if last := args[len(args)-1]; last != "--concurrent-reconciles=9" {
+		t.Errorf("the last argument is %s", last)
+	}
+}
+
+// parseArgs gives the arguments to mizzen-core's own parser, and returns its warnings.
+func parseArgs(t *testing.T, args []string) []string {
+	t.Helper()
+	parsed := options.New()
+	testenv.Must(t, parsed.Parse(args))
+	for _, arg := range args {
+		name, _, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
+		isKnown := false
+		for _, section := range parsed.FlagSets().FlagSets {
+			isKnown = isKnown || section.Lookup(name) != nil
+		}
+		if !isKnown {
+			t.Errorf("mizzen-core has no flag --%s", name)
+		}
+	}
+	return parsed.Warnings()
+}

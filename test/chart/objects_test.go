@@ -1,0 +1,146 @@
+package chart_test
+
+import (
+	"strings"
+	"testing"
+)
+
+func pod(path string) string { return "Deployment{.spec.template.spec." + path + "}" }
+
+func container(path string) string { return pod("containers[0]." + path) }
+
+// fieldCases give what a field of the manifests holds after a change, and did not hold before.
+var fieldCases = []struct {
+	change
+	field, want string
+}{
+	{set("systemDefinitionNamespace", "definitions"), "ComponentDefinition{.metadata.namespace}", "definitions"},
+	{set("systemDefinitionNamespace", "definitions"), "TraitDefinition{.metadata.namespace}", "definitions"},
+	{set("nameOverride", "core"), "Deployment{.metadata.name}", "mizzen-core"},
+	{set("fullnameOverride", "engine"), "Deployment{.metadata.name}", "engine"},
+	{set("fullnameOverride", strings.Repeat("a", 70)).with("core.metrics.enabled", "true"), "Service{.metadata.name}", strings.Repeat("a", 55) + "-metrics"},
+	{set("replicaCount", "0"), "Deployment{.spec.replicas}", "0"},
+
+	{set("imageRegistry", "registry.test/").with("image.tag", "v1"), container("image"), "registry.test/mizzen-core:v1"},
+	{set("imageRegistry", "registry.test").with("image.tag", "v1"), container("image"), "registry.test/mizzen-core:v1"},
+	{set("image.repository", "team/core").with("image.tag", "v1"), container("image"), "team/core:v1"},
+	{set("image.tag", "20260101"), container("image"), "mizzen-core:20260101"},
+	{set("image.pullPolicy", "Never"), container("imagePullPolicy"), "Never"},
+	{set("imagePullSecrets", "[{name: pull}]"), pod("imagePullSecrets"), `[{"name":"pull"}]`},
+
+	{set("resources.limits.cpu", "2"), container("resources.limits"), `{"cpu":2,"memory":"1Gi"}`},
+	{set("resources.limits.cpu", "null"), container("resources.limits"), `{"memory":"1Gi"}`},
+	{set("resources.limits.memory", "4Gi"), container("resources.limits.memory"), "4Gi"},
+	{set("resources.requests.cpu", "100m"), container("resources.requests.cpu"), "100m"},
+	{set("resources.requests.memory", "1Gi"), container("resources.requests.memory"), "1Gi"},
+
+	{set("healthCheck.port", "9000"), container(`ports[?(@.name=="healthz")].containerPort`), "9000"},
+	{set("readinessProbe.initialDelaySeconds", "0"), container("readinessProbe.initialDelaySeconds"), "0"},
+	{set("readinessProbe.periodSeconds", "7"), container("readinessProbe.periodSeconds"), "7"},
+	{set("readinessProbe.timeoutSeconds", "7"), container("readinessProbe.timeoutSeconds"), "7"},
+	{set("readinessProbe.successThreshold", "7"), container("readinessProbe.successThreshold"), "7"},
+	{set("readinessProbe.failureThreshold", "7"), container("readinessProbe.failureThreshold"), "7"},
+	{set("livenessProbe.initialDelaySeconds", "0"), container("livenessProbe.initialDelaySeconds"), "0"},
+	{set("livenessProbe.periodSeconds", "7"), container("livenessProbe.periodSeconds"), "7"},
+	{set("livenessProbe.timeoutSeconds", "7"), container("livenessProbe.timeoutSeconds"), "7"},
+	{set("livenessProbe.successThreshold", "null"), container("livenessProbe.successThreshold"), ""},
+	{set("livenessProbe.failureThreshold", "7"), container("livenessProbe.failureThreshold"), "7"},
+
+	{set("podSecurityContext", "{runAsUser: 1000}"), pod("securityContext"),
+		`{"runAsNonRoot":true,"runAsUser":1000,"seccompProfile":{"type":"RuntimeDefault"}}`},
+	{set("securityContext", "{readOnlyRootFilesystem: false}"), container("securityContext"),
+		`{"allowPrivilegeEscalation":false,"capabilities":{"drop":["ALL"]},"readOnlyRootFilesystem":false}`},
+	{set("nodeSelector", "{pool: system}"), pod("nodeSelector"), `{"pool":"system"}`},
+	{set("tolerations", "[{operator: Exists}]"), pod("tolerations"), `[{"operator":"Exists"}]`},
+	{set("affinity", "{nodeAffinity: {}}"), pod("affinity"), `{"nodeAffinity":{}}`},
+
+	{set("logFilePath", "/var/log/core.log"), container("volumeMounts[*].mountPath"), "/tmp /var/log"},
+	{set("logFilePath", "logs/core.log"), container("volumeMounts[*].mountPath"), "/tmp /tmp/logs"},
+	{set("logFilePath", "/var/log/core.log"), pod("volumes[*].name"), "tmp logs"},
+
+	{set("serviceAccount.create", "false").with("serviceAccount.name", "ours"), "ServiceAccount{.metadata.name}", ""},
+	{set("serviceAccount.name", "ours"), "ServiceAccount{.metadata.name}", "ours"},
+	{set("serviceAccount.name", "ours"), pod("serviceAccountName"), "ours"},
+	{set("serviceAccount.name", "ours"), "ClusterRoleBinding{.subjects[*].name}", "ours"},
+	{set("serviceAccount.annotations", "{role: deliver}"), "ServiceAccount{.metadata.annotations}", `{"role":"deliver"}`},
+	{set("rbac.create", "false"), "ClusterRoleBinding{.roleRef.name}", ""},
+
+	{set("core.metrics.enabled", "true"), "Service{.spec.ports}", `[{"name":"metrics","port":8080,"targetPort":"metrics"}]`},
+	{set("core.metrics.serviceMonitor.enabled", "true").with("core.metrics.enabled", "true"), "ServiceMonitor{.spec.endpoints[*].port}", "metrics"},
+	{change{"core.metrics.serviceMonitor.additionalLabels", "{team: ops}", withMonitor}, "ServiceMonitor{.metadata.labels.team}", "ops"},
+}
+
+var withMonitor = settings{"core.metrics.enabled": "true", "core.metrics.serviceMonitor.enabled": "true"}
+
+func TestValuesShapeTheObjects(t *testing.T) {
+	for _, tc := range fieldCases {
+		t.Run(tc.String(), func(t *testing.T) {
+			t.Parallel()
+			before, after := tc.beforeAndAfter(t)
+			if got := after.field(t, tc.field); got != tc.want {
+				t.Errorf("%s is %q, want %q", tc.field, got, tc.want)
+			}
+			if before.field(t, tc.field) == tc.want {
+				t.Errorf("%s is %q without the change too", tc.field, tc.want)
+			}
+		})
+	}
+}
+
+func TestTheDefaultPod(t *testing.T) {
+	r := render(t, nil)
+	for field, want := range map[string]string{
+		container("securityContext.readOnlyRootFilesystem"): "true",
+		container("livenessProbe.httpGet"):                  `{"path":"/healthz","port":"healthz"}`,
+		container("readinessProbe.httpGet"):                 `{"path":"/readyz","port":"healthz"}`,
+		container("command"):                                "", // the image's entry point takes the flags
+	} {
+		if got := r.field(t, field); got != want {
+			t.Errorf("%s is %q, want %q", field, got, want)
+		}
+	}
+}
+
+func TestALogFileInTmpNeedsNoSecondVolume(t *testing.T) {
+	for _, path := range []string{"/tmp/core.log", "core.log"} {
+		r := render(t, settings{"logFilePath": path})
+		if got := r.field(t, container("workingDir")) + " " + r.field(t, container("volumeMounts[*].mountPath")); got != "/tmp /tmp" {
+			t.Errorf("with %s, the working folder and the mounts are %s", path, got)
+		}
+	}
+}
+
+func TestSelectorsFindTheirObjects(t *testing.T) {
+	r := render(t, withMonitor)
+	for _, tc := range []struct{ selector, labels string }{
+		{"Deployment.spec.selector.matchLabels", "Deployment.spec.template.metadata.labels"},
+		{"Service.spec.selector", "Deployment.spec.template.metadata.labels"},
+		{"ServiceMonitor.spec.selector.matchLabels", "Service.metadata.labels"},
+	} {
+		labels := r.stringMap(t, tc.labels)
+		for key, want := range r.stringMap(t, tc.selector) {
+			if labels[key] != want {
+				t.Errorf("%s wants %s=%s, and %s is %v", tc.selector, key, want, tc.labels, labels)
+			}
+		}
+	}
+}
+
+func TestTheChartHasNoHooksLookupsOrWebhooks(t *testing.T) {
+	for _, s := range []settings{nil, {"admissionWebhooks.enabled": "true", "multicluster.enabled": "true"}} {
+		r := render(t, s)
+		for _, hook := range r.Hooks {
+			t.Errorf("%s is a hook", hook.Path)
+		}
+		for _, kind := range []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService"} {
+			if r.first(kind) != nil {
+				t.Errorf("with %v there is a %s, which nothing would serve", s, kind)
+			}
+		}
+	}
+	for _, template := range loadChart(t).Templates {
+		if strings.Contains(string(template.Data), "lookup ") {
+			t.Errorf("%s uses lookup, which `helm template` cannot serve", template.Name)
+		}
+	}
+}

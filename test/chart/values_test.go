@@ -1,0 +1,147 @@
+package chart_test
+
+import (
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"mizzen.dev/mizzen/test/testenv"
+)
+
+// withoutEffect lists the values that are accepted and render nothing, each with a sample to set.
+// A path stands for all below it. docs/chart.md says why.
+var withoutEffect = settings{
+	"admissionWebhookTimeout":     "5",
+	"admissionWebhooks":           "{enabled: true, failurePolicy: Ignore, certManager: {enabled: true}, appConversion: {enabled: true}}",
+	"webhookService":              "{type: NodePort, port: 8443}",
+	"multicluster.clusterGateway": "{direct: false, replicaCount: 3, serviceMonitor: {enabled: true}}",
+	"test":                        "{app: {tag: v2}}",
+}
+
+// ownDefaults are the values whose defaults are not KubeVela's.
+var ownDefaults = []string{"image.repository", "image.tag", "image.pullPolicy", "admissionWebhooks.enabled", "multicluster.enabled"}
+
+// defaults returns the leaves of values.yaml as JSON, by dotted path.
+func defaults(t *testing.T) settings {
+	t.Helper()
+	leaves := settings{}
+	var walk func(path string, value any)
+	walk = func(path string, value any) {
+		if children, ok := value.(map[string]any); ok && len(children) > 0 {
+			for key, child := range children {
+				walk(strings.TrimPrefix(path+"."+key, "."), child)
+			}
+			return
+		}
+		text, err := json.Marshal(value)
+		testenv.Must(t, err)
+		leaves[path] = string(text)
+	}
+	walk("", loadChart(t).Values)
+	return leaves
+}
+
+func TestKubeVelasValuesAreAcceptedWithTheirDefaults(t *testing.T) {
+	table, err := os.ReadFile(testenv.Shared(t, "reference", "chart-values.tsv"))
+	testenv.Must(t, err)
+	ours, theirs := defaults(t), settings{}
+	for _, row := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
+		path, value, _ := strings.Cut(row, "\t")
+		theirs[path] = value
+		if differs := ours[path] != value; differs != slices.Contains(ownDefaults, path) {
+			t.Errorf("%s defaults to %q here and to %q in KubeVela; ownDefaults disagrees", path, ours[path], value)
+		}
+	}
+	parseArgs(t, render(t, theirs).args(t))
+}
+
+func TestEveryValueHasATestOfItsEffectOrHasNone(t *testing.T) {
+	var known []string
+	for _, tc := range flagCases {
+		known = append(known, tc.path)
+	}
+	for _, tc := range fieldCases {
+		known = append(known, tc.path)
+	}
+	for path := range withoutEffect {
+		known = append(known, path)
+	}
+	for path := range defaults(t) {
+		if !slices.ContainsFunc(known, func(k string) bool { return strings.HasPrefix(path+".", k+".") }) {
+			t.Errorf("%s is in none of flagCases, fieldCases and withoutEffect", path)
+		}
+	}
+	if render(t, withoutEffect).Manifest != render(t, nil).Manifest {
+		t.Error("a value in withoutEffect changes the manifests")
+	}
+}
+
+func TestTheSchemaChecksEveryValue(t *testing.T) {
+	for path, value := range defaults(t) {
+		t.Run(path, func(t *testing.T) {
+			t.Parallel()
+			wrongType := "[1]"
+			if value == "[]" {
+				wrongType = "true"
+			}
+			_, err := tryRender(t, settings{path: wrongType})
+			if pointer := "/" + strings.ReplaceAll(path, ".", "/"); err == nil || !strings.Contains(err.Error(), pointer) {
+				t.Errorf("with %s the error should name %s, and is: %v", wrongType, pointer, err)
+			}
+		})
+	}
+}
+
+func TestBadValuesAreRefusedByName(t *testing.T) {
+	for _, tc := range []struct {
+		change
+		says string
+	}{
+		{set("concurrentReconciles", "0"), "/concurrentReconciles"},
+		{set("controllerArgs.reSyncPeriod", "5 minutes"), "/controllerArgs/reSyncPeriod"},
+		{set("healthCheck.port", "70000"), "/healthCheck/port"},
+		{set("image.pullPolicy", "always"), "/image/pullPolicy"},
+		{set("image.tag", "1.10"), "/image/tag"}, // YAML has already made it 1.1
+		{set("featureGates.applyOnce", `"false"`), "/featureGates/applyOnce"},
+		{set("systemDefinitionNamespace", "Not_A_Name"), "/systemDefinitionNamespace"},
+		{set("serviceAccount.create", "false"), "set serviceAccount.name"},
+		{set("logFilePath", "/core.log"), "a volume at / would hide"},
+		{set("logFilePath", "/dev/stdout"), "a volume at /dev would hide"},
+		{set("logFilePath", "../core.log"), "a volume at / would hide"},
+	} {
+		t.Run(tc.String(), func(t *testing.T) {
+			t.Parallel()
+			if _, err := tryRender(t, settings{tc.path: tc.value}); err == nil || !strings.Contains(err.Error(), tc.says) {
+				t.Errorf("the error should say %q, and is: %v", tc.says, err)
+			}
+		})
+	}
+}
+
+func TestValuesOfOtherKubeVelaReleasesAreTolerated(t *testing.T) {
+	if render(t, settings{"retired": "true", "featureGates.retired": "true"}).Manifest != render(t, nil).Manifest {
+		t.Error("an unknown value changes the manifests")
+	}
+}
+
+func TestTheNotesWarnOfWhatWillNotWorkAsExpected(t *testing.T) {
+	if notes := render(t, nil).Info.Notes; strings.Contains(notes, "WARNING") {
+		t.Errorf("the defaults give a warning:\n%s", notes)
+	}
+	for path, value := range (settings{
+		"admissionWebhooks.enabled":                 "true",
+		"authentication.enabled":                    "true",
+		"authorization.definitionValidationEnabled": "true",
+		"multicluster.enabled":                      "true",
+		"sharding.enabled":                          "true",
+		"core.metrics.serviceMonitor.enabled":       "true",
+		"featureGates.retired":                      "true",
+		"rbac.create":                               "false",
+	}) {
+		if notes := render(t, settings{path: value}).Info.Notes; !strings.Contains(notes, "WARNING: "+path) {
+			t.Errorf("%s=%s gives no warning:\n%s", path, value, notes)
+		}
+	}
+}
