@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -76,13 +77,13 @@ func TestAnObjectThatIsNoLongerOursIsSpared(t *testing.T) {
 func TestASharedObjectPassesToTheNextSharer(t *testing.T) {
 	eachWayToLetGo(newScene(t), func(s *scene, _ *v1beta1.Application, letGo, waitDone func()) {
 		shared := s.configMap("note")
-		s.patch(shared, fmt.Sprintf(`{"metadata":{"annotations":{%q:"%s/app,east/second,third"}}}`, oam.AnnotationSharedBy, s.namespace))
+		s.patch(shared, fmt.Sprintf(`{"metadata":{"annotations":{%q:"%s/app,second,east/third"}}}`, oam.AnnotationSharedBy, s.namespace))
 		letGo()
 		waitDone()
 		s.requireKept(shared)
 		read(s, shared)
-		s.equal("owner", "east/second", shared.Labels[oam.LabelAppNamespace]+"/"+shared.Labels[oam.LabelAppName])
-		s.equal("sharers", "east/second,third", shared.Annotations[oam.AnnotationSharedBy])
+		s.equal("owner", "default/second", shared.Labels[oam.LabelAppNamespace]+"/"+shared.Labels[oam.LabelAppName])
+		s.equal("sharers", "second,east/third", strings.TrimPrefix(shared.Annotations[oam.AnnotationSharedBy], "default/"))
 		s.equal("text", "one", shared.Data["text"])
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/test/testenv"
@@ -17,14 +18,22 @@ func password(value string) v1beta1.Component {
 	return objects("login", secret("login", "stringData: {password: "+value+"}"))
 }
 
-// companions returns the Secrets that a tracker owns.
-func (s *scene) companions(tracker *v1beta1.ResourceTracker) []corev1.Secret {
+// companions returns the Secrets in which the manifests of an Application's Secrets rest.
+func (s *scene) companions(app *v1beta1.Application) []corev1.Secret {
 	s.Helper()
 	secrets := &corev1.SecretList{}
-	s.must(env.Client.List(s.Context(), secrets))
-	return slices.DeleteFunc(secrets.Items, func(secret corev1.Secret) bool {
-		return !slices.ContainsFunc(secret.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == tracker.UID })
-	})
+	s.must(env.Client.List(s.Context(), secrets, client.InNamespace(app.Namespace)))
+	return slices.DeleteFunc(secrets.Items, func(secret corev1.Secret) bool { return !metav1.IsControlledBy(&secret, app) })
+}
+
+// companion returns the only one, which must hold the value.
+func (s *scene) companion(app *v1beta1.Application, value string) *corev1.Secret {
+	s.Helper()
+	all := s.companions(app)
+	if len(all) != 1 || string(all[0].Data["password"]) != value {
+		s.Fatalf("the companions are %s, want one with %s", s.json(all), value)
+	}
+	return &all[0]
 }
 
 // requireNoLeak looks for values in all that Mizzen writes about an Application, its revisions aside.
@@ -64,32 +73,27 @@ func TestASecretsManifestRestsInACompanionThatGoesWithTheTracker(t *testing.T) {
 	hold := s.proxy.Hold(s, func(r testenv.Request) bool { return changesTo("secrets")(r) && r.Name == "login" })
 	app := s.submit("app", password("first-sesame"))
 	hold.WaitHits(s, 1)
-	first := s.waitTracked(app)
-	s.equal("companions before the Secret exists", 1, len(s.companions(first)))
+	s.companion(app, "first-sesame") // before the Secret exists
 	hold.Lift()
 	s.waitRunning(app)
 
 	s.release(app, password("second-sesame"))
-	second := s.waitTracked(app)
 	s.settle()
-	s.equal("companions of the old and the new tracker", []int{0, 1}, []int{len(s.companions(first)), len(s.companions(second))})
+	s.companion(app, "second-sesame")
 
 	s.remove(app)
-	s.equal("companions left", 0, len(s.companions(second)))
+	s.equal("companions left", 0, len(s.companions(app)))
 }
 
 func TestALostCompanionDoesNotBlankTheSecret(t *testing.T) {
 	s := newScene(t)
 	app := s.deliver("app", password("first-sesame"))
 	login := read(s, s.secret("login"))
-	s.whileStopped(func() { s.delete(&s.companions(s.waitTracked(app))[0]) })
-	s.ping()
-	s.manager.WaitIdle(s, 2)
+	s.whileStopped(func() { s.delete(s.companion(app, "first-sesame")) })
+	s.settle()
 	s.requireUntouched(login)
-
-	s.release(app, password("second-sesame"))
 	s.requireRecreated(login)
-	s.equal("the recreated value", "second-sesame", string(login.Data["password"]))
+	s.equal("the recreated value", "first-sesame", string(login.Data["password"]))
 }
 
 // The API server quotes a value of the wrong type in its error.

@@ -11,7 +11,7 @@ import (
 func (e *Env) InstallDefinitions(ctx context.Context, namespace string) error {
 	objects, err := definitions.Objects(namespace)
 	if err != nil {
-		return fmt.Errorf("loading the built-in definitions: %w", err)
+		return err
 	}
 	for _, object := range objects {
 		if err := e.Client.Create(ctx, object); err != nil {
