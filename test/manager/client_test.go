@@ -112,7 +112,13 @@ func TestTheResyncFollowsTheInformerPeriodUnderApplyOnce(t *testing.T) {
 		s := newSite(t)
 		m := s.start(t, strings.Fields(flags)...)
 		waitRunning(t, s.createApp(t, "note"))
-		m.WaitIdle(t, 12)
+		settled := m.Metrics(t).Reconciles()
+		testenv.Eventually(t, "resyncs under "+flags, func() error {
+			if resyncs := m.Metrics(t).Reconciles() - settled; resyncs < 8 {
+				return fmt.Errorf("there were %d", resyncs)
+			}
+			return nil
+		})
 		m.Kill()
 	}
 }
