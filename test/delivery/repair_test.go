@@ -62,26 +62,27 @@ func TestRepairBacksOffFromAControllerThatKeepsUndoingIt(t *testing.T) {
 	app := s.deliver("app", note("contested", "ours"), note("other", "ours"))
 	stateKeep := func() v1beta1.Condition { return app.Status.Conditions.Get(v1beta1.ConditionStateKeep) }
 
-	repairs := 0
-	for ; repairs < 10; repairs++ {
+	// Each repair after the fifth waits longer, so even a slow test catches up with the delay.
+	repairs := -1
+	for stateKeep().Status != corev1.ConditionFalse {
+		if repairs++; repairs > 12 {
+			s.Fatalf("%d repairs were made at once", repairs)
+		}
 		s.setText("contested", "theirs")
 		env.WaitFor(s, app, "a repair or StateKeep=False", func() bool {
-			return s.text("contested") == "ours" || stateKeep().Status == corev1.ConditionFalse
+			return stateKeep().Status == corev1.ConditionFalse || s.text("contested") == "ours"
 		})
-		if s.settle(); s.text("contested") != "ours" {
-			break
-		}
 	}
-	s.equal("repairs before backing off", 5, repairs)
+	if repairs < 5 {
+		s.Errorf("it backed off after %d repairs, want 5 first", repairs)
+	}
 	if !containsAll(stateKeep().Message, []string{"contested", "text"}) {
 		s.Errorf("StateKeep is %+v, want the object and the field named", stateKeep())
 	}
 
 	s.setText("other", "theirs")
 	s.waitText("other", "ours")
-
-	s.setText("contested", "ours")
-	s.waitStatus(app, "StateKeep to clear", func() bool { return stateKeep().Status != corev1.ConditionFalse })
+	s.waitText("contested", "ours") // backing off is not giving up
 }
 
 func TestAFailedRepairIsReportedAndRetried(t *testing.T) {

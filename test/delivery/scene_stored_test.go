@@ -109,7 +109,7 @@ func (s *scene) snapshot(revision *v1beta1.ApplicationRevision) v1beta1.Snapshot
 	return snapshot
 }
 
-// currentTracker picks the tracker that vela-core would take as current, or gives the error that it would.
+// currentTracker picks the tracker that vela-core would take as current, if any, or gives the error that it would.
 func currentTracker(app *v1beta1.Application, trackers []v1beta1.ResourceTracker) (*v1beta1.ResourceTracker, error) {
 	version, published := app.Annotations[oam.AnnotationPublishVersion]
 	var current *v1beta1.ResourceTracker
@@ -127,28 +127,33 @@ func currentTracker(app *v1beta1.Application, trackers []v1beta1.ResourceTracker
 			current = &tracker
 		}
 	}
-	switch {
-	case current == nil:
-		return nil, fmt.Errorf("none of %v is current at generation %d", namesOf(trackers), app.Generation)
-	case current.DeletionTimestamp != nil:
-		return nil, fmt.Errorf("%s is being deleted", current.Name)
-	case current.Spec.ApplicationGeneration < newest:
+	if current != nil && current.Spec.ApplicationGeneration < newest {
 		return nil, fmt.Errorf("%s is older than a history tracker", current.Name)
 	}
 	return current, nil
 }
 
-// waitTracked waits until the current tracker lists every live object, so that swapping back to vela-core deletes none.
+// waitTracked waits until swapping back to vela-core would neither delete nor forget a live object.
+// After a successful run it collects all that the current tracker does not list. Until then it
+// collects nothing, so any tracker that is staying will do, and the result may be nil.
 func (s *scene) waitTracked(app *v1beta1.Application) (current *v1beta1.ResourceTracker) {
 	s.Helper()
-	testenv.Eventually(s, "the current tracker to list every live object", func() (err error) {
-		if current, err = currentTracker(read(s, app), s.trackers(app)); err != nil {
+	testenv.Eventually(s, "every live object to be safely tracked", func() (err error) {
+		run, safe := read(s, app).Status.Workflow, s.trackers(app)
+		if current, err = currentTracker(app, safe); err != nil {
 			return err
 		}
-		tracked := s.tracked(*current)
+		if run != nil && run.Phase == v1beta1.WorkflowSucceeded {
+			if current == nil {
+				return fmt.Errorf("none of %v is current at generation %d", namesOf(safe), app.Generation)
+			}
+			safe = []v1beta1.ResourceTracker{*current}
+		}
+		safe = slices.DeleteFunc(safe, func(tracker v1beta1.ResourceTracker) bool { return tracker.DeletionTimestamp != nil })
+		tracked := s.tracked(safe...)
 		for _, name := range s.owned(app) {
 			if !slices.Contains(tracked, name) {
-				return fmt.Errorf("%s lists %v, without %s", current.Name, tracked, name)
+				return fmt.Errorf("%v list %v, without %s", namesOf(safe), tracked, name)
 			}
 		}
 		return nil

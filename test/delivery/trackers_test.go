@@ -54,13 +54,14 @@ func TestACrashBetweenRecordAndApplyLeaksNothing(t *testing.T) {
 	s.equal("objects", []string{"ConfigMap/kept"}, s.owned(app))
 }
 
-func TestTheCurrentTrackerListsEveryLiveObjectAfterEachGeneration(t *testing.T) {
+func TestEveryLiveObjectStaysTrackedAfterEachGeneration(t *testing.T) {
 	s := newScene(t)
 	app := s.deliver("app", web("web", "web:1"), note("note", "one"))
 	for _, tc := range []struct {
 		components []v1beta1.Component
 		phase      v1beta1.Phase
 	}{
+		{[]v1beta1.Component{component("web", "misspelt", "{}")}, v1beta1.PhaseRendering},
 		{[]v1beta1.Component{web("web", "web:2"), after(note("note", "two"), "web")}, v1beta1.PhaseRunningWorkflow},
 		{[]v1beta1.Component{component("web", "unknown", "{}")}, v1beta1.PhaseRendering},
 		{[]v1beta1.Component{component("web", "webservice", "{image: 7}")}, v1beta1.PhaseWorkflowFailed},
