@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 echo "go mod tidy"
 for module in . hack/*/; do
 	if [ -f "$module/go.mod" ] && ! go -C "$module" mod tidy -diff; then
-		echo "Run go mod tidy in $module." >&2
+		echo "Run: go -C $module mod tidy" >&2
 		exit 1
 	fi
 done
