@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
@@ -54,21 +53,19 @@ func (d *Delivery) Dispatch(ctx context.Context, components []v1beta1.Component)
 		}
 	}
 	// Hooks that change or check rendered objects belong here.
-	for _, parcels := range [][]*parcel{foundations, rest} {
-		if len(parcels) > 0 {
-			b.plan(ctx, parcels)
-			b.record(ctx, b.surviving(parcels))
-			b.apply(ctx, b.surviving(parcels))
-			d.forgetDerived()
-		}
-	}
+	b.send(ctx, foundations)
+	b.awaitKinds(ctx, b.surviving(foundations), rest)
+	b.send(ctx, rest)
 	return b.errs
 }
 
-// isFoundation reports whether other objects cannot even pass a dry run until one of this kind exists.
-func isFoundation(kind schema.GroupKind) bool {
-	return kind == schema.GroupKind{Kind: "Namespace"} ||
-		kind == schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+func (b *batch) send(ctx context.Context, parcels []*parcel) {
+	if len(parcels) > 0 {
+		b.plan(ctx, parcels)
+		b.record(ctx, b.surviving(parcels))
+		b.apply(ctx, b.surviving(parcels))
+		b.forgetDerived()
+	}
 }
 
 func (b *batch) plan(ctx context.Context, parcels []*parcel) {
