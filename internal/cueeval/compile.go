@@ -119,7 +119,7 @@ func (p *program) evaluate(data Data) (cue.Value, error) {
 	if err != nil {
 		return cue.Value{}, err
 	}
-	return node.UnifyWith(p.value), nil
+	return node.UnifyWith(p.value, sourceName), nil
 }
 
 func lookup(v cue.Value, name string) cue.Value {

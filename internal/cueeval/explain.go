@@ -89,7 +89,7 @@ func message(err cueerrors.Error) string {
 
 func lineOf(err cueerrors.Error) int {
 	for _, pos := range cueerrors.Positions(err) {
-		if pos.Filename() == sourceName {
+		if pos.Filename() == sourceName && pos.Offset() < traitpatch.DataOffset {
 			return pos.Line()
 		}
 	}

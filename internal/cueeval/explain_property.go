@@ -140,7 +140,7 @@ func expectation(schemas []cue.Value, given json.RawMessage) (string, bool) {
 	}
 	var wanted []string
 	for _, schema := range schemas {
-		if schema.IncompleteKind() == cue.BottomKind || node.UnifyWith(schema).Validate() == nil {
+		if schema.IncompleteKind() == cue.BottomKind || node.UnifyWith(schema, sourceName).Validate() == nil {
 			return "", false
 		}
 		want := describeSchema(schema)

@@ -16,6 +16,7 @@
 package deffile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -96,8 +97,29 @@ func (f file) standalone(x ast.Expr) (string, error) {
 	if !ok {
 		return "", fmt.Errorf("line %d: expected a struct", x.Pos().Line())
 	}
+	start, end := s.Pos().Offset(), s.End().Offset()
+	if s.Lbrace.IsValid() {
+		start, end = start+1, end-1
+	} else {
+		// Shorthand runs to the end of its line; the parser misplaces the end of "_|_".
+		rest, _, _ := bytes.Cut(f.src[end:], []byte("\n"))
+		end += len(rest)
+	}
+	text := fmt.Sprintf("%s\n%s\n", f.importsOf(s), f.src[start:end])
+	// Without tabs, YAML can show the text as a block. But the formatter would also replace those
+	// that are part of a multi-line string.
+	var options []format.Option
+	if !strings.Contains(text, `"""`) && !strings.Contains(text, "'''") {
+		options = []format.Option{format.UseSpaces(2), format.TabIndent(false)}
+	}
+	formatted, err := format.Source([]byte(text), options...)
+	return strings.TrimLeft(string(formatted), "\n"), err
+}
+
+// importsOf returns a line for each of the file's imports that x uses. CUE refuses unused ones.
+func (f file) importsOf(x ast.Expr) string {
 	used := map[ast.Node]bool{}
-	ast.Walk(s, nil, func(n ast.Node) {
+	ast.Walk(x, nil, func(n ast.Node) {
 		if ident, ok := n.(*ast.Ident); ok {
 			used[ident.Node] = true
 		}
@@ -108,14 +130,7 @@ func (f file) standalone(x ast.Expr) (string, error) {
 			fmt.Fprintf(&text, "import %s\n", f.src[spec.Pos().Offset():spec.End().Offset()])
 		}
 	}
-	start, end := s.Pos().Offset(), s.End().Offset()
-	if s.Lbrace.IsValid() {
-		start, end = start+1, end-1
-	}
-	fmt.Fprintf(&text, "\n%s\n", f.src[start:end])
-	// Without tabs, YAML can show the text as a block.
-	formatted, err := format.Source([]byte(text.String()), format.UseSpaces(2), format.TabIndent(false))
-	return strings.TrimLeft(string(formatted), "\n"), err
+	return text.String()
 }
 
 func labelOf(f *ast.Field) string {

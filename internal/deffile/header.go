@@ -6,11 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/cue/format"
-	"cuelang.org/go/cue/parser"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
@@ -55,15 +53,12 @@ func (f file) readHeader(x ast.Expr) (h header, err error) {
 			snippet.Value = ast.NewString(text)
 		}
 	}
-	// Printing and parsing cuts the header loose from the rest of the file.
+	// Printing cuts the header loose from the template, which need not compile here.
 	text, err := format.Node(x)
 	if err != nil {
 		return h, err
 	}
-	if x, err = parser.ParseExpr("header", text); err != nil {
-		return h, err
-	}
-	data, err := cuecontext.New().BuildExpr(x, cue.InferBuiltins(true)).MarshalJSON()
+	data, err := cuecontext.New().CompileString(f.importsOf(x) + string(text)).MarshalJSON()
 	if err != nil {
 		return h, err
 	}

@@ -75,7 +75,7 @@ func (c templateContext) shared(reads *cueeval.Reads) (map[string]json.RawMessag
 		values["parameter"] = c.properties
 	}
 	if reads.Field("revision") != nil {
-		revision, err := componentRevision(in)
+		revision, err := componentRevision(in.Component)
 		if err != nil {
 			return nil, fmt.Errorf("computing context.revision: %w", err)
 		}

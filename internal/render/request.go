@@ -50,17 +50,9 @@ func (r *Renderer) template(source string, properties *runtime.RawExtension) (t 
 
 // parameter checks the properties. It returns nil if there are none.
 func (r *Renderer) parameter(properties *runtime.RawExtension) (json.RawMessage, error) {
-	if properties == nil || len(properties.Raw) == 0 {
-		return nil, nil
-	}
-	var value any
-	decoder := json.NewDecoder(bytes.NewReader(properties.Raw))
-	decoder.UseNumber()
-	if err := decoder.Decode(&value); err != nil {
-		return nil, fmt.Errorf("properties: %w", err)
-	}
-	if value == nil {
-		return nil, nil
+	value, err := decodeProperties(properties)
+	if value == nil || err != nil {
+		return nil, err
 	}
 	if _, ok := value.(map[string]any); !ok {
 		return nil, errors.New("properties: expected an object")
@@ -69,6 +61,18 @@ func (r *Renderer) parameter(properties *runtime.RawExtension) (json.RawMessage,
 		return nil, fmt.Errorf("properties are nested %d deep, over the limit of %d (--max-property-depth)", depth, limit)
 	}
 	return properties.Raw, nil
+}
+
+func decodeProperties(properties *runtime.RawExtension) (value any, err error) {
+	if properties == nil || len(properties.Raw) == 0 {
+		return nil, nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(properties.Raw))
+	decoder.UseNumber()
+	if err := decoder.Decode(&value); err != nil {
+		return nil, fmt.Errorf("properties: %w", err)
+	}
+	return value, nil
 }
 
 // depthOf counts levels of objects and lists: {"a": 1} has one.

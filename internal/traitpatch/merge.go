@@ -55,7 +55,7 @@ func mergeInCUE(base, patch *Node) (*Node, *conflictError) {
 	if base.kind != kindUnsettled {
 		unsettled, other = patch, base
 	}
-	v := other.unifyWith(unsettled.value, other == base)
+	v := other.unifyWith(unsettled.value, syntaxBuilder{openLists: other == base})
 	if v.Validate() == nil {
 		return FromValue(v), nil
 	}

@@ -9,16 +9,22 @@ import (
 	"cuelang.org/go/cue/token"
 )
 
+// DataOffset is the offset of the positions that UnifyWith gives to data. No source is that long.
+const DataOffset = 1 << 24
+
 // UnifyWith unifies v with the node. The data goes in as a syntax tree, never as text.
-func (n *Node) UnifyWith(v cue.Value) cue.Value {
-	return n.unifyWith(v, false)
+//
+// CUE orders fields by their positions, and the order shows when a template loops over a struct or
+// marshals it. vela-core appends data to the template, so here it is placed at the end of the named file.
+func (n *Node) UnifyWith(v cue.Value, filename string) cue.Value {
+	end := token.NewFile(filename, -1, DataOffset+1).Pos(DataOffset, token.NoRelPos)
+	return n.unifyWith(v, syntaxBuilder{pos: end})
 }
 
-func (n *Node) unifyWith(v cue.Value, openLists bool) cue.Value {
+func (n *Node) unifyWith(v cue.Value, b syntaxBuilder) cue.Value {
 	if n.kind == kindUnsettled {
 		return v.Unify(n.value)
 	}
-	b := syntaxBuilder{openLists: openLists}
 	v = v.FillPath(cue.Path{}, b.expr(n))
 	for _, h := range b.holes {
 		v = v.FillPath(h.path, h.value)
@@ -29,6 +35,7 @@ func (n *Node) unifyWith(v cue.Value, openLists bool) cue.Value {
 // syntaxBuilder writes a node as CUE syntax, leaving holes for the leaves that hold a cue.Value.
 type syntaxBuilder struct {
 	openLists bool
+	pos       token.Pos
 	path      []cue.Selector
 	holes     []hole
 }
@@ -61,9 +68,11 @@ func (b *syntaxBuilder) child(at cue.Selector, n *Node) ast.Expr {
 }
 
 func (b *syntaxBuilder) object(n *Node) ast.Expr {
-	s := &ast.StructLit{Elts: make([]ast.Decl, 0, len(n.fields))}
+	s := &ast.StructLit{Lbrace: b.pos, Elts: make([]ast.Decl, 0, len(n.fields))}
 	for _, f := range n.fields {
-		decl, at := &ast.Field{Label: ast.NewString(f.name)}, cue.Str(f.name)
+		label := ast.NewString(f.name)
+		label.ValuePos = b.pos
+		decl, at := &ast.Field{Label: label}, cue.Str(f.name)
 		if f.optional {
 			decl.Constraint, at = token.OPTION, at.Optional()
 		}

@@ -1,0 +1,58 @@
+package definitions_test
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
+	"cuelang.org/go/encoding/openapi"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// schema is OpenAPI without its prose.
+type schema struct {
+	Type                 string
+	Default              any
+	Nullable             bool
+	Enum                 []string
+	Required             []string
+	Items                *schema
+	Properties           map[string]*schema
+	AdditionalProperties *schema
+	OneOf                []*schema
+}
+
+func parameterSchema(t *testing.T, template string) *schema {
+	ctx := cuecontext.New()
+	parameter := ctx.CompileString(template + "\ncontext: _").LookupPath(cue.ParsePath("parameter"))
+	document, err := openapi.Generate(ctx.CompileString("{}").FillPath(cue.ParsePath("#parameter"), parameter), &openapi.Config{ExpandReferences: true})
+	must(t, err)
+	data, err := ctx.BuildFile(document).LookupPath(cue.ParsePath("components.schemas.parameter")).MarshalJSON()
+	must(t, err)
+	var s schema
+	must(t, json.Unmarshal(data, &s))
+	return &s
+}
+
+func TestParametersAreKubeVelas(t *testing.T) {
+	reference := shared(t, "reference/parameters")
+	asSet := cmpopts.AcyclicTransformer("set", func(s []string) []string { return slices.Compact(slices.Sorted(slices.Values(s))) })
+	for _, def := range builtIn(t) {
+		t.Run(def.GetName(), func(t *testing.T) {
+			kind := strings.ToLower(strings.TrimSuffix(def.GetKind(), "Definition"))
+			var want schema
+			must(t, json.Unmarshal(read(t, filepath.Join(reference, kind, def.GetName()+".json")), &want))
+			template, _, err := unstructured.NestedString(def.Object, "spec", "schematic", "cue", "template")
+			must(t, err)
+			if diff := cmp.Diff(&want, parameterSchema(t, template), asSet); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+		})
+	}
+}

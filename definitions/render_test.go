@@ -1,0 +1,192 @@
+package definitions_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/definitions"
+	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/render"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+var renderer = render.New(cueeval.NewInProcess(), render.Options{OmitComponentRevisionLabel: true})
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(t testing.TB, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return data
+}
+
+// shared finds reference data beside the checkout.
+func shared(t testing.TB, path string) string {
+	t.Helper()
+	path = filepath.Join("..", "..", "shared", path)
+	if _, err := os.Stat(path); err != nil {
+		t.Skipf("the reference data is absent: %v", err)
+	}
+	return path
+}
+
+func builtIn(t testing.TB) []*unstructured.Unstructured {
+	t.Helper()
+	objects, err := definitions.Objects("vela-system")
+	must(t, err)
+	return objects
+}
+
+// typed fails on a field that the API types lack, which the API server would drop.
+func typed(t testing.TB, objects []*unstructured.Unstructured) *v1beta1.Definitions {
+	t.Helper()
+	defs := &v1beta1.Definitions{
+		ComponentDefinitions: map[string]*v1beta1.ComponentDefinition{},
+		TraitDefinitions:     map[string]*v1beta1.TraitDefinition{},
+	}
+	for _, obj := range objects {
+		convert := func(into any) {
+			must(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(obj.Object, into, true))
+		}
+		switch name := obj.GetName(); obj.GetKind() {
+		case "ComponentDefinition":
+			defs.ComponentDefinitions[name] = &v1beta1.ComponentDefinition{}
+			convert(defs.ComponentDefinitions[name])
+		case "TraitDefinition":
+			defs.TraitDefinitions[name] = &v1beta1.TraitDefinition{}
+			convert(defs.TraitDefinitions[name])
+		}
+	}
+	return defs
+}
+
+func applications(t testing.TB, data []byte) (apps []*v1beta1.Application) {
+	t.Helper()
+	decoder := utilyaml.NewYAMLToJSONDecoder(bytes.NewReader(data))
+	for {
+		app := &v1beta1.Application{}
+		err := decoder.Decode(app)
+		if errors.Is(err, io.EOF) {
+			return apps
+		}
+		must(t, err)
+		if app.Kind == "Application" {
+			apps = append(apps, app)
+		}
+	}
+}
+
+func input(defs *v1beta1.Definitions, app *v1beta1.Application, component v1beta1.Component) render.Input {
+	return render.Input{
+		Application: app, Definitions: defs, Component: component,
+		Revision: v1beta1.RevisionReference{Name: app.Name + "-v1", Revision: 1},
+	}
+}
+
+func checkGolden(t *testing.T, source string, describe func(*unstructured.Unstructured) string) {
+	defs, app := typed(t, builtIn(t)), applications(t, read(t, source))[0]
+	app.Namespace = "default"
+	var got strings.Builder
+	for _, component := range app.Spec.Components {
+		result, err := renderer.Component(t.Context(), input(defs, app, component))
+		if err != nil {
+			fmt.Fprintf(&got, "# %v\n", err)
+			continue
+		}
+		for _, obj := range result.Objects {
+			got.WriteString(describe(obj))
+		}
+	}
+	golden := filepath.Join("testdata", strings.TrimSuffix(filepath.Base(source), ".yaml")+".golden")
+	if *update {
+		must(t, os.WriteFile(golden, []byte(got.String()), 0o644))
+	}
+	if diff := cmp.Diff(string(read(t, golden)), got.String()); diff != "" {
+		t.Errorf("%s differs; -update rewrites it (-want +got):\n%s", golden, diff)
+	}
+}
+
+func TestEveryDefinitionHasAnExample(t *testing.T) {
+	for _, def := range builtIn(t) {
+		t.Run(def.GetName(), func(t *testing.T) {
+			checkGolden(t, filepath.Join("examples", def.GetName()+".yaml"), func(obj *unstructured.Unstructured) string {
+				text, err := yaml.Marshal(obj.Object)
+				must(t, err)
+				return "---\n" + string(text)
+			})
+		})
+	}
+}
+
+func TestCorners(t *testing.T) {
+	checkGolden(t, "testdata/corners.yaml", func(obj *unstructured.Unstructured) string {
+		labels := obj.GetLabels()
+		for key := range labels {
+			if strings.Contains(key, "oam.dev/") {
+				delete(labels, key)
+			}
+		}
+		obj.SetLabels(labels)
+		text, err := json.Marshal(obj.Object)
+		must(t, err)
+		return string(text) + "\n"
+	})
+}
+
+// kubeVelas loads KubeVela's own definitions from the folder charts/vela-core/templates/defwithtemplate of its source.
+func kubeVelas(t *testing.T) *v1beta1.Definitions {
+	t.Helper()
+	dir := os.Getenv("KUBEVELA_DEFINITIONS")
+	if dir == "" {
+		t.Skip("KUBEVELA_DEFINITIONS does not name a folder of KubeVela's definitions")
+	}
+	paths, err := filepath.Glob(filepath.Join(dir, "*.yaml"))
+	must(t, err)
+	namespace := regexp.MustCompile(`(?m)^  namespace: {{.*$`)
+	var objects []*unstructured.Unstructured
+	for _, path := range paths {
+		obj := &unstructured.Unstructured{}
+		must(t, yaml.Unmarshal(namespace.ReplaceAll(read(t, path), nil), obj))
+		objects = append(objects, obj)
+	}
+	return typed(t, objects)
+}
+
+func TestOursRenderAsKubeVelas(t *testing.T) {
+	ours, theirs := typed(t, builtIn(t)), kubeVelas(t)
+	paths, err := filepath.Glob("examples/*.yaml")
+	must(t, err)
+	for _, path := range append(paths, "testdata/corners.yaml") {
+		app := applications(t, read(t, path))[0]
+		for _, component := range app.Spec.Components {
+			want, wantErr := renderer.Component(t.Context(), input(theirs, app, component))
+			got, err := renderer.Component(t.Context(), input(ours, app, component))
+			if diff := cmp.Diff(want, got); diff != "" {
+				t.Errorf("%s, %s: errors %v and %v (-theirs +ours):\n%s", path, component.Name, wantErr, err, diff)
+			}
+		}
+	}
+}

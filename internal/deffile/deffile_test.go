@@ -1,0 +1,106 @@
+package deffile_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"sigs.k8s.io/yaml"
+
+	"mizzen.dev/mizzen/internal/deffile"
+)
+
+const full = `import (
+	"list"
+	str "strings"
+)
+
+"my-trait": {
+	type:        "trait"
+	description: str.ToUpper("a trait")
+	alias:       "mine"
+	labels: {"ui-hidden": "true", "catalog.oam.dev/a": "b"}
+	annotations: "example.com/owner": "ops"
+	attributes: {
+		podDisruptive: true
+		status: {
+			customStatus: #"message: "\(context.name)""#
+			healthPolicy: {isHealth: list.Contains([1], context.outputs.a.n)}
+		}
+	}
+}
+
+template: {
+	// +patchKey=name
+	patch: l: [{name: str.ToLower(context.name)}]
+	parameter: text: """
+		one
+			two
+		"""
+}
+`
+
+func TestParse(t *testing.T) {
+	const want = `apiVersion: core.oam.dev/v1beta1
+kind: TraitDefinition
+metadata:
+  annotations:
+    definition.oam.dev/alias: mine
+    definition.oam.dev/description: A TRAIT
+    example.com/owner: ops
+  labels:
+    catalog.oam.dev/a: b
+    custom.definition.oam.dev/ui-hidden: "true"
+  name: my-trait
+spec:
+  podDisruptive: true
+  schematic:
+    cue:
+      template: "import str \"strings\"\n\n// +patchKey=name\npatch: l: [{name: str.ToLower(context.name)}]\nparameter: text: \"\"\"\n\tone\n\t\ttwo\n\t\"\"\"\n"
+  status:
+    customStatus: 'message: "\(context.name)"'
+    healthPolicy: |
+      import "list"
+
+      isHealth: list.Contains([1], context.outputs.a.n)
+`
+	var expected map[string]any
+	if err := yaml.Unmarshal([]byte(want), &expected); err != nil {
+		t.Fatal(err)
+	}
+	got, err := deffile.Parse("my.cue", []byte(full))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(expected, got.Object); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestParseNamesTheFault(t *testing.T) {
+	const header, template = "a: type: \"trait\"\n", "template: patch: {}\n"
+	for src, want := range map[string]string{
+		"":                                 "my.cue: there is no header",
+		header:                             "my.cue: there is no template field",
+		header + "template: {":             "my.cue:2: expected '}'",
+		header + "template: 1":             "my.cue: template: line 2: expected a struct",
+		header + "b: {}\n" + template:      `my.cue: line 2: found "b" after "a"`,
+		header + "if true {}\n" + template: "my.cue: line 2: only imports, the header and the template",
+		"a: type: \"tarit\"\n" + template:  `my.cue: a: type is "tarit"; use one of component, policy, trait, workflow-step, workload`,
+		"a: type: string\n" + template:     "my.cue: a: cue: marshal error: type: cannot convert incomplete value",
+	} {
+		if _, err := deffile.Parse("my.cue", []byte(src)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", src, err, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte(full))
+	f.Add([]byte("a: type: \"trait\"\ntemplate: x: y != _|_"))
+	f.Fuzz(func(t *testing.T, src []byte) {
+		if obj, err := deffile.Parse("my.cue", src); err == nil && (obj.GetName() == "" || obj.GetKind() == "") {
+			t.Errorf("got %v", obj)
+		}
+	})
+}
