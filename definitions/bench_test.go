@@ -1,16 +1,27 @@
+//go:build unix
+
 package definitions_test
 
 import (
 	"bytes"
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cueeval"
 	"mizzen.dev/mizzen/internal/health"
 	"mizzen.dev/mizzen/internal/render"
 )
+
+// cpuTime counts the garbage collector's work too, and none of the machine's other load.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
 
 // newAndRepeated measures work on inputs that all differ, and on one whose answer is remembered.
 func newAndRepeated[Input any](b *testing.B, input func(i int) Input, work func(Input) error) {
@@ -25,9 +36,11 @@ func newAndRepeated[Input any](b *testing.B, input func(i int) Input, work func(
 			}
 			b.ReportAllocs()
 			b.ResetTimer()
+			start := cpuTime(b)
 			for _, in := range inputs {
 				must(b, work(in))
 			}
+			b.ReportMetric((cpuTime(b)-start).Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
 }

@@ -40,7 +40,7 @@ type ComponentRequest struct {
 	Traits []Template `json:"traits,omitempty"`
 }
 
-// NoTrait, in place of a trait's index, stands for the component's own template.
+// NoTrait stands for the component's own template, in place of a trait's index.
 const NoTrait = -1
 
 // ComponentAnswer holds either the objects or a failure.
