@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/test/testenv"
 )
 
 func TestEditsThatKeepTheMeaningTouchNoObject(t *testing.T) {
@@ -45,6 +46,26 @@ func TestAnEditUndoneWhileStoppedTouchesNoObject(t *testing.T) {
 	s.equal("observed generation", int64(3), app.Status.ObservedGeneration)
 	s.requireUntouched(deployment, service)
 	s.requireRecreated(service)
+}
+
+// Status still tells of the first run, although the second has changed objects.
+func TestAnEditUndoneBeforeItsStatusIsSavedIsRolledBack(t *testing.T) {
+	s := newScene(t)
+	app := s.deliver("app", note("note", "one"))
+	kept := read(s, s.configMap("note"))
+	hold := s.proxy.Hold(s, func(r testenv.Request) bool { return r.Resource == "applications" && r.Subresource == "status" })
+	s.edit(app, note("note", "two"), note("added", "two"))
+	hold.WaitHits(s, 1)
+	s.equal("texts", []string{"two", "two"}, []string{s.text("note"), s.text("added")})
+	s.edit(app, note("note", "one"))
+	hold.Lift()
+
+	s.waitRunning(app)
+	s.waitText("note", "one")
+	env.WaitGone(s, s.configMap("added"))
+	s.waitTracked(app)
+	s.requireKept(kept)
+	s.requireQuiet()
 }
 
 func TestEditsAndDeletionsMadeWhileStoppedAreCaughtUp(t *testing.T) {

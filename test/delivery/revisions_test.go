@@ -41,7 +41,7 @@ func TestARevisionRecordsHowItsRunEnded(t *testing.T) {
 	s := newScene(t)
 	app := s.deliver("app", web("web", "web:1"))
 	s.edit(app, web("web", "web:2"))
-	s.waitImage("web", "web:2")
+	s.waitPhase(app, v1beta1.PhaseRunningWorkflow)
 	s.edit(app, component("web", "webservice", `{image: 7}`))
 	s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
 	for name, succeeded := range map[string]bool{"app-v1": true, "app-v2": false, "app-v3": false} {
