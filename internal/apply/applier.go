@@ -140,7 +140,7 @@ func (a *Applier) write(ctx context.Context, change *Change, dryRun bool) (neede
 		if err == nil {
 			return true, nil
 		}
-		if attempt == conflictRetries || !(apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)) {
+		if attempt == conflictRetries || !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
 			return false, fmt.Errorf("applying %s: %w", ref, err)
 		}
 		current, err := a.cluster.Fetch(ctx, ref)

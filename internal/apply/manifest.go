@@ -44,6 +44,7 @@ func (m Manifest) body() (*unstructured.Unstructured, error) {
 	}
 	// What vela-core recorded has not been tidied, and the API server may have reordered it.
 	tidy(body)
+	body.SetNamespace(m.Ref.Namespace)
 	canonical, err := json.Marshal(body.Object)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
@@ -25,13 +26,23 @@ type Removal struct {
 // Remove is the one way in which a delivered object is deleted. It leaves alone what is not owner's, hands over what others
 // share, and releases what is to be orphaned. It reports true once the object is gone or released, by the server's word.
 func (a *Applier) Remove(ctx context.Context, owner types.NamespacedName, removal Removal) (done bool, err error) {
-	ref, served, err := a.cluster.Served(removal.Ref)
+	done, err = a.remove(ctx, owner, removal)
+	if meta.IsNoMatchError(err) {
+		var served bool
+		if removal.Ref, served, err = a.cluster.Rediscover(removal.Ref); served {
+			done, err = a.remove(ctx, owner, removal)
+		} else {
+			done = err == nil
+		}
+	}
 	if err != nil {
-		return false, fmt.Errorf("removing %s: %w", ref, err)
+		return false, fmt.Errorf("removing %s: %w", removal.Ref, err)
 	}
-	if !served {
-		return true, nil
-	}
+	return done, nil
+}
+
+func (a *Applier) remove(ctx context.Context, owner types.NamespacedName, removal Removal) (done bool, err error) {
+	ref := removal.Ref
 	current, err := a.cluster.Get(ctx, ref)
 	// An object that seems not to be ours may have become so since its watch spoke.
 	if err == nil && current != nil && !isHeldBy(current, owner) {
@@ -45,10 +56,7 @@ func (a *Applier) Remove(ctx context.Context, owner types.NamespacedName, remova
 			current, err = a.cluster.Fetch(ctx, ref)
 		}
 	}
-	if err != nil {
-		return false, fmt.Errorf("removing %s: %w", ref, err)
-	}
-	return true, nil
+	return err == nil, err
 }
 
 func isHeldBy(object *live.Object, app types.NamespacedName) bool {

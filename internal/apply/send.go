@@ -1,8 +1,8 @@
 package apply
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -31,8 +31,9 @@ func (a *Applier) send(ctx context.Context, change *Change, dryRun bool) error {
 	if change.Refusal == "" {
 		answer, err = a.serverSide(ctx, resource, change, dryRun)
 		change.Refusal = refusalIn(err, ref)
-		if apierrors.IsInvalid(err) && slices.ContainsFunc(change.Drift, func(path string) bool { return strings.HasSuffix(path, ".type") }) {
-			change.Refusal = "it would keep the defaults of a type that has changed"
+		if apierrors.IsInvalid(err) {
+			// The merge may be at fault, not the manifest: it keeps nulls, stale defaults and list elements whose key was edited.
+			change.Refusal = describeRefusal(ref, err.Error())
 		}
 	}
 	if change.Refusal != "" {
@@ -100,12 +101,13 @@ func refusalIn(err error, ref live.Ref) string {
 	if err == nil || !strings.Contains(err.Error(), "failed to create typed patch object") {
 		return ""
 	}
+	_, reason, _ := strings.Cut(err.Error(), "): ")
+	return describeRefusal(ref, cmp.Or(reason, err.Error()))
+}
+
+func describeRefusal(ref live.Ref, reason string) string {
 	if ref.IsSecret() {
 		return "it does not fit the schema" // the server's text can quote values
-	}
-	_, reason, _ := strings.Cut(err.Error(), "): ")
-	if reason == "" {
-		return err.Error()
 	}
 	return strings.Join(strings.Fields(reason), " ")
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -27,6 +28,9 @@ import (
 	"mizzen.dev/mizzen/internal/tracker"
 )
 
+// versionLifetime is how long templates may go on seeing a cluster's version from before its upgrade.
+const versionLifetime = 5 * time.Minute
+
 // Deliverer holds what the deliveries of all Applications share.
 type Deliverer struct {
 	Cluster  *live.Cluster
@@ -44,6 +48,7 @@ type Deliverer struct {
 
 	versionMu sync.Mutex
 	version   *version.Info
+	versionAt time.Time
 }
 
 // Delivery is the work on one Application during one reconcile. It is not safe for concurrent use.
@@ -73,12 +78,12 @@ func (d *Deliverer) Open(ctx context.Context, app *v1beta1.Application) (*Delive
 func (d *Deliverer) clusterVersion() (version.Info, error) {
 	d.versionMu.Lock()
 	defer d.versionMu.Unlock()
-	if d.version == nil {
+	if time.Since(d.versionAt) > versionLifetime {
 		info, err := d.Cluster.Discovery().ServerVersion()
 		if err != nil {
 			return version.Info{}, fmt.Errorf("reading the cluster's version: %w", err)
 		}
-		d.version = info
+		d.version, d.versionAt = info, time.Now()
 	}
 	return *d.version, nil
 }

@@ -22,15 +22,20 @@ func (d *Delivery) Health(ctx context.Context, component v1beta1.Component) v1be
 		Component: component, Definitions: &d.Revision.Snapshot.Definitions,
 	}
 	var trouble []fault
+	var expired bool
 	for _, entry := range d.entriesOf(component.Name) {
 		ref := live.RefFrom(entry.ClusterObjectReference)
 		object, err := d.read(ctx, ref)
 		switch {
 		case err != nil:
 			trouble = append(trouble, fault{entry.Trait, err.Error()})
+		case object == nil && expires(entry) && d.lastHealth(entry.Component).Healthy:
+			expired = expired || entry.Trait == ""
 		case object == nil:
 			trouble = append(trouble, fault{entry.Trait, fmt.Sprintf("%s is missing", ref)})
-		case object.Deleting:
+		case object.Owner != d.owner() && !slices.Contains(object.SharedBy, d.owner()):
+			trouble = append(trouble, fault{entry.Trait, fmt.Sprintf("%s no longer belongs to this Application", ref)})
+		case object.Deleting && !expires(entry):
 			trouble = append(trouble, fault{entry.Trait, fmt.Sprintf("%s is being deleted", ref)})
 		default:
 			input.Objects = append(input.Objects, health.Object{Trait: entry.Trait, Key: object.OutputKey, TraitIndex: object.TraitIndex, JSON: object.JSON})
@@ -41,6 +46,10 @@ func (d *Delivery) Health(ctx context.Context, component v1beta1.Component) v1be
 		status = v1beta1.ComponentStatus{Name: component.Name, Namespace: d.App.Namespace}
 		trouble = append(trouble, fault{message: fmt.Sprintf("checking health: %v", err)})
 		d.Unwatched = true // no event will say when to try again
+	}
+	if expired {
+		last := d.lastHealth(component.Name)
+		last.DeepCopyInto(&status)
 	}
 	for _, f := range slices.Backward(trouble) {
 		f.mark(&status)

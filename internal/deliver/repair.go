@@ -57,6 +57,9 @@ func (d *Delivery) repair(ctx context.Context, t *tracker.Tracker, entry v1beta1
 	if err != nil || change == nil {
 		return false, err
 	}
+	if len(change.Drift) == 0 && expires(entry) && (t != d.Ledger.Current(d.Run) || d.lastHealth(entry.Component).Healthy) {
+		return false, nil
+	}
 	subject := subjectOf(change)
 	if disputes.holdsBack(subject, change.Rival(), now) {
 		return false, nil

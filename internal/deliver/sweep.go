@@ -75,7 +75,7 @@ func (d *Delivery) unwanted(retiring []*tracker.Tracker) []v1beta1.ManagedResour
 	return slices.DeleteFunc(entriesIn(retiring), func(entry v1beta1.ManagedResource) bool { return wanted.Has(tracker.KeyOf(entry)) })
 }
 
-// collect removes the objects of entries, and drops each of the trackers that has none of them left.
+// collect removes the objects of entries, and retires the trackers.
 func (d *Delivery) collect(ctx context.Context, trackers []*tracker.Tracker, entries []v1beta1.ManagedResource, orphan bool) ([]live.Ref, error) {
 	removals := removalsOf(entries, orphan)
 	done, errs := make([]bool, len(removals)), make([]error, len(removals))
@@ -91,15 +91,14 @@ func (d *Delivery) collect(ctx context.Context, trackers []*tracker.Tracker, ent
 		}
 	}
 	for _, t := range trackers {
-		if !slices.ContainsFunc(t.Entries, func(entry v1beta1.ManagedResource) bool { return leftKeys.Has(tracker.KeyOf(entry)) }) {
-			errs = append(errs, d.drop(ctx, t))
-		}
+		errs = append(errs, d.retire(ctx, t, leftKeys))
 	}
 	return left, errors.Join(errs...)
 }
 
-// drop deletes a tracker, after those of its companions that no other tracker reads.
-func (d *Delivery) drop(ctx context.Context, t *tracker.Tracker) error {
+// retire deletes a tracker, after those of its companions that no other tracker reads. While any of its objects
+// are left, it is cut down to a bare list of those, so that nothing that was swept can be repaired back.
+func (d *Delivery) retire(ctx context.Context, t *tracker.Tracker, left sets.Set[live.Key]) error {
 	inUse := keysOf(slices.DeleteFunc(d.Ledger.All(), func(other *tracker.Tracker) bool { return other == t || other.Revision() != t.Revision() }))
 	for _, entry := range lastEntries(t) {
 		if key := tracker.KeyOf(entry); key.IsSecret() && entry.Raw == nil && !inUse.Has(key) {
@@ -107,6 +106,15 @@ func (d *Delivery) drop(ctx context.Context, t *tracker.Tracker) error {
 				return err
 			}
 		}
+	}
+	var remaining []v1beta1.ManagedResource
+	for _, entry := range t.Entries {
+		if entry.Raw = nil; left.Has(tracker.KeyOf(entry)) {
+			remaining = append(remaining, entry)
+		}
+	}
+	if len(remaining) > 0 {
+		return d.Ledger.Rewrite(ctx, t, remaining)
 	}
 	return d.Ledger.Drop(ctx, t)
 }

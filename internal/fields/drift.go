@@ -94,6 +94,8 @@ func (c *comparison) scalarMatches(want, got any, owned Owned, inLeaf bool) bool
 	switch {
 	case equalScalars(want, got), c.SameManifest && owned != nil:
 		return true
+	case c.SameManifest && inLeaf && isZero(want):
+		return true // the server has filled in its default
 	case got == nil:
 		// The server omits most zero values. Only an apply records that one was sent, and so shows its removal.
 		return isZero(want) && (inLeaf || !c.SameManifest || !c.AppliedOnly)
@@ -112,8 +114,8 @@ func (c *comparison) report() { c.drifted = append(c.drifted, strings.Join(c.pat
 
 // describe names an element in a path: by its name if that is its key, and otherwise by position.
 func (s listShape) describe(element any, index int) string {
-	if elementFields, _ := element.(map[string]any); slices.Contains(s.keys, "name") {
-		return fmt.Sprintf("[%v]", elementFields["name"])
+	if slices.Contains(s.keys, "name") {
+		return "[" + nameOf(element) + "]"
 	}
 	return fmt.Sprintf("[%d]", index)
 }

@@ -67,12 +67,27 @@ func overlayList(want, got []any, shape listShape) []any {
 			merged[i] = overlayValue(want[i], got[twin], shape.ownedOf(got[twin]))
 		}
 	}
+	// An element whose key someone has edited is still recognised by its name.
+	lost := func(element any) bool {
+		for i, twin := range twins {
+			if name := nameOf(element); twin < 0 && name != "" && name == nameOf(want[i]) {
+				return true
+			}
+		}
+		return false
+	}
 	for j, element := range got {
-		if !slices.Contains(twins, j) && shape.ownedOf(element) == nil {
+		if !slices.Contains(twins, j) && shape.ownedOf(element) == nil && !lost(element) {
 			merged = append(merged, element)
 		}
 	}
 	return merged
+}
+
+func nameOf(element any) string {
+	elementFields, _ := element.(map[string]any)
+	name, _ := elementFields["name"].(string)
+	return name
 }
 
 // withoutOwned returns the part of value that others own, if there is any.

@@ -95,7 +95,7 @@ func (s listShape) same(partial, full any) bool {
 	fullFields, isMap := full.(map[string]any)
 	return isMap && !slices.ContainsFunc(s.keys, func(key string) bool {
 		value, set := partialFields[key]
-		return set && !equalScalars(value, fullFields[key])
+		return set && value != nil && value != "" && !equalScalars(value, fullFields[key])
 	})
 }
 

@@ -2,9 +2,7 @@ package live
 
 import (
 	"context"
-	"fmt"
 	"net/http"
-	"slices"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,6 +21,8 @@ type Cluster struct {
 	client    dynamic.Interface
 	discovery discovery.DiscoveryInterface
 	mapper    meta.RESTMapper
+	// mappings spares the mapper, which searches every group at each call.
+	mappings sync.Map
 
 	mu sync.Mutex
 	// startWatch is nil until Start.
@@ -68,46 +68,6 @@ func (c *Cluster) Start(ctx context.Context, wake func(types.NamespacedName)) {
 // Discovery returns the cluster's discovery client.
 func (c *Cluster) Discovery() discovery.DiscoveryInterface { return c.discovery }
 
-// IsNamespaced reports whether objects of a kind live in namespaces.
-func (c *Cluster) IsNamespaced(ref Ref) (bool, error) {
-	mapping, err := c.mapping(ref)
-	return err == nil && mapping.Scope.Name() == meta.RESTScopeNameNamespace, err
-}
-
-// Resource returns a client for the kind and namespace of ref.
-func (c *Cluster) Resource(ref Ref) (dynamic.ResourceInterface, error) {
-	mapping, err := c.mapping(ref)
-	if err != nil {
-		return nil, err
-	}
-	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
-		return c.client.Resource(mapping.Resource).Namespace(ref.Namespace), nil
-	}
-	return c.client.Resource(mapping.Resource), nil
-}
-
-// Served returns ref in a version that the cluster serves. It reports false only when the cluster has said that the kind is gone.
-func (c *Cluster) Served(ref Ref) (Ref, bool, error) {
-	if _, err := c.mapping(ref); !meta.IsNoMatchError(err) {
-		return ref, err == nil, err
-	}
-	if mapping, err := c.mapper.RESTMapping(ref.GroupKind); !meta.IsNoMatchError(err) {
-		if err == nil {
-			ref.Version = mapping.GroupVersionKind.Version
-		}
-		return ref, err == nil, err
-	}
-	// An aggregated API that is down drops out of discovery too, but answers this request with an error.
-	served, err := c.discovery.ServerResourcesForGroupVersion(ref.GVK().GroupVersion().String())
-	if apierrors.IsNotFound(err) {
-		return ref, false, nil
-	}
-	if err != nil {
-		return ref, false, err
-	}
-	return ref, slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Kind == ref.Kind }), nil
-}
-
 // Peek returns the object as its watch has it. When watched is true, nil means that no Application owns such an object;
 // one without ownership labels may exist.
 func (c *Cluster) Peek(ctx context.Context, ref Ref) (object *Object, watched bool) {
@@ -141,7 +101,7 @@ func (c *Cluster) Fetch(ctx context.Context, ref Ref) (*Object, error) {
 	}
 	full, err := resource.Get(ctx, ref.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return nil, nil
+		return nil, c.confirmAbsence(ref, err)
 	}
 	if err != nil {
 		return nil, err
@@ -181,11 +141,4 @@ func (c *Cluster) watchOf(ref Ref) *kindWatch {
 		c.watches[gvk] = c.startWatch(gvk, mapping.Resource)
 	}
 	return c.watches[gvk]
-}
-
-func (c *Cluster) mapping(ref Ref) (*meta.RESTMapping, error) {
-	if ref.Cluster != "" {
-		return nil, fmt.Errorf("cluster %q cannot be reached: this version delivers to the control plane only", ref.Cluster)
-	}
-	return c.mapper.RESTMapping(ref.GroupKind, ref.Version)
 }

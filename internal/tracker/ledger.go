@@ -13,6 +13,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/revision"
 )
 
 // Run says which run of an Application is meant.
@@ -97,19 +98,30 @@ func (l *Ledger) Record(ctx context.Context, run Run, entries []v1beta1.ManagedR
 	if t == nil {
 		return l.create(ctx, l.newVersioned(run), merge(nil, entries))
 	}
-	merged := merge(t.Entries, entries)
-	if equality.Semantic.DeepEqual(merged, t.Entries) {
+	return l.Rewrite(ctx, t, merge(t.Entries, entries))
+}
+
+// Rewrite replaces a tracker's entries. The objects that it leaves out must be gone, released or listed in another.
+func (l *Ledger) Rewrite(ctx context.Context, t *Tracker, entries []v1beta1.ManagedResource) error {
+	if equality.Semantic.DeepEqual(entries, t.Entries) {
 		return nil
 	}
 	object := t.object.DeepCopy()
-	if err := l.store.setEntries(object, merged); err != nil {
+	if err := l.store.setEntries(object, entries); err != nil {
 		return err
 	}
 	if err := l.save(ctx, t, object); err != nil {
 		return err
 	}
-	t.Entries = merged
+	t.Entries = entries
 	return nil
+}
+
+// IsOvertaken reports whether a later run than this one has recorded objects, as when its status was never stored.
+func (l *Ledger) IsOvertaken(run Run) bool {
+	return l.Current(run) == nil && slices.ContainsFunc(l.trackers, func(t *Tracker) bool {
+		return !t.IsAdopted() && revision.Number(t.Revision()) > revision.Number(run.Revision) || t.generation() > l.app.Status.ObservedGeneration
+	})
 }
 
 // Strays returns the trackers that another Application of the same name made.

@@ -7,6 +7,7 @@ package tracker
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,15 +28,16 @@ type Store struct {
 	client   client.Client
 	uncached client.Reader
 	records  *live.Records[*v1beta1.ResourceTracker]
+	cluster  *live.Cluster
 	codec    v1beta1.Codec
 	limit    int64
 }
 
 // NewStore returns a Store that writes new trackers with codec, and reads none larger than limit when decompressed.
-func NewStore(ctx context.Context, mgr manager.Manager, codec v1beta1.Codec, limit int64) (*Store, error) {
+func NewStore(ctx context.Context, mgr manager.Manager, cluster *live.Cluster, codec v1beta1.Codec, limit int64) (*Store, error) {
 	records, err := live.NewRecords(ctx, mgr.GetCache(), &v1beta1.ResourceTracker{}, &v1beta1.ResourceTrackerList{},
 		func(tracker *v1beta1.ResourceTracker) types.NamespacedName { return live.OwnerOf(tracker.Labels) })
-	return &Store{client: mgr.GetClient(), uncached: mgr.GetAPIReader(), records: records, codec: codec, limit: limit}, err
+	return &Store{client: mgr.GetClient(), uncached: mgr.GetAPIReader(), records: records, cluster: cluster, codec: codec, limit: limit}, err
 }
 
 // Load returns an Application's trackers from the cache.
@@ -69,11 +71,16 @@ func (s *Store) open(app *v1beta1.Application, stored []*v1beta1.ResourceTracker
 	}
 	ledger := &Ledger{store: s, app: app}
 	for _, object := range stored {
-		tracker := &Tracker{object: object, Entries: object.Spec.ManagedResources}
+		tracker := &Tracker{object: object, Entries: slices.Clone(object.Spec.ManagedResources)}
 		if object.Spec.Compression.Type != v1beta1.CodecNone {
 			var err error
 			if tracker.Entries, err = codec.Decode[[]v1beta1.ManagedResource](object.Spec.Compression, limit); err != nil {
 				return nil, fmt.Errorf("tracker %s: %w", object.Name, err)
+			}
+		}
+		for i, entry := range tracker.Entries {
+			if s.cluster.HasStrayNamespace(entry.ClusterObjectReference) {
+				tracker.Entries[i].Namespace = ""
 			}
 		}
 		ledger.trackers = append(ledger.trackers, tracker)

@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
@@ -42,4 +45,42 @@ func TestAManifestExportedFromAClusterApplies(t *testing.T) {
 		uid: 6a1c1a52-0000-4000-8000-000000000000, resourceVersion: "7", creationTimestamp: "2020-01-01T00:00:00Z", managedFields: []}}`))
 	s.equal("the text", "hello", s.text("copy"))
 	s.requireQuiet()
+}
+
+func TestBlankValuesApplyAndStayQuiet(t *testing.T) {
+	s := newScene(t)
+	group := s.namespace + ".example.com"
+	blanks := func(release string) v1beta1.Component {
+		return objects("blanks",
+			crd(group, `size: {type: integer}, tags: {type: array, items: {type: string}}`),
+			`{apiVersion: `+group+`/v1, kind: Widget, metadata: {name: w}, spec: {size: `+release+`, tags: null}}`,
+			`{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80, protocol: ""}]}}`,
+			`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: b}, roleRef: {apiGroup: "", kind: Role, name: r}}`)
+	}
+	app := s.deliver("app", blanks("1"))
+	s.requireQuiet()
+	s.release(app, blanks("2"))
+	s.equal("ports", 1, len(read(s, s.service("web")).Spec.Ports))
+	s.requireQuiet()
+	s.remove(app)
+}
+
+func TestAnEditedListKeyIsRepaired(t *testing.T) {
+	s := newScene(t)
+	s.deliver("app", web("web", "web:1"))
+	service := read(s, s.service("web"))
+	port := service.Spec.Ports[0].Port
+	env.Update(s, service, func() { service.Spec.Ports[0].Port = 9090 })
+	env.WaitFor(s, service, "the port to be back", func() bool { return len(service.Spec.Ports) == 1 && service.Spec.Ports[0].Port == port })
+}
+
+func TestAJobThatExpiresIsNotRunAgain(t *testing.T) {
+	s := newScene(t)
+	app := s.deliver("app", objects("migrate", `{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {ttlSecondsAfterFinished: 0,
+		template: {spec: {restartPolicy: Never, containers: [{name: main, image: "migrate:1"}]}}}}`))
+	job := &batchv1.Job{ObjectMeta: s.meta("migrate")}
+	s.must(env.Client.Delete(s.Context(), job, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	s.requireQuiet()
+	s.equal("whether the Job exists", false, s.exists(job))
+	s.waitPhase(app, v1beta1.PhaseRunning)
 }

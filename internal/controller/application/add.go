@@ -79,7 +79,7 @@ func newDeliverer(ctx context.Context, mgr ctrl.Manager, evaluator cueeval.Evalu
 	if err != nil {
 		return nil, err
 	}
-	trackers, err := tracker.NewStore(ctx, mgr, options.TrackerCodec, options.Limits.DecompressedBytes)
+	trackers, err := tracker.NewStore(ctx, mgr, cluster, options.TrackerCodec, options.Limits.DecompressedBytes)
 	if err != nil {
 		return nil, err
 	}

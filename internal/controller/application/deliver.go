@@ -27,6 +27,7 @@ func (p *pass) deliver(ctx context.Context) error {
 	if found.blocked = timed(ctx, "revision", p.chooseRevision); isRace(found.blocked.cause()) {
 		return found.blocked.err
 	}
+	p.overtaken = found.blocked != nil && p.delivery.Ledger.IsOvertaken(p.delivery.Run)
 	// What was delivered is looked after even when the newest spec cannot be followed.
 	found.records = timed(ctx, "restore", p.restoreRecords)
 	if found.blocked == nil {

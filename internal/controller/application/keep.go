@@ -16,7 +16,7 @@ const deletionPoll = 3 * time.Second
 
 // restoreRecords writes again what someone has removed of the run's records.
 func (p *pass) restoreRecords(ctx context.Context) error {
-	if !p.understandsRun() {
+	if !p.understandsRun() || p.overtaken {
 		return nil
 	}
 	return p.delivery.Restore(ctx, p.delivered())
@@ -82,7 +82,7 @@ func (p *pass) repair(ctx context.Context) error {
 		p.memory.nextRepair = now.Add(p.resyncPeriod())
 	}
 	p.memory.disputes.MaxDelay = p.resyncPeriod()
-	repaired, err := p.delivery.Repair(ctx, !once && !workflow.Succeeded(run), &p.memory.disputes, now)
+	repaired, err := p.delivery.Repair(ctx, !once && (!workflow.Succeeded(run) || p.overtaken), &p.memory.disputes, now)
 	if err != nil {
 		p.memory.nextRepair = time.Time{}
 	}
@@ -95,18 +95,19 @@ func (p *pass) repair(ctx context.Context) error {
 // judge sets the health of each delivered component.
 func (p *pass) judge(ctx context.Context) {
 	defer metrics.Since(metrics.Stages.WithLabelValues("health"), time.Now())
-	if !p.understandsRun() {
+	if !p.understandsRun() || p.overtaken {
 		return
 	}
-	p.app.Status.Services = nil
+	var services []v1beta1.ComponentStatus
 	for _, component := range p.delivered() {
 		service := p.delivery.Health(ctx, component)
 		service.Message = shorten(service.Message)
-		p.app.Status.Services = append(p.app.Status.Services, service)
+		services = append(services, service)
 		if !service.Healthy && p.delivery.Unwatched {
 			p.wakeAt(time.Now().Add(p.options.MaxWaitBackoff))
 		}
 	}
+	p.app.Status.Services = services
 }
 
 // sweep collects what a successful run no longer wants, and returns what is not gone yet.

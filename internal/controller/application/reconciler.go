@@ -44,6 +44,8 @@ type pass struct {
 	// now has the precision that status stores.
 	now      metav1.Time
 	delivery *deliver.Delivery
+	// overtaken is set when status is of an earlier run than the cluster, and the spec cannot be followed to put that right.
+	overtaken bool
 
 	// announcements are events about the new status, sent once it is stored.
 	announcements []announcement
@@ -108,7 +110,7 @@ func (p *pass) result(ctx context.Context, err error) (ctrl.Result, error) {
 	switch {
 	case isRace(err):
 		ctrl.LoggerFrom(ctx).V(1).Info("Another write came first; trying again", "cause", err.Error())
-		return ctrl.Result{Requeue: true}, nil //nolint:staticcheck // The only way to back off without logging an error.
+		return ctrl.Result{Requeue: true}, nil // backs off without logging an error
 	case err != nil:
 		return ctrl.Result{Priority: new(priorityNews)}, err
 	case !p.wake.IsZero() && time.Until(p.wake) < p.resyncPeriod():

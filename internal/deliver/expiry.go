@@ -1,0 +1,29 @@
+package deliver
+
+import (
+	"encoding/json"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+)
+
+// expires reports whether an entry is a Job that Kubernetes removes once it has finished.
+// Its absence after good health is its end, not drift: bringing it back would run it again and again.
+func expires(entry v1beta1.ManagedResource) bool {
+	var job struct {
+		Spec struct {
+			TTL *int64 `json:"ttlSecondsAfterFinished"`
+		} `json:"spec"`
+	}
+	return entry.APIVersion == "batch/v1" && entry.Kind == "Job" && entry.Raw != nil &&
+		json.Unmarshal(entry.Raw.Raw, &job) == nil && job.Spec.TTL != nil
+}
+
+// lastHealth returns what status says of a component in this run.
+func (d *Delivery) lastHealth(component string) v1beta1.ComponentStatus {
+	for _, service := range d.App.Status.Services {
+		if service.Name == component {
+			return service
+		}
+	}
+	return v1beta1.ComponentStatus{}
+}
