@@ -65,11 +65,15 @@ linters:
           list-mode: lax
           files:
             - "!$test"
-            - "${base-path}/internal/{codec,cueeval,deffile,fields,health,policy,render,revision,traitpatch,version,workflow}/**"
+            - "${base-path}/internal/{codec,cuecompat,cueeval,cuepkg,deffile,fields,health,manifests,policy,render,revision,schema,traitpatch,version,workflow}/**"
           allow:
             - mizzen.dev/mizzen/api
             - mizzen.dev/mizzen/internal/codec
+            - mizzen.dev/mizzen/internal/cuecompat
             - mizzen.dev/mizzen/internal/cueeval
+            - mizzen.dev/mizzen/internal/cuepkg
+            - mizzen.dev/mizzen/internal/manifests
+            - mizzen.dev/mizzen/internal/schema
             - mizzen.dev/mizzen/internal/deffile
             - mizzen.dev/mizzen/internal/fields
             - mizzen.dev/mizzen/internal/health
@@ -85,7 +89,7 @@ linters:
           list-mode: lax
           files:
             - "!$test"
-            - "${base-path}/internal/{codec,cueeval,deffile,fields,health,policy,render,revision,traitpatch,version,workflow}/**"
+            - "${base-path}/internal/{codec,cuecompat,cueeval,cuepkg,deffile,fields,health,manifests,policy,render,revision,schema,traitpatch,version,workflow}/**"
           allow:
             - k8s.io/client-go/util/jsonpath
           deny:
@@ -98,7 +102,7 @@ linters:
           list-mode: lax
           files:
             - "!$test"
-            - "${base-path}/internal/{apply,catalog,cluster,evalpool,extension,external,helm,live,metrics,operator,shard,tracker}/**"
+            - "${base-path}/internal/{apply,catalog,certs,cluster,evalpool,extension,external,helm,live,metrics,operator,shard,tracker}/**"
           deny:
             - {pkg: mizzen.dev/mizzen/internal/deliver, desc: "imports point down the layout, or sideways within a row"}
             - {pkg: mizzen.dev/mizzen/internal/steps, desc: "imports point down the layout, or sideways within a row"}
@@ -124,7 +128,7 @@ linters:
           list-mode: lax
           files:
             - "!$test"
-            - "${base-path}/internal/{apply,catalog,cluster,evalpool,extension,external,helm,live,metrics,operator,shard,tracker,deliver,steps,controller,webhook}/**"
+            - "${base-path}/internal/{apply,catalog,certs,cluster,evalpool,extension,external,helm,live,metrics,operator,shard,tracker,deliver,steps,controller,webhook}/**"
           deny:
             - {pkg: mizzen.dev/mizzen/app, desc: "imports point down the layout, or sideways within a row"}
             - {pkg: mizzen.dev/mizzen/options, desc: "imports point down the layout, or sideways within a row"}
@@ -162,8 +166,8 @@ linters:
           files:
             - "!$test"
             - "${base-path}/internal/**"
-            - "!${base-path}/internal/{codec,cueeval,deffile,fields,health,policy,render,revision,traitpatch,version,workflow}/**"
-            - "!${base-path}/internal/{apply,catalog,cluster,evalpool,extension,external,helm,live,metrics,operator,shard,tracker}/**"
+            - "!${base-path}/internal/{codec,cuecompat,cueeval,cuepkg,deffile,fields,health,manifests,policy,render,revision,schema,traitpatch,version,workflow}/**"
+            - "!${base-path}/internal/{apply,catalog,certs,cluster,evalpool,extension,external,helm,live,metrics,operator,shard,tracker}/**"
             - "!${base-path}/internal/{deliver,steps,controller,webhook,cli,logging}/**"
           deny:
             - {pkg: mizzen.dev/mizzen/, desc: "give this package a row in .golangci.yml"}

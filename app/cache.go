@@ -21,7 +21,8 @@ func shardedKinds() []client.Object {
 
 // cachedKinds must be in memory before a replica is ready.
 func cachedKinds() []client.Object {
-	return append(shardedKinds(), &v1beta1.ComponentDefinition{}, &v1beta1.TraitDefinition{}, &v1beta1.WorkloadDefinition{})
+	return append(shardedKinds(), &v1beta1.ComponentDefinition{}, &v1beta1.TraitDefinition{}, &v1beta1.WorkloadDefinition{},
+		&v1beta1.PolicyDefinition{}, &v1beta1.WorkflowStepDefinition{}, &v1beta1.DefinitionRevision{})
 }
 
 func cacheOptions(s config.Settings) cache.Options {

@@ -14,17 +14,16 @@ import (
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/hooks"
 	"mizzen.dev/mizzen/internal/controller/application"
-	"mizzen.dev/mizzen/internal/cueeval"
 	"mizzen.dev/mizzen/internal/version"
 )
 
-func addControllers(mgr ctrl.Manager, s config.Settings) error {
+func addControllers(mgr ctrl.Manager, t templates, s config.Settings) error {
 	o := applicationOptions(s)
 	klog.V(1).InfoS("Adding the Application controller", "options", o)
-	if err := application.Add(mgr, cueeval.NewInProcess(), o); err != nil {
+	if err := application.Add(mgr, t.calling, o); err != nil {
 		return fmt.Errorf("setting up the Application controller: %w", err)
 	}
-	return nil
+	return addDefinitionControllers(mgr, t.trial, s)
 }
 
 func applicationOptions(s config.Settings) application.Options {

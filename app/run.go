@@ -45,10 +45,19 @@ func run(ctx context.Context, o *options.Options) (err error) {
 	if err := servers.serveProbes(s.Server.HealthAddr, mgr.readyChecks(ctx, s)); err != nil {
 		return err
 	}
-	if err := addWebhooks(ctx, mgr, s); err != nil {
+	evaluator, stopEvaluators, err := startEvaluators(s)
+	if err != nil {
 		return err
 	}
-	if err := addControllers(mgr, s); err != nil {
+	defer stopEvaluators()
+	templates, err := newTemplates(ctx, mgr, evaluator, s)
+	if err != nil {
+		return err
+	}
+	if err := addWebhooks(ctx, mgr, templates, s); err != nil {
+		return err
+	}
+	if err := addControllers(mgr, templates, s); err != nil {
 		return err
 	}
 	if err := runPreStartHooks(ctx, mgr, s); err != nil {

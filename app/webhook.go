@@ -34,7 +34,7 @@ func newWebhookServer(s config.Webhook) webhook.Server {
 	return webhook.NewServer(webhook.Options{Host: s.Host, Port: s.Port, CertDir: s.CertDir, CertName: certificateFile, KeyName: keyFile})
 }
 
-func addWebhooks(ctx context.Context, mgr ctrl.Manager, s config.Settings) error {
+func addWebhooks(ctx context.Context, mgr ctrl.Manager, _ templates, s config.Settings) error {
 	if !servesWebhooks(s) {
 		return nil
 	}

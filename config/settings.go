@@ -71,12 +71,6 @@ type Workflow struct {
 	InMemoryContext                                bool
 }
 
-// Limits bound what one Application may ask for.
-type Limits struct {
-	Components, RenderedObjects, PropertyDepth      int
-	RenderedBytes, TemplateBytes, DecompressedBytes int64
-}
-
 // Definitions says where definitions are found and how they are compiled and kept.
 type Definitions struct {
 	SystemNamespace                         string
@@ -86,20 +80,6 @@ type Definitions struct {
 	ExternalPackages, WatchExternalPackages bool
 	CUECompatibility                        bool
 	CUECompatibilityCacheSize               int
-}
-
-// Webhook says whether and where admission is served.
-type Webhook struct {
-	Enabled bool
-	Host    string
-	Port    int
-	CertDir string
-}
-
-// Authentication says which identity admission stamps on an Application.
-type Authentication struct {
-	WithUser                  bool
-	DefaultUser, GroupPattern string
 }
 
 // Clusters says how member clusters are reached.

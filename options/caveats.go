@@ -20,16 +20,11 @@ func inert(why string) caveat { return caveat{inert: true, reason: why} }
 func lacks(feature string) caveat { return caveat{reason: feature} }
 
 var (
-	noAdmission      = lacks("admission checks")
-	noAuthentication = lacks("authentication at admission")
-	noClusters       = lacks("member clusters")
-	noCUERewriting   = lacks("rewriting of old CUE")
-	noDefinitionWork = lacks("definition controllers")
-	noPackages       = lacks("Package imports")
-	noPolicies       = lacks("policies")
-	noRefObjects     = lacks("ref-objects components")
-	noScheduler      = lacks("a shard scheduler, so Applications must be labelled by hand")
-	noWorkflows      = lacks("custom workflows")
+	noClusters   = lacks("member clusters")
+	noPolicies   = lacks("policies")
+	noRefObjects = lacks("ref-objects components")
+	noScheduler  = lacks("a shard scheduler, so Applications must be labelled by hand")
+	noWorkflows  = lacks("custom workflows")
 
 	ofGateway        = inert("it belongs to the cluster gateway, which is another program")
 	ofWorkflowRunner = inert("it belongs to KubeVela's standalone workflow controller")
@@ -55,18 +50,6 @@ var caveats = map[string]caveat{
 	"OCMClusterCache":                                          ofGateway,
 	"SecretCache":                                              ofGateway,
 
-	"--use-webhook":                 lacks("admission checks: the TLS server answers 404, so remove any webhook configuration that points at it"),
-	"EnableCueValidation":           noAdmission,
-	"ValidateComponentWhenSharding": noAdmission,
-	"ValidateDefinitionPermissions": noAdmission,
-	"ValidateResourcesExist":        noAdmission,
-	"ValidateUndeclaredParameters":  noAdmission,
-
-	"--authentication-default-user":  noAuthentication,
-	"--authentication-group-pattern": noAuthentication,
-	"--authentication-with-user":     noAuthentication,
-	"AuthenticateApplication":        noAuthentication,
-
 	"--cluster-gateway-ca-file":                       noClusters,
 	"--cluster-gateway-url":                           noClusters,
 	"--cluster-metrics-interval":                      noClusters,
@@ -82,15 +65,6 @@ var caveats = map[string]caveat{
 	"--schedulable-shards":                     noScheduler,
 	"--sharding-slave-discovery-resync-period": noScheduler,
 	"DisableWebhookAutoSchedule":               noScheduler,
-
-	"--autogen-workload-definition":                        noDefinitionWork,
-	"--definition-revision-limit":                          noDefinitionWork,
-	"--ignore-definition-without-controller-version":       noDefinitionWork,
-	"--cue-compatibility-cache-size":                       noCUERewriting,
-	"--enable-cue-version-compatibility":                   noCUERewriting,
-	"--enable-external-package-for-default-compiler":       noPackages,
-	"--enable-external-package-watch-for-default-compiler": noPackages,
-	"MultiStageComponentApply":                             lacks("trait stages"),
 
 	"--ref-objects-available-scope": noRefObjects,
 	"DeprecatedObjectLabelSelector": noRefObjects,

@@ -54,13 +54,13 @@ func TypesOf(spec *v1beta1.ApplicationSpec) []string {
 }
 
 // Resolve returns today's definitions for a spec, as a revision stores them.
-func (c *Catalog) Resolve(ctx context.Context, namespace string, spec *v1beta1.ApplicationSpec) (v1beta1.Definitions, error) {
-	s := search{reader: c.reader, namespaces: slices.Compact([]string{namespace, c.systemNamespace}), found: v1beta1.Definitions{
+func (c *Catalog) Resolve(ctx context.Context, app *v1beta1.Application) (v1beta1.Definitions, error) {
+	s := search{reader: c.reader, namespaces: slices.Compact([]string{app.Namespace, c.systemNamespace}), found: v1beta1.Definitions{
 		ComponentDefinitions: map[string]*v1beta1.ComponentDefinition{},
 		WorkloadDefinitions:  map[string]*v1beta1.WorkloadDefinition{},
 		TraitDefinitions:     map[string]*v1beta1.TraitDefinition{},
 	}}
-	for _, component := range spec.Components {
+	for _, component := range app.Spec.Components {
 		err := s.component(ctx, component.Type)
 		for _, trait := range component.Traits {
 			if err == nil {

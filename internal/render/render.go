@@ -7,6 +7,7 @@ package render
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -73,7 +74,16 @@ type InvalidError struct {
 	Trait string
 	// Problem is one line, which starts with the property at fault if there is one.
 	Problem string
+	// TraitIndex is the position of the trait at fault, or cueeval.NoTrait.
+	TraitIndex int
+	// Field is the path of the property at fault, if one is.
+	Field string
+	// Incomplete is true when nothing conflicts and a value is only missing.
+	Incomplete bool
 }
+
+// ErrNeedsCall means that a template cannot be rendered without a call that its evaluator does not make.
+var ErrNeedsCall = errors.New("the template calls a package function")
 
 func (e *InvalidError) Error() string {
 	if e.Trait == "" {
@@ -84,7 +94,7 @@ func (e *InvalidError) Error() string {
 
 // invalid blames the trait with the given index, or with cueeval.NoTrait the component.
 func (in *Input) invalid(trait int, problem string) *InvalidError {
-	err := &InvalidError{Component: in.Component.Name, Problem: problem}
+	err := &InvalidError{Component: in.Component.Name, Problem: problem, TraitIndex: trait}
 	if trait != cueeval.NoTrait {
 		err.Trait = in.Component.Traits[trait].Type
 	}

@@ -72,7 +72,7 @@ func (p *pass) takeSnapshot(ctx context.Context) (*v1beta1.Snapshot, error) {
 	if err := supported(&p.app.Spec); err != nil {
 		return nil, err
 	}
-	definitions, err := p.catalog.Resolve(ctx, p.app.Namespace, &p.app.Spec)
+	definitions, err := p.catalog.Resolve(ctx, p.app)
 	return revision.Take(p.app, definitions), err
 }
 
