@@ -3,6 +3,7 @@ package options
 import (
 	"errors"
 	"math"
+	"time"
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -14,11 +15,16 @@ type limits config.Limits
 
 func (o *limits) addFlags(fs *pflag.FlagSet) {
 	fs.IntVar(&o.Components, "max-components", 1000, "The most components in one Application.")
+	fs.IntVar(&o.Steps, "max-steps", 2000, "The most workflow steps in one Application.")
 	fs.IntVar(&o.RenderedObjects, "max-rendered-objects", 10000, "The most objects that one Application may render.")
 	fs.IntVar(&o.PropertyDepth, "max-property-depth", 256, "The deepest nesting of properties.")
 	bytesVar(fs, &o.RenderedBytes, "max-rendered-bytes", 64<<20, "The largest total size of one Application's rendered objects.")
 	bytesVar(fs, &o.TemplateBytes, "max-template-bytes", 1<<20, "The largest source of one template.")
 	bytesVar(fs, &o.DecompressedBytes, "max-decompressed-bytes", 64<<20, "The largest size of a revision or tracker once decompressed.")
+	bytesVar(fs, &o.HTTPReplyBytes, "max-http-reply-bytes", 16<<20, "The largest reply to an HTTP request that a template makes.")
+	fs.DurationVar(&o.EvaluationCPU, "max-evaluation-cpu", 10*time.Second, "The most CPU time that one evaluation of a template may use.")
+	bytesVar(fs, &o.EvaluationMemory, "max-evaluation-memory", 512<<20, "The most memory that one evaluation of a template may use.")
+	fs.IntVar(&o.EvaluationCalls, "max-evaluation-calls", 1000, "The most calls to package functions that one evaluation of a template may make.")
 }
 
 func (o *limits) validate() []error {
@@ -29,6 +35,11 @@ func (o *limits) validate() []error {
 		positive("max-rendered-bytes", o.RenderedBytes),
 		positive("max-template-bytes", o.TemplateBytes),
 		positive("max-decompressed-bytes", o.DecompressedBytes),
+		positive("max-steps", o.Steps),
+		positive("max-http-reply-bytes", o.HTTPReplyBytes),
+		positive("max-evaluation-cpu", o.EvaluationCPU),
+		positive("max-evaluation-memory", o.EvaluationMemory),
+		positive("max-evaluation-calls", o.EvaluationCalls),
 	}
 }
 
