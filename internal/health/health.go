@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -52,6 +53,8 @@ type Input struct {
 	Component   v1beta1.Component
 	Definitions *v1beta1.Definitions
 	Objects     []Object
+	// SingleStage says that the objects were applied together, whatever their traits' stages.
+	SingleStage bool
 }
 
 // Component returns the status of a component and its traits. A health policy that cannot be
@@ -66,7 +69,6 @@ func (c *Checker) Component(ctx context.Context, in Input) (v1beta1.ComponentSta
 		return status, fmt.Errorf("checking component %q: %w", in.Component.Name, err)
 	}
 	status.WorkloadHealthy, status.Message, status.Details = workload.Healthy, workload.Message, workload.Details
-	healthy := workload.Healthy
 	for i, trait := range in.Component.Traits {
 		verdict, err := c.trait(ctx, &in, i)
 		if err != nil {
@@ -75,10 +77,12 @@ func (c *Checker) Component(ctx context.Context, in Input) (v1beta1.ComponentSta
 		status.Traits = append(status.Traits, v1beta1.TraitStatus{
 			Type: render.ExposedType(trait.Type), Healthy: verdict.Healthy, Message: verdict.Message, Details: verdict.Details,
 		})
-		healthy = healthy && verdict.Healthy
-		status.Message = cmp.Or(status.Message, verdict.Message)
 	}
-	status.Healthy = healthy
+	if !in.SingleStage {
+		markPending(&in, &status)
+	}
+	status.Healthy = status.WorkloadHealthy && !slices.ContainsFunc(status.Traits, func(trait v1beta1.TraitStatus) bool { return !trait.Healthy })
+	status.Message = cmp.Or(status.Message, firstTraitMessage(status.Traits))
 	return status, nil
 }
 
@@ -89,6 +93,9 @@ func (c *Checker) workload(ctx context.Context, in *Input) (cueeval.StatusAnswer
 	}
 	if render.WorkloadIsManaged(in.Definitions, in.Component) {
 		return cueeval.StatusAnswer{Healthy: true}, nil
+	}
+	if render.TerraformOf(def) != nil {
+		return terraformHealth(in), nil
 	}
 	return c.judge(ctx, in, def.Status, in.Component.Properties, func(o Object) bool {
 		return o.Trait == "" || o.Trait == oam.AuxiliaryWorkload

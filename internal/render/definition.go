@@ -71,6 +71,9 @@ func componentSource(defs *v1beta1.Definitions, typ string) (string, error) {
 	if def == nil {
 		return "", fmt.Errorf("there is no ComponentDefinition %q", typ)
 	}
+	if TerraformOf(def) != nil {
+		return terraformSource, nil
+	}
 	return source(def.Schematic, def.Extension)
 }
 
@@ -79,18 +82,12 @@ func traitSource(defs *v1beta1.Definitions, typ string) (string, error) {
 	if def == nil {
 		return "", fmt.Errorf("there is no TraitDefinition %q", typ)
 	}
-	if def.Stage != "" && def.Stage != v1beta1.StageDefaultDispatch {
-		return "", fmt.Errorf("the definition has stage %s, and trait stages are not supported", def.Stage)
-	}
 	return source(def.Schematic, def.Extension)
 }
 
 func source(schematic *v1beta1.Schematic, extension *runtime.RawExtension) (string, error) {
 	if schematic != nil && schematic.CUE != nil && schematic.CUE.Template != "" {
 		return schematic.CUE.Template, nil
-	}
-	if schematic != nil && schematic.Terraform != nil {
-		return "", errors.New("the definition has a Terraform schematic, which is not supported")
 	}
 	var legacy struct {
 		Template string `json:"template"`

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/version"
@@ -25,6 +26,8 @@ type Options struct {
 	MaxTemplateBytes int64
 	// MaxPropertyDepth is --max-property-depth. Zero means no limit.
 	MaxPropertyDepth int
+	// SingleStage treats all traits as unstaged, as with the gate MultiStageComponentApply off.
+	SingleStage bool
 }
 
 // Renderer renders components. It is safe for concurrent use.
@@ -58,6 +61,10 @@ type Input struct {
 	ClusterVersion version.Info
 	// LiveWorkload is nil if the workload does not exist.
 	LiveWorkload json.RawMessage
+	// PostDispatch adds the objects of PostDispatch traits, which may rely on the workload's status.
+	PostDispatch bool
+
+	isPolicy bool
 }
 
 // Result is what a component renders to.
@@ -67,56 +74,51 @@ type Result struct {
 	Objects []*unstructured.Unstructured
 }
 
-// InvalidError is a failure that only an edit of the Application or of a definition can mend.
-type InvalidError struct {
-	Component string
-	// Trait is the type of the trait at fault. It is empty if the component itself is.
-	Trait string
-	// Problem is one line, which starts with the property at fault if there is one.
-	Problem string
-	// TraitIndex is the position of the trait at fault, or cueeval.NoTrait.
-	TraitIndex int
-	// Field is the path of the property at fault, if one is.
-	Field string
-	// Incomplete is true when nothing conflicts and a value is only missing.
-	Incomplete bool
-}
-
-// ErrNeedsCall means that a template cannot be rendered without a call that its evaluator does not make.
-var ErrNeedsCall = errors.New("the template calls a package function")
-
-func (e *InvalidError) Error() string {
-	if e.Trait == "" {
-		return fmt.Sprintf("component %q: %s", e.Component, e.Problem)
-	}
-	return fmt.Sprintf("component %q, trait %q: %s", e.Component, e.Trait, e.Problem)
-}
-
-// invalid blames the trait with the given index, or with cueeval.NoTrait the component.
-func (in *Input) invalid(trait int, problem string) *InvalidError {
-	err := &InvalidError{Component: in.Component.Name, Problem: problem, TraitIndex: trait}
-	if trait != cueeval.NoTrait {
-		err.Trait = in.Component.Traits[trait].Type
-	}
-	return err
-}
-
 // Component renders a component with its traits. An error that is not an *InvalidError may pass by itself.
 func (r *Renderer) Component(ctx context.Context, in Input) (*Result, error) {
-	req, err := r.request(&in)
+	whole, err := r.request(&in)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := r.evaluator.Component(ctx, req)
-	if err != nil {
-		return nil, fmt.Errorf("evaluating component %q: %w", in.Component.Name, err)
+	early, hasLate := whole, false
+	early.Traits = slices.Clone(whole.Traits)
+	for i, trait := range in.Component.Traits {
+		if r.isLate(in.Definitions, trait) {
+			early.Traits[i], hasLate = cueeval.Template{}, true // an empty template keeps the positions of the others
+		}
 	}
-	if answer.Failure != nil {
-		return nil, in.invalid(answer.Failure.Trait, answer.Failure.Message)
+	answer, err := r.evaluate(ctx, &in, early)
+	if err != nil {
+		return nil, err
+	}
+	if hasLate && in.PostDispatch {
+		// Late traits add objects. Their patches come too late for those that are already applied and healthy.
+		late, err := r.evaluate(ctx, &in, whole)
+		if err != nil {
+			return nil, err
+		}
+		answer.Outputs = slices.Concat(answer.Outputs, slices.DeleteFunc(slices.Clone(late.Outputs), func(output cueeval.Output) bool {
+			return output.Trait == cueeval.NoTrait || !r.isLate(in.Definitions, in.Component.Traits[output.Trait])
+		}))
 	}
 	objects, err := r.assemble(&in, answer)
 	if err != nil {
 		return nil, err
 	}
 	return &Result{Objects: objects}, nil
+}
+
+func (r *Renderer) evaluate(ctx context.Context, in *Input, req cueeval.ComponentRequest) (cueeval.ComponentAnswer, error) {
+	answer, err := r.evaluator.Component(ctx, req)
+	switch limit, passed := errors.AsType[*cueeval.LimitError](err); {
+	case passed:
+		err = in.invalid(cueeval.NoTrait, limit.Error())
+	case err != nil:
+		err = fmt.Errorf("rendering %q: %w", in.Component.Name, err)
+	case answer.Failure != nil:
+		err = in.failed(answer.Failure)
+	case answer.Call != nil:
+		err = fmt.Errorf("%w: %s.%s", ErrNeedsCall, answer.Call.Provider, answer.Call.Function)
+	}
+	return answer, err
 }

@@ -117,10 +117,7 @@ func TestInvalidInput(t *testing.T) {
 		trait + `outputs.o: workloadRefPath "kind.ref": what should hold "ref" is not an object`: func(in *render.Input) {
 			traitSpec(in).WorkloadRefPath = "kind.ref"
 		},
-		trait + "the definition has stage PostDispatch, and trait stages are not supported": func(in *render.Input) {
-			traitSpec(in).Stage = v1beta1.StagePostDispatch
-		},
-		web + "the definition has a Terraform schematic, which is not supported": func(in *render.Input) {
+		web + "the definition's Terraform schematic has no configuration": func(in *render.Input) {
 			componentSpec(in).Schematic = &v1beta1.Schematic{Terraform: &v1beta1.TerraformSchematic{}}
 		},
 		web + "the definition's template has 201 bytes, over the limit of 200 (--max-template-bytes)": source(string(make([]byte, 201))),

@@ -2,12 +2,14 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cueeval"
 )
 
@@ -21,6 +23,11 @@ func (r *Renderer) request(in *Input) (req cueeval.ComponentRequest, err error) 
 		return req, in.invalid(cueeval.NoTrait, err.Error())
 	}
 	context := templateContext{in: in, properties: req.Component.Parameter}
+	if module := TerraformOf(FindComponent(in.Definitions, in.Component.Type)); module != nil {
+		if req.Component.Parameter, err = r.terraform(in, module, context.properties); err != nil {
+			return req, in.invalid(cueeval.NoTrait, err.Error())
+		}
+	}
 	if req.Component.Context, err = context.forComponent(r.inspector.Usage(source).Context); err != nil {
 		return req, err
 	}
@@ -40,12 +47,26 @@ func (r *Renderer) request(in *Input) (req cueeval.ComponentRequest, err error) 
 }
 
 func (r *Renderer) template(source string, properties *runtime.RawExtension) (t cueeval.Template, err error) {
-	if limit := r.options.MaxTemplateBytes; limit > 0 && int64(len(source)) > limit {
-		return t, fmt.Errorf("the definition's template has %d bytes, over the limit of %d (--max-template-bytes)", len(source), limit)
+	if err := r.checkSize(source); err != nil {
+		return t, err
 	}
 	t.Source = source
 	t.Parameter, err = r.parameter(properties)
 	return t, err
+}
+
+func (r *Renderer) terraform(in *Input, module *v1beta1.TerraformSchematic, properties json.RawMessage) (json.RawMessage, error) {
+	if err := r.checkSize(module.Configuration); err != nil {
+		return nil, err
+	}
+	return configuration(module, properties, cmp.Or(in.Placement.Namespace, in.Application.Namespace))
+}
+
+func (r *Renderer) checkSize(source string) error {
+	if limit := r.options.MaxTemplateBytes; limit > 0 && int64(len(source)) > limit {
+		return fmt.Errorf("the definition's template has %d bytes, over the limit of %d (--max-template-bytes)", len(source), limit)
+	}
+	return nil
 }
 
 // parameter checks the properties. It returns nil if there are none.

@@ -38,6 +38,8 @@ type content struct {
 	Components map[string]v1beta1.ComponentDefinitionSpec
 	Workloads  map[string]v1beta1.WorkloadDefinitionSpec
 	Traits     map[string]v1beta1.TraitDefinitionSpec
+	Policies   map[string]v1beta1.PolicyDefinitionSpec
+	Steps      map[string]v1beta1.WorkflowStepDefinitionSpec
 }
 
 func contentOf(snapshot *v1beta1.Snapshot) content {
@@ -46,6 +48,8 @@ func contentOf(snapshot *v1beta1.Snapshot) content {
 		Components: specsOf(snapshot.ComponentDefinitions, func(d *v1beta1.ComponentDefinition) v1beta1.ComponentDefinitionSpec { return d.Spec }),
 		Workloads:  specsOf(snapshot.WorkloadDefinitions, func(d *v1beta1.WorkloadDefinition) v1beta1.WorkloadDefinitionSpec { return d.Spec }),
 		Traits:     specsOf(snapshot.TraitDefinitions, func(d *v1beta1.TraitDefinition) v1beta1.TraitDefinitionSpec { return d.Spec }),
+		Policies:   specsOf(snapshot.PolicyDefinitions, func(d *v1beta1.PolicyDefinition) v1beta1.PolicyDefinitionSpec { return d.Spec }),
+		Steps:      specsOf(snapshot.WorkflowStepDefinitions, func(d *v1beta1.WorkflowStepDefinition) v1beta1.WorkflowStepDefinitionSpec { return d.Spec }),
 	}
 }
 
