@@ -43,6 +43,19 @@ func (p *inProcess) Status(ctx context.Context, req StatusRequest) (answer Statu
 	return answer, nil
 }
 
+func (p *inProcess) Schema(ctx context.Context, req SchemaRequest) (answer SchemaAnswer, err error) {
+	if err := ctx.Err(); err != nil {
+		return answer, err
+	}
+	if panicked := p.with(func(c *compiler) { answer = checkTemplate(c, req.Template) }); panicked != nil {
+		answer.Invalid = oneLine(fmt.Sprintf("CUE crashed on this template: %v", panicked))
+	}
+	if answer.OpenAPI, err = parameterSchema(req.Template); err != nil {
+		answer.Problem = oneLine(err.Error())
+	}
+	return answer, nil
+}
+
 // with returns what work panicked with, if it did. That compiler is not used again.
 func (p *inProcess) with(work func(*compiler)) (panicked any) {
 	defer func() { panicked = recover() }()

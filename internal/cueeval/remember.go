@@ -13,15 +13,17 @@ type remembering struct {
 	next       Evaluator
 	components *lru[digest, ComponentAnswer]
 	statuses   *lru[digest, StatusAnswer]
+	schemas    *lru[digest, SchemaAnswer]
 }
 
 // Remember answers a repeated request without asking next. It keeps about maxBytes of answers.
 func Remember(next Evaluator, maxBytes int) Evaluator {
-	forStatuses := maxBytes / 8
+	eighth := maxBytes / 8
 	return &remembering{
 		next:       next,
-		components: newLRU[digest, ComponentAnswer](maxBytes - forStatuses),
-		statuses:   newLRU[digest, StatusAnswer](forStatuses),
+		components: newLRU[digest, ComponentAnswer](maxBytes - 2*eighth),
+		statuses:   newLRU[digest, StatusAnswer](eighth),
+		schemas:    newLRU[digest, SchemaAnswer](eighth),
 	}
 }
 
@@ -31,6 +33,10 @@ func (r *remembering) Component(ctx context.Context, req ComponentRequest) (Comp
 
 func (r *remembering) Status(ctx context.Context, req StatusRequest) (StatusAnswer, error) {
 	return recall(ctx, r.statuses, req, r.next.Status)
+}
+
+func (r *remembering) Schema(ctx context.Context, req SchemaRequest) (SchemaAnswer, error) {
+	return recall(ctx, r.schemas, req, r.next.Schema)
 }
 
 func recall[Request any, Answer interface{ size() int }](
@@ -65,6 +71,14 @@ func (a StatusAnswer) size() int {
 	size := len(a.Message) + len(a.Problem)
 	for name, value := range a.Details {
 		size += len(name) + len(value)
+	}
+	return size
+}
+
+func (a SchemaAnswer) size() int {
+	size := cap(a.OpenAPI) + len(a.Invalid) + len(a.Problem)
+	for _, kind := range a.OutputKinds {
+		size += len(kind.APIVersion) + len(kind.Kind)
 	}
 	return size
 }

@@ -9,12 +9,14 @@ import (
 type Request struct {
 	Component *ComponentRequest `json:"component,omitempty"`
 	Status    *StatusRequest    `json:"status,omitempty"`
+	Schema    *SchemaRequest    `json:"schema,omitempty"`
 }
 
 // Answer is the answer to a Request, in the field of the same name.
 type Answer struct {
 	Component ComponentAnswer `json:"component,omitzero"`
 	Status    StatusAnswer    `json:"status,omitzero"`
+	Schema    SchemaAnswer    `json:"schema,omitzero"`
 }
 
 // Serve answers a request with e.
@@ -24,6 +26,8 @@ func Serve(ctx context.Context, e Evaluator, req Request) (answer Answer, err er
 		answer.Component, err = e.Component(ctx, *req.Component)
 	case req.Status != nil:
 		answer.Status, err = e.Status(ctx, *req.Status)
+	case req.Schema != nil:
+		answer.Schema, err = e.Schema(ctx, *req.Schema)
 	default:
 		err = errors.New("the request is empty")
 	}
@@ -43,4 +47,10 @@ func (t Transport) Component(ctx context.Context, req ComponentRequest) (Compone
 func (t Transport) Status(ctx context.Context, req StatusRequest) (StatusAnswer, error) {
 	answer, err := t(ctx, Request{Status: &req})
 	return answer.Status, err
+}
+
+// Schema implements Evaluator.
+func (t Transport) Schema(ctx context.Context, req SchemaRequest) (SchemaAnswer, error) {
+	answer, err := t(ctx, Request{Schema: &req})
+	return answer.Schema, err
 }
