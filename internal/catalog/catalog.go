@@ -1,32 +1,41 @@
-// Package catalog finds the definitions that an Application names.
+// Package catalog finds the definitions that an Application names, and holds the rules for naming their revisions.
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/revision"
 )
 
-// NotFoundError reports a type that no definition provides.
+// NotFoundError reports a type that no definition or revision provides.
 type NotFoundError struct {
 	Kind, Type string
 	Namespaces []string
+	// Revisions are the pins that would have worked, such as v3. It is filled in for a pinned type.
+	Revisions []string
 }
 
 func (e *NotFoundError) Error() string {
-	if strings.Contains(e.Type, "@") {
-		return fmt.Sprintf("%s %q is pinned to a revision, which this version does not support", e.Kind, e.Type)
+	missing := fmt.Sprintf("%s %q not found in namespace %s", e.Kind, e.Type, strings.Join(e.Namespaces, " or "))
+	switch name, _, pinned := strings.Cut(e.Type, "@"); {
+	case !pinned:
+		return missing
+	case len(e.Revisions) == 0:
+		return fmt.Sprintf("%s: %q has no revisions", missing, name)
+	default:
+		return fmt.Sprintf("%s: the revisions of %q are %s", missing, name, strings.Join(e.Revisions, ", "))
 	}
-	return fmt.Sprintf("%s %q not found in namespace %s", e.Kind, e.Type, strings.Join(e.Namespaces, " or "))
 }
 
 // Catalog looks in an Application's own namespace, and then in the system's.
@@ -40,92 +49,149 @@ func New(reader client.Reader, systemNamespace string) *Catalog {
 	return &Catalog{reader: reader, systemNamespace: systemNamespace}
 }
 
-// TypesOf lists the names of the definitions that a spec uses, once each.
-func TypesOf(spec *v1beta1.ApplicationSpec) []string {
-	var names []string
-	for _, component := range spec.Components {
-		names = append(names, component.Type)
-		for _, trait := range component.Traits {
-			names = append(names, trait.Type)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 // Resolve returns today's definitions for a spec, as a revision stores them.
 func (c *Catalog) Resolve(ctx context.Context, app *v1beta1.Application) (v1beta1.Definitions, error) {
-	s := search{reader: c.reader, namespaces: slices.Compact([]string{app.Namespace, c.systemNamespace}), found: v1beta1.Definitions{
-		ComponentDefinitions: map[string]*v1beta1.ComponentDefinition{},
-		WorkloadDefinitions:  map[string]*v1beta1.WorkloadDefinition{},
-		TraitDefinitions:     map[string]*v1beta1.TraitDefinition{},
-	}}
-	for _, component := range app.Spec.Components {
-		err := s.component(ctx, component.Type)
-		for _, trait := range component.Traits {
-			if err == nil {
-				err = s.trait(ctx, trait.Type)
-			}
+	s := search{reader: c.reader, namespaces: slices.Compact([]string{app.Namespace, c.systemNamespace}), partial: revision.FollowsDefinitions(app)}
+	var found v1beta1.Definitions
+	uses := Uses(&app.Spec)
+	keys := snapshotKeys(uses)
+	for _, use := range uses {
+		key, due := keys[use.variant()]
+		if !due {
+			continue
+		}
+		delete(keys, use.variant())
+		definition, err := s.find(ctx, use)
+		if isMissing(err) && use.Kind == v1beta1.DefinitionPolicy && render.IsBuiltInPolicy(use.Type) {
+			continue
 		}
 		if err != nil {
-			return v1beta1.Definitions{}, fmt.Errorf("component %q: %w", component.Name, err)
+			return v1beta1.Definitions{}, use.blame(err)
 		}
+		file(&found, key, definition)
 	}
-	return s.found, nil
+	return found, nil
+}
+
+// Blank returns an empty definition of a type.
+func Blank(typ v1beta1.DefinitionType) client.Object {
+	switch typ {
+	case v1beta1.DefinitionComponent:
+		return &v1beta1.ComponentDefinition{}
+	case v1beta1.DefinitionTrait:
+		return &v1beta1.TraitDefinition{}
+	case v1beta1.DefinitionPolicy:
+		return &v1beta1.PolicyDefinition{}
+	default:
+		return &v1beta1.WorkflowStepDefinition{}
+	}
+}
+
+func file(into *v1beta1.Definitions, key string, definition client.Object) {
+	switch d := definition.(type) {
+	case *v1beta1.ComponentDefinition:
+		put(&into.ComponentDefinitions, key, d)
+	case *v1beta1.WorkloadDefinition:
+		put(&into.WorkloadDefinitions, key, d)
+	case *v1beta1.TraitDefinition:
+		put(&into.TraitDefinitions, key, d)
+	case *v1beta1.PolicyDefinition:
+		put(&into.PolicyDefinitions, key, d)
+	case *v1beta1.WorkflowStepDefinition:
+		put(&into.WorkflowStepDefinitions, key, d)
+	}
+}
+
+func put[D any](into *map[string]*D, key string, definition *D) {
+	if *into == nil {
+		*into = map[string]*D{}
+	}
+	(*into)[key] = definition
+}
+
+func isMissing(err error) bool {
+	_, missing := errors.AsType[*NotFoundError](err)
+	return missing
 }
 
 type search struct {
 	reader     client.Reader
 	namespaces []string
-	found      v1beta1.Definitions
+	partial    bool
 }
 
-func (s *search) component(ctx context.Context, name string) error {
-	if s.found.ComponentDefinitions[name] != nil || s.found.WorkloadDefinitions[name] != nil {
-		return nil
+func (s search) find(ctx context.Context, use Use) (client.Object, error) {
+	if use.Pinned() {
+		return s.pinned(ctx, use)
 	}
-	definition := &v1beta1.ComponentDefinition{}
-	err := s.get(ctx, "ComponentDefinition", name, definition)
+	definition := Blank(use.Kind)
+	err := s.get(ctx, KindOf(use.Kind), use.Type, definition)
 	if err == nil {
-		definition.ObjectMeta, definition.Status = identity(definition.ObjectMeta), v1beta1.DefinitionStatus{}
-		s.found.ComponentDefinitions[name] = definition
+		return View(definition).Frozen(), nil
 	}
-	if _, missing := errors.AsType[*NotFoundError](err); !missing {
-		return err
+	if !isMissing(err) || use.Kind != v1beta1.DefinitionComponent {
+		return nil, err
 	}
 	legacy := &v1beta1.WorkloadDefinition{}
-	legacyErr := s.get(ctx, "WorkloadDefinition", name, legacy)
-	if _, missing := errors.AsType[*NotFoundError](legacyErr); missing {
-		return err
+	if legacyErr := s.get(ctx, "WorkloadDefinition", use.Type, legacy); isMissing(legacyErr) {
+		return nil, err
+	} else if legacyErr != nil {
+		return nil, legacyErr
 	}
 	legacy.ObjectMeta, legacy.Status = identity(legacy.ObjectMeta), v1beta1.WorkloadDefinitionStatus{}
-	s.found.WorkloadDefinitions[name] = legacy
-	return legacyErr
+	legacy.SetGroupVersionKind(v1beta1.GroupVersion.WithKind("WorkloadDefinition"))
+	return legacy, nil
 }
 
-func (s *search) trait(ctx context.Context, name string) error {
-	if s.found.TraitDefinitions[name] != nil {
-		return nil
-	}
-	definition := &v1beta1.TraitDefinition{}
-	err := s.get(ctx, "TraitDefinition", name, definition)
-	definition.ObjectMeta, definition.Status = identity(definition.ObjectMeta), v1beta1.DefinitionStatus{}
-	s.found.TraitDefinitions[name] = definition
-	return err
-}
-
-func (s *search) get(ctx context.Context, kind, name string, into client.Object) error {
-	for _, namespace := range s.namespaces {
-		if err := s.reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into); !apierrors.IsNotFound(err) {
-			into.GetObjectKind().SetGroupVersionKind(v1beta1.GroupVersion.WithKind(kind))
-			return err
+func (s search) get(ctx context.Context, kind, name string, into client.Object) error {
+	// A client refuses some impossible names with an error that would pass for a failure of the server.
+	if len(validation.IsDNS1123Subdomain(name)) == 0 {
+		for _, namespace := range s.namespaces {
+			if err := s.reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into); !apierrors.IsNotFound(err) {
+				return err
+			}
 		}
 	}
 	return &NotFoundError{Kind: kind, Type: name, Namespaces: s.namespaces}
 }
 
-// identity is the metadata that a revision keeps of a definition.
-func identity(meta metav1.ObjectMeta) metav1.ObjectMeta {
-	delete(meta.Annotations, corev1.LastAppliedConfigAnnotation)
-	return metav1.ObjectMeta{Name: meta.Name, Namespace: meta.Namespace, Labels: meta.Labels, Annotations: meta.Annotations}
+func (s search) pinned(ctx context.Context, use Use) (client.Object, error) {
+	missing := &NotFoundError{Kind: KindOf(use.Kind), Type: use.Type, Namespaces: s.namespaces}
+	for _, namespace := range s.namespaces {
+		revisions, err := s.revisions(ctx, namespace, use)
+		if err != nil {
+			return nil, err
+		}
+		if picked := use.Pick(revisions, s.partial); picked != nil {
+			held, _ := HeldBy(picked)
+			return held.Frozen(), nil
+		}
+		for _, revision := range revisions {
+			if pin := strings.TrimPrefix(revision.Name, use.Name()+"-"); !slices.Contains(missing.Revisions, pin) {
+				missing.Revisions = append(missing.Revisions, pin)
+			}
+		}
+	}
+	return nil, missing
+}
+
+// revisions lists those of one definition, oldest first. They may be shared with a cache.
+func (s search) revisions(ctx context.Context, namespace string, use Use) ([]*v1beta1.DefinitionRevision, error) {
+	var list v1beta1.DefinitionRevisionList
+	if err := s.reader.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing DefinitionRevisions: %w", err)
+	}
+	var revisions []*v1beta1.DefinitionRevision
+	for i := range list.Items {
+		if IsRevisionOf(&list.Items[i], use.Kind, use.Name()) {
+			revisions = append(revisions, &list.Items[i])
+		}
+	}
+	slices.SortFunc(revisions, OldestFirst)
+	return revisions, nil
+}
+
+// OldestFirst orders the revisions of a definition by their counter.
+func OldestFirst(a, b *v1beta1.DefinitionRevision) int {
+	return cmp.Or(cmp.Compare(a.Spec.Revision, b.Spec.Revision), cmp.Compare(a.Name, b.Name))
 }
