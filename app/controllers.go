@@ -20,7 +20,7 @@ import (
 func addControllers(mgr ctrl.Manager, t templates, s config.Settings) error {
 	o := applicationOptions(s)
 	klog.V(1).InfoS("Adding the Application controller", "options", o)
-	if err := application.Add(mgr, t.calling, o); err != nil {
+	if err := application.Add(mgr, t.calling, t.trial, o); err != nil {
 		return fmt.Errorf("setting up the Application controller: %w", err)
 	}
 	return addDefinitionControllers(mgr, t.trial, s)
@@ -43,6 +43,10 @@ func applicationOptions(s config.Settings) application.Options {
 		RevisionCodec:              codec(s.Gates, config.ZstdApplicationRevision, config.GzipApplicationRevision),
 		TrackerCodec:               codec(s.Gates, config.ZstdResourceTracker, config.GzipResourceTracker),
 
+		SingleStage:             !s.Gates.Enabled(config.MultiStageComponentApply),
+		RefuseMissingProperties: s.Gates.Enabled(config.EnableCueValidation),
+		RefuseUnknownProperties: s.Gates.Enabled(config.EnableCueValidation) && s.Gates.Enabled(config.ValidateUndeclaredParameters),
+
 		DryRun:               s.Gates.Enabled(config.PreDispatchDryRun),
 		MaxConcurrentApplies: s.Delivery.MaxConcurrentApplies,
 		AdoptUnowned:         s.Gates.Enabled(config.LegacyResourceOwnerValidation),
@@ -59,6 +63,7 @@ func applicationOptions(s config.Settings) application.Options {
 
 		Limits: application.Limits{
 			Components:        s.Limits.Components,
+			Steps:             s.Limits.Steps,
 			RenderedObjects:   s.Limits.RenderedObjects,
 			RenderedBytes:     s.Limits.RenderedBytes,
 			PropertyDepth:     s.Limits.PropertyDepth,

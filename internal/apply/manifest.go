@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
@@ -32,6 +33,16 @@ func NewManifest(object *unstructured.Unstructured) (Manifest, error) {
 		return Manifest{}, fmt.Errorf("encoding %s: %w", live.RefOf(object), err)
 	}
 	return Manifest{Ref: live.RefOf(object), JSON: encoded}, nil
+}
+
+// Equal reports whether two manifests have the same content.
+func (m Manifest) Equal(other Manifest) bool {
+	if bytes.Equal(m.JSON, other.JSON) {
+		return true
+	}
+	a, errA := m.body()
+	b, errB := other.body()
+	return errA == nil && errB == nil && metadataOf(a, "labels", oam.LabelRenderHash) == metadataOf(b, "labels", oam.LabelRenderHash)
 }
 
 func (m Manifest) digest() uint64 { return maphash.Bytes(digestSeed, m.JSON) }

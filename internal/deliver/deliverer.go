@@ -33,13 +33,19 @@ const versionLifetime = 5 * time.Minute
 
 // Deliverer holds what the deliveries of all Applications share.
 type Deliverer struct {
-	Cluster  *live.Cluster
-	Applier  *apply.Applier
-	Renderer *render.Renderer
+	Cluster *live.Cluster
+	Applier *apply.Applier
+	// TrialRenderer makes none of the calls that templates ask for.
+	Renderer, TrialRenderer *render.Renderer
+
 	Checker  *health.Checker
 	Trackers *tracker.Store
 	Events   record.EventRecorder
 
+	// SingleStage applies all of a component's objects together, whatever their traits' stages.
+	SingleStage bool
+	// RefuseUnknown and RefuseMissing make such properties fail a run.
+	RefuseUnknown, RefuseMissing bool
 	// Concurrency is how many objects one Application writes at once.
 	Concurrency int
 	// MaxObjects and MaxBytes limit what one Application renders.
@@ -61,6 +67,8 @@ type Delivery struct {
 	Revision *revision.Revision
 	// Unwatched is set once a read could not be served by a watch, so that no event will tell of a change.
 	Unwatched bool
+	// Slow, if set, is closed when an evaluation that went on in the background has ended.
+	Slow <-chan struct{}
 
 	shared   *Deliverer
 	rendered map[string][]*unstructured.Unstructured

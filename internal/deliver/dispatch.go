@@ -2,136 +2,142 @@ package deliver
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/metrics"
+	"mizzen.dev/mizzen/internal/health"
+	"mizzen.dev/mizzen/internal/render"
 )
 
-// parcel is one object on its way to the cluster.
-type parcel struct {
-	// component is the position of its component in the batch.
-	component int
-	object    *unstructured.Unstructured
-	entry     v1beta1.ManagedResource
-	manifest  apply.Manifest
-	// change is nil if the object needs no write.
-	change *apply.Change
-	err    error
+// creatorPolicy marks the entries of object policies, whose names may equal a component's.
+const creatorPolicy = "policy"
+
+// Order asks for a component to be delivered.
+type Order struct {
+	Component v1beta1.Component
+	// Again says that the run has dispatched it before. Only what now renders otherwise is then sent; drift is left to repair.
+	Again bool
 }
 
-// batch is components that are delivered together. One that fails drops out, and the others go on.
-type batch struct {
-	*Delivery
-	errs []error
+// Receipt says how far an order got.
+type Receipt struct {
+	// Complete is false while a stage waits for the one before it to be healthy.
+	Complete bool
+	Err      error
 }
 
-// Dispatch renders components, checks their objects, records them and applies them. It returns an error, or nil, for each.
+// Dispatch renders components, checks their objects, records them and applies them, as far as their stages allow.
 // The components share each write to the tracker.
-func (d *Delivery) Dispatch(ctx context.Context, components []v1beta1.Component) []error {
-	b := &batch{Delivery: d, errs: make([]error, len(components))}
-	var foundations, rest []*parcel
-	for i, component := range components {
+func (d *Delivery) Dispatch(ctx context.Context, orders []Order) []Receipt {
+	b := &batch{Delivery: d, errs: make([]error, len(orders))}
+	objects, held := make([][]*unstructured.Unstructured, len(orders)), make([]bool, len(orders))
+	for i, order := range orders {
+		objects[i], b.errs[i] = d.render(ctx, order.Component, false)
+	}
+	for _, stage := range []v1beta1.Stage{v1beta1.StagePreDispatch, v1beta1.StageDefaultDispatch, v1beta1.StagePostDispatch} {
+		var parcels []*parcel
+		for i, order := range orders {
+			if b.errs[i] != nil || held[i] {
+				continue
+			}
+			if held[i] = !d.mayStart(ctx, stage, order.Component); held[i] {
+				continue
+			}
+			if stage == v1beta1.StagePostDispatch && d.hasStage(order.Component, stage) {
+				objects[i], b.errs[i] = d.render(ctx, order.Component, true)
+			}
+			for _, object := range objects[i] {
+				entry := v1beta1.ManagedResource{Component: order.Component.Name, Trait: object.GetLabels()[oam.LabelTraitType]}
+				if d.stageOf(order.Component, entry) == stage {
+					parcels = append(parcels, &parcel{order: i, again: order.Again, object: object, entry: entry})
+				}
+			}
+		}
+		b.deliver(ctx, parcels)
+	}
+	receipts := make([]Receipt, len(orders))
+	for i := range receipts {
+		receipts[i] = Receipt{Complete: b.errs[i] == nil && !held[i], Err: b.errs[i]}
+	}
+	return receipts
+}
+
+// DispatchPolicies applies the objects of the revision's policies where they render otherwise than recorded.
+func (d *Delivery) DispatchPolicies(ctx context.Context) error {
+	policies := d.objectPolicies()
+	b := &batch{Delivery: d, errs: make([]error, len(policies))}
+	var parcels []*parcel
+	for i, policy := range policies {
 		var objects []*unstructured.Unstructured
-		objects, b.errs[i] = d.render(ctx, component)
+		objects, b.errs[i] = d.renderPolicy(ctx, d.shared.Renderer, policy)
 		for _, object := range objects {
-			p := &parcel{component: i, object: object, entry: v1beta1.ManagedResource{
-				Component: component.Name, Trait: object.GetLabels()[oam.LabelTraitType]}}
-			if isFoundation(live.RefOf(object).GroupKind) {
-				foundations = append(foundations, p)
-			} else {
-				rest = append(rest, p)
+			entry := v1beta1.ManagedResource{Component: policy.Name}
+			entry.Creator = creatorPolicy
+			parcels = append(parcels, &parcel{order: i, again: true, object: object, entry: entry})
+		}
+	}
+	b.deliver(ctx, parcels)
+	return errors.Join(b.errs...)
+}
+
+// NeedsAnotherLook reports whether dispatching a component again could apply anything while its step waits.
+func (d *Delivery) NeedsAnotherLook(component v1beta1.Component) bool {
+	early, _ := d.shared.Renderer.Varies(d.definitions(), component)
+	return early || d.hasStage(component, v1beta1.StagePreDispatch) || d.hasStage(component, v1beta1.StagePostDispatch)
+}
+
+// Refresh renders the PostDispatch traits of finished components again, since they may follow the workload's status.
+func (d *Delivery) Refresh(ctx context.Context, components []v1beta1.Component) error {
+	b := &batch{Delivery: d, errs: make([]error, len(components))}
+	var parcels []*parcel
+	for i, component := range components {
+		if !d.hasStage(component, v1beta1.StagePostDispatch) {
+			continue
+		}
+		if _, late := d.shared.Renderer.Varies(d.definitions(), component); !late && d.hasRecorded(component, v1beta1.StagePostDispatch) ||
+			!d.mayStart(ctx, v1beta1.StagePostDispatch, component) {
+			continue
+		}
+		var objects []*unstructured.Unstructured
+		objects, b.errs[i] = d.render(ctx, component, true)
+		for _, object := range objects {
+			entry := v1beta1.ManagedResource{Component: component.Name, Trait: object.GetLabels()[oam.LabelTraitType]}
+			if d.stageOf(component, entry) == v1beta1.StagePostDispatch {
+				parcels = append(parcels, &parcel{order: i, again: true, object: object, entry: entry})
 			}
 		}
 	}
-	// Hooks that change or check rendered objects belong here.
-	b.send(ctx, foundations)
-	b.awaitKinds(ctx, b.surviving(foundations), rest)
-	b.send(ctx, rest)
-	return b.errs
+	b.deliver(ctx, parcels)
+	return errors.Join(b.errs...)
 }
 
-func (b *batch) send(ctx context.Context, parcels []*parcel) {
-	if len(parcels) > 0 {
-		b.plan(ctx, parcels)
-		b.record(ctx, b.surviving(parcels))
-		b.apply(ctx, b.surviving(parcels))
-		b.forgetDerived()
+// mayStart reports whether a stage's objects may be applied now.
+func (d *Delivery) mayStart(ctx context.Context, stage v1beta1.Stage, component v1beta1.Component) bool {
+	switch {
+	case stage == v1beta1.StagePreDispatch,
+		stage == v1beta1.StageDefaultDispatch && (!d.hasStage(component, v1beta1.StagePreDispatch) || d.hasRecorded(component, stage)),
+		stage == v1beta1.StagePostDispatch && !d.hasStage(component, stage):
+		return true
+	default:
+		return health.ReadyFor(stage, d.definitions(), component, d.Health(ctx, component))
 	}
 }
 
-func (b *batch) plan(ctx context.Context, parcels []*parcel) {
-	defer metrics.Since(metrics.ComponentStages.WithLabelValues("plan"), time.Now())
-	ctx = b.asApplication(ctx)
-	b.each(b.surviving(parcels), func(p *parcel) (err error) {
-		if p.manifest, err = b.shared.Applier.Prepare(b.owner(), p.object); err == nil {
-			p.change, err = b.shared.Applier.Plan(ctx, b.owner(), p.manifest)
-		}
-		return err
-	})
+func (d *Delivery) hasStage(component v1beta1.Component, stage v1beta1.Stage) bool {
+	return !d.shared.SingleStage && render.HasStage(d.definitions(), component, stage)
 }
 
-func (b *batch) record(ctx context.Context, parcels []*parcel) {
-	defer metrics.Since(metrics.ComponentStages.WithLabelValues("record"), time.Now())
-	secrets := slices.DeleteFunc(lastOfEachObject(parcels), func(p *parcel) bool { return !p.manifest.Ref.IsSecret() })
-	b.each(secrets, func(p *parcel) error { return b.saveCompanion(ctx, p.manifest) })
+func (d *Delivery) hasRecorded(component v1beta1.Component, stage v1beta1.Stage) bool {
+	return slices.ContainsFunc(d.entriesOf(component.Name), func(entry v1beta1.ManagedResource) bool { return d.stageOf(component, entry) == stage })
+}
 
-	parcels = b.surviving(parcels)
-	entries := make([]v1beta1.ManagedResource, len(parcels))
-	for i, p := range parcels {
-		entries[i] = p.entry
-		entries[i].ClusterObjectReference = p.manifest.Ref.Stored()
-		if !p.manifest.Ref.IsSecret() {
-			entries[i].Raw = &runtime.RawExtension{Raw: p.manifest.JSON}
-		}
+func (d *Delivery) stageOf(component v1beta1.Component, entry v1beta1.ManagedResource) v1beta1.Stage {
+	if d.shared.SingleStage {
+		return v1beta1.StageDefaultDispatch
 	}
-	if err := b.Ledger.Record(ctx, b.Run, entries); err != nil {
-		for _, p := range parcels {
-			b.errs[p.component] = err
-		}
-	}
-}
-
-func (b *batch) apply(ctx context.Context, parcels []*parcel) {
-	defer metrics.Since(metrics.ComponentStages.WithLabelValues("apply"), time.Now())
-	ctx = b.asApplication(ctx)
-	b.each(slices.DeleteFunc(lastOfEachObject(parcels), func(p *parcel) bool { return p.change == nil }), func(p *parcel) error {
-		wrote, err := b.shared.Applier.Apply(ctx, p.change)
-		if wrote && p.change.Refusal != "" {
-			b.shared.Events.Eventf(b.App, corev1.EventTypeWarning, "Fallback",
-				"Wrote %s with a plain create or update, because server-side apply refuses it: %s", p.manifest.Ref, p.change.Refusal)
-		}
-		return err
-	})
-}
-
-// each works on parcels concurrently, and gives each component the first of its errors.
-func (b *batch) each(parcels []*parcel, do func(*parcel) error) {
-	b.forEach(len(parcels), func(i int) { parcels[i].err = do(parcels[i]) })
-	for _, p := range parcels {
-		if b.errs[p.component] == nil {
-			b.errs[p.component] = p.err
-		}
-	}
-}
-
-func (b *batch) surviving(parcels []*parcel) []*parcel {
-	return slices.DeleteFunc(slices.Clone(parcels), func(p *parcel) bool { return b.errs[p.component] != nil })
-}
-
-// lastOfEachObject settles which version counts when an object is rendered more than once.
-func lastOfEachObject(parcels []*parcel) []*parcel {
-	last := make(map[live.Key]*parcel, len(parcels))
-	for _, p := range parcels {
-		last[p.manifest.Ref.Key] = p
-	}
-	return slices.DeleteFunc(slices.Clone(parcels), func(p *parcel) bool { return last[p.manifest.Ref.Key] != p })
+	return render.StageOfObject(d.definitions(), component, entry.Trait)
 }

@@ -19,7 +19,7 @@ func (d *Delivery) Health(ctx context.Context, component v1beta1.Component) v1be
 	}
 	input := health.Input{
 		AppName: d.App.Name, AppRevision: d.Revision.Ref.Name, Namespace: d.App.Namespace,
-		Component: component, Definitions: &d.Revision.Snapshot.Definitions,
+		Component: component, Definitions: d.definitions(), SingleStage: d.shared.SingleStage,
 	}
 	var trouble []fault
 	var expired bool
@@ -44,7 +44,7 @@ func (d *Delivery) Health(ctx context.Context, component v1beta1.Component) v1be
 	status, err := d.shared.Checker.Component(ctx, input)
 	if err != nil {
 		status = v1beta1.ComponentStatus{Name: component.Name, Namespace: d.App.Namespace}
-		trouble = append(trouble, fault{message: fmt.Sprintf("checking health: %v", err)})
+		trouble = append(trouble, fault{message: fmt.Sprintf("checking health: %v", d.noteSlow(err))})
 		d.Unwatched = true // no event will say when to try again
 	}
 	if expired {
@@ -80,7 +80,7 @@ func (d *Delivery) entriesOf(component string) []v1beta1.ManagedResource {
 		d.byComponent = map[string][]v1beta1.ManagedResource{}
 		if t := d.Ledger.Current(d.Run); t != nil {
 			for _, entry := range t.Entries {
-				if !entry.Deleted {
+				if !entry.Deleted && entry.Creator != creatorPolicy {
 					d.byComponent[entry.Component] = append(d.byComponent[entry.Component], entry)
 				}
 			}

@@ -2,7 +2,6 @@ package deliver
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -21,9 +20,14 @@ func (d *Delivery) Restore(ctx context.Context, delivered []v1beta1.Component) e
 	if lost, err := d.hasLostRecords(ctx); err != nil || !lost {
 		return err
 	}
-	// One batch, so that the tracker comes back whole or not at all.
-	if err := errors.Join(d.Dispatch(ctx, delivered)...); err != nil {
-		return err
+	orders := make([]Order, len(delivered))
+	for i, component := range delivered {
+		orders[i].Component = component
+	}
+	for _, receipt := range d.Dispatch(ctx, orders) {
+		if receipt.Err != nil {
+			return receipt.Err
+		}
 	}
 	// What no longer renders stays tracked, so that it is still cleaned up.
 	return d.Ledger.Record(ctx, d.Run, d.unrecorded())
@@ -35,7 +39,7 @@ func (d *Delivery) hasLostRecords(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	for _, entry := range lastEntries(t) {
-		if ref := live.RefFrom(entry.ClusterObjectReference); ref.IsSecret() && entry.Raw == nil && entry.Component != "" {
+		if ref := live.RefFrom(entry.ClusterObjectReference); ref.IsSecret() && entry.Raw == nil && entry.Component != "" && entry.Creator != creatorPolicy {
 			if manifest, err := d.loadCompanion(ctx, t.Revision(), ref); err != nil || manifest.JSON == nil {
 				return err == nil, err
 			}

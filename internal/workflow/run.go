@@ -69,7 +69,7 @@ func (p *Plan) Abort(status *v1beta1.WorkflowStatus, now metav1.Time, step, mess
 		}
 	}
 	r.store(status)
-	if step == "" {
+	if status.Phase != v1beta1.WorkflowFailed {
 		status.Phase, status.Message, status.Terminated = v1beta1.WorkflowFailed, message, true
 	}
 }

@@ -35,8 +35,8 @@ const (
 	maxErrorDelay = 30 * time.Second
 )
 
-// Add registers the controller with a manager that has not started.
-func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, options Options) error {
+// Add registers the controller with a manager that has not started. evaluator makes the calls that templates ask for; trial makes none.
+func Add(mgr ctrl.Manager, evaluator, trial cueeval.Evaluator, options Options) error {
 	ctx := context.Background() // nothing below blocks
 	r := &reconciler{
 		options:  options,
@@ -45,7 +45,7 @@ func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, options Options) error {
 		catalog:  catalog.New(mgr.GetCache(), options.SystemDefinitionNamespace),
 	}
 	var err error
-	if r.deliverer, err = newDeliverer(ctx, mgr, evaluator, options); err != nil {
+	if r.deliverer, err = newDeliverer(ctx, mgr, evaluator, trial, options); err != nil {
 		return err
 	}
 	if r.applications, err = live.NewRecords(ctx, mgr.GetCache(), &v1beta1.Application{}, &v1beta1.ApplicationList{},
@@ -70,7 +70,7 @@ func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, options Options) error {
 	return ctrlmetrics.Registry.Register(metrics.Phases{List: leadersApplications(mgr), PerApplication: options.StatusMetrics})
 }
 
-func newDeliverer(ctx context.Context, mgr ctrl.Manager, evaluator cueeval.Evaluator, options Options) (*deliver.Deliverer, error) {
+func newDeliverer(ctx context.Context, mgr ctrl.Manager, evaluator, trial cueeval.Evaluator, options Options) (*deliver.Deliverer, error) {
 	kinds, err := apply.ParseKindFilter(options.AllowResourceTypes)
 	if err != nil {
 		return nil, fmt.Errorf("--allow-resource-types: %w", err)
@@ -83,6 +83,12 @@ func newDeliverer(ctx context.Context, mgr ctrl.Manager, evaluator cueeval.Evalu
 	if err != nil {
 		return nil, err
 	}
+	rendering := render.Options{
+		OmitComponentRevisionLabel: options.OmitComponentRevisionLabel,
+		MaxTemplateBytes:           options.Limits.TemplateBytes,
+		MaxPropertyDepth:           options.Limits.PropertyDepth,
+		SingleStage:                options.SingleStage,
+	}
 	return &deliver.Deliverer{
 		Cluster: cluster,
 		Applier: apply.New(cluster, apply.Options{
@@ -92,18 +98,18 @@ func newDeliverer(ctx context.Context, mgr ctrl.Manager, evaluator cueeval.Evalu
 			Kinds:               kinds,
 			AutoscalerRecheck:   options.ResyncPeriod,
 		}),
-		Renderer: render.New(evaluator, render.Options{
-			OmitComponentRevisionLabel: options.OmitComponentRevisionLabel,
-			MaxTemplateBytes:           options.Limits.TemplateBytes,
-			MaxPropertyDepth:           options.Limits.PropertyDepth,
-		}),
-		Checker:  health.New(evaluator),
-		Trackers: trackers,
+		Renderer:      render.New(evaluator, rendering),
+		TrialRenderer: render.New(trial, rendering),
+		Checker:       health.New(evaluator),
+		Trackers:      trackers,
 		//nolint:staticcheck // The newer API has no source, and folds events that differ only in their message.
-		Events:      mgr.GetEventRecorderFor("Application"),
-		Concurrency: options.MaxConcurrentApplies,
-		MaxObjects:  options.Limits.RenderedObjects,
-		MaxBytes:    options.Limits.RenderedBytes,
+		Events:        mgr.GetEventRecorderFor("Application"),
+		SingleStage:   options.SingleStage,
+		RefuseUnknown: options.RefuseUnknownProperties,
+		RefuseMissing: options.RefuseMissingProperties,
+		Concurrency:   options.MaxConcurrentApplies,
+		MaxObjects:    options.Limits.RenderedObjects,
+		MaxBytes:      options.Limits.RenderedBytes,
 	}, nil
 }
 

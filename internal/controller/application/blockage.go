@@ -6,6 +6,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/catalog"
 	"mizzen.dev/mizzen/internal/codec"
+	"mizzen.dev/mizzen/internal/render"
 )
 
 // stage is a point at which a pass can be kept from following the spec, with how status shows that.
@@ -19,6 +20,7 @@ var (
 	stageStart    = stage{v1beta1.PhaseStarting, v1beta1.ConditionSynced, "FailedParse"}
 	stageParse    = stage{v1beta1.PhaseRendering, v1beta1.ConditionParsed, "FailedParse"}
 	stageRevision = stage{v1beta1.PhaseRendering, v1beta1.ConditionRevision, "FailedRevision"}
+	stagePolicy   = stage{v1beta1.PhaseGeneratingPolicy, v1beta1.ConditionPolicy, "FailedApply"}
 	stageRun      = stage{v1beta1.PhaseRunningWorkflow, v1beta1.ConditionWorkflow, "FailedWorkflow"}
 )
 
@@ -46,7 +48,8 @@ func (b *blockage) cause() error {
 func (b *blockage) retryable() error {
 	_, missing := errors.AsType[*catalog.NotFoundError](b.cause())
 	_, tooLarge := errors.AsType[*codec.TooLargeError](b.cause())
-	if missing || tooLarge {
+	_, invalid := errors.AsType[*render.InvalidError](b.cause())
+	if missing || tooLarge || invalid || isSlow(b.cause()) {
 		return nil
 	}
 	return unlessInvalid(b.cause())

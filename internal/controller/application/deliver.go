@@ -31,17 +31,18 @@ func (p *pass) deliver(ctx context.Context) error {
 	// What was delivered is looked after even when the newest spec cannot be followed.
 	found.records = timed(ctx, "restore", p.restoreRecords)
 	if found.blocked == nil {
-		found.blocked = blockedAt(stageRun, timed(ctx, "workflow", p.advance))
+		found.blocked = timed(ctx, "workflow", p.advance)
 	}
+	found.repair = errors.Join(timed(ctx, "refresh", p.refresh), timed(ctx, "repair", p.repair))
 	if found.records == nil {
 		found.records = timed(ctx, "records", p.alignRecords)
 	}
-	found.repair = timed(ctx, "repair", p.repair)
 	p.judge(ctx)
 	if found.blocked == nil && found.records == nil {
 		found.records = p.recordOutcome(ctx)
 		found.deleting, found.sweep = p.sweep(ctx)
 	}
+	p.awaitEvaluation(p.delivery.Slow)
 	return p.conclude(found)
 }
 

@@ -2,12 +2,14 @@ package application
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/metrics"
+	"mizzen.dev/mizzen/internal/render"
 	"mizzen.dev/mizzen/internal/workflow"
 )
 
@@ -28,8 +30,10 @@ func (p *pass) alignRecords(ctx context.Context) error {
 		return err
 	}
 	if applied, tracked := p.delivery.Applied(); tracked && p.understandsRun() {
-		if !workflow.Succeeded(p.app.Status.Workflow) {
-			for i := range applied {
+		for i := range applied {
+			if workflow.Succeeded(p.app.Status.Workflow) {
+				applied[i].Creator = ""
+			} else if applied[i].Creator == "" {
 				applied[i].Creator = "workflow"
 			}
 		}
@@ -41,7 +45,7 @@ func (p *pass) alignRecords(ctx context.Context) error {
 // understandsRun reports whether the run in status is one that this version could have made.
 func (p *pass) understandsRun() bool {
 	running := p.delivery.Revision
-	return running != nil && supported(&running.Snapshot.Application.Spec) == nil
+	return running != nil && supported(running.Snapshot) == nil
 }
 
 // delivered returns the components that the run has applied, in the order of the spec.
@@ -61,6 +65,22 @@ func (p *pass) delivered() []v1beta1.Component {
 	return components
 }
 
+func (p *pass) appliesOnce() bool {
+	_, isAddon := p.app.Labels[oam.LabelAddon]
+	return p.options.ApplyOnce || isAddon
+}
+
+// refresh keeps the objects of PostDispatch traits in step with their workloads after the run.
+func (p *pass) refresh(ctx context.Context) error {
+	if !workflow.Succeeded(p.stored.Workflow) || !workflow.Succeeded(p.app.Status.Workflow) || !p.understandsRun() || p.overtaken || p.appliesOnce() {
+		return nil
+	}
+	if err := p.delivery.Refresh(ctx, p.delivered()); !isSlow(err) {
+		return err
+	}
+	return nil
+}
+
 // repair undoes drift, unless it is turned off or waits for its timer.
 func (p *pass) repair(ctx context.Context) error {
 	run := p.app.Status.Workflow
@@ -68,8 +88,7 @@ func (p *pass) repair(ctx context.Context) error {
 		return nil
 	}
 	// A step that waits for an object that has been deleted would wait for ever, so a run's own objects are always repaired.
-	_, isAddon := p.app.Labels[oam.LabelAddon]
-	once := p.options.ApplyOnce || isAddon
+	once := p.appliesOnce()
 	if once && run.Finished {
 		return nil
 	}
@@ -95,7 +114,7 @@ func (p *pass) repair(ctx context.Context) error {
 // judge sets the health of each delivered component.
 func (p *pass) judge(ctx context.Context) {
 	defer metrics.Since(metrics.Stages.WithLabelValues("health"), time.Now())
-	if !p.understandsRun() || p.overtaken {
+	if !p.understandsRun() || p.overtaken || p.isHealthManaged() {
 		return
 	}
 	var services []v1beta1.ComponentStatus
@@ -108,6 +127,19 @@ func (p *pass) judge(ctx context.Context) {
 		}
 	}
 	p.app.Status.Services = services
+}
+
+// isHealthManaged reports whether a policy has taken over health now that the run has succeeded, which leaves all healthy.
+func (p *pass) isHealthManaged() bool {
+	stored, run := p.stored.Workflow, p.app.Status.Workflow
+	if !workflow.Succeeded(stored) || !workflow.Succeeded(run) || stored.AppRevision != run.AppRevision {
+		return false
+	}
+	snapshot := p.delivery.Revision.Snapshot
+	return slices.ContainsFunc(snapshot.Application.Spec.Policies, func(policy v1beta1.ApplicationPolicy) bool {
+		def := render.FindPolicy(&snapshot.Definitions, policy.Type)
+		return def != nil && def.ManageHealthCheck
+	})
 }
 
 // sweep collects what a successful run no longer wants, and returns what is not gone yet.

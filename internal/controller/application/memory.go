@@ -19,6 +19,8 @@ type memory struct {
 	uid      types.UID
 	retries  map[string]*workflow.Retries
 	disputes deliver.Disputes
+	// awaited is the end of the slow evaluation that will wake the Application.
+	awaited <-chan struct{}
 	// nextRepair is when repair is due, where it runs on a timer.
 	nextRepair time.Time
 	// writes holds our latest writes to the Application, newest first.

@@ -29,6 +29,11 @@ type Options struct {
 	OmitComponentRevisionLabel  bool
 	RevisionCodec, TrackerCodec v1beta1.Codec
 
+	// SingleStage applies all of a component's objects together, whatever their traits' stages.
+	SingleStage bool
+	// RefuseUnknownProperties and RefuseMissingProperties make such properties fail a run.
+	RefuseUnknownProperties, RefuseMissingProperties bool
+
 	// DryRun tries every write on the server before any is made.
 	DryRun bool
 	// MaxConcurrentApplies is how many objects one Application writes at once.
@@ -59,6 +64,7 @@ type Options struct {
 // Limits bound what one Application may ask for. The comments name the flags, which errors quote.
 type Limits struct {
 	Components        int   // --max-components
+	Steps             int   // --max-steps
 	RenderedObjects   int   // --max-rendered-objects
 	RenderedBytes     int64 // --max-rendered-bytes
 	PropertyDepth     int   // --max-property-depth

@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -31,6 +32,8 @@ type reconciler struct {
 	catalog      *catalog.Catalog
 	deliverer    *deliver.Deliverer
 	memories     memories
+	// wakeUp queues an Application. It is set before the first reconcile.
+	wakeUp func(types.NamespacedName)
 }
 
 // pass is one reconcile of one Application.

@@ -1,6 +1,7 @@
 package application
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -35,7 +36,7 @@ func (p *pass) chooseRevision(ctx context.Context) *blockage {
 	}
 	p.delivery.Revision = chosen
 	if chosen != nil && chosen.StillServes(p.app) {
-		if err := supported(&chosen.Snapshot.Application.Spec); err != nil {
+		if err := supported(chosen.Snapshot); err != nil {
 			return blockedAt(stageParse, err)
 		}
 	} else {
@@ -69,11 +70,9 @@ func (p *pass) openLatest(stored []*v1beta1.ApplicationRevision) (*revision.Revi
 }
 
 func (p *pass) takeSnapshot(ctx context.Context) (*v1beta1.Snapshot, error) {
-	if err := supported(&p.app.Spec); err != nil {
-		return nil, err
-	}
 	definitions, err := p.catalog.Resolve(ctx, p.app)
-	return revision.Take(p.app, definitions), err
+	snapshot := revision.Take(p.app, definitions)
+	return snapshot, cmp.Or(supported(snapshot), err)
 }
 
 // revisionFor returns the latest revision if it has the snapshot's content, else an older one that has, else a new one.

@@ -68,10 +68,13 @@ func (p *pass) follow(ctx context.Context, chosen *revision.Revision) error {
 }
 
 // advance starts the run if need be, and takes it as far as it can go.
-func (p *pass) advance(ctx context.Context) error {
+func (p *pass) advance(ctx context.Context) *blockage {
 	status := &p.app.Status
 	if status.Workflow != nil && status.Workflow.Finished {
-		return nil
+		if !workflow.Succeeded(status.Workflow) {
+			return nil
+		}
+		return p.applyPolicies(ctx)
 	}
 	plan, err := p.plan()
 	if status.Workflow == nil {
@@ -82,30 +85,58 @@ func (p *pass) advance(ctx context.Context) error {
 	if err != nil {
 		plan.Abort(run, p.now, "", err.Error())
 	} else if len(run.Steps) == 0 {
-		err := p.delivery.Preflight(ctx)
-		if invalid, is := errors.AsType[*render.InvalidError](err); is {
-			plan.Abort(run, p.now, invalid.Component, shorten(invalid.Error()))
+		if err := p.preflight(ctx, plan, run); isSlow(err) {
+			run.Message = shorten(err.Error())
+			return nil
 		} else if err != nil {
-			return err
+			return blockedAt(stageRun, err)
 		}
 	}
-	plan.Advance(run, p.now, func(tasks []workflow.Task) []workflow.Outcome { return p.execute(ctx, tasks) })
+	if !run.Finished {
+		if blocked := p.applyPolicies(ctx); blocked != nil {
+			return blocked
+		}
+		plan.Advance(run, p.now, func(tasks []workflow.Task) []workflow.Outcome { return p.execute(ctx, tasks) })
+	}
 	if run.Finished {
 		p.finish(run)
 	}
 	return nil
 }
 
+// preflight aborts a run that is bound to fail.
+func (p *pass) preflight(ctx context.Context, plan *workflow.Plan, run *v1beta1.WorkflowStatus) error {
+	warnings, err := p.delivery.Preflight(ctx)
+	if invalid, is := errors.AsType[*render.InvalidError](err); is {
+		plan.Abort(run, p.now, invalid.Component, shorten(invalid.Error()))
+		return nil
+	}
+	if len(warnings) > 0 {
+		p.announce(corev1.EventTypeWarning, "UnknownProperty", strings.Join(warnings, "; "))
+	}
+	return err
+}
+
+func (p *pass) applyPolicies(ctx context.Context) *blockage {
+	return blockedAt(stagePolicy, p.delivery.DispatchPolicies(ctx))
+}
+
 // plan returns a plan without steps, and why, if the run can only fail.
 func (p *pass) plan() (*workflow.Plan, error) {
 	defer metrics.Since(metrics.Plans, time.Now())
 	spec := p.delivery.Revision.Snapshot.Application.Spec
-	if count, limit := len(spec.Components), p.options.Limits.Components; count > limit {
-		spec.Components = nil
-		empty, _ := workflow.Default(&spec)
-		return empty, fmt.Errorf("the Application has %d components, and the limit is %d (--max-components)", count, limit)
+	var tooMany error
+	switch count, limits := len(spec.Components), p.options.Limits; {
+	case count > limits.Components:
+		tooMany = fmt.Errorf("the Application has %d components, and the limit is %d (--max-components)", count, limits.Components)
+	case count > limits.Steps:
+		tooMany = fmt.Errorf("the workflow has %d steps, and the limit is %d (--max-steps)", count, limits.Steps)
+	default:
+		return workflow.Default(&spec)
 	}
-	return workflow.Default(&spec)
+	spec.Components = nil
+	empty, _ := workflow.Default(&spec)
+	return empty, tooMany
 }
 
 func (p *pass) finish(run *v1beta1.WorkflowStatus) {

@@ -1,6 +1,7 @@
 package application
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -107,7 +108,7 @@ func describeWait(status *v1beta1.ApplicationStatus, unhealthy int) string {
 	if unhealthy >= 0 {
 		return describeService(status.Services[unhealthy])
 	}
-	return "The workflow is running."
+	return cmp.Or(status.Workflow.Message, "The workflow is running.")
 }
 
 func describeService(service v1beta1.ComponentStatus) string {

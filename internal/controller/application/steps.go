@@ -9,33 +9,34 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/apply"
+	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/metrics"
 	"mizzen.dev/mizzen/internal/render"
 	"mizzen.dev/mizzen/internal/workflow"
 )
 
-// execute tries apply-component steps. Those that have not applied their component yet do so together;
-// those that have only look at its health, and leave drift to repair.
+// execute tries apply-component steps. Those with something to apply do so together; the rest only look at
+// their component's health, and leave drift to repair.
 func (p *pass) execute(ctx context.Context, tasks []workflow.Task) []workflow.Outcome {
 	start := time.Now()
-	var components []v1beta1.Component
-	for _, task := range tasks {
-		if !hasApplied(task.Status) {
-			components = append(components, task.Component)
+	var orders []deliver.Order
+	var ordered []int
+	receipts := make([]deliver.Receipt, len(tasks))
+	for i, task := range tasks {
+		again := hasApplied(task.Status)
+		if receipts[i].Complete = true; !again || p.delivery.NeedsAnotherLook(task.Component) {
+			orders, ordered = append(orders, deliver.Order{Component: task.Component, Again: again}), append(ordered, i)
 		}
 	}
-	errs := p.delivery.Dispatch(ctx, components)
-
+	for n, receipt := range p.delivery.Dispatch(ctx, orders) {
+		receipts[ordered[n]] = receipt
+	}
 	outcomes := make([]workflow.Outcome, len(tasks))
 	for i, task := range tasks {
-		var err error
-		if !hasApplied(task.Status) {
-			err, errs = errs[0], errs[1:]
-		}
-		if err != nil {
+		if err := receipts[i].Err; err != nil {
 			outcomes[i] = p.failed(task, err)
 		} else {
-			outcomes[i] = p.awaitHealth(ctx, task)
+			outcomes[i] = p.awaitHealth(ctx, task, receipts[i].Complete)
 		}
 	}
 	for _, task := range tasks {
@@ -49,13 +50,13 @@ func hasApplied(step v1beta1.SubStepStatus) bool {
 	return step.Phase == v1beta1.StepSucceeded || step.Reason == v1beta1.StepReasonWait
 }
 
-func (p *pass) awaitHealth(ctx context.Context, task workflow.Task) workflow.Outcome {
+func (p *pass) awaitHealth(ctx context.Context, task workflow.Task, complete bool) workflow.Outcome {
 	delete(p.memory.retries, task.Name)
-	if p.delivery.Health(ctx, task.Component).Healthy {
+	if complete && p.delivery.Health(ctx, task.Component).Healthy {
 		return workflow.Outcome{Phase: v1beta1.StepSucceeded}
 	}
-	if p.delivery.Unwatched {
-		// No event will come, so look again, less often the longer the step has waited.
+	if p.delivery.Unwatched || p.delivery.NeedsAnotherLook(task.Component) {
+		// No event may come, so look again, less often the longer the step has waited.
 		var waited time.Duration
 		if hasApplied(task.Status) {
 			waited = time.Since(task.Status.LastExecuteTime.Time)
@@ -67,6 +68,9 @@ func (p *pass) awaitHealth(ctx context.Context, task workflow.Task) workflow.Out
 
 func (p *pass) failed(task workflow.Task, err error) workflow.Outcome {
 	message := shorten(err.Error())
+	if isSlow(err) {
+		return workflow.Outcome{Phase: v1beta1.StepRunning, Message: message}
+	}
 	if _, invalid := errors.AsType[*render.InvalidError](err); invalid {
 		return workflow.Outcome{Phase: v1beta1.StepFailed, Reason: v1beta1.StepReasonRendering, Message: message}
 	}

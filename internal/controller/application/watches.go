@@ -61,8 +61,12 @@ func (r *reconciler) watch(ctx context.Context, informers cache.Cache, c control
 		on(&v1beta1.ComponentDefinition{}, r.definitionEvents()),
 		on(&v1beta1.TraitDefinition{}, r.definitionEvents()),
 		on(&v1beta1.WorkloadDefinition{}, r.definitionEvents()),
+		on(&v1beta1.PolicyDefinition{}, r.definitionEvents()),
+		on(&v1beta1.WorkflowStepDefinition{}, r.definitionEvents()),
+		on(&v1beta1.DefinitionRevision{}, r.definitionEvents()),
 		c.Watch(source.Func(func(ctx context.Context, q queue) error {
-			r.deliverer.Cluster.Start(ctx, func(app types.NamespacedName) { enqueue(q, app, priorityNews) })
+			r.wakeUp = func(app types.NamespacedName) { enqueue(q, app, priorityNews) }
+			r.deliverer.Cluster.Start(ctx, r.wakeUp)
 			return nil
 		})),
 	)
@@ -129,7 +133,7 @@ func (r *reconciler) definitionEvents() handler.Funcs {
 // wakeUsers wakes every Application that names a definition: the cached status may not show yet that one is waiting for it.
 func (r *reconciler) wakeUsers(ctx context.Context, definition client.Object, q queue) {
 	var users v1beta1.ApplicationList
-	if err := r.client.List(ctx, &users, client.MatchingFields{definitionIndex: definition.GetName()}, client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.client.List(ctx, &users, client.MatchingFields{definitionIndex: typeNameOf(definition)}, client.UnsafeDisableDeepCopy); err != nil {
 		log.FromContext(ctx).Error(err, "Could not list the Applications that use a definition", "definition", definition.GetName())
 	}
 	for i := range users.Items {
@@ -143,4 +147,12 @@ func (r *reconciler) wakeUsers(ctx context.Context, definition client.Object, q 
 		}
 		enqueue(q, client.ObjectKeyFromObject(app), priority)
 	}
+}
+
+// typeNameOf returns the name by which Applications know a definition, or the one that a DefinitionRevision holds.
+func typeNameOf(definition client.Object) string {
+	if held, is := definition.(*v1beta1.DefinitionRevision); is {
+		return catalog.DefinitionName(held)
+	}
+	return definition.GetName()
 }
