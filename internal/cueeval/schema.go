@@ -3,6 +3,15 @@ package cueeval
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
+
+	"mizzen.dev/mizzen/internal/cuecompat"
+	"mizzen.dev/mizzen/internal/schema"
 )
 
 // SchemaRequest asks about a template by itself. Its data is ignored.
@@ -29,6 +38,60 @@ type OutputKind struct {
 	Kind       string `json:"kind"`
 }
 
-func checkTemplate(*compiler, Template) SchemaAnswer { return SchemaAnswer{} }
+func checkTemplate(c *compiler, t Template) (answer SchemaAnswer) {
+	p := c.compile(t.Source)
+	err := p.err
+	if err == nil {
+		if conflict := p.value.Validate(); conflict != nil {
+			err = errors.New(describeError(conflict))
+		}
+	}
+	if err != nil {
+		return SchemaAnswer{Invalid: oneLine(err.Error())}
+	}
+	return SchemaAnswer{OutputKinds: outputKinds(p.value)}
+}
 
-func parameterSchema(Template) (json.RawMessage, error) { return nil, errors.ErrUnsupported }
+func outputKinds(template cue.Value) (kinds []OutputKind) {
+	objects := []cue.Value{lookup(template, "output")}
+	if outputs, err := lookup(template, "outputs").Fields(); err == nil {
+		for outputs.Next() {
+			objects = append(objects, outputs.Value())
+		}
+	}
+	for _, object := range objects {
+		kind := OutputKind{APIVersion: fixedString(object, "apiVersion"), Kind: fixedString(object, "kind")}
+		if kind.APIVersion != "" && kind.Kind != "" && !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
+
+// fixedString returns "" for a field that properties can change, even if it has a default.
+func fixedString(object cue.Value, name string) string {
+	field := lookup(object, name)
+	if _, hasDefault := field.Default(); hasDefault {
+		return ""
+	}
+	s, _ := field.String()
+	return s
+}
+
+func parameterSchema(t Template) (openAPI json.RawMessage, err error) {
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			openAPI, err = nil, fmt.Errorf("CUE crashed on this template's parameter: %v", panicked)
+		}
+	}()
+	file, err := parse(t.Source)
+	if err != nil {
+		return nil, err
+	}
+	schema.Isolate(file, func(path string) bool { return !strings.HasPrefix(path, "vela/") })
+	cuecompat.Rewrite(file)
+	if openAPI, err = schema.Generate(cuecontext.New().BuildFile(file)); err != nil {
+		return nil, errors.New(describeError(err))
+	}
+	return openAPI, nil
+}
