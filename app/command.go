@@ -10,6 +10,8 @@ import (
 	"k8s.io/component-base/term"
 	"k8s.io/klog/v2"
 
+	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/evalpool"
 	"mizzen.dev/mizzen/internal/version"
 	"mizzen.dev/mizzen/options"
 )
@@ -37,6 +39,9 @@ func NewCommand() *cobra.Command {
 }
 
 func execute(cmd *cobra.Command, o *options.Options, args []string) error {
+	if evalpool.IsChild(args) {
+		return evalpool.Serve(args, cueeval.NewDirect())
+	}
 	err := o.Parse(args)
 	switch {
 	case o.Help:

@@ -1,10 +1,32 @@
 package app
 
 import (
+	"os"
+	"runtime"
+	"time"
+
+	"k8s.io/klog/v2"
+
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/evalpool"
 )
 
-func startEvaluators(config.Settings) (evaluator cueeval.Evaluator, stop func(), err error) {
-	return cueeval.NewInProcess(), func() {}, nil
+const rememberedAnswerBytes = 32 << 20
+
+// startEvaluators starts no process yet, so a standby has none.
+func startEvaluators(s config.Settings) (evaluator cueeval.Evaluator, stop func(), err error) {
+	containerMemory := evalpool.ContainerMemory(os.DirFS("/"))
+	pool, err := evalpool.New(evalpool.Options{
+		CPU: s.Limits.EvaluationCPU, Memory: s.Limits.EvaluationMemory, RenderedBytes: s.Limits.RenderedBytes,
+		SlowAfter: time.Second, IdleAfter: time.Minute,
+		CPUs: runtime.GOMAXPROCS(0), ContainerMemory: containerMemory,
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	plan := pool.Plan()
+	klog.InfoS("Sized the evaluators", "processes", plan.Children, "shareMiB", plan.Share>>20,
+		"evaluationLimitMiB", plan.Memory>>20, "containerLimitMiB", containerMemory>>20)
+	return cueeval.Remember(cueeval.Transport(pool.Evaluate), rememberedAnswerBytes), pool.Close, nil
 }

@@ -38,7 +38,7 @@ func (o *limits) validate() []error {
 		positive("max-steps", o.Steps),
 		positive("max-http-reply-bytes", o.HTTPReplyBytes),
 		positive("max-evaluation-cpu", o.EvaluationCPU),
-		positive("max-evaluation-memory", o.EvaluationMemory),
+		require(o.EvaluationMemory >= 64<<20, "max-evaluation-memory", (*byteSize)(&o.EvaluationMemory), "64Mi or more"),
 		positive("max-evaluation-calls", o.EvaluationCalls),
 	}
 }

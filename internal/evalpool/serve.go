@@ -1,0 +1,125 @@
+package evalpool
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"mizzen.dev/mizzen/internal/cueeval"
+)
+
+const (
+	childArgument = "evaluator"
+	lifelineFD    = 3
+	widenSignal   = syscall.SIGUSR1
+	// gcPercent trades memory for CPU: an evaluation makes megabytes of garbage beside a small live heap.
+	gcPercent = 200
+)
+
+// IsChild reports whether a pool started this process, given its arguments without the program's name.
+func IsChild(args []string) bool { return len(args) == 3 && args[0] == childArgument }
+
+// Serve is the whole life of a child: it answers its parent with e, and takes over the process to do so.
+func Serve(args []string, e cueeval.Evaluator) error {
+	share, shareErr := strconv.ParseInt(args[1], 10, 64)
+	limit, limitErr := strconv.ParseInt(args[2], 10, 64)
+	if err := errors.Join(shareErr, limitErr); err != nil {
+		return fmt.Errorf("%q is for the controller's own use: %w", childArgument, err)
+	}
+	// A service manager may signal every process at once. The parent says when the work is over.
+	signal.Ignore(syscall.SIGINT, syscall.SIGTERM)
+	go exitWithParent()
+	introduce()
+	tuneRuntime(share, limit)
+
+	requests, replies := bufio.NewReaderSize(os.Stdin, 64<<10), os.Stdout
+	os.Stdout = os.Stderr // A library that prints must not spoil a frame.
+	if _, err := replies.Write([]byte{0}); err != nil {
+		return err
+	}
+	var body []byte
+	for {
+		var err error
+		if body, err = readBody(requests, body); err != nil {
+			return fmt.Errorf("reading a request: %w", err)
+		}
+		frame, err := encodeFrame(answer(e, body))
+		if err != nil {
+			return err
+		}
+		if hasGrown(share) {
+			frame[grownAt] = 1
+		}
+		if _, err := replies.Write(frame); err != nil {
+			return err
+		}
+	}
+}
+
+// exitWithParent waits on a pipe that only the parent holds, and that the kernel closes however the parent ends.
+func exitWithParent() {
+	_, _ = os.NewFile(lifelineFD, "lifeline").Read(make([]byte, 1)) // Nothing is ever written.
+	os.Exit(0)
+}
+
+// tuneRuntime has garbage collected before it could count against the child's share, or its limit once widened.
+func tuneRuntime(share, limit int64) {
+	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(gcPercent)
+	debug.SetMemoryLimit(share * 7 / 8)
+	// A stack is doubled by copying. Endless recursion should be named as that, before it passes the limit.
+	debug.SetMaxStack(int(limit / 4))
+	widen := make(chan os.Signal, 1)
+	signal.Notify(widen, widenSignal)
+	go func() {
+		<-widen
+		debug.SetMemoryLimit(limit / 8 * 7)
+	}()
+}
+
+func readBody(r io.Reader, spare []byte) ([]byte, error) {
+	var header [headerBytes]byte
+	if _, err := io.ReadFull(r, header[:]); err != nil {
+		return nil, err
+	}
+	length := int(bodyLength(header[:]))
+	body := slices.Grow(spare[:0], length)[:length]
+	_, err := io.ReadFull(r, body)
+	return body, err
+}
+
+func answer(e cueeval.Evaluator, body []byte) (r reply) {
+	var req cueeval.Request
+	err := decoding.Unmarshal(body, &req)
+	if err == nil {
+		r.Answer, err = cueeval.Serve(context.Background(), e, req)
+	}
+	if err != nil {
+		r.Error = err.Error()
+	}
+	return r
+}
+
+// hasGrown reports whether what the child keeps leaves too little of its share for the next evaluation.
+func hasGrown(share int64) bool {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	exceeds := func() bool {
+		metrics.Read(live)
+		return live[0].Value.Uint64() > uint64(share/2)
+	}
+	if !exceeds() {
+		return false
+	}
+	runtime.GC() // The last collection may have seen an evaluation at its largest.
+	return exceeds()
+}
