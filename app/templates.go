@@ -2,12 +2,24 @@ package app
 
 import (
 	"context"
+	"fmt"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/steps"
 )
+
+// templateHTTPTimeout bounds one HTTP exchange of a template's, during which a reconcile worker waits.
+const templateHTTPTimeout = 10 * time.Second
 
 // templates holds the two ways to evaluate a template.
 type templates struct {
@@ -15,6 +27,42 @@ type templates struct {
 	calling, trial cueeval.Evaluator
 }
 
-func newTemplates(_ context.Context, _ ctrl.Manager, evaluator cueeval.Evaluator, _ config.Settings) (templates, error) {
-	return templates{calling: evaluator, trial: evaluator}, nil
+func newTemplates(ctx context.Context, mgr ctrl.Manager, evaluator cueeval.Evaluator, s config.Settings) (t templates, err error) {
+	o := steps.Options{
+		StrictSyntax: !s.Definitions.CUECompatibility,
+		Limits:       steps.Limits{Calls: s.Limits.EvaluationCalls, MemoryBytes: s.Limits.EvaluationMemory},
+	}
+	if s.Definitions.ExternalPackages {
+		if o.Packages, err = loadPackages(ctx, mgr, s.Definitions.WatchExternalPackages); err != nil {
+			return t, fmt.Errorf("loading Package objects: %w", err)
+		}
+		o.PackagesChange = o.Packages != nil && s.Definitions.WatchExternalPackages
+	}
+	api, err := dynamic.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return t, err
+	}
+	kube, web := &steps.Kube{Client: api, Mapper: mgr.GetRESTMapper()}, steps.NewWeb(templateHTTPTimeout, s.Limits.HTTPReplyBytes)
+	return templates{calling: steps.Calling(evaluator, o, kube, web), trial: steps.Trial(evaluator, o)}, nil
+}
+
+// loadPackages returns nil if the cluster has no Packages for us. Most templates need none, so that stops nothing.
+func loadPackages(ctx context.Context, mgr ctrl.Manager, watch bool) (steps.Packages, error) {
+	var atStart cuev1alpha1.PackageList
+	switch err := mgr.GetAPIReader().List(ctx, &atStart); {
+	case meta.IsNoMatchError(err), apierrors.IsNotFound(err), apierrors.IsForbidden(err):
+		klog.InfoS("Templates cannot import Package objects until a restart finds them readable", "reason", err)
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !watch:
+		return func(context.Context) ([]cuev1alpha1.Package, error) { return atStart.Items, nil }, nil
+	}
+	// Asking now makes the informer one of those that a replica waits for before it is ready.
+	_, err := mgr.GetCache().GetInformer(ctx, &cuev1alpha1.Package{})
+	return func(ctx context.Context) ([]cuev1alpha1.Package, error) {
+		var now cuev1alpha1.PackageList
+		err := mgr.GetCache().List(ctx, &now, client.UnsafeDisableDeepCopy)
+		return now.Items, err
+	}, err
 }

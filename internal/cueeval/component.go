@@ -1,12 +1,11 @@
 package cueeval
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
+	"slices"
 
 	"cuelang.org/go/cue"
 
@@ -18,6 +17,9 @@ type componentRun struct {
 	trait    int // the template at work
 	workload object
 	outputs  []object
+	results  []Result
+	// secret is true once a template has been given a value from a Secret.
+	secret bool
 }
 
 // object is a rendered object, both as the next patch needs it and as JSON.
@@ -34,12 +36,13 @@ type evaluation struct {
 }
 
 func (r *componentRun) answer(c *compiler, req ComponentRequest) ComponentAnswer {
-	if err := r.runComponent(c.compile(req.Component.Source), req.Component.Data); err != nil {
+	r.results = req.Results
+	if err := r.runComponent(c.compile(req.Component.Source, req.Component.Dialect), req.Component.Data); err != nil {
 		return r.failed(err)
 	}
 	for i, trait := range req.Traits {
 		r.trait = i
-		if err := r.runTrait(c.compile(trait.Source), trait.Data); err != nil {
+		if err := r.runTrait(c.compile(trait.Source, trait.Dialect), trait.Data); err != nil {
 			return r.failed(err)
 		}
 	}
@@ -50,18 +53,27 @@ func (r *componentRun) answer(c *compiler, req ComponentRequest) ComponentAnswer
 	return answer
 }
 
+// failed is the answer of a run that has stopped short: at a fault, or for want of a result.
 func (r *componentRun) failed(err error) ComponentAnswer {
-	return ComponentAnswer{Failure: &Failure{Trait: r.trait, Message: oneLine(err.Error())}}
+	if calls, ok := errors.AsType[pendingCalls](err); ok {
+		return ComponentAnswer{Call: &calls[0], Following: calls[1:]}
+	}
+	f := asFault(err)
+	failure := &Failure{Trait: r.trait, Message: oneLine(err.Error()), Field: f.field, Incomplete: f.incomplete, BadImport: f.badImport}
+	if r.secret {
+		failure.Message = oneLine(f.discreetly())
+	}
+	return ComponentAnswer{Failure: failure}
 }
 
 func (r *componentRun) runComponent(p *program, data Data) error {
-	e, err := evaluateTemplate(p, data)
+	e, err := r.evaluateTemplate(p, data)
 	if err != nil {
 		return err
 	}
 	output := lookup(e.value, "output")
 	if !output.Exists() {
-		return e.explainIncomplete(errors.New("the definition's template has no output"))
+		return e.explainIncomplete(plainFault("the definition's template has no output"))
 	}
 	if err := e.settle(&r.workload, traitpatch.FromValue(output), "output"); err != nil {
 		return err
@@ -73,12 +85,9 @@ func (r *componentRun) runTrait(p *program, data Data) (err error) {
 	if data.Context, err = r.traitContext(p.usage.Context, data.Context); err != nil {
 		return err
 	}
-	e, err := evaluateTemplate(p, data)
+	e, err := r.evaluateTemplate(p, data)
 	if err != nil {
 		return err
-	}
-	if lookup(e.value, "processing").Exists() {
-		return errors.New("the definition uses processing, which is not supported")
 	}
 	if err := r.addOutputs(e); err != nil {
 		return err
@@ -141,7 +150,7 @@ func (r *componentRun) addOutputs(e evaluation) error {
 	}
 	fields, err := outputs.Fields()
 	if err != nil {
-		return errors.New(describeError(err))
+		return templateFault(err)
 	}
 	for fields.Next() {
 		o := object{Output: Output{Trait: r.trait, Key: fields.Selector().Unquoted()}}
@@ -153,24 +162,54 @@ func (r *componentRun) addOutputs(e evaluation) error {
 	return nil
 }
 
-// evaluateTemplate fails on a conflict anywhere, and on the template's own errs.
-func evaluateTemplate(p *program, data Data) (evaluation, error) {
+// evaluateTemplate returns a template's value once it has all its results and no conflict.
+func (r *componentRun) evaluateTemplate(p *program, data Data) (evaluation, error) {
 	v, err := p.evaluate(data)
 	if err != nil {
-		return evaluation{}, err
+		f := asFault(err)
+		f.discreet = f.message // compiling sees no data
+		return evaluation{}, f
 	}
 	e := evaluation{program: p, parameter: data.Parameter, value: v}
-	var problems []string
-	if errs := lookup(v, "errs"); errs.Exists() && errs.Decode(&problems) != nil {
-		problems = nil
+	if p.calls != noCalls || r.trait != NoTrait && lookup(v, processingField).Exists() {
+		if err := r.resolveCalls(&e); err != nil {
+			return e, err
+		}
 	}
-	if err := v.Validate(); err != nil {
-		problems = append(problems, e.explainConflict(err))
+	return e, e.check()
+}
+
+// resolveCalls gives the template the results so far. It returns pendingCalls if it needs more.
+func (r *componentRun) resolveCalls(e *evaluation) error {
+	if lookup(e.value, parameterField).Validate() != nil {
+		return e.check() // a call may have effects, and should have none for properties that are wrong
 	}
-	if len(problems) > 0 {
-		return e, errors.New(cmp.Or(strings.Join(problems, "; "), "the template's errs holds an empty message"))
+	results := slices.DeleteFunc(slices.Clone(r.results), func(result Result) bool { return result.Site.Trait != r.trait })
+	r.secret = r.secret || slices.ContainsFunc(results, func(result Result) bool { return result.Secret })
+	var err error
+	if e.value, err = withResults(e.value, results); err != nil {
+		return err
 	}
-	return e, nil
+	search := newCallSearch(*e, r.trait, results)
+	if err := search.packageCalls(); err != nil || r.trait == NoTrait {
+		return err
+	}
+	return search.processing()
+}
+
+// check fails on a conflict anywhere, and on the template's own errs.
+func (e evaluation) check() error {
+	var faults []*fault
+	var messages []string
+	if errs := lookup(e.value, "errs"); errs.Exists() && errs.Decode(&messages) == nil {
+		for _, message := range messages {
+			faults = append(faults, e.explainErrsEntry(message))
+		}
+	}
+	if err := e.value.Validate(); err != nil {
+		faults = append(faults, e.explainConflict(err))
+	}
+	return joinFaults(faults)
 }
 
 // settle makes node the content of o, if it is a complete object.

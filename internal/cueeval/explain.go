@@ -20,19 +20,23 @@ const (
 )
 
 // explainConflict picks from CUE's many errors the one that says most, preferring a bad property.
-func (e evaluation) explainConflict(err error) string {
+func (e evaluation) explainConflict(err error) *fault {
 	if bad := lookup(e.value, parameterField).Validate(); bad != nil {
-		if message, ok := e.explainProperty(causes(bad)); ok {
-			return message
+		if f := e.explainProperty(causes(bad)); f != nil {
+			return f
 		}
-		err = bad
+		f := templateFault(bad)
+		if path, ok := propertyPath(causes(bad)[0]); ok {
+			f.field = formatPath(path)
+		}
+		return f
 	}
-	return describeError(err)
+	return templateFault(err)
 }
 
 // explainIncomplete blames the required properties that are missing and that the template reads.
 // Without any, the fault is the template's.
-func (e evaluation) explainIncomplete(err error) error {
+func (e evaluation) explainIncomplete(err error) *fault {
 	var missing []string
 	for _, cause := range cueerrors.Errors(lookup(e.value, parameterField).Validate(cue.Concrete(true))) {
 		path, ok := propertyPath(cause)
@@ -41,15 +45,36 @@ func (e evaluation) explainIncomplete(err error) error {
 		}
 	}
 	if missing = slices.Compact(missing); len(missing) > 0 {
-		return fmt.Errorf("%s: required", strings.Join(missing[:min(len(missing), maxMissing)], ", "))
+		f := plainFault(strings.Join(missing[:min(len(missing), maxMissing)], ", ") + ": required")
+		f.field, f.incomplete = missing[0], true
+		return f
 	}
+	f := asFault(err)
 	if incomplete, ok := errors.AsType[*traitpatch.IncompleteError](err); ok {
+		cause := causes(incomplete.Cause)[0]
+		f.incomplete, f.discreet = true, e.describeGap(cause)
 		// For a bare type, CUE only says the same again, in its internal notation.
-		if cause := causes(incomplete.Cause)[0]; !strings.HasPrefix(message(cause), "cannot convert incomplete value") {
-			return fmt.Errorf("%w: %s", err, describeWithoutPath(cause))
+		if !strings.HasPrefix(message(cause), "cannot convert incomplete value") {
+			f.message += ": " + describeWithoutPath(cause)
 		}
 	}
-	return err
+	return f
+}
+
+// describeGap says that a value is missing, with no word that the template does not spell out itself.
+func (e evaluation) describeGap(cause cueerrors.Error) string {
+	if _, name, ok := strings.Cut(message(cause), "undefined field: "); ok && mentions(e.program.source, name) {
+		return "field " + name + " does not exist" + atLine(cause)
+	}
+	return "a value is missing" + atLine(cause) + withheld
+}
+
+// explainErrsEntry passes on one of the template's own errs. Only one that it spells out is sure to hold no data.
+func (e evaluation) explainErrsEntry(message string) *fault {
+	if strings.Contains(e.program.source, `"`+message+`"`) {
+		return plainFault(message)
+	}
+	return &fault{message: message, discreet: "the template's errs holds a message" + withheld}
 }
 
 // causes lists the errors in err without the headings that CUE puts above a failed disjunction.
@@ -76,10 +101,14 @@ func describe(err cueerrors.Error) string {
 }
 
 func describeWithoutPath(err cueerrors.Error) string {
+	return message(err) + atLine(err)
+}
+
+func atLine(err cueerrors.Error) string {
 	if line := lineOf(err); line > 0 {
-		return fmt.Sprintf("%s, at line %d of the definition's CUE", message(err), line)
+		return fmt.Sprintf(", at line %d of the definition's CUE", line)
 	}
-	return message(err)
+	return ""
 }
 
 // message is the error's text, with that of the errors that it wraps, and without its path.

@@ -17,12 +17,12 @@ import (
 
 // explainProperty finds the property behind CUE's errors. Their paths only say where to start looking:
 // where a schema has alternatives, each reports the fields of the others, or stops short of the fault.
-func (e evaluation) explainProperty(errs []cueerrors.Error) (string, bool) {
+func (e evaluation) explainProperty(errs []cueerrors.Error) *fault {
 	slices.SortStableFunc(errs, func(a, b cueerrors.Error) int { return len(b.Path()) - len(a.Path()) })
 	for _, err := range errs {
 		if path, ok := propertyPath(err); ok {
-			if fault, ok := e.faultAt(path, valueAt(e.parameter, path)); ok {
-				return fault, true
+			if f := e.faultAt(path, valueAt(e.parameter, path)); f != nil {
+				return f
 			}
 		}
 	}
@@ -30,24 +30,33 @@ func (e evaluation) explainProperty(errs []cueerrors.Error) (string, bool) {
 }
 
 // faultAt looks at and below a path for a value that no schema of the template allows.
-func (e evaluation) faultAt(path []string, given json.RawMessage) (string, bool) {
+func (e evaluation) faultAt(path []string, given json.RawMessage) *fault {
 	if len(given) == 0 {
-		return "", false
+		return nil
 	}
 	schemas := e.schemasAt(path)
 	if len(schemas) == 0 {
-		return formatPath(path) + ": unknown property", e.isClosedTo(path)
+		if e.isClosedTo(path) {
+			return propertyFault(path, "unknown property")
+		}
+		return nil
 	}
 	if want, ok := expectation(schemas, given); ok {
-		return fmt.Sprintf("%s: expected %s, got %s", cmp.Or(formatPath(path), "properties"), want, describeJSON(given)), true
+		return propertyFault(path, fmt.Sprintf("expected %s, got %s", want, describeJSON(given)))
 	}
 	below := children(given)
 	for _, part := range slices.Sorted(maps.Keys(below)) {
-		if fault, ok := e.faultAt(append(slices.Clip(path), part), below[part]); ok {
-			return fault, true
+		if f := e.faultAt(append(slices.Clip(path), part), below[part]); f != nil {
+			return f
 		}
 	}
-	return "", false
+	return nil
+}
+
+func propertyFault(path []string, problem string) *fault {
+	f := plainFault(cmp.Or(formatPath(path), "properties") + ": " + problem)
+	f.field = formatPath(path)
+	return f
 }
 
 // isClosedTo reports whether every schema above the path refuses its last part.

@@ -10,9 +10,25 @@ type Data struct {
 	Context map[string]json.RawMessage `json:"context,omitempty"`
 }
 
+// Dialect is all that compiling depends on, beside the source. Its zero value suits most templates.
+type Dialect struct {
+	// StrictSyntax refuses what only older releases of CUE accept.
+	StrictSyntax bool `json:"strictSyntax,omitempty"`
+	// Packages are those that the source imports, directly or not. The built-in ones need no mention.
+	Packages []Package `json:"packages,omitempty"`
+}
+
+// Package is CUE that a user offers for import.
+type Package struct {
+	Path string `json:"path"`
+	// Files maps names to source.
+	Files map[string]string `json:"files"`
+}
+
 // Template is a definition's CUE, with its data.
 type Template struct {
 	Source string `json:"source"`
+	Dialect
 	Data
 }
 
@@ -22,6 +38,8 @@ type ComponentRequest struct {
 	// Traits run in order. The evaluator supplies their context.output and context.outputs;
 	// fields given here under context.output are laid over the workload's.
 	Traits []Template `json:"traits,omitempty"`
+	// Results are those of the calls that earlier answers asked for.
+	Results []Result `json:"results,omitempty"`
 }
 
 // NoTrait stands for the component's own template, in place of a trait's index.
@@ -33,12 +51,44 @@ type ComponentAnswer struct {
 	Outputs  []Output        `json:"outputs,omitempty"`
 	Failure  *Failure        `json:"failure,omitempty"`
 	Call     *Call           `json:"call,omitempty"`
+	// Following are the calls that come after Call whatever it returns. Making them now saves an evaluation for each.
+	Following []Call `json:"following,omitempty"`
 }
 
 // Call is a package function that a template needs the result of.
 type Call struct {
-	Provider string `json:"provider"`
-	Function string `json:"function"`
+	Provider string          `json:"provider"`
+	Function string          `json:"function"`
+	Params   json.RawMessage `json:"params,omitempty"`
+	// Returns is set if the function works on CUE values, so that the evaluator has had to compute it.
+	Returns json.RawMessage `json:"returns,omitempty"`
+	Site    Site            `json:"site"`
+}
+
+// Site is the place in a request's templates where the result of a call belongs.
+type Site struct {
+	// Trait is an index into the request's traits, or NoTrait.
+	Trait int `json:"trait"`
+	// Path leads to the call.
+	Path []Label `json:"path"`
+	// Field is the field of the call that takes the result.
+	Field string `json:"field"`
+}
+
+// Label is one step of a path: a field's name, or else an index.
+type Label struct {
+	Name *string `json:"name,omitempty"`
+	// HiddenIn is the package that a hidden field belongs to.
+	HiddenIn string `json:"hiddenIn,omitempty"`
+	Index    int    `json:"index,omitempty"`
+}
+
+// Result is what a call returned.
+type Result struct {
+	Site  Site            `json:"site"`
+	Value json.RawMessage `json:"value"`
+	// Secret is true if the value comes from a Secret. From then on, no failure quotes any value.
+	Secret bool `json:"secret,omitempty"`
 }
 
 // Output is one entry of a template's "outputs".
@@ -61,6 +111,8 @@ type Failure struct {
 	Incomplete bool `json:"incomplete,omitempty"`
 	// Retryable is true when the failure may rest on what a call returned, and so may pass by itself.
 	Retryable bool `json:"retryable,omitempty"`
+	// BadImport is true when a package that the template imports is absent or broken.
+	BadImport bool `json:"badImport,omitempty"`
 }
 
 // StatusRequest asks what a definition's snippets make of live objects. Any snippet may be empty.
@@ -68,6 +120,7 @@ type StatusRequest struct {
 	Details      string `json:"details,omitempty"`
 	HealthPolicy string `json:"healthPolicy,omitempty"`
 	CustomStatus string `json:"customStatus,omitempty"`
+	Dialect
 	// Data is shared by the snippets. The evaluator supplies context.status.
 	Data
 }

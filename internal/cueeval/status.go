@@ -22,7 +22,7 @@ func evaluateStatus(c *compiler, req StatusRequest) StatusAnswer {
 		context := make(map[string]json.RawMessage, len(req.Context)+1)
 		maps.Copy(context, req.Context)
 		context["status"] = Object(status)
-		p := c.compile(source)
+		p := c.compile(source, req.Dialect)
 		return p.evaluate(Data{
 			Parameter: p.usage.Parameter.Select(req.Parameter),
 			Context:   p.usage.Context.SelectFields(context),

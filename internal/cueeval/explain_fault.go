@@ -1,0 +1,63 @@
+package cueeval
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+)
+
+// withheld ends a message that says less than is known.
+const withheld = " (details are withheld, since a template has read a Secret)"
+
+// fault is an error with what a Failure tells beside its message.
+type fault struct {
+	message string
+	// discreet says the same without any value that a call may have returned. Searching the message for
+	// such values would not do: a template can decode, cut and join them.
+	discreet   string
+	field      string
+	incomplete bool
+	badImport  bool
+}
+
+func (f *fault) Error() string { return f.message }
+
+func (f *fault) discreetly() string {
+	return cmp.Or(f.discreet, "the template gives no valid objects"+withheld)
+}
+
+// plainFault is for a message made only of our own words, the template's source and its properties.
+func plainFault(message string) *fault {
+	return &fault{message: message, discreet: message}
+}
+
+// templateFault is for an error of CUE's.
+func templateFault(err error) *fault {
+	return &fault{message: describeError(err), discreet: "the template has a conflict" + atLine(causes(err)[0]) + withheld}
+}
+
+// asFault returns a fault that the caller may change, with the whole message of err.
+func asFault(err error) *fault {
+	var f fault
+	if inner, ok := errors.AsType[*fault](err); ok {
+		f = *inner
+	}
+	f.message = err.Error()
+	return &f
+}
+
+// joinFaults makes one line of several faults. The last names the field.
+func joinFaults(faults []*fault) error {
+	if len(faults) == 0 {
+		return nil
+	}
+	var messages, discreet []string
+	for _, f := range faults {
+		messages, discreet = append(messages, f.message), append(discreet, f.discreet)
+	}
+	return &fault{
+		message:  cmp.Or(strings.Join(messages, "; "), "the template's errs holds an empty message"),
+		discreet: strings.Join(discreet, "; "),
+		field:    faults[len(faults)-1].field,
+	}
+}

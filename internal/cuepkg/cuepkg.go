@@ -1,0 +1,36 @@
+// Package cuepkg holds the CUE of the vela/... packages that templates import.
+//
+// A package only declares its functions: each is a struct that names itself in #provider and #do, takes
+// $params and is given $returns. Package steps has the Go that answers them.
+package cuepkg
+
+import (
+	"embed"
+	"slices"
+	"strings"
+)
+
+// Prefix starts the import path of every built-in package.
+const Prefix = "vela/"
+
+//go:embed render/*.cue
+var files embed.FS
+
+// Render returns the source of a package as components, traits and policies see it.
+// Workflow steps find other packages under the same paths.
+func Render(importPath string) (source string, ok bool) {
+	name, ok := strings.CutPrefix(importPath, Prefix)
+	if !ok {
+		return "", false
+	}
+	data, err := files.ReadFile("render/" + name + ".cue")
+	return string(data), err == nil
+}
+
+// IsForSteps reports whether workflow steps have a package under the path.
+func IsForSteps(importPath string) bool {
+	name, ok := strings.CutPrefix(importPath, Prefix)
+	return ok && slices.Contains([]string{
+		"builtin", "config", "email", "helm", "http", "kube", "metrics", "multicluster", "oam", "op", "ql", "query", "terraform", "time", "util",
+	}, name)
+}

@@ -1,0 +1,146 @@
+package steps
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"mizzen.dev/mizzen/api/oam"
+)
+
+// fieldManager is not the one that delivers objects, whose fields a template's apply would otherwise take away.
+const fieldManager = "mizzen-template"
+
+// Kube answers the calls of vela/kube. It reads no cache, so every call is checked against the caller's identity.
+type Kube struct {
+	Client dynamic.Interface
+	Mapper meta.RESTMapper
+}
+
+type kubeParams struct {
+	Cluster  string                    `json:"cluster"`
+	Resource unstructured.Unstructured `json:"resource"`
+	Filter   struct {
+		Namespace      string            `json:"namespace"`
+		MatchingLabels map[string]string `json:"matchingLabels"`
+	} `json:"filter"`
+	Options struct {
+		ThreeWayMergePatch struct {
+			Enabled *bool `json:"enabled"`
+		} `json:"threeWayMergePatch"`
+	} `json:"options"`
+	Patch struct {
+		Type string          `json:"type"`
+		Data json.RawMessage `json:"data"`
+	} `json:"patch"`
+}
+
+// kubeCall is a call whose kind has been found.
+type kubeCall struct {
+	kubeParams
+	api        dynamic.NamespaceableResourceInterface
+	namespaced bool
+}
+
+func (k *Kube) function(verb func(context.Context, kubeCall) (json.Marshaler, error)) function {
+	return function{run: func(ctx context.Context, raw json.RawMessage) (r reply, err error) {
+		params, err := decode[kubeParams](raw)
+		if err != nil {
+			return r, err
+		}
+		if params.Cluster != "" && params.Cluster != oam.LocalCluster {
+			return r, fmt.Errorf("cluster %q: %w", params.Cluster, plainError("this version reaches only the local cluster"))
+		}
+		kind := params.Resource.GroupVersionKind()
+		mapping, err := k.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
+		if err != nil {
+			return r, err
+		}
+		result, err := verb(ctx, kubeCall{params, k.Client.Resource(mapping.Resource), mapping.Scope.Name() == meta.RESTScopeNameNamespace})
+		if err != nil {
+			return r, err
+		}
+		r.secret = mapping.Resource.GroupResource() == corev1.Resource("secrets")
+		r.value, err = result.MarshalJSON()
+		return r, err
+	}}
+}
+
+// in ignores the namespace for a kind that has none.
+func (c kubeCall) in(namespace string) dynamic.ResourceInterface {
+	if c.namespaced {
+		return c.api.Namespace(namespace)
+	}
+	return c.api
+}
+
+// object returns the way to the one object that the call names.
+func (c kubeCall) object() (dynamic.ResourceInterface, error) {
+	if c.namespaced && c.Resource.GetNamespace() == "" {
+		return nil, plainError("resource.metadata.namespace is required for this kind")
+	}
+	return c.in(c.Resource.GetNamespace()), nil
+}
+
+func get(ctx context.Context, c kubeCall) (json.Marshaler, error) {
+	api, err := c.object()
+	if err != nil {
+		return nil, err
+	}
+	return api.Get(ctx, c.Resource.GetName(), metav1.GetOptions{})
+}
+
+func list(ctx context.Context, c kubeCall) (json.Marshaler, error) {
+	// Unchecked, a value such as "a,b" would be read as part of the selector's syntax.
+	selector, err := labels.ValidatedSelectorFromSet(c.Filter.MatchingLabels)
+	if err != nil {
+		return nil, fmt.Errorf("filter.matchingLabels: %w", err)
+	}
+	return c.in(c.Filter.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+}
+
+func apply(ctx context.Context, c kubeCall) (json.Marshaler, error) {
+	api, err := c.object()
+	if err != nil {
+		return nil, err
+	}
+	// A template may send back what it has read, and an apply refuses this field.
+	c.Resource.SetManagedFields(nil)
+	if prune := c.Options.ThreeWayMergePatch.Enabled; prune == nil || *prune {
+		return api.Apply(ctx, c.Resource.GetName(), &c.Resource, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+	}
+	data, err := c.Resource.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	merged, err := api.Patch(ctx, c.Resource.GetName(), types.MergePatchType, data, metav1.PatchOptions{FieldManager: fieldManager})
+	if apierrors.IsNotFound(err) {
+		return api.Create(ctx, &c.Resource, metav1.CreateOptions{FieldManager: fieldManager})
+	}
+	return merged, err
+}
+
+var patchTypes = map[string]types.PatchType{
+	"merge": types.MergePatchType, "json": types.JSONPatchType, "strategic": types.StrategicMergePatchType,
+}
+
+func patch(ctx context.Context, c kubeCall) (json.Marshaler, error) {
+	api, err := c.object()
+	if err != nil {
+		return nil, err
+	}
+	patchType, ok := patchTypes[c.Patch.Type]
+	if !ok {
+		return nil, plainError("patch.type must be merge, json or strategic")
+	}
+	return api.Patch(ctx, c.Resource.GetName(), patchType, c.Patch.Data, metav1.PatchOptions{FieldManager: fieldManager})
+}
