@@ -34,10 +34,6 @@ func TestAnObjectWhoseVersionIsNoLongerServedIsStillDeleted(t *testing.T) {
 	s.createAll(crd(group, `size: {type: integer}`))
 	app := s.deliver("app", objects("w", `{apiVersion: `+group+`/v1, kind: Widget, metadata: {name: w}}`))
 
-	object := func(apiVersion, kind, namespace, name string) *unstructured.Unstructured {
-		return &unstructured.Unstructured{Object: map[string]any{
-			"apiVersion": apiVersion, "kind": kind, "metadata": map[string]any{"namespace": namespace, "name": name}}}
-	}
 	const schema = `"schema":{"openAPIV3Schema":{"type":"object"}}`
 	s.patch(object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "widgets."+group),
 		`{"spec":{"versions":[{"name":"v1","served":false,"storage":false,`+schema+`},{"name":"v2","served":true,"storage":true,`+schema+`}]}}`)
@@ -79,4 +75,10 @@ func TestALostStatusWriteRollsNothingBack(t *testing.T) {
 		s.setText("note", fmt.Sprint("stray ", try))
 		s.waitText("note", "two")
 	}
+}
+
+// object names an object of any kind.
+func object(apiVersion, kind, namespace, name string) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": apiVersion, "kind": kind, "metadata": map[string]any{"namespace": namespace, "name": name}}}
 }
