@@ -47,6 +47,7 @@ func applicationOptions(s config.Settings) application.Options {
 		RefuseMissingProperties: s.Gates.Enabled(config.EnableCueValidation),
 		RefuseUnknownProperties: s.Gates.Enabled(config.EnableCueValidation) && s.Gates.Enabled(config.ValidateUndeclaredParameters),
 
+		DefaultUser:          defaultUser(s),
 		DryRun:               s.Gates.Enabled(config.PreDispatchDryRun),
 		MaxConcurrentApplies: s.Delivery.MaxConcurrentApplies,
 		AdoptUnowned:         s.Gates.Enabled(config.LegacyResourceOwnerValidation),
@@ -71,6 +72,13 @@ func applicationOptions(s config.Settings) application.Options {
 			DecompressedBytes: s.Limits.DecompressedBytes,
 		},
 	}
+}
+
+func defaultUser(s config.Settings) string {
+	if !s.Gates.Enabled(config.AuthenticateApplication) {
+		return ""
+	}
+	return s.Authentication.DefaultUser
 }
 
 func codec(gates featuregate.FeatureGate, zstd, gzip featuregate.Feature) v1beta1.Codec {

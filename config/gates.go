@@ -11,8 +11,6 @@ const (
 	InformerCacheFilterUnnecessaryFields          featuregate.Feature = "InformerCacheFilterUnnecessaryFields"
 	LegacyResourceOwnerValidation                 featuregate.Feature = "LegacyResourceOwnerValidation"
 	MultiStageComponentApply                      featuregate.Feature = "MultiStageComponentApply"
-	EnableCueValidation                           featuregate.Feature = "EnableCueValidation"
-	ValidateUndeclaredParameters                  featuregate.Feature = "ValidateUndeclaredParameters"
 	PreDispatchDryRun                             featuregate.Feature = "PreDispatchDryRun"
 	SharedDefinitionStorageForApplicationRevision featuregate.Feature = "SharedDefinitionStorageForApplicationRevision"
 	ZstdApplicationRevision                       featuregate.Feature = "ZstdApplicationRevision"

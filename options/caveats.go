@@ -34,6 +34,7 @@ var (
 // warnings all follow.
 var caveats = map[string]caveat{
 	"--application-revision-definition-storage-prune-duration": inert("a shared template is freed with the last revision that uses it"),
+	"--cue-compatibility-cache-size":                           inert("old syntax is rewritten as a template is compiled, and compiled templates are cached by size"),
 	"--optimize-cached-gvks":                                   inert("every kind that is delivered is watched"),
 	"--optimize-disable-resource-apply-double-check":           inert("an object is not read again after it is applied"),
 	"--optimize-enable-resource-tracker-delete-only-trigger":   inert("repair follows the delivered objects, not edits to trackers"),

@@ -3,6 +3,7 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -42,6 +43,8 @@ type Deliverer struct {
 	Trackers *tracker.Store
 	Events   record.EventRecorder
 
+	// DefaultUser, if set, is the identity of Applications that name none.
+	DefaultUser string
 	// SingleStage applies all of a component's objects together, whatever their traits' stages.
 	SingleStage bool
 	// RefuseUnknown and RefuseMissing make such properties fail a run.
@@ -110,7 +113,7 @@ func (d *Delivery) asApplication(ctx context.Context) context.Context {
 	if account := annotations[oam.AnnotationServiceAccount]; identity.Name == "" && account != "" {
 		identity.Name = serviceaccount.MakeUsername(d.App.Namespace, account)
 	}
-	if identity.Name == "" {
+	if identity.Name = cmp.Or(identity.Name, d.shared.DefaultUser); identity.Name == "" {
 		return ctx
 	}
 	for group := range strings.SplitSeq(annotations[oam.AnnotationGroup], ",") {

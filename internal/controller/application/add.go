@@ -107,6 +107,7 @@ func newDeliverer(ctx context.Context, mgr ctrl.Manager, evaluator, trial cueeva
 		SingleStage:   options.SingleStage,
 		RefuseUnknown: options.RefuseUnknownProperties,
 		RefuseMissing: options.RefuseMissingProperties,
+		DefaultUser:   options.DefaultUser,
 		Concurrency:   options.MaxConcurrentApplies,
 		MaxObjects:    options.Limits.RenderedObjects,
 		MaxBytes:      options.Limits.RenderedBytes,

@@ -34,6 +34,8 @@ type Options struct {
 	// RefuseUnknownProperties and RefuseMissingProperties make such properties fail a run.
 	RefuseUnknownProperties, RefuseMissingProperties bool
 
+	// DefaultUser, if set, is the identity of Applications that name none.
+	DefaultUser string
 	// DryRun tries every write on the server before any is made.
 	DryRun bool
 	// MaxConcurrentApplies is how many objects one Application writes at once.
