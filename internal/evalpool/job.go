@@ -37,7 +37,7 @@ func newJob(req cueeval.Request) (*job, error) {
 	return j, nil
 }
 
-// sourcesOf returns nothing for a kind of request that has no data, and so is a template of its own.
+// sourcesOf returns nothing for the kinds of request that are not repeated with other data.
 func sourcesOf(req cueeval.Request) []string {
 	switch {
 	case req.Component != nil:
