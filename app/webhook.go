@@ -5,80 +5,107 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"net/http"
 	"strings"
-	"time"
+	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/klog/v2"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"mizzen.dev/mizzen/config"
-)
-
-const (
-	certificateFile = "tls.crt"
-	keyFile         = "tls.key"
-
-	// A Secret that is filled after the pod has started takes up to a minute to reach its volume.
-	certificateWait     = 90 * time.Second
-	certificateInterval = 2 * time.Second
+	"mizzen.dev/mizzen/internal/certs"
+	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/webhook"
 )
 
 func servesWebhooks(s config.Settings) bool { return s.Webhook.Enabled && s.Sharding.IsMaster() }
 
-func newWebhookServer(s config.Webhook) webhook.Server {
-	return webhook.NewServer(webhook.Options{Host: s.Host, Port: s.Port, CertDir: s.CertDir, CertName: certificateFile, KeyName: keyFile})
+// webhookServer is made before the manager, and so before the keeper, which needs the manager's client.
+type webhookServer struct {
+	ctrlwebhook.Server
+	// keeper stays nil without --webhook-configuration. Otherwise it is set before the server starts.
+	keeper atomic.Pointer[certs.Keeper]
 }
 
-func addWebhooks(ctx context.Context, mgr ctrl.Manager, _ templates, s config.Settings) error {
+func newWebhookServer(s config.Webhook) *webhookServer {
+	server := &webhookServer{}
+	o := ctrlwebhook.Options{Host: s.Host, Port: s.Port, CertDir: s.CertDir, CertName: certificateFile, KeyName: keyFile}
+	if s.CertSecret != "" {
+		o.TLSOpts = append(o.TLSOpts, func(c *tls.Config) {
+			c.GetCertificate = server.keeper.Load().GetCertificate
+		})
+	}
+	server.Server = ctrlwebhook.NewServer(o)
+	return server
+}
+
+// StartedChecker passes once the API server can both reach the server and trust it.
+func (s *webhookServer) StartedChecker() healthz.Checker {
+	serving := s.Server.StartedChecker()
+	return func(r *http.Request) error {
+		if keeper := s.keeper.Load(); keeper != nil && !keeper.Ready() {
+			return errors.New("the CA bundles are not published yet")
+		}
+		return serving(r)
+	}
+}
+
+func addWebhooks(ctx context.Context, mgr ctrl.Manager, t templates, s config.Settings) error {
 	if !servesWebhooks(s) {
 		return nil
 	}
-	mgr.GetWebhookServer() // The manager runs the server only if it has been asked for it.
+	if err := errors.Join(webhook.Add(mgr, t.trial, admissionOptions(s)), addKeeper(mgr, s.Webhook)); err != nil {
+		return fmt.Errorf("setting up the webhooks: %w", err)
+	}
+	if s.Webhook.CertSecret != "" {
+		return nil
+	}
 	return waitForCertificate(ctx, s.Webhook.CertDir)
 }
 
-func waitForCertificate(ctx context.Context, dir string) error {
-	var problem string
-	err := wait.PollUntilContextTimeout(ctx, certificateInterval, certificateWait, true, func(context.Context) (bool, error) {
-		previous := problem
-		if problem = certificateProblem(dir); problem != "" && problem != previous {
-			klog.InfoS("Waiting for the webhook certificate", "dir", dir, "problem", problem)
-		}
-		return problem == "", nil
-	})
-	if err == nil || ctx.Err() != nil {
-		return ctx.Err()
+func addKeeper(mgr ctrl.Manager, s config.Webhook) error {
+	if s.Configuration == "" {
+		return nil
 	}
-	return fmt.Errorf("no usable certificate in %s (--webhook-cert-dir) after %.0f s: %s; mount a TLS Secret there, or turn --use-webhook off",
-		dir, certificateWait.Seconds(), problem)
+	api, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	namespace, name, _ := strings.Cut(s.CertSecret, "/")
+	keeper := certs.NewKeeper(api, certs.Options{
+		Configuration: s.Configuration, Secret: types.NamespacedName{Namespace: namespace, Name: name}, Dir: s.CertDir,
+	})
+	mgr.GetWebhookServer().(*webhookServer).keeper.Store(keeper)
+	return mgr.Add(keeper)
 }
 
-// certificateProblem says what keeps the files in dir from being served, if anything.
-func certificateProblem(dir string) string {
-	var problems []string
-	read := func(name string) []byte {
-		content, err := os.ReadFile(filepath.Join(dir, name))
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			problems = append(problems, name+" is missing")
-		case err != nil:
-			problems = append(problems, err.Error())
-		case len(content) == 0:
-			problems = append(problems, name+" is empty")
-		}
-		return content
+func admissionOptions(s config.Settings) webhook.Options {
+	on := s.Gates.Enabled
+	o := webhook.Options{
+		SystemNamespace: s.Definitions.SystemNamespace,
+		Render: render.Options{
+			OmitComponentRevisionLabel: s.Application.DisableComponentRevisions,
+			MaxTemplateBytes:           s.Limits.TemplateBytes,
+			MaxPropertyDepth:           s.Limits.PropertyDepth,
+			SingleStage:                !on(config.MultiStageComponentApply),
+		},
+		Limits: webhook.Limits{
+			Components: s.Limits.Components, Steps: s.Limits.Steps,
+			RenderedObjects: s.Limits.RenderedObjects, RenderedBytes: s.Limits.RenderedBytes,
+		},
+		SkipTrial:                   s.Sharding.Enabled && !on(config.ValidateComponentWhenSharding),
+		KeepShard:                   s.Sharding.Enabled && !on(config.DisableWebhookAutoSchedule),
+		RefuseMissing:               on(config.EnableCueValidation),
+		RefuseUnknown:               on(config.EnableCueValidation) && on(config.ValidateUndeclaredParameters),
+		CheckPermissions:            on(config.ValidateDefinitionPermissions),
+		CheckOutputKinds:            on(config.ValidateResourcesExist),
+		GenerateWorkloadDefinitions: s.Definitions.GenerateWorkloadDefinitions,
 	}
-	certificate, key := read(certificateFile), read(keyFile)
-	if len(problems) > 0 {
-		return strings.Join(problems, " and ")
+	if on(config.AuthenticateApplication) {
+		o.Identity = webhook.NewIdentity(s.Authentication.WithUser, s.Authentication.GroupPattern)
 	}
-	if _, err := tls.X509KeyPair(certificate, key); err != nil {
-		return fmt.Sprintf("%s and %s are not a key pair (%v)", certificateFile, keyFile, err)
-	}
-	return ""
+	return o
 }

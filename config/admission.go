@@ -1,11 +1,28 @@
 package config
 
+import "k8s.io/component-base/featuregate"
+
+// The feature gates that admission acts on.
+const (
+	AuthenticateApplication       featuregate.Feature = "AuthenticateApplication"
+	DisableWebhookAutoSchedule    featuregate.Feature = "DisableWebhookAutoSchedule"
+	EnableCueValidation           featuregate.Feature = "EnableCueValidation"
+	ValidateComponentWhenSharding featuregate.Feature = "ValidateComponentWhenSharding"
+	ValidateDefinitionPermissions featuregate.Feature = "ValidateDefinitionPermissions"
+	ValidateResourcesExist        featuregate.Feature = "ValidateResourcesExist"
+	ValidateUndeclaredParameters  featuregate.Feature = "ValidateUndeclaredParameters"
+)
+
 // Webhook says whether and where admission is served.
 type Webhook struct {
 	Enabled bool
 	Host    string
 	Port    int
 	CertDir string
+	// CertSecret is NAMESPACE/NAME. If it is set, Mizzen makes its own certificate, and CertDir is not read.
+	CertSecret string
+	// Configuration names the webhook configurations whose CA bundles Mizzen keeps.
+	Configuration string
 }
 
 // Authentication says which identity admission stamps on an Application.

@@ -2,6 +2,7 @@ package options
 
 import (
 	"net"
+	"strings"
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -12,17 +13,26 @@ import (
 type webhook config.Webhook
 
 func (o *webhook) addFlags(fs *pflag.FlagSet) {
-	fs.BoolVar(&o.Enabled, "use-webhook", false, "Run the TLS server for admission. Start-up waits up to 90 s for its certificate.")
+	fs.BoolVar(&o.Enabled, "use-webhook", false, "Serve the admission webhooks. Without --webhook-cert-secret, start-up waits up to 90 s for the files of --webhook-cert-dir.")
 	fs.StringVar(&o.Host, "webhook-host", "", "The IP address that the TLS server binds. Empty means all.")
 	fs.IntVar(&o.Port, "webhook-port", 9443, "The port of the TLS server.")
 	fs.StringVar(&o.CertDir, "webhook-cert-dir", "/k8s-webhook-server/serving-certs", "The folder that holds tls.crt and tls.key.")
+	fs.StringVar(&o.CertSecret, "webhook-cert-secret", "",
+		"Make and rotate a certificate, and keep it in this Secret, given as NAMESPACE/NAME, instead of reading --webhook-cert-dir.")
+	fs.StringVar(&o.Configuration, "webhook-configuration", "",
+		"Keep the CA bundles right in the mutating and the validating webhook configuration of this name.")
 }
 
 func (o *webhook) validate() []error {
+	namespace, name, _ := strings.Cut(o.CertSecret, "/")
+	isSecretName := len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) == 0
 	return []error{
+		require(o.CertSecret == "" || isSecretName, "webhook-cert-secret", o.CertSecret, "NAMESPACE/NAME"),
+		require(o.CertSecret+o.Configuration == "" || len(validation.IsDNS1123Subdomain(o.Configuration)) == 0, "webhook-configuration", o.Configuration,
+			"the name of the webhook configurations, which --webhook-cert-secret needs"),
 		require(o.Host == "" || net.ParseIP(o.Host) != nil, "webhook-host", o.Host, "an IP address"),
 		require(len(validation.IsValidPortNum(o.Port)) == 0, "webhook-port", o.Port, "1 to 65535"),
-		require(!o.Enabled || o.CertDir != "", "webhook-cert-dir", o.CertDir, "the folder that holds tls.crt and tls.key"),
+		require(!o.Enabled || o.CertDir != "" || o.CertSecret != "", "webhook-cert-dir", o.CertDir, "the folder that holds tls.crt and tls.key"),
 	}
 }
 
@@ -31,7 +41,7 @@ type authentication config.Authentication
 func (o *authentication) addFlags(fs *pflag.FlagSet) {
 	fs.BoolVar(&o.WithUser, "authentication-with-user", false, "Record the requester's name on an Application, as well as the groups.")
 	fs.StringVar(&o.DefaultUser, "authentication-default-user", "kubevela:vela-core", "The user to act as for an Application that records none.")
-	fs.StringVar(&o.GroupPattern, "authentication-group-pattern", "kubevela:*", "Which of the requester's groups are recorded on an Application.")
+	fs.StringVar(&o.GroupPattern, "authentication-group-pattern", "kubevela:*", "Which of the requester's groups are recorded on an Application: patterns with *, separated by commas.")
 }
 
 func (o *authentication) validate() []error {

@@ -1,0 +1,62 @@
+package certs
+
+import (
+	"bytes"
+	"time"
+)
+
+const (
+	lifetime    = 365 * 24 * time.Hour
+	renewBefore = lifetime / 3
+	// trustAfter is the time that every API server gets to see a new bundle.
+	trustAfter = 10 * time.Second
+	// retireAfter is the time that every replica gets to see a new certificate.
+	retireAfter = time.Hour
+)
+
+// state is what the Secret holds.
+type state struct {
+	bundle []byte
+	// next exists only during a rotation, when the bundle holds both CAs.
+	serving, next identity
+}
+
+// situation is all else that decides on the next step.
+type situation struct {
+	now   time.Time
+	hosts []string
+	// renew is true when an operator has asked for a rotation.
+	renew bool
+	// trustedFor is how long the state has been unchanged, with its bundle in every configuration.
+	trustedFor time.Duration
+}
+
+// advance returns the state after the step that is due, and the step's name, which is empty if none is.
+func (s state) advance(at situation) (_ state, step string, err error) {
+	expiry, usable := s.serving.check(s.bundle, at.hosts, at.now)
+	_, staged := s.next.check(s.bundle, at.hosts, at.now)
+	switch {
+	case staged && (!usable || at.trustedFor >= trustAfter):
+		return state{bundle: s.bundle, serving: s.next}, "serve the next certificate", nil
+	case staged:
+		return s, "", nil
+	case !usable:
+		fresh, bundle, err := s.issue(at)
+		return state{bundle: bundle, serving: fresh}, "issue a certificate", err
+	case at.renew || s.next.exists() || expiry.Sub(at.now) <= renewBefore:
+		fresh, bundle, err := s.issue(at)
+		return state{bundle: bundle, serving: s.serving, next: fresh}, "add the next CA", err
+	case at.trustedFor >= retireAfter && !bytes.Equal(s.bundle, s.serving.authority):
+		return state{bundle: s.serving.authority, serving: s.serving}, "retire the old CA", nil
+	default:
+		return s, "", nil
+	}
+}
+
+// issue keeps the old CAs in the bundle, since another replica may still serve under one.
+func (s state) issue(at situation) (fresh identity, bundle []byte, err error) {
+	if fresh, err = newIdentity(at.hosts, at.now); err == nil {
+		bundle, err = union(s.bundle, fresh.authority)
+	}
+	return fresh, bundle, err
+}

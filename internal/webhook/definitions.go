@@ -1,0 +1,151 @@
+package webhook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/cueeval"
+)
+
+var templatePath = specPath.Child("schematic", "cue", "template")
+
+// handleDefinition applies the version rules, and then those of the kind if it has any.
+func handleDefinition[T any, P interface {
+	*T
+	client.Object
+}](a *admitter, rules func(context.Context, P, *verdict) error) admission.Handler {
+	return handle(func(ctx context.Context, r request[T], v *verdict) error {
+		definition := catalog.View(P(r.object))
+		if r.old != nil && (P(r.old).GetDeletionTimestamp() != nil || sameContent(definition, catalog.View(P(r.old)))) {
+			return nil
+		}
+		if err := a.checkVersion(ctx, definition, v); err != nil || rules == nil {
+			return err
+		}
+		return rules(ctx, r.object, v)
+	})
+}
+
+func sameContent(a, b catalog.Definition) bool {
+	const key = oam.AnnotationRevisionName
+	return equality.Semantic.DeepEqual(a.Spec, b.Spec) && a.Object.GetAnnotations()[key] == b.Object.GetAnnotations()[key]
+}
+
+func (a *admitter) checkVersion(ctx context.Context, d catalog.Definition, v *verdict) error {
+	fault := d.CheckVersion()
+	if name := d.NamedRevision(); fault == nil && name != "" && d.Type != v1beta1.DefinitionWorkflowStep {
+		existing := &v1beta1.DefinitionRevision{}
+		if found, err := a.exists(ctx, d.Object.GetNamespace(), name, existing); err != nil || !found {
+			return err
+		}
+		fault = d.CheckRevision(existing)
+	}
+	switch {
+	case fault == nil:
+	case d.Version == "":
+		v.refuse(annotationsPath.Key(oam.AnnotationRevisionName), "%v", fault)
+	default:
+		v.refuse(specPath.Child("version"), "%v", fault)
+	}
+	return nil
+}
+
+func (a *admitter) checkComponent(ctx context.Context, d *v1beta1.ComponentDefinition, v *verdict) error {
+	if err := a.checkWorkload(d.Spec.Workload, v); err != nil {
+		return err
+	}
+	_, err := a.checkTemplate(ctx, templateOf(d.Spec.Schematic, d.Spec.Extension), v)
+	return err
+}
+
+func (a *admitter) checkTrait(ctx context.Context, d *v1beta1.TraitDefinition, v *verdict) error {
+	template := templateOf(d.Spec.Schematic, d.Spec.Extension)
+	if template == "" && d.Spec.DefinitionRef.Name == "" {
+		v.refuse(templatePath, "a trait needs a template, or spec.definitionRef")
+	}
+	_, err := a.checkTemplate(ctx, template, v)
+	return err
+}
+
+// templateOf returns "" if there is none.
+func templateOf(schematic *v1beta1.Schematic, extension *runtime.RawExtension) string {
+	if schematic != nil && schematic.CUE != nil && schematic.CUE.Template != "" {
+		return schematic.CUE.Template
+	}
+	return decoded[struct{ Template string }](extension).Template
+}
+
+// checkTemplate returns nil unless the template is known to compile.
+func (a *admitter) checkTemplate(ctx context.Context, template string, v *verdict) (*cueeval.SchemaAnswer, error) {
+	if limit := a.Render.MaxTemplateBytes; int64(len(template)) > limit {
+		v.refuse(templatePath, "%d bytes are over the limit of %d (--max-template-bytes)", len(template), limit)
+		return nil, nil
+	}
+	answer, err := a.inspect(ctx, template, v)
+	if answer == nil {
+		return nil, err
+	}
+	if answer.Invalid != "" {
+		v.refuse(templatePath, "%s", answer.Invalid)
+		return nil, nil
+	}
+	if a.CheckOutputKinds {
+		err = a.checkOutputKinds(answer.OutputKinds, v)
+	}
+	return answer, err
+}
+
+// inspect returns nil if there is no template, or if its evaluation did not end.
+func (a *admitter) inspect(ctx context.Context, template string, v *verdict) (*cueeval.SchemaAnswer, error) {
+	if template == "" {
+		return nil, nil
+	}
+	ctx, cancel := forEvaluation(ctx)
+	defer cancel()
+	answer, err := a.evaluator.Schema(ctx, cueeval.SchemaRequest{Template: cueeval.Template{Source: template}})
+	if limit, passed := errors.AsType[*cueeval.LimitError](err); passed {
+		v.refuse(templatePath, "%v", limit)
+		return nil, nil
+	}
+	if err != nil {
+		return nil, v.passSlow(ctx, templatePath, err)
+	}
+	return &answer, nil
+}
+
+func (a *admitter) checkOutputKinds(kinds []cueeval.OutputKind, v *verdict) error {
+	for _, kind := range kinds {
+		mapping, err := a.mappingOf(v1beta1.WorkloadKind(kind))
+		if err != nil {
+			return err
+		}
+		if mapping == nil {
+			v.refuse(templatePath, "it makes a %s of %s, which the cluster does not have (ValidateResourcesExist)", kind.Kind, kind.APIVersion)
+		}
+	}
+	return nil
+}
+
+// mappingOf returns nil if the cluster does not have the kind.
+func (a *admitter) mappingOf(kind v1beta1.WorkloadKind) (*meta.RESTMapping, error) {
+	gvk := runtimeschema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind)
+	if gvk.Version == "" {
+		return nil, nil
+	}
+	mapping, err := a.client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
+	if err != nil && !meta.IsNoMatchError(err) {
+		return nil, fmt.Errorf("looking up %s: %w", gvk, err)
+	}
+	return mapping, nil
+}

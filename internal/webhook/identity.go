@@ -1,0 +1,65 @@
+package webhook
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+
+	"mizzen.dev/mizzen/api/oam"
+)
+
+// Identity says what is recorded of whoever writes an Application.
+type Identity struct {
+	withUser bool
+	groups   *regexp.Regexp
+}
+
+// NewIdentity takes group patterns that are separated by commas, and in which * stands for any text.
+func NewIdentity(withUser bool, groupPatterns string) *Identity {
+	return &Identity{withUser: withUser, groups: wildcards(strings.Split(groupPatterns, ",")...)}
+}
+
+// annotations gives both keys, so that whatever the requester wrote in them is replaced or removed.
+func (id *Identity) annotations(user authenticationv1.UserInfo) map[string]string {
+	var groups []string
+	for _, group := range user.Groups {
+		// A name with a comma, or with space around it, would be read back as other groups.
+		if id.groups.MatchString(group) && !strings.Contains(group, ",") && group == strings.TrimSpace(group) {
+			groups = append(groups, group)
+		}
+	}
+	stamp := map[string]string{oam.AnnotationUsername: "", oam.AnnotationGroup: strings.Join(groups, ",")}
+	if id.withUser {
+		stamp[oam.AnnotationUsername] = user.Username
+	}
+	return stamp
+}
+
+func (a *admitter) stampIdentity(ctx context.Context, r applicationRequest, v *verdict) error {
+	app := r.object
+	// The garbage collector and others that only handle finalizers and owners are not authors.
+	if !changesSpec(r) && maps.Equal(app.Labels, r.old.Labels) && maps.Equal(app.Annotations, r.old.Annotations) {
+		return nil
+	}
+	self, err := fact(a, "username", func() (string, error) {
+		review := &authenticationv1.SelfSubjectReview{}
+		err := a.client.Create(ctx, review)
+		return review.Status.UserInfo.Username, err
+	})
+	if err != nil {
+		return fmt.Errorf("asking the API server who Mizzen is: %w", err)
+	}
+	if r.user.Username == self {
+		return nil
+	}
+	const key = oam.AnnotationServiceAccount
+	if account := app.Annotations[key]; account != "" && (changesSpec(r) || account != r.old.Annotations[key]) {
+		v.refuse(annotationsPath.Key(key), "an Application is delivered as its author (AuthenticateApplication); remove this annotation")
+	}
+	v.setMetadata("annotations", app.Annotations, a.Identity.annotations(r.user))
+	return nil
+}

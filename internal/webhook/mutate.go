@@ -1,0 +1,51 @@
+package webhook
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+)
+
+type applicationRequest = request[v1beta1.Application]
+
+func changesSpec(r applicationRequest) bool {
+	return r.old == nil || !equality.Semantic.DeepEqual(r.object.Spec, r.old.Spec)
+}
+
+func (a *admitter) mutateApplication(ctx context.Context, r applicationRequest, v *verdict) error {
+	if changesSpec(r) {
+		nameSteps(r.object.Spec.Workflow, v)
+	}
+	if a.KeepShard && r.old != nil && r.object.Labels[oam.LabelShard] == "" {
+		shard := map[string]string{oam.LabelShard: r.old.Labels[oam.LabelShard]}
+		v.setMetadata("labels", r.object.Labels, shard)
+	}
+	if a.Identity == nil {
+		return nil
+	}
+	return a.stampIdentity(ctx, r, v)
+}
+
+// nameSteps names them in the workflow too, so that a manifest that is applied again compares as unchanged.
+func nameSteps(workflow *v1beta1.ApplicationWorkflow, v *verdict) {
+	if workflow == nil {
+		return
+	}
+	for i := range workflow.Steps {
+		step := &workflow.Steps[i]
+		if step.Name == "" {
+			step.Name = fmt.Sprintf("step-%d", i)
+			v.set(fmt.Sprintf("/spec/workflow/steps/%d/name", i), step.Name)
+		}
+		for j := range step.SubSteps {
+			if sub := &step.SubSteps[j]; sub.Name == "" {
+				sub.Name = fmt.Sprintf("step-%d-%d", i, j)
+				v.set(fmt.Sprintf("/spec/workflow/steps/%d/subSteps/%d/name", i, j), sub.Name)
+			}
+		}
+	}
+}

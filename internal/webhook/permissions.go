@@ -1,0 +1,88 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/render"
+)
+
+// permissions asks, of each definition, in the namespace where it was found. One that was not found may yet
+// appear in the system's, so it is asked about there.
+func (r *review) permissions(ctx context.Context, found resolution, v *verdict) (allowed bool, err error) {
+	before, due := len(v.problems), sets.New[definitionType]()
+	for _, use := range catalog.Uses(&r.without(nil).Spec) {
+		due.Insert(definitionType{catalog.KindOf(use.Kind), use.Type})
+	}
+	for _, m := range r.mentions() {
+		namespace := namespaceOf(&found.definitions, m.definitionType)
+		needsNone := namespace == "" && m.kind == policyKind && render.IsBuiltInPolicy(m.name)
+		// The trial will refuse a missing type, and says so more helpfully.
+		if !due.Has(m.definitionType) || needsNone || !r.SkipTrial && namespace == "" && len(found.missing) > 0 {
+			continue
+		}
+		due.Delete(m.definitionType)
+		wanted := authorizationv1.ResourceAttributes{
+			Verb: "get", Group: v1beta1.GroupVersion.Group, Resource: strings.ToLower(m.kind) + "s",
+			Namespace: cmp.Or(namespace, r.SystemNamespace), Name: bareName(m.name),
+		}
+		may, err := r.userMay(ctx, wanted)
+		if err != nil {
+			return false, err
+		}
+		if !may {
+			v.refuse(m.path, "user %q may not get %s %q in namespace %s (ValidateDefinitionPermissions)", r.user.Username, m.kind, wanted.Name, wanted.Namespace)
+		}
+	}
+	return len(v.problems) == before, nil
+}
+
+func (r *review) userMay(ctx context.Context, wanted authorizationv1.ResourceAttributes) (bool, error) {
+	access := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		ResourceAttributes: &wanted, User: r.user.Username, UID: r.user.UID, Groups: r.user.Groups,
+		Extra: map[string]authorizationv1.ExtraValue{},
+	}}
+	for key, values := range r.user.Extra {
+		access.Spec.Extra[key] = authorizationv1.ExtraValue(values)
+	}
+	if err := r.client.Create(ctx, access); err != nil {
+		return false, fmt.Errorf("asking whether the requester may get %s/%s: %w", wanted.Resource, wanted.Name, err)
+	}
+	return access.Status.Allowed, nil
+}
+
+func bareName(typ string) string {
+	name, _, _ := strings.Cut(typ, "@")
+	return name
+}
+
+// namespaceOf returns "" for a type that is not among the definitions.
+func namespaceOf(defs *v1beta1.Definitions, typ definitionType) string {
+	switch typ.kind {
+	case componentKind:
+		return cmp.Or(namespaceIn(defs.ComponentDefinitions, typ.name), namespaceIn(defs.WorkloadDefinitions, typ.name))
+	case traitKind:
+		return namespaceIn(defs.TraitDefinitions, typ.name)
+	case policyKind:
+		return namespaceIn(defs.PolicyDefinitions, typ.name)
+	default:
+		return namespaceIn(defs.WorkflowStepDefinitions, typ.name)
+	}
+}
+
+func namespaceIn[D client.Object](defs map[string]D, typ string) string {
+	for _, key := range []string{typ, bareName(typ)} {
+		if definition, ok := defs[key]; ok {
+			return definition.GetNamespace()
+		}
+	}
+	return ""
+}

@@ -1,0 +1,60 @@
+package webhook
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/schema"
+)
+
+const scopeApplication = "Application"
+
+// These conflict with a template whose switch is not a boolean.
+const (
+	booleanSwitch       = "\nenabled?: bool\n"
+	booleanConfigSwitch = "config?: {enabled?: bool, ...}\n"
+)
+
+func (a *admitter) checkPolicy(ctx context.Context, d *v1beta1.PolicyDefinition, v *verdict) error {
+	if d.Spec.Global && d.Spec.Scope != scopeApplication {
+		v.refuse(specPath.Child("scope"), "a global policy needs the scope %s", scopeApplication)
+	}
+	template := templateOf(d.Spec.Schematic, nil)
+	if template == "" {
+		v.refuse(templatePath, "a policy needs a template")
+	}
+	answer, err := a.checkTemplate(ctx, template, v)
+	if answer == nil || err != nil {
+		return err
+	}
+	if d.Spec.Global && len(answer.OpenAPI) > 0 {
+		parameters, err := schema.Parse(answer.OpenAPI)
+		if err != nil {
+			return err
+		}
+		requireDefaults(parameters, "parameter", v)
+	}
+	template += booleanSwitch
+	if d.Spec.Scope == scopeApplication {
+		template += booleanConfigSwitch
+	}
+	if answer, err = a.inspect(ctx, template, v); answer != nil && answer.Invalid != "" {
+		v.refuse(templatePath, "enabled must be a boolean: %s", answer.Invalid)
+	}
+	return err
+}
+
+// requireDefaults lets pass what needs no value: a constant, and a list or map, which may be empty.
+func requireDefaults(s *schema.Schema, path string, v *verdict) {
+	switch {
+	case len(s.Default) > 0 || len(s.Enum) == 1 || s.Type == "array":
+	case s.Type == "object" || path == "parameter":
+		for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
+			requireDefaults(s.Properties[name], path+"."+name, v)
+		}
+	default:
+		v.refuse(templatePath, "%s needs a default, because no Application gives properties to a global policy", path)
+	}
+}

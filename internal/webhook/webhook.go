@@ -1,0 +1,148 @@
+// Package webhook answers admission requests for Applications and definitions, on KubeVela's paths.
+//
+// It tells users early what the controllers would tell them later, so what cannot be judged now is let through.
+// Patches name single fields, and never carry the object back through Go's types.
+package webhook
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/discovery"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/render"
+)
+
+// Options hold the flags and gates that bear on admission.
+type Options struct {
+	SystemNamespace string
+	Render          render.Options
+	Limits          Limits
+	// Identity is nil unless requesters are recorded.
+	Identity *Identity
+
+	// SkipTrial leaves it to the controller to find missing definitions and to render.
+	SkipTrial bool
+	// KeepShard puts back a shard label that an update drops.
+	KeepShard bool
+	// RefuseMissing and RefuseUnknown are about properties.
+	RefuseMissing, RefuseUnknown bool
+	// CheckPermissions requires that the requester may get each definition that an Application uses.
+	CheckPermissions bool
+	// CheckOutputKinds requires that the cluster has the kinds that a definition makes.
+	CheckOutputKinds            bool
+	GenerateWorkloadDefinitions bool
+}
+
+// Limits bound one Application.
+type Limits struct {
+	Components, Steps, RenderedObjects int
+	RenderedBytes                      int64
+}
+
+// admitter is what all requests share.
+type admitter struct {
+	Options
+	// client reads from the cache, and server does not.
+	client    client.Client
+	server    client.Reader
+	discovery discovery.ServerVersionInterface
+	evaluator cueeval.Evaluator
+	renderer  *render.Renderer
+	// facts holds what the API server says of itself and of us.
+	facts *cache.Expiring
+}
+
+// Add registers every webhook with the manager's server. The evaluator must make no call that does I/O.
+func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, o Options) error {
+	api, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	a := &admitter{
+		Options: o, client: mgr.GetClient(), server: mgr.GetAPIReader(), discovery: api,
+		evaluator: evaluator, renderer: render.New(evaluator, o.Render), facts: cache.NewExpiring(),
+	}
+	const mutating, validating = "/mutating-core-oam-dev-v1beta1-", "/validating-core-oam-dev-v1beta1-"
+	for path, handler := range map[string]admission.Handler{
+		mutating + "applications":              handle(a.mutateApplication),
+		validating + "applications":            handle(a.validateApplication),
+		mutating + "componentdefinitions":      handle(a.defaultWorkload),
+		validating + "componentdefinitions":    handleDefinition(a, a.checkComponent),
+		validating + "traitdefinitions":        handleDefinition(a, a.checkTrait),
+		validating + "policydefinitions":       handleDefinition(a, a.checkPolicy),
+		validating + "workflowstepdefinitions": handleDefinition[v1beta1.WorkflowStepDefinition](a, nil),
+	} {
+		mgr.GetWebhookServer().Register(path, &admission.Webhook{Handler: handler, WithContextFunc: withEvaluationDeadline})
+	}
+	return nil
+}
+
+// request is an admission request, decoded.
+type request[T any] struct {
+	// old is nil on creation.
+	object, old *T
+	user        authenticationv1.UserInfo
+	dryRun      bool
+}
+
+// handle adapts a function that fills in a verdict. An error means that it could not judge, and the write may be tried again.
+func handle[T any](judge func(context.Context, request[T], *verdict) error) admission.HandlerFunc {
+	return func(ctx context.Context, in admission.Request) admission.Response {
+		if in.SubResource != "" || in.Operation != admissionv1.Create && in.Operation != admissionv1.Update {
+			return admission.Allowed("")
+		}
+		r := request[T]{object: new(T), user: in.UserInfo, dryRun: in.DryRun != nil && *in.DryRun}
+		err := utiljson.Unmarshal(in.Object.Raw, r.object)
+		if err == nil && in.Operation == admissionv1.Update {
+			r.old = new(T)
+			err = utiljson.Unmarshal(in.OldObject.Raw, r.old)
+		}
+		if err != nil {
+			return admission.Errored(http.StatusBadRequest, err)
+		}
+		v := &verdict{}
+		if err := judge(ctx, r, v); err != nil {
+			return admission.Errored(http.StatusInternalServerError, err)
+		}
+		return v.response(in)
+	}
+}
+
+type deadlineKey struct{}
+
+// withEvaluationDeadline notes when evaluation must end for an answer to reach the API server in time.
+func withEvaluationDeadline(ctx context.Context, r *http.Request) context.Context {
+	timeout, err := time.ParseDuration(r.URL.Query().Get("timeout"))
+	if err != nil {
+		timeout = 10 * time.Second
+	}
+	return context.WithValue(ctx, deadlineKey{}, time.Now().Add(timeout*2/3))
+}
+
+func forEvaluation(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, _ := ctx.Value(deadlineKey{}).(time.Time)
+	return context.WithDeadline(ctx, deadline)
+}
+
+// fact returns a remembered answer of the API server, or asks for it.
+func fact[T any](a *admitter, name string, ask func() (T, error)) (T, error) {
+	if known, ok := a.facts.Get(name); ok {
+		return known.(T), nil
+	}
+	answer, err := ask()
+	if err == nil {
+		a.facts.Set(name, answer, 10*time.Minute)
+	}
+	return answer, err
+}
