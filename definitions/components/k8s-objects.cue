@@ -5,13 +5,7 @@
 }
 
 template: {
-	output: {
-		if len(parameter.objects) > 0 {parameter.objects[0]}
-	}
-
-	outputs: {
-		for i, object in parameter.objects if i > 0 {"objects-\(i)": object}
-	}
+	_manifestOutputs
 
 	errs: [if len(parameter.objects) == 0 {"objects: needs at least one manifest"}]
 

@@ -1,6 +1,7 @@
 worker: {
 	type:        "component"
 	description: "A long-running container that takes no traffic, run as a Deployment."
+	labels:      _hiddenInUIs
 	attributes:  _deploymentAttributes
 }
 

@@ -1,6 +1,6 @@
 // The main container of a component, and its parameters. A sidecar has the smaller set.
 
-_processParameters: {
+_programParameters: {
 	// +usage=The container image, with its tag or digest
 	// +short=i
 	image: string
@@ -8,6 +8,11 @@ _processParameters: {
 	cmd?: [...string]
 	// +usage=Environment variables
 	env?: [..._envVariable]
+}
+
+_processParameters: {
+	_programParameters
+
 	// +usage=A check that restarts the container when it fails
 	livenessProbe?: _probe
 	// +usage=A check that keeps traffic away from the pod while it fails
@@ -68,3 +73,48 @@ _podLabels: {
 // A definition with limits of its own overrides these.
 _cpuLimit:    parameter.cpu
 _memoryLimit: parameter.memory
+
+_pullPolicyParameter: {
+	// +usage=When to pull the image
+	imagePullPolicy?: "Always" | "Never" | "IfNotPresent"
+}
+
+_argsParameter: {
+	// +usage=Arguments to the command
+	args?: [...string]
+}
+
+_args: {
+	if parameter.args != _|_ {args: parameter.args}
+}
+
+_podMetadataParameters: {
+	// +usage=Labels for the pods
+	labels?: [string]: string
+	// +usage=Annotations for the pods
+	annotations?: [string]: string
+}
+
+_podMetadata: {
+	labels: {
+		if parameter.labels != _|_ {parameter.labels}
+		_podLabels
+	}
+	if parameter.annotations != _|_ {annotations: parameter.annotations}
+}
+
+_hostAliasesParameter: {
+	// +usage=Lines to add to the pods' hosts file
+	hostAliases?: [..._hostAlias]
+}
+
+_hostAlias: {
+	// +usage=The address
+	ip: string
+	// +usage=The names that resolve to it
+	hostnames: [...string]
+}
+
+_hostAliases: {
+	if parameter.hostAliases != _|_ {hostAliases: parameter.hostAliases}
+}

@@ -1,20 +1,13 @@
 _probe: close({
 	// +usage=Passes when a command in the container exits with 0
-	exec?: {
-		// +usage=The program and its arguments; no shell is involved
-		command: [...string]
-	}
+	exec?: _execAction
 	// +usage=Passes when an HTTP GET is answered with a status from 200 to 399
 	httpGet?: {
 		// +usage=The path to request
 		path: string
 		// +usage=The container's port to ask
 		port: int
-		// +usage=Headers to send
-		httpHeaders?: [...{
-			name:  string
-			value: string
-		}]
+		_headersParameter
 		_moreHTTPGetParameters
 	}
 	// +usage=Passes when a TCP connection can be opened
@@ -22,6 +15,10 @@ _probe: close({
 		// +usage=The container's port to connect to
 		port: int
 	}
+	_probeTiming
+})
+
+_probeTiming: {
 	// +usage=Seconds from the container's start to the first check
 	initialDelaySeconds: *0 | int
 	// +usage=Seconds between checks
@@ -32,7 +29,34 @@ _probe: close({
 	successThreshold: *1 | int
 	// +usage=Failed checks in a row that count as a failure
 	failureThreshold: *3 | int
-})
+}
+
+_execAction: {
+	// +usage=The program and its arguments; no shell is involved
+	command: [...string]
+}
+
+_headersParameter: {
+	// +usage=Headers to send
+	httpHeaders?: [...{
+		// +usage=The header's name
+		name: string
+		// +usage=Its value
+		value: string
+	}]
+}
+
+_hostParameter: {
+	// +usage=The host to ask, in place of the pod's address
+	host?: string
+}
+
+_hostAndSchemeParameters: {
+	_hostParameter
+
+	// +usage=HTTP or HTTPS
+	scheme?: *"HTTP" | string
+}
 
 // For a definition to override.
 _moreHTTPGetParameters: {}

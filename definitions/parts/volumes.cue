@@ -6,66 +6,99 @@ _volumeParameters: {
 		// +usage=Existing PersistentVolumeClaims
 		pvc?: [...{
 			_mountParameters
+			// +usage=The claim's name
 			claimName: string
 		}]
 		// +usage=ConfigMaps, with a file for each entry
 		configMap?: [...{
 			_mountParameters
+			// +usage=The ConfigMap's name
 			cmName: string
 			_fileParameters
 		}]
 		// +usage=Secrets, with a file for each entry
 		secret?: [...{
 			_mountParameters
+			// +usage=The Secret's name
 			secretName: string
 			_fileParameters
 		}]
 		// +usage=Scratch space that lasts as long as the pod
 		emptyDir?: [...{
 			_mountParameters
-			medium: *"" | "Memory"
+			_mediumParameter
 		}]
 		// +usage=Paths on the node
 		hostPath?: [...{
 			_mountParameters
+			// +usage=The path on the node
 			path: string
+			_moreHostPathParameters
 		}]
 	}
 	// +usage=Deprecated: use volumeMounts
-	volumes?: [...{
-		name:      string
-		mountPath: string
-		// +usage=The kind of volume, which decides what other fields it takes
-		type: *"emptyDir" | "pvc" | "configMap" | "secret"
-		if type == "pvc" {claimName: string}
-		if type == "configMap" {
-			cmName: string
-			_fileParameters
-		}
-		if type == "secret" {
-			secretName: string
-			_fileParameters
-		}
-		if type == "emptyDir" {medium: *"" | "Memory"}
-	}]
+	volumes?: [..._flatVolume]
+}
+
+_flatVolume: {
+	_mountPoint
+
+	// +usage=The kind of volume. A pvc takes claimName, a configMap cmName and a secret secretName; the last two also take defaultMode and items
+	type: *"emptyDir" | "pvc" | "configMap" | "secret"
+	if type == "pvc" {claimName: string}
+	if type == "configMap" {
+		cmName: string
+		_fileParameters
+	}
+	if type == "secret" {
+		secretName: string
+		_fileParameters
+	}
+	if type == "emptyDir" {
+		_mediumParameter
+	}
+}
+
+_mountPoint: {
+	// +usage=The volume's name
+	name: string
+	_mountPathParameter
+}
+
+_mountPathParameter: {
+	// +usage=Where to mount it
+	mountPath: string
+}
+
+_subPathParameter: {
+	// +usage=A file or folder of the volume to mount, in place of the whole
+	subPath?: string
+}
+
+_mediumParameter: {
+	// +usage=Memory for a RAM disk; by default the node's disk
+	medium: *"" | "Memory"
 }
 
 _mountParameters: {
-	name:      string
-	mountPath: string
+	_mountPoint
 	_moreMountParameters
 }
 
 // For a definition to override.
 _moreMountParameters: {}
+_moreHostPathParameters: {}
 
 _fileParameters: {
 	// +usage=The files' permissions, in decimal: 420 is 0644
 	defaultMode: *420 | int
 	// +usage=The entries to mount, if not all
 	items?: [...{
-		key:  string
+		// +usage=The entry's key
+		key: string
+		// +usage=The file's path within the volume
 		path: string
+		// +usage=The file's permissions, in decimal: 511 is 0777
 		mode: *511 | int
 	}]
 }
@@ -86,9 +119,15 @@ _containerMounts: {
 		}]
 	}
 	if parameter.volumes != _|_ if parameter.volumeMounts == _|_ {
-		volumeMounts: [for v in parameter.volumes {name: v.name, mountPath: v.mountPath}]
+		volumeMounts: _flatMounts
 	}
 }
+
+_flatMounts: [for v in parameter.volumes {name: v.name, mountPath: v.mountPath}]
+
+_flatVolumes: [for v in parameter.volumes let kind = v.type {
+	_volume
+}]
 
 _podVolumes: {
 	if parameter.volumeMounts != _|_ {
@@ -103,9 +142,7 @@ _podVolumes: {
 		]
 	}
 	if parameter.volumes != _|_ if parameter.volumeMounts == _|_ {
-		volumes: [for v in parameter.volumes let kind = v.type {
-			_volume
-		}]
+		volumes: _flatVolumes
 	}
 }
 

@@ -1,5 +1,27 @@
+_podWorkloads: ["deployments.apps", "statefulsets.apps", "daemonsets.apps", "jobs.batch"]
+_scalableWorkloads: ["deployments.apps", "statefulsets.apps"]
+
 // The attributes of a trait that changes the pod template.
 _podTraitAttributes: {
-	appliesToWorkloads: ["deployments.apps", "statefulsets.apps", "daemonsets.apps", "jobs.batch"]
+	appliesToWorkloads: _podWorkloads
+	podDisruptive:      true
+}
+
+// The attributes of a trait that may change any object.
+_anyWorkloadAttributes: {
+	appliesToWorkloads: ["*"]
 	podDisruptive: true
 }
+
+// The label that keeps a definition out of VelaUX's menus.
+_hiddenInUIs: {"ui-hidden": "true"}
+
+// The cluster's minor version. One that is not known counts as the newest.
+_minorVersion: [if context.clusterVersion.minor > 0 {context.clusterVersion.minor}, 999][0]
+
+// The container named after the component, or else the first.
+_mainContainerName: [
+	if context.output.spec.template.spec.containers != _|_ for c in context.output.spec.template.spec.containers if c.name == context.name {c.name},
+	if context.output.spec.template.spec.containers[0].name != _|_ {context.output.spec.template.spec.containers[0].name},
+	context.name,
+][0]

@@ -3,59 +3,32 @@ import "list"
 env: {
 	type:        "trait"
 	description: "Sets and removes environment variables in the workload's containers."
-	attributes:  _podTraitAttributes
+	attributes: appliesToWorkloads: _podWorkloads
 }
 
 template: {
-	let existing = context.output.spec.template.spec.containers
-	let names = [for c in existing {c.name}]
-	let edits = [
-		for e in [if parameter.containers != _|_ {parameter.containers}, [parameter]][0] {
-			edit: e
-			target: [if e.containerName != "" {e.containerName}, if parameter.containers == _|_ {context.name}, ""][0]
-		},
-	]
-
-	patch: spec: template: spec: {
-		// +patchKey=name
-		containers: [
-			for e in edits
-			for c in existing if c.name == e.target
-			let kept = [if !e.edit.replace if c.env != _|_ for v in c.env {v}]
-			let keptNames = [for v in kept {v.name}] {
-				name: c.name
-				// +patchStrategy=replace
-				env: [
-					for v in kept if !list.Contains(e.edit.unset, v.name) {
-						if e.edit.env[v.name] != _|_ {name: v.name, value: e.edit.env[v.name]}
-						if e.edit.env[v.name] == _|_ {v}
-					},
-					for k, v in e.edit.env if !list.Contains(keptNames, k) if !list.Contains(e.edit.unset, k) {name: k, value: v},
-				]
-			},
-		]
-	}
-
-	errs: [
-		for e in edits if !list.Contains(names, e.target) {
-			if e.target == "" {"containers: each entry needs a containerName"}
-			if e.target != "" {"containerName: the workload has no container \"\(e.target)\""}
-		},
-	]
-
-	parameter: *_edit | close({
-		// +usage=Edits for several containers, each of which must be named
-		containers: [..._edit]
-	})
+	_containerEdits
 }
 
-_edit: close({
-	// +usage=The container to edit; by default the one named after the component
-	containerName: *"" | string
+_edited: {
+	let kept = [if !e.replace if c.env != _|_ for v in c.env {v}]
+	let keptNames = [for v in kept {v.name}]
+
+	// +patchStrategy=replace
+	env: [
+		for v in kept if !list.Contains(e.unset, v.name) {
+			if e.env[v.name] != _|_ {name: v.name, value: e.env[v.name]}
+			if e.env[v.name] == _|_ {v}
+		},
+		for k, v in e.env if !list.Contains(keptNames, k) if !list.Contains(e.unset, k) {name: k, value: v},
+	]
+}
+
+_editParameters: {
 	// +usage=Whether to drop the variables that the container already has
 	replace: *false | bool
 	// +usage=The variables to set, by name
 	env: [string]: string
 	// +usage=Names of variables to remove
 	unset: *[] | [...string]
-})
+}

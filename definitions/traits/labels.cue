@@ -1,10 +1,7 @@
 labels: {
 	type:        "trait"
 	description: "Sets labels on the workload and on its pods. A value of null removes a label."
-	attributes: {
-		appliesToWorkloads: ["*"]
-		podDisruptive: true
-	}
+	attributes:  _anyWorkloadAttributes
 }
 
 template: {

@@ -1,7 +1,7 @@
 scaler: {
 	type:        "trait"
 	description: "Sets the number of pods."
-	attributes: appliesToWorkloads: ["deployments.apps", "statefulsets.apps"]
+	attributes: appliesToWorkloads: _scalableWorkloads
 }
 
 template: {

@@ -10,7 +10,7 @@ template: {
 		containers: [{
 			name: parameter.name
 			_process
-			if parameter.args != _|_ {args: parameter.args}
+			_args
 			if parameter.volumes != _|_ {
 				volumeMounts: [for v in parameter.volumes {name: v.name, mountPath: v.path}]
 			}
@@ -22,9 +22,8 @@ template: {
 		name: string
 
 		_processParameters
+		_argsParameter
 
-		// +usage=Arguments to the command
-		args?: [...string]
 		// +usage=Volumes of the pod to mount in this container too
 		volumes?: [...{
 			// +usage=The volume's name

@@ -21,11 +21,11 @@ spec:
               metadata: {
                 labels: {
                   if parameter.labels != _|_ {parameter.labels}
-                  if parameter.addRevisionLabel {"app.oam.dev/revision": context.revision}
                   "app.oam.dev/name":      context.appName
                   "app.oam.dev/component": context.name
                 }
                 if parameter.annotations != _|_ {annotations: parameter.annotations}
+                if parameter.addRevisionLabel {labels: "app.oam.dev/revision": context.revision}
               }
               spec: {
                 containers: [{
@@ -64,7 +64,7 @@ spec:
                       if p.name != _|_ {name: p.name}
                       if p.name == _|_ {
                         if p.protocol == "TCP" {name: "port-\([if p.containerPort != _|_ {p.containerPort}, p.port][0])"}
-                        if p.protocol != "TCP" {name: "port-\([if p.containerPort != _|_ {p.containerPort}, p.port][0])-\(strings.ToLower(p.protocol))"}
+                        if !(p.protocol == "TCP") {name: "port-\([if p.containerPort != _|_ {p.containerPort}, p.port][0])-\(strings.ToLower(p.protocol))"}
                       }
                       containerPort: [if p.containerPort != _|_ {p.containerPort}, p.port][0]
                       protocol: p.protocol
@@ -141,7 +141,7 @@ spec:
           if parameter.ports != _|_
           let exposed = [for p in parameter.ports if p.expose {p}]
           if len(exposed) > 0 {
-            webserviceExpose: {
+            "webserviceExpose": {
               apiVersion: "v1"
               kind:       "Service"
               metadata: name: context.name
@@ -152,7 +152,7 @@ spec:
                   if p.name != _|_ {name: p.name}
                   if p.name == _|_ {
                     if p.protocol == "TCP" {name: "port-\([if p.containerPort != _|_ {p.containerPort}, p.port][0])"}
-                    if p.protocol != "TCP" {name: "port-\([if p.containerPort != _|_ {p.containerPort}, p.port][0])-\(strings.ToLower(p.protocol))"}
+                    if !(p.protocol == "TCP") {name: "port-\([if p.containerPort != _|_ {p.containerPort}, p.port][0])-\(strings.ToLower(p.protocol))"}
                   }
                   port: p.port
                   targetPort: [if p.containerPort != _|_ {p.containerPort}, p.port][0]
@@ -195,6 +195,7 @@ spec:
 
             }
           }]
+
           // +usage=A check that restarts the container when it fails
           livenessProbe?: close({
             // +usage=Passes when a command in the container exits with 0
@@ -210,11 +211,14 @@ spec:
               port: int
               // +usage=Headers to send
               httpHeaders?: [...{
-                name:  string
+                // +usage=The header's name
+                name: string
+                // +usage=Its value
                 value: string
               }]
               // +usage=The host to ask, in place of the pod's address
               host?: string
+
               // +usage=HTTP or HTTPS
               scheme?: *"HTTP" | string
             }
@@ -249,11 +253,14 @@ spec:
               port: int
               // +usage=Headers to send
               httpHeaders?: [...{
-                name:  string
+                // +usage=The header's name
+                name: string
+                // +usage=Its value
                 value: string
               }]
               // +usage=The host to ask, in place of the pod's address
               host?: string
+
               // +usage=HTTP or HTTPS
               scheme?: *"HTTP" | string
             }
@@ -285,61 +292,90 @@ spec:
           volumeMounts?: {
             // +usage=Existing PersistentVolumeClaims
             pvc?: [...{
-              name:      string
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
               mountPath: string
-              subPath?:  string
+              // +usage=A file or folder of the volume to mount, in place of the whole
+              subPath?: string
+              // +usage=The claim's name
               claimName: string
             }]
             // +usage=ConfigMaps, with a file for each entry
             configMap?: [...{
-              name:      string
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
               mountPath: string
-              subPath?:  string
-              cmName:    string
+              // +usage=A file or folder of the volume to mount, in place of the whole
+              subPath?: string
+              // +usage=The ConfigMap's name
+              cmName: string
               // +usage=The files' permissions, in decimal: 420 is 0644
               defaultMode: *420 | int
               // +usage=The entries to mount, if not all
               items?: [...{
-                key:  string
+                // +usage=The entry's key
+                key: string
+                // +usage=The file's path within the volume
                 path: string
+                // +usage=The file's permissions, in decimal: 511 is 0777
                 mode: *511 | int
               }]
             }]
             // +usage=Secrets, with a file for each entry
             secret?: [...{
-              name:       string
-              mountPath:  string
-              subPath?:   string
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
+              mountPath: string
+              // +usage=A file or folder of the volume to mount, in place of the whole
+              subPath?: string
+              // +usage=The Secret's name
               secretName: string
               // +usage=The files' permissions, in decimal: 420 is 0644
               defaultMode: *420 | int
               // +usage=The entries to mount, if not all
               items?: [...{
-                key:  string
+                // +usage=The entry's key
+                key: string
+                // +usage=The file's path within the volume
                 path: string
+                // +usage=The file's permissions, in decimal: 511 is 0777
                 mode: *511 | int
               }]
             }]
             // +usage=Scratch space that lasts as long as the pod
             emptyDir?: [...{
-              name:      string
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
               mountPath: string
-              subPath?:  string
-              medium:    *"" | "Memory"
+              // +usage=A file or folder of the volume to mount, in place of the whole
+              subPath?: string
+              // +usage=Memory for a RAM disk; by default the node's disk
+              medium: *"" | "Memory"
             }]
             // +usage=Paths on the node
             hostPath?: [...{
-              name:      string
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
               mountPath: string
-              subPath?:  string
-              path:      string
+              // +usage=A file or folder of the volume to mount, in place of the whole
+              subPath?: string
+              // +usage=The path on the node
+              path: string
             }]
           }
           // +usage=Deprecated: use volumeMounts
           volumes?: [...{
-            name:      string
+            // +usage=The volume's name
+            name: string
+            // +usage=Where to mount it
             mountPath: string
-            // +usage=The kind of volume, which decides what other fields it takes
+
+            // +usage=The kind of volume. A pvc takes claimName, a configMap cmName and a secret secretName; the last two also take defaultMode and items
             type: *"emptyDir" | "pvc" | "configMap" | "secret"
             if type == "pvc" {claimName: string}
             if type == "configMap" {
@@ -348,8 +384,11 @@ spec:
               defaultMode: *420 | int
               // +usage=The entries to mount, if not all
               items?: [...{
-                key:  string
+                // +usage=The entry's key
+                key: string
+                // +usage=The file's path within the volume
                 path: string
+                // +usage=The file's permissions, in decimal: 511 is 0777
                 mode: *511 | int
               }]
             }
@@ -359,35 +398,37 @@ spec:
               defaultMode: *420 | int
               // +usage=The entries to mount, if not all
               items?: [...{
-                key:  string
+                // +usage=The entry's key
+                key: string
+                // +usage=The file's path within the volume
                 path: string
+                // +usage=The file's permissions, in decimal: 511 is 0777
                 mode: *511 | int
               }]
             }
-            if type == "emptyDir" {medium: *"" | "Memory"}
+            if type == "emptyDir" {
+              // +usage=Memory for a RAM disk; by default the node's disk
+              medium: *"" | "Memory"
+            }
           }]
-
           // +usage=When to pull the image
           imagePullPolicy?: "Always" | "Never" | "IfNotPresent"
           // +usage=Arguments to the command
           args?: [...string]
-          // +usage=Limits that differ from what cpu and memory reserve. Each counts only with its counterpart
-          limit?: {
-            cpu?:    string
-            memory?: string
-          }
+
           // +usage=The ports that the container listens on
           ports?: [...{
             // +usage=The Service's port, and by default the container's
             port: int
-            // +usage=The container's port, if it differs
-            containerPort?: int
             // +usage=The port's name; by default port-NUMBER, followed by the protocol unless that is TCP
             name?: string
             // +usage=The transport protocol
             protocol: *"TCP" | "UDP" | "SCTP"
+
             // +usage=Whether the Service offers this port
             expose: *false | bool
+            // +usage=The container's port, if it differs
+            containerPort?: int
             // +usage=The port on each node, when exposeType is NodePort
             nodePort?: int
           }]
@@ -401,13 +442,24 @@ spec:
           labels?: [string]: string
           // +usage=Annotations for the pods
           annotations?: [string]: string
+
           // +usage=Whether to label the pods with a hash of the component, so that any edit of it restarts them
           addRevisionLabel: *false | bool
           // +usage=Lines to add to the pods' hosts file
           hostAliases?: [...{
+            // +usage=The address
             ip: string
+            // +usage=The names that resolve to it
             hostnames: [...string]
           }]
+
+          // +usage=Limits that differ from what cpu and memory reserve. Each counts only with its counterpart
+          limit?: {
+            // +usage=The most CPU to use
+            cpu?: string
+            // +usage=The most memory to use
+            memory?: string
+          }
         }
   status:
     customStatus: |

@@ -5,6 +5,8 @@ metadata:
   annotations:
     definition.oam.dev/description: A long-running container that takes no traffic,
       run as a Deployment.
+  labels:
+    custom.definition.oam.dev/ui-hidden: "true"
   name: worker
 spec:
   schematic:
@@ -145,6 +147,7 @@ spec:
 
             }
           }]
+
           // +usage=A check that restarts the container when it fails
           livenessProbe?: close({
             // +usage=Passes when a command in the container exits with 0
@@ -160,7 +163,9 @@ spec:
               port: int
               // +usage=Headers to send
               httpHeaders?: [...{
-                name:  string
+                // +usage=The header's name
+                name: string
+                // +usage=Its value
                 value: string
               }]
 
@@ -196,7 +201,9 @@ spec:
               port: int
               // +usage=Headers to send
               httpHeaders?: [...{
-                name:  string
+                // +usage=The header's name
+                name: string
+                // +usage=Its value
                 value: string
               }]
 
@@ -229,61 +236,85 @@ spec:
           volumeMounts?: {
             // +usage=Existing PersistentVolumeClaims
             pvc?: [...{
-              name:      string
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
               mountPath: string
 
+              // +usage=The claim's name
               claimName: string
             }]
             // +usage=ConfigMaps, with a file for each entry
             configMap?: [...{
-              name:      string
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
               mountPath: string
 
+              // +usage=The ConfigMap's name
               cmName: string
               // +usage=The files' permissions, in decimal: 420 is 0644
               defaultMode: *420 | int
               // +usage=The entries to mount, if not all
               items?: [...{
-                key:  string
+                // +usage=The entry's key
+                key: string
+                // +usage=The file's path within the volume
                 path: string
+                // +usage=The file's permissions, in decimal: 511 is 0777
                 mode: *511 | int
               }]
             }]
             // +usage=Secrets, with a file for each entry
             secret?: [...{
-              name:      string
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
               mountPath: string
 
+              // +usage=The Secret's name
               secretName: string
               // +usage=The files' permissions, in decimal: 420 is 0644
               defaultMode: *420 | int
               // +usage=The entries to mount, if not all
               items?: [...{
-                key:  string
+                // +usage=The entry's key
+                key: string
+                // +usage=The file's path within the volume
                 path: string
+                // +usage=The file's permissions, in decimal: 511 is 0777
                 mode: *511 | int
               }]
             }]
             // +usage=Scratch space that lasts as long as the pod
             emptyDir?: [...{
-              name:      string
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
               mountPath: string
 
+              // +usage=Memory for a RAM disk; by default the node's disk
               medium: *"" | "Memory"
             }]
             // +usage=Paths on the node
             hostPath?: [...{
-              name:      string
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
               mountPath: string
 
+              // +usage=The path on the node
               path: string
             }]
           }
           // +usage=Deprecated: use volumeMounts
           volumes?: [...{
-            name:      string
+            // +usage=The volume's name
+            name: string
+            // +usage=Where to mount it
             mountPath: string
-            // +usage=The kind of volume, which decides what other fields it takes
+
+            // +usage=The kind of volume. A pvc takes claimName, a configMap cmName and a secret secretName; the last two also take defaultMode and items
             type: *"emptyDir" | "pvc" | "configMap" | "secret"
             if type == "pvc" {claimName: string}
             if type == "configMap" {
@@ -292,8 +323,11 @@ spec:
               defaultMode: *420 | int
               // +usage=The entries to mount, if not all
               items?: [...{
-                key:  string
+                // +usage=The entry's key
+                key: string
+                // +usage=The file's path within the volume
                 path: string
+                // +usage=The file's permissions, in decimal: 511 is 0777
                 mode: *511 | int
               }]
             }
@@ -303,12 +337,18 @@ spec:
               defaultMode: *420 | int
               // +usage=The entries to mount, if not all
               items?: [...{
-                key:  string
+                // +usage=The entry's key
+                key: string
+                // +usage=The file's path within the volume
                 path: string
+                // +usage=The file's permissions, in decimal: 511 is 0777
                 mode: *511 | int
               }]
             }
-            if type == "emptyDir" {medium: *"" | "Memory"}
+            if type == "emptyDir" {
+              // +usage=Memory for a RAM disk; by default the node's disk
+              medium: *"" | "Memory"
+            }
           }]
 
           // +usage=When to pull the image: Always, IfNotPresent or Never

@@ -12,46 +12,47 @@ spec:
   - statefulsets.apps
   - daemonsets.apps
   - jobs.batch
-  podDisruptive: true
   schematic:
     cue:
       template: |
         import "list"
 
         let existing = context.output.spec.template.spec.containers
-        let names = [for c in existing {c.name}]
         let edits = [
-          for e in [if parameter.containers != _|_ {parameter.containers}, [parameter]][0] {
+          for e in [if parameter["containers"] != _|_ {parameter["containers"]}, [parameter]][0] {
             edit: e
-            target: [if e.containerName != "" {e.containerName}, if parameter.containers == _|_ {context.name}, ""][0]
+            target: [if e.containerName != "" {e.containerName}, if parameter["containers"] == _|_ {context.name}, ""][0]
           },
         ]
 
         patch: spec: template: spec: {
           // +patchKey=name
           containers: [
-            for e in edits
-            for c in existing if c.name == e.target
-            let kept = [if !e.edit.replace if c.env != _|_ for v in c.env {v}]
-            let keptNames = [for v in kept {v.name}] {
+            for entry in edits
+            for c in existing if c.name == entry.target
+            let e = entry.edit {
               name: c.name
+              let kept = [if !e.replace if c.env != _|_ for v in c.env {v}]
+              let keptNames = [for v in kept {v.name}]
+
               // +patchStrategy=replace
               env: [
-                for v in kept if !list.Contains(e.edit.unset, v.name) {
-                  if e.edit.env[v.name] != _|_ {name: v.name, value: e.edit.env[v.name]}
-                  if e.edit.env[v.name] == _|_ {v}
+                for v in kept if !list.Contains(e.unset, v.name) {
+                  if e.env[v.name] != _|_ {name: v.name, value: e.env[v.name]}
+                  if e.env[v.name] == _|_ {v}
                 },
-                for k, v in e.edit.env if !list.Contains(keptNames, k) if !list.Contains(e.edit.unset, k) {name: k, value: v},
+                for k, v in e.env if !list.Contains(keptNames, k) if !list.Contains(e.unset, k) {name: k, value: v},
               ]
             },
           ]
         }
 
         errs: [
-          for e in edits if !list.Contains(names, e.target) {
-            if e.target == "" {"containers: each entry needs a containerName"}
-            if e.target != "" {"containerName: the workload has no container \"\(e.target)\""}
+          for entry in edits if len([for c in existing if c.name == entry.target {c.name}]) == 0 {
+            if entry.target == "" {"\("containers"): each entry needs a containerName"}
+            if entry.target != "" {"containerName: the workload has no container \"\(entry.target)\""}
           },
+          for entry in edits for e in [entry.edit] for problem in [] {problem},
         ]
 
         parameter: *close({
@@ -65,7 +66,7 @@ spec:
           unset: *[] | [...string]
         }) | close({
           // +usage=Edits for several containers, each of which must be named
-          containers: [...close({
+          "containers": [...close({
             // +usage=The container to edit; by default the one named after the component
             containerName: *"" | string
             // +usage=Whether to drop the variables that the container already has

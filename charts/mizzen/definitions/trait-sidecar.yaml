@@ -69,6 +69,7 @@ spec:
               }
             }
           }]
+
           // +usage=A check that restarts the container when it fails
           livenessProbe?: close({
             // +usage=Passes when a command in the container exits with 0
@@ -84,7 +85,9 @@ spec:
               port: int
               // +usage=Headers to send
               httpHeaders?: [...{
-                name:  string
+                // +usage=The header's name
+                name: string
+                // +usage=Its value
                 value: string
               }]
 
@@ -120,7 +123,9 @@ spec:
               port: int
               // +usage=Headers to send
               httpHeaders?: [...{
-                name:  string
+                // +usage=The header's name
+                name: string
+                // +usage=Its value
                 value: string
               }]
 
@@ -141,9 +146,9 @@ spec:
             // +usage=Failed checks in a row that count as a failure
             failureThreshold: *3 | int
           })
-
           // +usage=Arguments to the command
           args?: [...string]
+
           // +usage=Volumes of the pod to mount in this container too
           volumes?: [...{
             // +usage=The volume's name

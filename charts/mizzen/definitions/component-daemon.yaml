@@ -1,0 +1,462 @@
+# Generated from definitions/ by hack/gendefinitions. DO NOT EDIT.
+apiVersion: core.oam.dev/v1beta1
+kind: ComponentDefinition
+metadata:
+  annotations:
+    definition.oam.dev/description: 'One pod on every node: a DaemonSet, and a Service
+      for its exposed ports.'
+  name: daemon
+spec:
+  schematic:
+    cue:
+      template: |
+        import "strings"
+
+        output: {
+          apiVersion: "apps/v1"
+          kind:       "DaemonSet"
+          spec: {
+            selector: matchLabels: {"app.oam.dev/component": context.name}
+            template: {
+              metadata: {
+                labels: {
+                  if parameter.labels != _|_ {parameter.labels}
+                  "app.oam.dev/name":      context.appName
+                  "app.oam.dev/component": context.name
+                }
+                if parameter.annotations != _|_ {annotations: parameter.annotations}
+                if parameter.addRevisionLabel {labels: "app.oam.dev/revision": context.revision}
+              }
+              spec: {
+                containers: [{
+                  name:  context.name
+                  image: parameter.image
+                  if parameter.cmd != _|_ {command: parameter.cmd}
+                  if parameter.env != _|_ {env: parameter.env}
+                  if parameter.livenessProbe != _|_ {livenessProbe: parameter.livenessProbe}
+                  if parameter.readinessProbe != _|_ {readinessProbe: parameter.readinessProbe}
+                  if parameter.imagePullPolicy != _|_ {imagePullPolicy: parameter.imagePullPolicy}
+                  if parameter.cpu != _|_ {
+                    resources: requests: cpu: parameter.cpu
+                    resources: limits: cpu:   parameter.cpu
+                  }
+                  if parameter.memory != _|_ {
+                    resources: requests: memory: parameter.memory
+                    resources: limits: memory:   parameter.memory
+                  }
+                  if parameter.volumeMounts != _|_ {
+                    volumeMounts: [for m in [
+                      for kind in ["pvc", "configMap", "secret", "emptyDir", "hostPath"]
+                      if parameter.volumeMounts[kind] != _|_
+                      for v in parameter.volumeMounts[kind] {{type: kind, volume: v}},
+                    ] {
+                      name:      m.volume.name
+                      mountPath: m.volume.mountPath
+                      if m.volume.subPath != _|_ {subPath: m.volume.subPath}
+                    }]
+                  }
+                  if parameter.volumes != _|_ if parameter.volumeMounts == _|_ {
+                    volumeMounts: [for v in parameter.volumes {name: v.name, mountPath: v.mountPath}]
+                  }
+
+                  if parameter.ports != _|_ {
+                    ports: [for p in parameter.ports {
+                      if p.name != _|_ {name: p.name}
+                      if p.name == _|_ {
+                        if p.protocol == "TCP" || len([for q in parameter.ports if q.port == p.port if q.name == _|_ {q}]) == 1 {name: "port-\(p.port)"}
+                        if !(p.protocol == "TCP" || len([for q in parameter.ports if q.port == p.port if q.name == _|_ {q}]) == 1) {name: "port-\(p.port)-\(strings.ToLower(p.protocol))"}
+                      }
+                      containerPort: p.port
+                      protocol:      p.protocol
+                    }]
+                  }
+                  if parameter.port != _|_ if parameter.ports == _|_ {
+                    ports: [{containerPort: parameter.port}]
+                  }
+                }]
+                if parameter.hostAliases != _|_ {hostAliases: parameter.hostAliases}
+                if parameter.imagePullSecrets != _|_ {
+                  imagePullSecrets: [for secret in parameter.imagePullSecrets {name: secret}]
+                }
+                if parameter.volumeMounts != _|_ {
+                  let mounts = [
+                    for kind in ["pvc", "configMap", "secret", "emptyDir", "hostPath"]
+                    if parameter.volumeMounts[kind] != _|_
+                    for v in parameter.volumeMounts[kind] {{type: kind, volume: v}},
+                  ]
+                  volumes: [
+                    for i, m in mounts
+                    if len([for j, earlier in mounts if j < i if earlier.volume.name == m.volume.name {j}]) == 0
+                    let v = m.volume
+                    let kind = m.type {
+                      name: v.name
+                      if kind == "pvc" {persistentVolumeClaim: claimName: v.claimName}
+                      if kind == "configMap" {
+                        configMap: {
+                          name:        v.cmName
+                          defaultMode: v.defaultMode
+                          if v.items != _|_ {items: v.items}
+                        }
+                      }
+                      if kind == "secret" {
+                        secret: {
+                          secretName:  v.secretName
+                          defaultMode: v.defaultMode
+                          if v.items != _|_ {items: v.items}
+                        }
+                      }
+                      if kind == "emptyDir" {emptyDir: medium: v.medium}
+                      if kind == "hostPath" {hostPath: path: v.path}
+                    },
+                  ]
+                }
+                if parameter.volumes != _|_ if parameter.volumeMounts == _|_ {
+                  volumes: [for v in parameter.volumes let kind = v.type {
+                    name: v.name
+                    if kind == "pvc" {persistentVolumeClaim: claimName: v.claimName}
+                    if kind == "configMap" {
+                      configMap: {
+                        name:        v.cmName
+                        defaultMode: v.defaultMode
+                        if v.items != _|_ {items: v.items}
+                      }
+                    }
+                    if kind == "secret" {
+                      secret: {
+                        secretName:  v.secretName
+                        defaultMode: v.defaultMode
+                        if v.items != _|_ {items: v.items}
+                      }
+                    }
+                    if kind == "emptyDir" {emptyDir: medium: v.medium}
+                    if kind == "hostPath" {hostPath: path: v.path}
+                  }]
+                }
+              }
+            }
+          }
+        }
+
+        outputs: {
+          if parameter.ports != _|_
+          let exposed = [for p in parameter.ports if p.expose {p}]
+          if len(exposed) > 0 {
+            "webserviceExpose": {
+              apiVersion: "v1"
+              kind:       "Service"
+              metadata: name: context.name
+              spec: {
+                type: parameter.exposeType
+                selector: {"app.oam.dev/component": context.name}
+                ports: [for p in exposed {
+                  if p.name != _|_ {name: p.name}
+                  if p.name == _|_ {
+                    if p.protocol == "TCP" || len([for q in parameter.ports if q.port == p.port if q.name == _|_ {q}]) == 1 {name: "port-\(p.port)"}
+                    if !(p.protocol == "TCP" || len([for q in parameter.ports if q.port == p.port if q.name == _|_ {q}]) == 1) {name: "port-\(p.port)-\(strings.ToLower(p.protocol))"}
+                  }
+                  port:       p.port
+                  targetPort: p.port
+                  if p.protocol != "TCP" {protocol: p.protocol}
+                }]
+              }
+            }
+          }
+        }
+
+        parameter: {
+          // +usage=The container image, with its tag or digest
+          // +short=i
+          image: string
+          // +usage=The command to run, in place of the image's entry point
+          cmd?: [...string]
+          // +usage=Environment variables
+          env?: [...{
+            // +usage=The variable's name
+            name: string
+            // +usage=Its value, as plain text
+            value?: string
+            // +usage=Where to read its value, in place of plain text
+            valueFrom?: {
+              // +usage=An entry of a Secret in the pod's namespace
+              secretKeyRef?: {
+                // +usage=The object's name
+                name: string
+                // +usage=The entry's key
+                key: string
+              }
+              // +usage=An entry of a ConfigMap in the pod's namespace
+              configMapKeyRef?: {
+                // +usage=The object's name
+                name: string
+                // +usage=The entry's key
+                key: string
+              }
+
+            }
+          }]
+
+          // +usage=A check that restarts the container when it fails
+          livenessProbe?: close({
+            // +usage=Passes when a command in the container exits with 0
+            exec?: {
+              // +usage=The program and its arguments; no shell is involved
+              command: [...string]
+            }
+            // +usage=Passes when an HTTP GET is answered with a status from 200 to 399
+            httpGet?: {
+              // +usage=The path to request
+              path: string
+              // +usage=The container's port to ask
+              port: int
+              // +usage=Headers to send
+              httpHeaders?: [...{
+                // +usage=The header's name
+                name: string
+                // +usage=Its value
+                value: string
+              }]
+              // +usage=The host to ask, in place of the pod's address
+              host?: string
+
+              // +usage=HTTP or HTTPS
+              scheme?: *"HTTP" | string
+            }
+            // +usage=Passes when a TCP connection can be opened
+            tcpSocket?: {
+              // +usage=The container's port to connect to
+              port: int
+            }
+            // +usage=Seconds from the container's start to the first check
+            initialDelaySeconds: *0 | int
+            // +usage=Seconds between checks
+            periodSeconds: *10 | int
+            // +usage=Seconds to wait for an answer
+            timeoutSeconds: *1 | int
+            // +usage=Passes in a row that end a failure
+            successThreshold: *1 | int
+            // +usage=Failed checks in a row that count as a failure
+            failureThreshold: *3 | int
+          })
+          // +usage=A check that keeps traffic away from the pod while it fails
+          readinessProbe?: close({
+            // +usage=Passes when a command in the container exits with 0
+            exec?: {
+              // +usage=The program and its arguments; no shell is involved
+              command: [...string]
+            }
+            // +usage=Passes when an HTTP GET is answered with a status from 200 to 399
+            httpGet?: {
+              // +usage=The path to request
+              path: string
+              // +usage=The container's port to ask
+              port: int
+              // +usage=Headers to send
+              httpHeaders?: [...{
+                // +usage=The header's name
+                name: string
+                // +usage=Its value
+                value: string
+              }]
+              // +usage=The host to ask, in place of the pod's address
+              host?: string
+
+              // +usage=HTTP or HTTPS
+              scheme?: *"HTTP" | string
+            }
+            // +usage=Passes when a TCP connection can be opened
+            tcpSocket?: {
+              // +usage=The container's port to connect to
+              port: int
+            }
+            // +usage=Seconds from the container's start to the first check
+            initialDelaySeconds: *0 | int
+            // +usage=Seconds between checks
+            periodSeconds: *10 | int
+            // +usage=Seconds to wait for an answer
+            timeoutSeconds: *1 | int
+            // +usage=Passes in a row that end a failure
+            successThreshold: *1 | int
+            // +usage=Failed checks in a row that count as a failure
+            failureThreshold: *3 | int
+          })
+
+          // +usage=Names of the Secrets that give access to the image's registry
+          imagePullSecrets?: [...string]
+          // +usage=CPU to reserve, such as "0.5" or "500m"; by default also the limit
+          cpu?: string
+          // +usage=Memory to reserve, such as "256Mi"; by default also the limit
+          memory?: string
+
+          // +usage=Volumes to mount, by kind. Entries with the same name mount one volume in several places
+          volumeMounts?: {
+            // +usage=Existing PersistentVolumeClaims
+            pvc?: [...{
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
+              mountPath: string
+
+              // +usage=The claim's name
+              claimName: string
+            }]
+            // +usage=ConfigMaps, with a file for each entry
+            configMap?: [...{
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
+              mountPath: string
+
+              // +usage=The ConfigMap's name
+              cmName: string
+              // +usage=The files' permissions, in decimal: 420 is 0644
+              defaultMode: *420 | int
+              // +usage=The entries to mount, if not all
+              items?: [...{
+                // +usage=The entry's key
+                key: string
+                // +usage=The file's path within the volume
+                path: string
+                // +usage=The file's permissions, in decimal: 511 is 0777
+                mode: *511 | int
+              }]
+            }]
+            // +usage=Secrets, with a file for each entry
+            secret?: [...{
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
+              mountPath: string
+
+              // +usage=The Secret's name
+              secretName: string
+              // +usage=The files' permissions, in decimal: 420 is 0644
+              defaultMode: *420 | int
+              // +usage=The entries to mount, if not all
+              items?: [...{
+                // +usage=The entry's key
+                key: string
+                // +usage=The file's path within the volume
+                path: string
+                // +usage=The file's permissions, in decimal: 511 is 0777
+                mode: *511 | int
+              }]
+            }]
+            // +usage=Scratch space that lasts as long as the pod
+            emptyDir?: [...{
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
+              mountPath: string
+
+              // +usage=Memory for a RAM disk; by default the node's disk
+              medium: *"" | "Memory"
+            }]
+            // +usage=Paths on the node
+            hostPath?: [...{
+              // +usage=The volume's name
+              name: string
+              // +usage=Where to mount it
+              mountPath: string
+
+              // +usage=The path on the node
+              path: string
+              // +usage=Has no effect, as under vela-core. Set it on the container's mount with the json-patch trait
+              mountPropagation?: "None" | "HostToContainer" | "Bidirectional"
+              // +usage=Has no effect, as under vela-core: the mount is writable. Set it on the container's mount with the json-patch trait
+              readOnly?: bool
+            }]
+          }
+          // +usage=Deprecated: use volumeMounts
+          volumes?: [...{
+            // +usage=The volume's name
+            name: string
+            // +usage=Where to mount it
+            mountPath: string
+
+            // +usage=The kind of volume. A pvc takes claimName, a configMap cmName and a secret secretName; the last two also take defaultMode and items
+            type: *"emptyDir" | "pvc" | "configMap" | "secret"
+            if type == "pvc" {claimName: string}
+            if type == "configMap" {
+              cmName: string
+              // +usage=The files' permissions, in decimal: 420 is 0644
+              defaultMode: *420 | int
+              // +usage=The entries to mount, if not all
+              items?: [...{
+                // +usage=The entry's key
+                key: string
+                // +usage=The file's path within the volume
+                path: string
+                // +usage=The file's permissions, in decimal: 511 is 0777
+                mode: *511 | int
+              }]
+            }
+            if type == "secret" {
+              secretName: string
+              // +usage=The files' permissions, in decimal: 420 is 0644
+              defaultMode: *420 | int
+              // +usage=The entries to mount, if not all
+              items?: [...{
+                // +usage=The entry's key
+                key: string
+                // +usage=The file's path within the volume
+                path: string
+                // +usage=The file's permissions, in decimal: 511 is 0777
+                mode: *511 | int
+              }]
+            }
+            if type == "emptyDir" {
+              // +usage=Memory for a RAM disk; by default the node's disk
+              medium: *"" | "Memory"
+            }
+          }]
+          // +usage=When to pull the image
+          imagePullPolicy?: "Always" | "Never" | "IfNotPresent"
+
+          // +usage=The ports that the container listens on
+          ports?: [...{
+            // +usage=The Service's port, and by default the container's
+            port: int
+            // +usage=The port's name; by default port-NUMBER, followed by the protocol where a TCP port has the same number
+            name?: string
+            // +usage=The transport protocol
+            protocol: *"TCP" | "UDP" | "SCTP"
+
+            // +usage=Whether the Service offers this port
+            expose: *false | bool
+          }]
+          // +ignore
+          // +usage=Deprecated: use ports
+          // +short=p
+          port?: int
+          // +usage=The type of the Service
+          exposeType: *"ClusterIP" | "NodePort" | "LoadBalancer" | "ExternalName"
+          // +usage=Labels for the pods
+          labels?: [string]: string
+          // +usage=Annotations for the pods
+          annotations?: [string]: string
+
+          // +usage=Whether to label the pods with a hash of the component, so that any edit of it restarts them
+          addRevisionLabel: *false | bool
+          // +usage=Lines to add to the pods' hosts file
+          hostAliases?: [...{
+            // +usage=The address
+            ip: string
+            // +usage=The names that resolve to it
+            hostnames: [...string]
+          }]
+        }
+  status:
+    customStatus: |
+      message: "Ready:\(*context.output.status.numberReady | 0)/\(*context.output.status.desiredNumberScheduled | 0)"
+    healthPolicy: |
+      let wanted = *context.output.status.desiredNumberScheduled | 0
+      let observed = *context.output.status.observedGeneration | 0
+      let running = *context.output.status.currentNumberScheduled | 0
+      let updated = *context.output.status.updatedNumberScheduled | 0
+      let ready = *context.output.status.numberReady | 0
+      isHealth: observed >= context.output.metadata.generation && running == wanted && updated == wanted && ready == wanted
+  workload:
+    definition:
+      apiVersion: apps/v1
+      kind: DaemonSet
+    type: daemonsets.apps
