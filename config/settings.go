@@ -79,7 +79,6 @@ type Definitions struct {
 	RequireVersion                          bool
 	ExternalPackages, WatchExternalPackages bool
 	CUECompatibility                        bool
-	CUECompatibilityCacheSize               int
 }
 
 // Clusters says how member clusters are reached.

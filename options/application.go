@@ -92,13 +92,11 @@ func (o *definitions) addFlags(fs *pflag.FlagSet) {
 	fs.BoolVar(&o.WatchExternalPackages, "enable-external-package-watch-for-default-compiler", false,
 		"Pick up changes to Package objects without a restart.")
 	fs.BoolVar(&o.CUECompatibility, "enable-cue-version-compatibility", true, "Rewrite templates that were written for older releases of CUE.")
-	fs.IntVar(&o.CUECompatibilityCacheSize, "cue-compatibility-cache-size", 2000, "How many rewritten templates are remembered.")
 }
 
 func (o *definitions) validate() []error {
 	return []error{
 		namespace("system-definition-namespace", o.SystemNamespace),
 		notNegative("definition-revision-limit", o.RevisionLimit),
-		notNegative("cue-compatibility-cache-size", o.CUECompatibilityCacheSize),
 	}
 }

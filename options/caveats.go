@@ -85,6 +85,7 @@ var caveats = map[string]caveat{
 // addInertFlags adds the flags that are parsed and then forgotten. Their caveats are their help.
 func addInertFlags(fs *pflag.FlagSet) {
 	fs.Duration("application-revision-definition-storage-prune-duration", time.Hour, "")
+	fs.Int("cue-compatibility-cache-size", 2000, "")
 	fs.String("optimize-cached-gvks", "", "")
 	fs.Bool("optimize-disable-resource-apply-double-check", false, "")
 	fs.Bool("optimize-enable-resource-tracker-delete-only-trigger", true, "")
