@@ -24,22 +24,48 @@ import (
 	"cuelang.org/go/cue/ast"
 	cueerrors "cuelang.org/go/cue/errors"
 	"cuelang.org/go/cue/format"
-	"cuelang.org/go/cue/parser"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"mizzen.dev/mizzen/internal/cuecompat"
 )
 
-// Parse returns the definition that src describes, with no namespace. Its errors start with filename.
+// Error is a fault in a definition file.
+type Error struct {
+	File string
+	// Line is 0 where the whole file is at fault.
+	Line    int
+	Problem string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.File + ": " + e.Problem
+	}
+	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Problem)
+}
+
+func errorAt(node ast.Node, format string, args ...any) error {
+	return &Error{Line: node.Pos().Line(), Problem: fmt.Sprintf(format, args...)}
+}
+
+// Parse returns the definition that src describes, with no namespace. Its error is an *Error.
+// It evaluates the header, and sets no limit on the work that this takes.
 func Parse(filename string, src []byte) (*unstructured.Unstructured, error) {
-	syntax, err := parser.ParseFile(filename, src, parser.ParseComments)
+	syntax, err := cuecompat.Parse(filename, string(src))
 	if err != nil {
 		first := cueerrors.Errors(err)[0]
-		return nil, fmt.Errorf("%s:%d: %w", filename, first.Position().Line(), first)
+		return nil, &Error{File: filename, Line: first.Position().Line(), Problem: first.Error()}
 	}
 	obj, err := file{src: src, syntax: syntax}.definition()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", filename, err)
+	if err == nil {
+		return obj, nil
 	}
-	return obj, nil
+	placed, ok := errors.AsType[*Error](err)
+	if !ok {
+		placed = &Error{Problem: err.Error()}
+	}
+	placed.File = filename
+	return nil, placed
 }
 
 type file struct {
@@ -54,13 +80,27 @@ func (f file) definition() (*unstructured.Unstructured, error) {
 	}
 	template, err := f.standalone(templateField.Value)
 	if err != nil {
-		return nil, fmt.Errorf("template: %w", err)
+		return nil, errorAt(templateField, "template: %v", err)
 	}
 	h, err := f.readHeader(headerField.Value)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", labelOf(headerField), err)
+		return nil, errorAt(blame(headerField, err), "%s: %v", labelOf(headerField), err)
 	}
-	return h.object(labelOf(headerField), template)
+	obj, err := h.object(labelOf(headerField), template)
+	if err != nil {
+		return nil, errorAt(headerField, "%v", err)
+	}
+	return obj, nil
+}
+
+// blame returns the deepest field of the header on the path of an error.
+func blame(header *ast.Field, err error) *ast.Field {
+	for path := cueerrors.Path(err); len(path) > 0; path = path[:len(path)-1] {
+		if fields := fieldsAt(header.Value, path...); len(fields) > 0 {
+			return fields[len(fields)-1]
+		}
+	}
+	return header
 }
 
 func (f file) split() (header, template *ast.Field, err error) {
@@ -73,12 +113,11 @@ func (f file) split() (header, template *ast.Field, err error) {
 				slot = &template
 			}
 			if *slot != nil {
-				return nil, nil, fmt.Errorf("line %d: found %q after %q; a file has one header and one template",
-					decl.Pos().Line(), labelOf(decl), labelOf(*slot))
+				return nil, nil, errorAt(decl, "found %q after %q; a file has one header and one template", labelOf(decl), labelOf(*slot))
 			}
 			*slot = decl
 		default:
-			return nil, nil, fmt.Errorf("line %d: only imports, the header and the template may stand at the top level", decl.Pos().Line())
+			return nil, nil, errorAt(decl, "only imports, the header and the template may stand at the top level")
 		}
 	}
 	if header == nil || labelOf(header) == "" {
@@ -95,7 +134,7 @@ func (f file) split() (header, template *ast.Field, err error) {
 func (f file) standalone(x ast.Expr) (string, error) {
 	s, ok := x.(*ast.StructLit)
 	if !ok {
-		return "", fmt.Errorf("line %d: expected a struct", x.Pos().Line())
+		return "", errors.New("expected a struct")
 	}
 	start, end := s.Pos().Offset(), s.End().Offset()
 	if s.Lbrace.IsValid() {
@@ -113,24 +152,36 @@ func (f file) standalone(x ast.Expr) (string, error) {
 		options = []format.Option{format.UseSpaces(2), format.TabIndent(false)}
 	}
 	formatted, err := format.Source([]byte(text), options...)
+	if err != nil {
+		// The formatter refuses names that have since become keywords.
+		formatted = []byte(text)
+		_, err = cuecompat.Parse("", text)
+	}
 	return strings.TrimLeft(string(formatted), "\n"), err
 }
 
 // importsOf returns a line for each of the file's imports that x uses. CUE refuses unused ones.
 func (f file) importsOf(x ast.Expr) string {
+	var text strings.Builder
+	for _, spec := range f.specsUsedBy(x) {
+		fmt.Fprintf(&text, "import %s\n", f.src[spec.Pos().Offset():spec.End().Offset()])
+	}
+	return text.String()
+}
+
+func (f file) specsUsedBy(x ast.Expr) (specs []*ast.ImportSpec) {
 	used := map[ast.Node]bool{}
 	ast.Walk(x, nil, func(n ast.Node) {
 		if ident, ok := n.(*ast.Ident); ok {
 			used[ident.Node] = true
 		}
 	})
-	var text strings.Builder
 	for spec := range f.syntax.ImportSpecs() {
 		if used[spec] {
-			fmt.Fprintf(&text, "import %s\n", f.src[spec.Pos().Offset():spec.End().Offset()])
+			specs = append(specs, spec)
 		}
 	}
-	return text.String()
+	return specs
 }
 
 func labelOf(f *ast.Field) string {

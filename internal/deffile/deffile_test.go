@@ -1,6 +1,7 @@
 package deffile_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -83,11 +84,12 @@ func TestParseNamesTheFault(t *testing.T) {
 		"":                                 "my.cue: there is no header",
 		header:                             "my.cue: there is no template field",
 		header + "template: {":             "my.cue:2: expected '}'",
-		header + "template: 1":             "my.cue: template: line 2: expected a struct",
-		header + "b: {}\n" + template:      `my.cue: line 2: found "b" after "a"`,
-		header + "if true {}\n" + template: "my.cue: line 2: only imports, the header and the template",
-		"a: type: \"tarit\"\n" + template:  `my.cue: a: type is "tarit"; use one of component, policy, trait, workflow-step, workload`,
-		"a: type: string\n" + template:     "my.cue: a: cue: marshal error: type: cannot convert incomplete value",
+		header + "template: 1":             "my.cue:2: template: expected a struct",
+		header + "b: {}\n" + template:      `my.cue:2: found "b" after "a"`,
+		header + "if true {}\n" + template: "my.cue:2: only imports, the header and the template",
+		"a: type: \"tarit\"\n" + template:  `my.cue:1: a: type is "tarit"; use one of component, policy, trait, workflow-step, workload`,
+		"a: {\ntype: \"trait\"\nattributes: stage: nope\n}\n" + template: `my.cue:3: a: `,
+		"a: type: string\n" + template:                                   "my.cue:1: a: cue: marshal error: type: cannot convert incomplete value",
 	} {
 		if _, err := deffile.Parse("my.cue", []byte(src)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", src, err, want)
@@ -99,8 +101,18 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(full))
 	f.Add([]byte("a: type: \"trait\"\ntemplate: x: y != _|_"))
 	f.Fuzz(func(t *testing.T, src []byte) {
-		if obj, err := deffile.Parse("my.cue", src); err == nil && (obj.GetName() == "" || obj.GetKind() == "") {
+		obj, err := deffile.Parse("my.cue", src)
+		if err != nil {
+			if placed, ok := errors.AsType[*deffile.Error](err); !ok || placed.File != "my.cue" {
+				t.Errorf("the error does not name the file: %v", err)
+			}
+			return
+		}
+		if obj.GetName() == "" || obj.GetKind() == "" {
 			t.Errorf("got %v", obj)
+		}
+		if line := deffile.SourceLine(src, 1); line < 1 || line > 1+strings.Count(string(src), "\n") {
+			t.Errorf("the template starts at line %d", line)
 		}
 	})
 }

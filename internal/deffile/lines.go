@@ -1,0 +1,51 @@
+package deffile
+
+import (
+	"cuelang.org/go/cue/ast"
+
+	"mizzen.dev/mizzen/internal/cuecompat"
+)
+
+// SourceLine returns the line of src behind a line of the template that Parse made of it.
+// For a line that holds no name or value, such as 0, it is the line of the template field. It is 0 if Parse fails.
+func SourceLine(src []byte, templateLine int) int {
+	syntax, err := cuecompat.Parse("", string(src))
+	if err != nil {
+		return 0
+	}
+	f := file{src: src, syntax: syntax}
+	_, field, err := f.split()
+	if err != nil {
+		return 0
+	}
+	text, err := f.standalone(field.Value)
+	if err != nil {
+		return 0
+	}
+	template, err := cuecompat.Parse("", text)
+	if err != nil {
+		return 0
+	}
+	// Formatting moves lines, but keeps the order of names and values.
+	var original []int
+	for _, spec := range f.specsUsedBy(field.Value) {
+		original = append(original, linesOfLeaves(spec)...)
+	}
+	original = append(original, linesOfLeaves(field.Value)...)
+	for i, line := range linesOfLeaves(template) {
+		if line == templateLine && i < len(original) {
+			return original[i]
+		}
+	}
+	return field.Pos().Line()
+}
+
+func linesOfLeaves(root ast.Node) (lines []int) {
+	ast.Walk(root, nil, func(n ast.Node) {
+		switch n.(type) {
+		case *ast.Ident, *ast.BasicLit, *ast.BottomLit:
+			lines = append(lines, n.Pos().Line())
+		}
+	})
+	return lines
+}
