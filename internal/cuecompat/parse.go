@@ -11,8 +11,46 @@ import (
 // newKeywords were ordinary names in the CUE of vela-core.
 var newKeywords = regexp.MustCompile(`\b(try|else|fallback|otherwise)\b`)
 
-// Parse parses source with its comments. Unlike CUE's parser, it accepts try, else, fallback and otherwise as names.
+// multiLineString matches from the opening quotes to the closing ones.
+var multiLineString = regexp.MustCompile(`(?s)"""\r?\n.*?"""|'''\r?\n.*?'''`)
+
+// Parse parses source with its comments. Like the CUE of vela-core, it accepts try, else, fallback and
+// otherwise as names, and a multi-line string whose closing quotes follow its text on the same line.
 func Parse(filename, source string) (*ast.File, error) {
+	file, err := parseNames(filename, source)
+	if err == nil {
+		return file, nil
+	}
+	mended, brokenLines := breakBeforeClosingQuotes(source)
+	if len(brokenLines) == 0 {
+		return file, err
+	}
+	file, stillErr := parseNames(filename, mended)
+	if stillErr != nil {
+		return nil, err
+	}
+	for _, line := range brokenLines {
+		file.Pos().File().MergeLine(line)
+	}
+	return file, nil
+}
+
+// breakBeforeClosingQuotes also returns the numbers of the lines that it broke.
+func breakBeforeClosingQuotes(source string) (mended string, lines []int) {
+	var b strings.Builder
+	from, line := 0, 1
+	for _, match := range multiLineString.FindAllStringIndex(source, -1) {
+		quotes := match[1] - len(`"""`)
+		if !strings.ContainsRune(" \t\r\n\\", rune(source[quotes-1])) {
+			line += strings.Count(source[from:quotes], "\n")
+			b.WriteString(source[from:quotes] + "\n")
+			from, lines = quotes, append(lines, line)
+		}
+	}
+	return b.String() + source[from:], lines
+}
+
+func parseNames(filename, source string) (*ast.File, error) {
 	file, err := parser.ParseFile(filename, source, parser.ParseComments)
 	if err == nil || !newKeywords.MatchString(source) {
 		return file, err

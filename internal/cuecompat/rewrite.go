@@ -1,6 +1,7 @@
 // Package cuecompat lets templates that were written for CUE before v0.11 run on today's.
 //
-// It restores + and * on lists. A field named error needs no help: it shadows the builtin of that name.
+// Parse accepts what the parser once did, and Rewrite restores + and * on lists.
+// A field named error needs no help: it shadows the builtin of that name.
 package cuecompat
 
 import (

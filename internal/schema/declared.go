@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"cuelang.org/go/cue/ast"
-	"cuelang.org/go/cue/parser"
 	"github.com/agext/levenshtein"
+
+	"mizzen.dev/mizzen/internal/cuecompat"
 )
 
 // A check stops at these, so that neither a template nor its properties can make it long.
@@ -27,7 +28,7 @@ type Declared struct {
 
 // ParseDeclared reads a template. One that does not parse accepts all properties.
 func ParseDeclared(template string) *Declared {
-	file, err := parser.ParseFile("template", template)
+	file, err := cuecompat.Parse("template", template)
 	if err != nil {
 		return &Declared{}
 	}

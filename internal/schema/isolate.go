@@ -2,15 +2,16 @@ package schema
 
 import (
 	"slices"
-	"strings"
 
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/ast/astutil"
 	"cuelang.org/go/cue/literal"
+	"cuelang.org/go/cue/token"
 )
 
 // Isolate cuts a parsed template down to its parameter and what that refers to, so that nothing else
-// is evaluated or has to compile. What it takes from a package that is not available becomes "any value".
+// is evaluated or has to compile. What it takes from the context, or from a package that is not available,
+// becomes "any value", and a default that is taken from the context is dropped.
 func Isolate(file *ast.File, available func(importPath string) bool) {
 	needed := map[string]bool{parameterField: true}
 	kept := map[ast.Decl]bool{}
@@ -25,6 +26,7 @@ func Isolate(file *ast.File, available func(importPath string) bool) {
 	}
 	file.Decls = slices.DeleteFunc(file.Decls, func(decl ast.Decl) bool { return !kept[decl] })
 	file.Unresolved = nil
+	forgetContext(file)
 	restoreImports(file, available)
 }
 
@@ -47,7 +49,7 @@ func declares(decl ast.Node, names map[string]bool) bool {
 
 func addReferences(decl ast.Decl, file *ast.File, names map[string]bool) {
 	ast.Walk(decl, nil, func(n ast.Node) {
-		if ident, ok := n.(*ast.Ident); ok && ident.Scope == file {
+		if ident, ok := n.(*ast.Ident); ok && ident.Scope == file && ident.Name != contextField {
 			names[ident.Name] = true
 		}
 	})
@@ -57,11 +59,15 @@ func addReferences(decl ast.Decl, file *ast.File, names map[string]bool) {
 func restoreImports(file *ast.File, available func(string) bool) {
 	imports := &ast.ImportDecl{}
 	astutil.Apply(file, func(c astutil.Cursor) bool {
-		spec := importOf(c.Node())
-		if spec == nil {
+		root := rootOf(c.Node())
+		if root == nil {
 			return true
 		}
-		if path, _ := literal.Unquote(spec.Path.Value); !available(strings.TrimSpace(path)) {
+		spec, ok := root.Node.(*ast.ImportSpec)
+		if !ok {
+			return true
+		}
+		if path, _ := literal.Unquote(spec.Path.Value); !available(path) {
 			c.Replace(ast.NewIdent("_"))
 		} else if !slices.Contains(imports.Specs, spec) {
 			imports.Specs = append(imports.Specs, spec)
@@ -73,14 +79,59 @@ func restoreImports(file *ast.File, available func(string) bool) {
 	}
 }
 
-// importOf returns the import that a reference such as kube.#Read.value starts at, or nil.
-func importOf(n ast.Node) *ast.ImportSpec {
-	switch n := n.(type) {
-	case *ast.SelectorExpr:
-		return importOf(n.X)
-	case *ast.Ident:
-		spec, _ := n.Node.(*ast.ImportSpec)
-		return spec
+func forgetContext(file *ast.File) {
+	// A template's own declaration of the context is gone, so references to it are bound anew.
+	ast.Walk(file, nil, func(n ast.Node) {
+		if ident, ok := n.(*ast.Ident); ok && isContext(ident) {
+			ident.Scope, ident.Node = nil, nil
+		}
+	})
+	astutil.Apply(file, nil, func(c astutil.Cursor) bool {
+		if or, ok := c.Node().(*ast.BinaryExpr); ok && or.Op == token.OR {
+			if defaultsToContext(or.X) {
+				c.Replace(or.Y)
+			} else if defaultsToContext(or.Y) {
+				c.Replace(or.X)
+			}
+		}
+		return true
+	})
+	astutil.Apply(file, func(c astutil.Cursor) bool {
+		if _, selects := c.Node().(*ast.SelectorExpr); selects && isContext(c.Node()) {
+			c.Replace(ast.NewIdent("_"))
+			return false
+		}
+		return true
+	}, nil)
+	// For what is left, such as context["name"].
+	file.Decls = append(file.Decls, &ast.Field{Label: ast.NewIdent(contextField), Value: ast.NewIdent("_")})
+}
+
+func defaultsToContext(x ast.Expr) (found bool) {
+	if mark, ok := x.(*ast.UnaryExpr); ok && mark.Op == token.MUL {
+		ast.Walk(mark.X, nil, func(n ast.Node) {
+			_, selects := n.(*ast.SelectorExpr)
+			found = found || selects && isContext(n)
+		})
 	}
-	return nil
+	return found
+}
+
+// isContext holds for a path in the template's context, and not for a property that is called the same.
+func isContext(n ast.Node) bool {
+	root := rootOf(n)
+	if root == nil || root.Name != contextField {
+		return false
+	}
+	_, top := root.Scope.(*ast.File)
+	return top || root.Scope == nil
+}
+
+// rootOf returns the name that a reference such as kube.#Read.value starts at, or nil.
+func rootOf(n ast.Node) *ast.Ident {
+	if selector, ok := n.(*ast.SelectorExpr); ok {
+		return rootOf(selector.X)
+	}
+	ident, _ := n.(*ast.Ident)
+	return ident
 }

@@ -113,6 +113,7 @@ func (s *shape) addList(list *ast.ListLit, certain bool) {
 		if rest, ok := element.(*ast.Ellipsis); ok && rest.Type != nil {
 			s.items = append(s.items, term{expr: rest.Type, certain: certain && len(list.Elts) == 1})
 		} else {
+			// A bare "..." is not understood, and so allows any element.
 			s.items = append(s.items, term{expr: element})
 		}
 	}

@@ -24,6 +24,7 @@ type Schema struct {
 	Description          string             `json:"description"`
 	Default              json.RawMessage    `json:"default"`
 	Enum                 []json.RawMessage  `json:"enum"`
+	Nullable             bool               `json:"nullable"`
 	Required             []string           `json:"required"`
 	Properties           map[string]*Schema `json:"properties"`
 	AdditionalProperties *Schema            `json:"additionalProperties"`
@@ -83,9 +84,12 @@ func (s *Schema) appendParameters(list []Parameter, path string) []Parameter {
 func (s *Schema) properties() map[string]*Schema {
 	all := map[string]*Schema{}
 	for _, alternative := range s.OneOf {
-		maps.Copy(all, alternative.properties())
+		if alternative != nil {
+			maps.Copy(all, alternative.properties())
+		}
 	}
 	maps.Copy(all, s.Properties)
+	maps.DeleteFunc(all, func(_ string, p *Schema) bool { return p == nil })
 	return all
 }
 
@@ -93,7 +97,7 @@ func (s *Schema) properties() map[string]*Schema {
 func (s *Schema) requires(name string) bool {
 	p := s.Properties[name]
 	switch {
-	case p == nil || !slices.Contains(s.Required, name) || p.Default != nil || len(p.Enum) == 1 || p.Type == "array":
+	case p == nil || !slices.Contains(s.Required, name) || p.Default != nil || p.Nullable || len(p.Enum) == 1 || p.Type == "array":
 		return false
 	case p.Type == "object" && len(p.OneOf) == 0:
 		return slices.ContainsFunc(p.Required, p.requires)
