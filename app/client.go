@@ -20,6 +20,7 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/internal/cluster"
+	"mizzen.dev/mizzen/internal/controller/definition"
 	"mizzen.dev/mizzen/internal/version"
 )
 
@@ -74,8 +75,11 @@ func (c *connection) provideMapper(*rest.Config, *http.Client) (meta.RESTMapper,
 	return c.mapper, nil
 }
 
-// controllerOf names the sender of a request. Only one controller reconciles.
+// controllerOf names the sender of a request.
 func controllerOf(ctx context.Context) string {
+	if definition.Sent(ctx) {
+		return definition.Name
+	}
 	if controller.ReconcileIDFromContext(ctx) != "" {
 		return "application"
 	}

@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"encoding/json"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -58,6 +60,21 @@ func HeldBy(revision *v1beta1.DefinitionRevision) (Definition, bool) {
 
 // KindOf returns the ComponentDefinition of Component, and so on.
 func KindOf(typ v1beta1.DefinitionType) string { return string(typ) + "Definition" }
+
+// Template returns the definition's CUE, or "" if it has none.
+func (d Definition) Template() string { return Template(d.Schematic, d.Extension) }
+
+// Template returns the CUE of a schematic, or else that of an extension, where old definitions have it.
+func Template(schematic *v1beta1.Schematic, extension *runtime.RawExtension) string {
+	var cue v1beta1.CUESchematic
+	if schematic != nil && schematic.CUE != nil {
+		cue = *schematic.CUE
+	}
+	if cue.Template == "" && extension != nil {
+		_ = json.Unmarshal(extension.Raw, &cue) // An extension may hold anything.
+	}
+	return cue.Template
+}
 
 // Frozen returns a copy of the object as revisions keep it: without status, and without what the server adds to metadata.
 func (d Definition) Frozen() client.Object {

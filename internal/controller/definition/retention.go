@@ -1,0 +1,135 @@
+package definition
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/revision"
+)
+
+// pageSize bounds the memory that a listing of Applications takes.
+const pageSize = 250
+
+// census finds out which of a definition's revisions are in use.
+type census struct {
+	*pass
+	// unused are the older revisions that no Application has yet been seen to pin, oldest first.
+	unused  []*v1beta1.DefinitionRevision
+	holders []types.NamespacedName
+}
+
+// prune deletes the oldest unused revisions, down to the limit.
+func (p *pass) prune(ctx context.Context) error {
+	latest := p.definition.Status.LatestRevision
+	if latest == nil {
+		return nil
+	}
+	c := &census{pass: p, unused: slices.DeleteFunc(slices.Clone(p.stored), func(r *v1beta1.DefinitionRevision) bool { return r.Name == latest.Name })}
+	if err := c.take(ctx); err != nil {
+		return fmt.Errorf("finding the revisions in use: %w", err)
+	}
+	if len(c.holders) > 0 && !slices.Equal(c.holders, p.memory.holders) {
+		p.repeatWithin(soon) // One of them may have changed before the watch knew to look out for it.
+	} else if len(c.holders) > 0 && p.options.Sharded {
+		p.repeatWithin(p.options.RecheckPeriod)
+	}
+	p.setHolders(c.holders)
+	for _, surplus := range c.surplus() {
+		if err := p.client.Delete(ctx, surplus, client.Preconditions{UID: &surplus.UID}); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting revision %s: %w", surplus.Name, err)
+		}
+		ctrl.LoggerFrom(ctx).V(1).Info("Pruned a revision", "revision", surplus.Name)
+		p.revisions.Removed(surplus)
+		p.stored = slices.DeleteFunc(p.stored, func(r *v1beta1.DefinitionRevision) bool { return r == surplus })
+	}
+	return nil
+}
+
+func (c *census) surplus() []*v1beta1.DefinitionRevision {
+	return c.unused[:max(0, len(c.unused)-c.options.RevisionLimit)]
+}
+
+// take reads Applications from the server, since the cache may be behind and lacks other shards. It stops as soon as
+// nothing is left to prune, and begins with the last pass's holders, so that only a deletion costs a whole listing.
+func (c *census) take(ctx context.Context) error {
+	for _, key := range c.memory.holders {
+		if len(c.surplus()) == 0 {
+			return nil
+		}
+		app := &v1beta1.Application{}
+		if err := c.uncached.Get(ctx, key, app); apierrors.IsNotFound(err) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		if err := c.count(ctx, app); err != nil {
+			return err
+		}
+	}
+	options := &client.ListOptions{Limit: pageSize}
+	if c.request.Namespace != c.options.SystemNamespace {
+		options.Namespace = c.request.Namespace
+	}
+	for more := true; more && len(c.surplus()) > 0; more = options.Continue != "" {
+		var page v1beta1.ApplicationList
+		if err := c.uncached.List(ctx, &page, options); err != nil {
+			return err
+		}
+		for i := range page.Items {
+			if err := c.count(ctx, &page.Items[i]); err != nil {
+				return err
+			}
+		}
+		options.Continue = page.Continue
+	}
+	return nil
+}
+
+// count takes the revisions that app pins off the unused ones.
+func (c *census) count(ctx context.Context, app *v1beta1.Application) error {
+	published, err := c.publishedUses(ctx, app)
+	if err != nil {
+		return fmt.Errorf("the published revision of Application %s: %w", client.ObjectKeyFromObject(app), err)
+	}
+	before := len(c.unused)
+	for _, use := range append(published, catalog.Uses(&app.Spec)...) {
+		if use.Kind == c.request.Type && use.Pinned() && use.Name() == c.request.Name {
+			pinned := use.Pick(c.stored, revision.FollowsDefinitions(app))
+			c.unused = slices.DeleteFunc(c.unused, func(r *v1beta1.DefinitionRevision) bool { return r == pinned })
+		}
+	}
+	if len(c.unused) < before {
+		c.holders = append(c.holders, client.ObjectKeyFromObject(app))
+	}
+	return nil
+}
+
+// publishedUses returns what an Application under publishVersion runs, which may no longer be what its spec says.
+func (c *census) publishedUses(ctx context.Context, app *v1beta1.Application) ([]catalog.Use, error) {
+	if app.Annotations[oam.AnnotationPublishVersion] == "" || app.Status.LatestRevision == nil {
+		return nil, nil
+	}
+	key, stored := client.ObjectKey{Namespace: app.Namespace, Name: app.Status.LatestRevision.Name}, &v1beta1.ApplicationRevision{}
+	// A revision's content never changes, so a cached one is as good as a fresh one.
+	if c.client.Get(ctx, key, stored, client.UnsafeDisableDeepCopy) != nil || !metav1.IsControlledBy(stored, app) {
+		stored = &v1beta1.ApplicationRevision{}
+		if err := c.uncached.Get(ctx, key, stored); err != nil {
+			return nil, client.IgnoreNotFound(err)
+		}
+	}
+	opened, err := revision.Open(stored, c.options.MaxDecompressedBytes)
+	if err != nil {
+		return nil, err
+	}
+	return catalog.Uses(&opened.Snapshot.Application.Spec), nil
+}
