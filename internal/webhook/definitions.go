@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -20,7 +19,7 @@ import (
 
 var templatePath = specPath.Child("schematic", "cue", "template")
 
-// handleDefinition applies the version rules, and then those of the kind if it has any.
+// handleDefinition applies the version rules, and then those of the kind.
 func handleDefinition[T any, P interface {
 	*T
 	client.Object
@@ -30,7 +29,7 @@ func handleDefinition[T any, P interface {
 		if r.old != nil && (P(r.old).GetDeletionTimestamp() != nil || sameContent(definition, catalog.View(P(r.old)))) {
 			return nil
 		}
-		if err := a.checkVersion(ctx, definition, v); err != nil || rules == nil {
+		if err := a.checkVersion(ctx, definition, v); err != nil {
 			return err
 		}
 		return rules(ctx, r.object, v)
@@ -65,12 +64,12 @@ func (a *admitter) checkComponent(ctx context.Context, d *v1beta1.ComponentDefin
 	if err := a.checkWorkload(d.Spec.Workload, v); err != nil {
 		return err
 	}
-	_, err := a.checkTemplate(ctx, templateOf(d.Spec.Schematic, d.Spec.Extension), v)
+	_, err := a.checkTemplate(ctx, catalog.View(d).Template(), v)
 	return err
 }
 
 func (a *admitter) checkTrait(ctx context.Context, d *v1beta1.TraitDefinition, v *verdict) error {
-	template := templateOf(d.Spec.Schematic, d.Spec.Extension)
+	template := catalog.View(d).Template()
 	if template == "" && d.Spec.DefinitionRef.Name == "" {
 		v.refuse(templatePath, "a trait needs a template, or spec.definitionRef")
 	}
@@ -78,18 +77,22 @@ func (a *admitter) checkTrait(ctx context.Context, d *v1beta1.TraitDefinition, v
 	return err
 }
 
-// templateOf returns "" if there is none.
-func templateOf(schematic *v1beta1.Schematic, extension *runtime.RawExtension) string {
-	if schematic != nil && schematic.CUE != nil && schematic.CUE.Template != "" {
-		return schematic.CUE.Template
+// checkStep does not refuse a template that fails to compile, which vela-core admits.
+func (a *admitter) checkStep(ctx context.Context, d *v1beta1.WorkflowStepDefinition, v *verdict) error {
+	template := catalog.View(d).Template()
+	if !a.isWithinSize(template, v) || !a.CheckOutputKinds {
+		return nil
 	}
-	return decoded[struct{ Template string }](extension).Template
+	answer, err := a.inspect(ctx, template, v)
+	if answer == nil {
+		return err
+	}
+	return a.checkOutputKinds(answer.OutputKinds, v)
 }
 
 // checkTemplate returns nil unless the template is known to compile.
 func (a *admitter) checkTemplate(ctx context.Context, template string, v *verdict) (*cueeval.SchemaAnswer, error) {
-	if limit := a.Render.MaxTemplateBytes; int64(len(template)) > limit {
-		v.refuse(templatePath, "%d bytes are over the limit of %d (--max-template-bytes)", len(template), limit)
+	if !a.isWithinSize(template, v) {
 		return nil, nil
 	}
 	answer, err := a.inspect(ctx, template, v)
@@ -104,6 +107,15 @@ func (a *admitter) checkTemplate(ctx context.Context, template string, v *verdic
 		err = a.checkOutputKinds(answer.OutputKinds, v)
 	}
 	return answer, err
+}
+
+func (a *admitter) isWithinSize(template string, v *verdict) bool {
+	limit := a.Render.MaxTemplateBytes
+	within := int64(len(template)) <= limit
+	if !within {
+		v.refuse(templatePath, "%d bytes are over the limit of %d (--max-template-bytes)", len(template), limit)
+	}
+	return within
 }
 
 // inspect returns nil if there is no template, or if its evaluation did not end.

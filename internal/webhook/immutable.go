@@ -3,6 +3,7 @@ package webhook
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/catalog"
 	"mizzen.dev/mizzen/internal/cueeval"
 	"mizzen.dev/mizzen/internal/render"
 	"mizzen.dev/mizzen/internal/schema"
@@ -28,7 +30,7 @@ func (r *review) immutables(ctx context.Context, defs *v1beta1.Definitions, v *v
 	for i, component := range r.object.Spec.Components {
 		old, path := earlier[component.Name], componentsPath.Index(i)
 		if def := render.FindComponent(defs, component.Type); def != nil && bareName(old.Type) == bareName(component.Type) {
-			if err := r.compare(ctx, templateOf(def.Schematic, def.Extension), old.Properties, component.Properties, path, v); err != nil {
+			if err := r.compare(ctx, catalog.Template(def.Schematic, def.Extension), old.Properties, component.Properties, path, v); err != nil {
 				return err
 			}
 		}
@@ -39,7 +41,7 @@ func (r *review) immutables(ctx context.Context, defs *v1beta1.Definitions, v *v
 			if def == nil || k < 0 {
 				continue
 			}
-			err := r.compare(ctx, templateOf(def.Schematic, def.Extension), unpaired[k].Properties, trait.Properties, path.Child("traits").Index(j), v)
+			err := r.compare(ctx, catalog.Template(def.Schematic, def.Extension), unpaired[k].Properties, trait.Properties, path.Child("traits").Index(j), v)
 			if err != nil {
 				return err
 			}
@@ -55,7 +57,9 @@ func (r *review) compare(ctx context.Context, template string, old, now *runtime
 		return nil
 	}
 	answer, err := r.evaluator.Schema(ctx, cueeval.SchemaRequest{Template: cueeval.Template{Source: template}})
-	if err != nil {
+	if limit, passed := errors.AsType[*cueeval.LimitError](err); passed {
+		answer.Problem = limit.Error() // Trying again would not help.
+	} else if err != nil {
 		return err
 	}
 	if len(answer.OpenAPI) == 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/catalog"
 	"mizzen.dev/mizzen/internal/schema"
 )
 
@@ -21,7 +22,7 @@ func (a *admitter) checkPolicy(ctx context.Context, d *v1beta1.PolicyDefinition,
 	if d.Spec.Global && d.Spec.Scope != scopeApplication {
 		v.refuse(specPath.Child("scope"), "a global policy needs the scope %s", scopeApplication)
 	}
-	template := templateOf(d.Spec.Schematic, nil)
+	template := catalog.View(d).Template()
 	if template == "" {
 		v.refuse(templatePath, "a policy needs a template")
 	}

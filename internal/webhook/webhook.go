@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cueeval"
 	"mizzen.dev/mizzen/internal/render"
 )
@@ -81,7 +80,7 @@ func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, o Options) error {
 		validating + "componentdefinitions":    handleDefinition(a, a.checkComponent),
 		validating + "traitdefinitions":        handleDefinition(a, a.checkTrait),
 		validating + "policydefinitions":       handleDefinition(a, a.checkPolicy),
-		validating + "workflowstepdefinitions": handleDefinition[v1beta1.WorkflowStepDefinition](a, nil),
+		validating + "workflowstepdefinitions": handleDefinition(a, a.checkStep),
 	} {
 		mgr.GetWebhookServer().Register(path, &admission.Webhook{Handler: handler, WithContextFunc: withEvaluationDeadline})
 	}

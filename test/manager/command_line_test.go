@@ -46,9 +46,10 @@ func TestVersion(t *testing.T) {
 
 func TestBadValuesStopStartUpTogether(t *testing.T) {
 	t.Parallel()
-	_, stderr, err := runToEnd(t, "--kube-api-qps=fast", "--concurrent-reconciles=0", "--feature-gates=ApplyTwice=true")
+	_, stderr, err := runToEnd(t, "--kube-api-qps=fast", "--concurrent-reconciles=0", "--feature-gates=ApplyTwice=true", "--webhook-cert-secret=name")
 	requireExitCode1(t, err)
 	contains(t, stderr, "--kube-api-qps", "--concurrent-reconciles is 0; use more than 0", `no gate "ApplyTwice"`)
+	contains(t, stderr, "use NAMESPACE/NAME", "which --webhook-cert-secret needs")
 	lacks(t, stderr, "Starting", "Usage:")
 }
 

@@ -1,0 +1,105 @@
+package admission
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
+func gates(names ...string) string {
+	return "--feature-gates=" + strings.Join(names, "=true,") + "=true"
+}
+
+var misspelled = app(components(webWith(`{type: scaler, properties: {replcas: 4}}`)))
+
+func TestTheStrictGates(t *testing.T) {
+	t.Parallel()
+	const bare = `{name: web, type: webservice}`
+	const image = "spec.components[0].properties.image: "
+	input := `inputs: [{from: built, parameterKey: image}]`
+	cases{
+		"a misspelling is refused (6862)": {misspelled, refused(`did you mean "replicas"?`)},
+		"a missing value is refused":      {app(components(bare)), refused(image)},
+		"a component's input supplies it": {manifest: app(components(`{name: web, type: webservice, ` + input + `}`))},
+		"a step's input supplies it":      {manifest: app(components(bare), steps(`{type: apply-component, properties: {component: web}, `+input+`}`))},
+		"not an input of another's step":  {app(components(bare), steps(`{type: apply-component, properties: {component: db}, `+input+`}`)), refused(image)},
+		"an override supplies it": {manifest: app(components(bare),
+			`policies: [{name: o, type: override, properties: {components: [{name: "w*", properties: {image: nginx}}]}}]`)},
+		"an output kind must exist": {definition("Component", "a", "", unknown), refused("it makes a Unknown of test.dev/v1")},
+		"a trait's too":             {definition("Trait", "a", "", "outputs: "+unknown), refused("ValidateResourcesExist")},
+		"a step's too":              {definition("WorkflowStep", "a", "", unknown), refused("ValidateResourcesExist")},
+		"a step need not compile":   {manifest: definition("WorkflowStep", "a", "", "output: {")},
+		"one that exists passes":    {manifest: definition("Component", "a", "", configMap)},
+	}.run(t, served(t, gates("EnableCueValidation", "ValidateUndeclaredParameters", "ValidateResourcesExist")))
+}
+
+func TestLimits(t *testing.T) {
+	t.Parallel()
+	s := served(t, gates("EnableCueValidation"), "--max-components=2", "--max-steps=2", "--max-rendered-objects=3",
+		"--max-rendered-bytes=20000", "--max-property-depth=6", "--max-template-bytes=50000")
+	objects := func(count int, data string) string {
+		list := ""
+		for i := range count {
+			list += fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: o%d}, data: {a: %s}},", i, data)
+		}
+		return app(components(`{name: a, type: k8s-objects, properties: {objects: [` + list + `]}}`))
+	}
+	cases{
+		"at the limit":   {manifest: objects(3, "x")},
+		"components":     {app(components(web, web, web)), refused("--max-components")},
+		"steps":          {app(components(web), steps("{type: step-group, subSteps: [{type: suspend}, {type: suspend}]}")), refused("--max-steps")},
+		"objects":        {objects(4, "x"), refused("--max-rendered-objects")},
+		"bytes":          {objects(1, strings.Repeat("x", 20000)), refused("--max-rendered-bytes")},
+		"depth":          {objects(1, "[[[x]]]"), refused("--max-property-depth")},
+		"template bytes": {definition("Trait", "a", "", "// "+strings.Repeat("x", 50000)), refused("--max-template-bytes")},
+		"a step's too":   {definition("WorkflowStep", "a", "", "// "+strings.Repeat("x", 50000)), refused("--max-template-bytes")},
+
+		"EnableCueValidation alone lets a misspelling pass": {misspelled, warned("replcas")},
+	}.run(t, s)
+}
+
+func TestSharding(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct {
+		flags []string
+		trial expectation
+		shard string
+	}{
+		"by default the label is kept and nothing is rendered": {shard: "one"},
+		"the gates turn both round": {
+			flags: []string{gates("ValidateComponentWhenSharding", "DisableWebhookAutoSchedule")}, trial: refused("not found"),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := served(t, append(tc.flags, "--enable-sharding")...)
+			s.create(t, app(components(`{name: a, type: absent}`)), client.DryRunAll).is(t, tc.trial)
+			s.create(t, app(components(web, web))).is(t, refused("duplicate name"))
+			s.install(t, application("app", "labels: {"+oam.LabelShard+": one}", components(web)))
+			for labels, want := range map[string]string{"null": tc.shard, "{a: b, " + oam.LabelShard + ": null}": tc.shard, "{" + oam.LabelShard + ": two}": "two"} {
+				updated := s.patch(t, application("app", "labels: "+labels, ""), client.DryRunAll).is(t, expectation{})
+				if got := updated.GetLabels()[oam.LabelShard]; got != want {
+					t.Errorf("with the labels %s the shard is %q, want %q", labels, got, want)
+				}
+			}
+		})
+	}
+}
+
+func TestPermissionToUseDefinitions(t *testing.T) {
+	t.Parallel()
+	s := served(t, gates("ValidateDefinitionPermissions"))
+	s.install(t, definition("Trait", "labels", "", "parameter: {}"))
+	grant(t, "carol", testenv.SystemNamespace, []string{"componentdefinitions", "traitdefinitions"}, []string{"webservice", "labels"})
+	cases{
+		"what may be read may be used": {manifest: app(components(web), steps("{type: suspend}"))},
+		"nothing else, and its parameters are not told": {app(components(webWith(`{type: scaler, properties: {replicas: many}}`))),
+			refused(`spec.components[0].traits[0].type: user "carol" may not get TraitDefinition "scaler" in namespace vela-system`)},
+		"the definition that would be used counts": {app(components(webWith(`{type: labels}`))), refused(`"labels" in namespace ` + s.namespace)},
+	}.run(t, s.author(t, "carol"))
+}
