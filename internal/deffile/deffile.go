@@ -73,78 +73,91 @@ type file struct {
 	syntax *ast.File
 }
 
+// layout is the top level of a file. As anywhere in CUE, a field may be written in several pieces.
+type layout struct {
+	header, template []*ast.Field
+	// helpers are the hidden fields and #definitions, which only the header sees.
+	helpers []*ast.Field
+}
+
 func (f file) definition() (*unstructured.Unstructured, error) {
-	headerField, templateField, err := f.split()
+	l, err := f.split()
 	if err != nil {
 		return nil, err
 	}
-	template, err := f.standalone(templateField.Value)
+	template, err := f.standalone(l.template...)
 	if err != nil {
-		return nil, errorAt(templateField, "template: %v", err)
+		return nil, errorAt(l.template[0], "template: %v", err)
 	}
-	h, err := f.readHeader(headerField.Value)
+	name := labelOf(l.header[0])
+	h, err := f.readHeader(l)
 	if err != nil {
-		return nil, errorAt(blame(headerField, err), "%s: %v", labelOf(headerField), err)
+		return nil, errorAt(blame(l.header, err), "%s: %s", name, strings.TrimPrefix(err.Error(), "cue: marshal error: "))
 	}
-	obj, err := h.object(labelOf(headerField), template)
+	obj, err := h.object(name, template)
 	if err != nil {
-		return nil, errorAt(headerField, "%v", err)
+		return nil, errorAt(l.header[0], "%v", err)
 	}
 	return obj, nil
 }
 
 // blame returns the deepest field of the header on the path of an error.
-func blame(header *ast.Field, err error) *ast.Field {
+func blame(header []*ast.Field, err error) *ast.Field {
 	for path := cueerrors.Path(err); len(path) > 0; path = path[:len(path)-1] {
-		if fields := fieldsAt(header.Value, path...); len(fields) > 0 {
+		if fields := fieldsAt(header, path...); len(fields) > 0 {
 			return fields[len(fields)-1]
 		}
 	}
-	return header
+	return header[0]
 }
 
-func (f file) split() (header, template *ast.Field, err error) {
+func (f file) split() (l layout, err error) {
 	for _, decl := range f.syntax.Decls {
 		switch decl := decl.(type) {
 		case *ast.Package, *ast.ImportDecl, *ast.CommentGroup, *ast.Attribute:
 		case *ast.Field:
-			slot := &header
-			if labelOf(decl) == "template" {
-				slot = &template
+			switch name, isIdent, _ := ast.LabelName(decl.Label); {
+			case name == "template":
+				l.template = append(l.template, decl)
+			case isIdent && strings.IndexAny(name, "_#") == 0:
+				l.helpers = append(l.helpers, decl)
+			case len(l.header) > 0 && name != labelOf(l.header[0]):
+				return l, errorAt(decl, "found %q after %q; a file has one header and one template", name, labelOf(l.header[0]))
+			default:
+				l.header = append(l.header, decl)
 			}
-			if *slot != nil {
-				return nil, nil, errorAt(decl, "found %q after %q; a file has one header and one template", labelOf(decl), labelOf(*slot))
-			}
-			*slot = decl
 		default:
-			return nil, nil, errorAt(decl, "only imports, the header and the template may stand at the top level")
+			return l, errorAt(decl, "only imports, the header and the template may stand at the top level")
 		}
 	}
-	if header == nil || labelOf(header) == "" {
-		return nil, nil, errors.New("there is no header, a field named after the definition")
+	if len(l.header) == 0 || labelOf(l.header[0]) == "" {
+		return l, errors.New("there is no header, a field named after the definition")
 	}
-	if template == nil {
-		return nil, nil, errors.New("there is no template field")
+	if len(l.template) == 0 {
+		return l, errors.New("there is no template field")
 	}
-	return header, template, nil
+	return l, nil
 }
 
-// standalone turns a struct into a file of its own, with the imports that it uses. It works on the
-// text, since comments carry patch directives and usage texts and must stay where they are.
-func (f file) standalone(x ast.Expr) (string, error) {
-	s, ok := x.(*ast.StructLit)
-	if !ok {
-		return "", errors.New("expected a struct")
+// standalone turns the structs of fields into a file of their own, with the imports that they use. It works
+// on the text, since comments carry patch directives and usage texts and must stay where they are.
+func (f file) standalone(fields ...*ast.Field) (string, error) {
+	text := f.importsOf(fields) + "\n"
+	for _, field := range fields {
+		s, ok := field.Value.(*ast.StructLit)
+		if !ok {
+			return "", errors.New("expected a struct")
+		}
+		start, end := s.Pos().Offset(), s.End().Offset()
+		if s.Lbrace.IsValid() {
+			start, end = start+1, end-1
+		} else {
+			// Shorthand runs to the end of its line; the parser misplaces the end of "_|_".
+			rest, _, _ := bytes.Cut(f.src[end:], []byte("\n"))
+			end += len(rest)
+		}
+		text += string(f.src[start:end]) + "\n"
 	}
-	start, end := s.Pos().Offset(), s.End().Offset()
-	if s.Lbrace.IsValid() {
-		start, end = start+1, end-1
-	} else {
-		// Shorthand runs to the end of its line; the parser misplaces the end of "_|_".
-		rest, _, _ := bytes.Cut(f.src[end:], []byte("\n"))
-		end += len(rest)
-	}
-	text := fmt.Sprintf("%s\n%s\n", f.importsOf(s), f.src[start:end])
 	// Without tabs, YAML can show the text as a block. But the formatter would also replace those
 	// that are part of a multi-line string.
 	var options []format.Option
@@ -160,22 +173,24 @@ func (f file) standalone(x ast.Expr) (string, error) {
 	return strings.TrimLeft(string(formatted), "\n"), err
 }
 
-// importsOf returns a line for each of the file's imports that x uses. CUE refuses unused ones.
-func (f file) importsOf(x ast.Expr) string {
+// importsOf returns a line for each of the file's imports that the fields use. CUE refuses unused ones.
+func (f file) importsOf(fields []*ast.Field) string {
 	var text strings.Builder
-	for _, spec := range f.specsUsedBy(x) {
+	for _, spec := range f.specsUsedBy(fields) {
 		fmt.Fprintf(&text, "import %s\n", f.src[spec.Pos().Offset():spec.End().Offset()])
 	}
 	return text.String()
 }
 
-func (f file) specsUsedBy(x ast.Expr) (specs []*ast.ImportSpec) {
+func (f file) specsUsedBy(fields []*ast.Field) (specs []*ast.ImportSpec) {
 	used := map[ast.Node]bool{}
-	ast.Walk(x, nil, func(n ast.Node) {
-		if ident, ok := n.(*ast.Ident); ok {
-			used[ident.Node] = true
-		}
-	})
+	for _, field := range fields {
+		ast.Walk(field.Value, nil, func(n ast.Node) {
+			if ident, ok := n.(*ast.Ident); ok {
+				used[ident.Node] = true
+			}
+		})
+	}
 	for spec := range f.syntax.ImportSpecs() {
 		if used[spec] {
 			specs = append(specs, spec)

@@ -78,6 +78,30 @@ spec:
 	}
 }
 
+const inPieces = `import "strings"
+
+_team: strings.ToUpper("ops")
+a: type: "trait"
+template: patch: n: parameter.n
+a: description: "By \(_team)"
+template: {
+	parameter: n: int
+}
+`
+
+func TestFieldsMayBeWrittenInPieces(t *testing.T) {
+	obj, lines := templateOf(t, "my.cue", []byte(inPieces))
+	if got := obj.GetAnnotations()["definition.oam.dev/description"]; got != "By OPS" || obj.GetKind() != "TraitDefinition" {
+		t.Errorf("got a %s with the description %q", obj.GetKind(), got)
+	}
+	if diff := cmp.Diff([]string{"patch: n: parameter.n", "", "parameter: n: int", ""}, lines); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	if got := deffile.SourceLine([]byte(inPieces), 3); got != 8 {
+		t.Errorf("the parameter is at line %d, want 8", got)
+	}
+}
+
 func TestParseNamesTheFault(t *testing.T) {
 	const header, template = "a: type: \"trait\"\n", "template: patch: {}\n"
 	for src, want := range map[string]string{
@@ -89,7 +113,8 @@ func TestParseNamesTheFault(t *testing.T) {
 		header + "if true {}\n" + template: "my.cue:2: only imports, the header and the template",
 		"a: type: \"tarit\"\n" + template:  `my.cue:1: a: type is "tarit"; use one of component, policy, trait, workflow-step, workload`,
 		"a: {\ntype: \"trait\"\nattributes: stage: nope\n}\n" + template: `my.cue:3: a: `,
-		"a: type: string\n" + template:                                   "my.cue:1: a: cue: marshal error: type: cannot convert incomplete value",
+		"a: type: string\n" + template:                                   "my.cue:1: a: type: cannot convert incomplete value",
+		header + template + "a: labels: b: 1\n":                          "my.cue:3: a: labels.b: conflicting values",
 	} {
 		if _, err := deffile.Parse("my.cue", []byte(src)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", src, err, want)
@@ -99,6 +124,7 @@ func TestParseNamesTheFault(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(full))
+	f.Add([]byte(inPieces))
 	f.Add([]byte("a: type: \"trait\"\ntemplate: x: y != _|_"))
 	f.Fuzz(func(t *testing.T, src []byte) {
 		obj, err := deffile.Parse("my.cue", src)

@@ -39,14 +39,18 @@ type header struct {
 	Attributes  map[string]any    `json:"attributes"`
 }
 
-func (f file) readHeader(x ast.Expr) (h header, err error) {
+// headerSchema has CUE find a value of the wrong type, since its error has a path.
+const headerSchema = `type?: string, alias?: string, description?: string
+labels?: [string]: string, annotations?: [string]: string, attributes?: {...}`
+
+func (f file) readHeader(l layout) (h header, err error) {
 	// A status snippet may be written as a struct, which is stored as text.
 	for _, name := range []string{"details", "healthPolicy", "customStatus"} {
-		for _, snippet := range fieldsAt(x, "attributes", "status", name) {
+		for _, snippet := range fieldsAt(l.header, "attributes", "status", name) {
 			if _, isStruct := snippet.Value.(*ast.StructLit); !isStruct {
 				continue
 			}
-			text, err := f.standalone(snippet.Value)
+			text, err := f.standalone(snippet)
 			if err != nil {
 				return h, err
 			}
@@ -54,32 +58,47 @@ func (f file) readHeader(x ast.Expr) (h header, err error) {
 		}
 	}
 	// Printing cuts the header loose from the template, which need not compile here.
-	text, err := format.Node(x)
-	if err != nil {
-		return h, err
+	text := f.importsOf(slices.Concat(l.helpers, l.header))
+	var nodes []ast.Node
+	for _, helper := range l.helpers {
+		nodes = append(nodes, helper)
 	}
-	data, err := cuecontext.New().CompileString(f.importsOf(x) + string(text)).MarshalJSON()
+	for _, piece := range l.header {
+		nodes = append(nodes, piece.Value)
+	}
+	for _, node := range nodes {
+		printed, err := format.Node(node)
+		if err != nil {
+			return h, err
+		}
+		text += string(printed) + "\n"
+	}
+	cue := cuecontext.New()
+	data, err := cue.CompileString(text).Unify(cue.CompileString(headerSchema)).MarshalJSON()
 	if err != nil {
 		return h, err
 	}
 	return h, utiljson.Unmarshal(data, &h)
 }
 
-func fieldsAt(x ast.Expr, path ...string) (found []*ast.Field) {
-	s, ok := x.(*ast.StructLit)
-	if !ok {
-		return nil
+// fieldsAt returns the fields that are written at a path below any of the given ones.
+func fieldsAt(fields []*ast.Field, path ...string) []*ast.Field {
+	if len(path) == 0 {
+		return fields
 	}
-	for _, decl := range s.Elts {
-		switch f, ok := decl.(*ast.Field); {
-		case !ok || labelOf(f) != path[0]:
-		case len(path) == 1:
-			found = append(found, f)
-		default:
-			found = append(found, fieldsAt(f.Value, path[1:]...)...)
+	var below []*ast.Field
+	for _, field := range fields {
+		s, ok := field.Value.(*ast.StructLit)
+		if !ok {
+			continue
+		}
+		for _, decl := range s.Elts {
+			if f, ok := decl.(*ast.Field); ok && labelOf(f) == path[0] {
+				below = append(below, f)
+			}
 		}
 	}
-	return found
+	return fieldsAt(below, path[1:]...)
 }
 
 func (h header) object(name, template string) (*unstructured.Unstructured, error) {

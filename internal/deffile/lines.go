@@ -14,11 +14,11 @@ func SourceLine(src []byte, templateLine int) int {
 		return 0
 	}
 	f := file{src: src, syntax: syntax}
-	_, field, err := f.split()
+	l, err := f.split()
 	if err != nil {
 		return 0
 	}
-	text, err := f.standalone(field.Value)
+	text, err := f.standalone(l.template...)
 	if err != nil {
 		return 0
 	}
@@ -28,16 +28,18 @@ func SourceLine(src []byte, templateLine int) int {
 	}
 	// Formatting moves lines, but keeps the order of names and values.
 	var original []int
-	for _, spec := range f.specsUsedBy(field.Value) {
+	for _, spec := range f.specsUsedBy(l.template) {
 		original = append(original, linesOfLeaves(spec)...)
 	}
-	original = append(original, linesOfLeaves(field.Value)...)
+	for _, piece := range l.template {
+		original = append(original, linesOfLeaves(piece.Value)...)
+	}
 	for i, line := range linesOfLeaves(template) {
 		if line == templateLine && i < len(original) {
 			return original[i]
 		}
 	}
-	return field.Pos().Line()
+	return l.template[0].Pos().Line()
 }
 
 func linesOfLeaves(root ast.Node) (lines []int) {

@@ -41,11 +41,11 @@ func TestSourceLine(t *testing.T) {
 	}
 }
 
-// KUBEVELA_CUE_DEFINITIONS names the folder vela-templates/definitions of KubeVela's source.
+// MIZZEN_KUBEVELA_CUE_DEFINITIONS names the folder vela-templates/definitions of KubeVela's source.
 func TestKubeVelasFilesAreRead(t *testing.T) {
-	dir := os.Getenv("KUBEVELA_CUE_DEFINITIONS")
+	dir := os.Getenv("MIZZEN_KUBEVELA_CUE_DEFINITIONS")
 	if dir == "" {
-		t.Skip("KUBEVELA_CUE_DEFINITIONS is not set")
+		t.Skip("MIZZEN_KUBEVELA_CUE_DEFINITIONS is not set")
 	}
 	scheme, count := runtime.NewScheme(), 0
 	if err := api.AddToScheme(scheme); err != nil {

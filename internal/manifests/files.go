@@ -46,7 +46,11 @@ func (f Finder) Read(path string) ([]File, []*Error) {
 	}
 	files, errs := f.readFolder(path)
 	if len(files)+len(errs) == 0 {
-		errs = append(errs, Position{File: path}.errorf("the folder has no file that ends in %s", strings.Join(f.Extensions, ", ")))
+		hint := ""
+		if deeper, _ := (Finder{Extensions: f.Extensions, Recursive: true}).readFolder(path); len(deeper) > 0 {
+			hint = "; add -R for the folders inside it"
+		}
+		errs = append(errs, Position{File: path}.errorf("the folder has no file that ends in %s%s", strings.Join(f.Extensions, ", "), hint))
 	}
 	return files, errs
 }

@@ -20,6 +20,7 @@ var (
 	countedFromZero = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
 	// An indent of other spaces comes from a web page or a chat, and YAML reads it as part of the key.
 	oddIndent   = regexp.MustCompile(`^ *(- +)*[\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}]`)
+	oddAfterKey = regexp.MustCompile(`^ *(?:- +)*[\w./-]+:([\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}])`)
 	tabIndent   = regexp.MustCompile(`^ *(- *)*\t`)
 	blankLine   = regexp.MustCompile(`(?m)^[ \t]*\t[ \t]*(#.*)?$`)
 	placeholder = regexp.MustCompile(`\{\{.*\}\}`)
@@ -110,6 +111,12 @@ func (c chunk) explain(err error) *Error {
 			return c.at(i + 1).errorf("the line is indented with a tab; YAML allows only spaces")
 		case (here || i+2 == number) && oddIndent.MatchString(line):
 			return oddSpace(c.at(i+1), strings.TrimLeft(line, " -"))
+		case (here || i+2 == number) && oddAfterKey.MatchString(line):
+			return c.at(i+1).errorf("the character %U follows the colon; YAML needs a plain space", []rune(oddAfterKey.FindStringSubmatch(line)[1])[0])
+		case i < max(number, 1) && strings.HasPrefix(line, "```"):
+			return c.at(i + 1).errorf("``` is Markdown, not YAML; remove the lines that fence the text")
+		case i < max(number, 1) && strings.HasPrefix(line, "//"):
+			return c.at(i + 1).errorf("// starts no comment in YAML or JSON; YAML has #")
 		case (here || strings.Contains(problem, "map key")) && placeholder.MatchString(line):
 			return c.at(i+1).errorf("%s is not YAML; expand the template first, or put the text in quotes", placeholder.FindString(line))
 		}
