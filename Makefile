@@ -30,7 +30,7 @@ test: controlplane build ## Run the tests. PKGS picks packages, and ARGS goes to
 	@KUBEBUILDER_ASSETS=$$(hack/controlplane/build.sh) && MIZZEN_CORE=$$(cd '$(BIN)' && pwd)/mizzen-core && \
 		export KUBEBUILDER_ASSETS MIZZEN_CORE && go test -count=1 -timeout 30m $(PKGS) $(ARGS)
 
-generate: ## Regenerate deep copies, CRDs, the chart's definitions and the flag reference.
+generate: ## Regenerate deep copies, CRDs, the chart's definitions and the reference pages.
 	@hack/generate.sh
 
 lint: ## Check formatting, then run go vet, golangci-lint and helm lint.

@@ -7,3 +7,4 @@ controller_gen=$(go -C hack/tools tool -n controller-gen)
 "$controller_gen" object paths=./api/... crd:generateEmbeddedObjectMeta=true output:crd:dir=charts/mizzen/crds
 go run ./hack/gendefinitions
 go run ./hack/genflags
+go run ./hack/genreference

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/cli/preview"
+	"mizzen.dev/mizzen/internal/cli/report"
+	"mizzen.dev/mizzen/internal/manifests"
+)
+
+// fileFlags names the files that hold Applications.
+type fileFlags struct {
+	paths     []string
+	recursive bool
+}
+
+func (f *fileFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVarP(&f.paths, "filename", "f", nil, "A file or folder of Applications, or - for standard input. May be repeated.")
+	cmd.Flags().BoolVarP(&f.recursive, "recursive", "R", false, "Also read the folders inside those of -f.")
+	complete(cmd, "filename", cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt))
+}
+
+// validate takes the paths of other flags too, since they share standard input.
+func (f *fileFlags) validate(others []string) error {
+	all := slices.Concat(f.paths, others)
+	switch first := slices.Index(all, manifests.Stdin); {
+	case len(f.paths) == 0:
+		return errors.New("name a file with -f, or standard input with -f -")
+	case first >= 0 && slices.Contains(all[first+1:], manifests.Stdin):
+		return errors.New("standard input can be read only once")
+	}
+	return nil
+}
+
+// read returns the documents that are Applications. Definitions among the others join the library.
+func (f *fileFlags) read(cmd *cobra.Command, w *workspace) (apps []*manifests.Document) {
+	finder := manifests.Finder{Stdin: cmd.InOrStdin(), Extensions: []string{".yaml", ".yml", ".json"}, Recursive: f.recursive}
+	seen := map[string]bool{}
+	var without, empty []manifests.Position
+	for _, path := range f.paths {
+		files, errs := finder.Read(path)
+		w.report.AddErrors(errs...)
+		for _, file := range files {
+			if seen[filepath.Clean(file.Name)] {
+				continue
+			}
+			seen[filepath.Clean(file.Name)] = true
+			before := w.report.Count(report.Error)
+			definitions, others := w.add(cmd.Context(), file)
+			apps = append(apps, w.applicationsAmong(others)...)
+			switch at := (manifests.Position{File: file.Name}); {
+			case w.report.Count(report.Error) > before:
+			case definitions+len(others) == 0:
+				empty = append(empty, at)
+			default:
+				without = append(without, at)
+			}
+		}
+	}
+	severity := report.Warning
+	if len(apps) == 0 && w.report.Count(report.Error) == 0 {
+		severity = report.Error
+		for _, at := range without {
+			w.report.Addf(severity, at, "there is no Application in the file, only other kinds")
+		}
+	}
+	for _, at := range empty {
+		w.report.Addf(severity, at, "there is no Application in the file; it is empty")
+	}
+	return apps
+}
+
+// ownKinds are those of core.oam.dev/v1beta1. Any other in that group is a slip, which must not be skipped.
+var ownKinds = []string{
+	"Application", "ApplicationRevision", "ComponentDefinition", "DefinitionRevision", "PolicyDefinition",
+	"ResourceTracker", "TraitDefinition", "WorkflowStepDefinition", "WorkloadDefinition",
+}
+
+func (w *workspace) applicationsAmong(docs []*manifests.Document) (apps []*manifests.Document) {
+	for _, doc := range docs {
+		if preview.IsApplication(doc) {
+			apps = append(apps, doc)
+		} else if doc.APIVersion == v1beta1.GroupVersion.String() && !slices.Contains(ownKinds, doc.Kind) {
+			w.report.Addf(report.Error, doc.At("kind"), "there is no kind %q%s", doc.Kind, report.Suggestion(doc.Kind, ownKinds))
+		} else {
+			w.report.Addf(report.Note, doc.At(""), "the %s (%s) is skipped; it is not an Application of core.oam.dev, nor a definition", doc.Kind, doc.APIVersion)
+		}
+	}
+	return apps
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // as in kubectl
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"mizzen.dev/mizzen/api"
+	"mizzen.dev/mizzen/internal/version"
+)
+
+// cluster is the cluster that the global flags name. No kubeconfig is read until a command asks for something of it.
+type cluster struct {
+	rules     *clientcmd.ClientConfigLoadingRules
+	overrides clientcmd.ConfigOverrides
+	config    clientcmd.ClientConfig
+	// client returns the same client every time.
+	client func() (client.WithWatch, error)
+}
+
+func newCluster(root *cobra.Command) *cluster {
+	c := &cluster{rules: clientcmd.NewDefaultClientConfigLoadingRules()}
+	c.rules.MigrationRules = nil // they would write to the home folder
+	c.config = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(c.rules, &c.overrides)
+	c.client = sync.OnceValues(func() (client.WithWatch, error) { return c.connect(root) })
+
+	flags := root.PersistentFlags()
+	flags.StringVar(&c.rules.ExplicitPath, "kubeconfig", "", "The kubeconfig file, in place of $KUBECONFIG and ~/.kube/config.")
+	flags.StringVar(&c.overrides.CurrentContext, "context", "", "The kubeconfig's context, in place of its current one.")
+	flags.StringVarP(&c.overrides.Context.Namespace, "namespace", "n", "", "The namespace to work in.")
+	flags.StringVar(&c.overrides.Timeout, "request-timeout", "30s", "How long to wait for one request to the cluster. 0 waits forever.")
+	complete(root, "context", c.completeContexts)
+	complete(root, "namespace", c.completeNamespaces)
+	return c
+}
+
+func (c *cluster) connect(root *cobra.Command) (client.WithWatch, error) {
+	config, err := c.config.ClientConfig()
+	if err != nil {
+		return nil, explainKubeconfig(err)
+	}
+	config.UserAgent, config.QPS = "mizzen/"+version.Version, -1
+	config.WarningHandler = rest.NewWarningWriter(root.ErrOrStderr(), rest.WarningWriterOptions{Deduplicate: true, Color: takesColour(root.ErrOrStderr())})
+	log.SetLogger(logr.Discard()) // without a logger, controller-runtime complains with a stack trace
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), api.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	return client.NewWithWatch(config, client.Options{Scheme: scheme})
+}
+
+func explainKubeconfig(err error) error {
+	if clientcmd.IsEmptyConfig(err) {
+		return errors.New("no cluster is configured; give --kubeconfig, or set KUBECONFIG")
+	}
+	return fmt.Errorf("reading the kubeconfig: %w", err)
+}
+
+// isNamed reports whether a flag points at a kubeconfig or a context.
+func (c *cluster) isNamed() bool {
+	return c.rules.ExplicitPath != "" || c.overrides.CurrentContext != ""
+}
+
+// hurry shortens the wait for the cluster, since someone is waiting at the prompt.
+func (c *cluster) hurry() { c.overrides.Timeout = "2s" }
+
+// namespace returns that of -n, or else of the context.
+func (c *cluster) namespace() (string, error) {
+	namespace, _, err := c.config.Namespace()
+	if err != nil {
+		return "", explainKubeconfig(err)
+	}
+	return namespace, nil
+}
+
+// offlineNamespace reads a kubeconfig only if a flag points at one, so that the result is the same on every machine.
+func (c *cluster) offlineNamespace() (string, error) {
+	switch {
+	case c.overrides.Context.Namespace != "":
+		return c.overrides.Context.Namespace, nil
+	case c.isNamed():
+		return c.namespace()
+	}
+	return metav1.NamespaceDefault, nil
+}
+
+func (c *cluster) completeContexts(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	config, err := c.config.RawConfig()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
+}
+
+func (c *cluster) completeNamespaces(cmd *cobra.Command, _ []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	c.hurry()
+	var list corev1.NamespaceList
+	if reader, err := c.client(); err == nil && reader.List(cmd.Context(), &list) == nil {
+		for _, namespace := range list.Items {
+			names = append(names, namespace.Name)
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

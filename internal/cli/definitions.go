@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/internal/cli/guard"
+	"mizzen.dev/mizzen/internal/cli/library"
+	"mizzen.dev/mizzen/internal/cli/report"
+	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/manifests"
+	"mizzen.dev/mizzen/internal/steps"
+)
+
+// definitionFlags says where definitions come from, and what one evaluation may cost.
+type definitionFlags struct {
+	paths           []string
+	systemNamespace string
+	limits          guard.Guard
+	memory          resource.QuantityValue
+}
+
+func (f *definitionFlags) addTo(cmd *cobra.Command) {
+	f.memory.Quantity = resource.MustParse("512Mi")
+	flags := cmd.Flags()
+	flags.StringSliceVarP(&f.paths, "definitions", "d", nil,
+		"A file or folder of definitions in YAML, JSON or .cue, which take precedence. May be repeated.")
+	flags.StringVar(&f.systemNamespace, "system-definition-namespace", "vela-system", "The namespace whose definitions serve all others.")
+	flags.DurationVar(&f.limits.Time, guard.FlagTime, 10*time.Second, "The most time that one evaluation of a template may take.")
+	flags.Var(&f.memory, guard.FlagMemory, "The most memory that one evaluation of a template may use.")
+	complete(cmd, "definitions", cobra.FixedCompletions([]string{"yaml", "yml", "json", "cue"}, cobra.ShellCompDirectiveFilterFileExt))
+}
+
+// workspace is what a command has loaded, and what it has found wrong so far.
+type workspace struct {
+	library *library.Library
+	limits  *guard.Guard
+	report  *report.Report
+}
+
+// load lays the files of -d over base, or over the built-in definitions if that is nil.
+func (f *definitionFlags) load(cmd *cobra.Command, base client.Reader) (w *workspace, err error) {
+	if f.limits.Memory = f.memory.Quantity; f.limits.Time <= 0 || f.limits.Memory.CmpInt64(1<<20) < 0 {
+		return nil, fmt.Errorf("--%s must be positive, and --%s at least 1Mi", guard.FlagTime, guard.FlagMemory)
+	}
+	if base == nil {
+		if base, err = library.BuiltIn(f.systemNamespace); err != nil {
+			return nil, err
+		}
+	}
+	w = &workspace{library: library.New(base, f.systemNamespace), limits: &f.limits, report: &report.Report{}}
+	finder := manifests.Finder{Stdin: cmd.InOrStdin(), Extensions: []string{".yaml", ".yml", ".json", ".cue"}, Recursive: true}
+	for _, path := range f.paths {
+		files, errs := finder.Read(path)
+		w.report.AddErrors(errs...)
+		before, found := w.report.Count(report.Error), 0
+		for _, file := range files {
+			definitions, _ := w.add(cmd.Context(), file)
+			found += definitions
+		}
+		if found == 0 && len(errs) == 0 && w.report.Count(report.Error) == before {
+			w.report.Addf(report.Error, manifests.Position{File: path}, "there is no definition here")
+		}
+	}
+	return w, nil
+}
+
+// add puts the definitions of a file into the library. It returns their number, and the file's other documents.
+func (w *workspace) add(ctx context.Context, file manifests.File) (definitions int, others []*manifests.Document) {
+	if strings.EqualFold(filepath.Ext(file.Name), ".cue") {
+		if w.limits.Passed() == nil {
+			w.library.AddCUE(ctx, file, w.limits, w.report)
+		}
+		return 1, nil
+	}
+	docs, errs := file.Parse()
+	w.report.AddErrors(errs...)
+	for _, doc := range docs {
+		if library.Holds(doc) {
+			w.library.AddDocument(doc, w.report)
+			definitions++
+		} else {
+			others = append(others, doc)
+		}
+	}
+	return definitions, others
+}
+
+// evaluator runs templates in this process, with the library's Packages and no I/O.
+func (w *workspace) evaluator(ctx context.Context) (cueeval.Evaluator, error) {
+	packages, err := w.library.Packages(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return w.limits.Evaluator(steps.Offline(cueeval.NewInProcess(), packages...)), nil
+}

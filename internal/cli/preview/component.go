@@ -1,0 +1,167 @@
+package preview
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/cli/report"
+	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/render"
+)
+
+// referencesType is the component whose properties name objects, which a controller fetches before it renders.
+const referencesType = "ref-objects"
+
+// attempt is a component from which each fault is taken out in turn, so that the renderer comes to the next.
+type attempt struct {
+	*run
+	in   render.Input
+	path string
+	// traitPaths holds the path of each trait that is left.
+	traitPaths []string
+	// removed holds the properties that were taken out, by the path of their component or trait.
+	removed map[string][]string
+	// standIn is true once the component's own template has been replaced.
+	standIn bool
+}
+
+func (r *run) component(ctx context.Context, i int) ([]*unstructured.Unstructured, error) {
+	a := r.newAttempt(i)
+	if err := a.warnOfUnknownProperties(ctx); err != nil {
+		return nil, err
+	}
+	if definition := r.found[a.path]; definition != nil && definition.Name == referencesType {
+		r.Report.Addf(report.Warning, r.app.doc.At(a.path), "component %q is left out, since the objects that it refers to are not fetched here", a.in.Component.Name)
+		a.useStandIn()
+	}
+	for {
+		result, err := r.renderer.Component(ctx, a.in)
+		invalid, isInvalid := errors.AsType[*render.InvalidError](err)
+		switch {
+		case err == nil && a.standIn:
+			return nil, nil
+		case err == nil:
+			a.noteDifferences()
+			return result.Objects, nil
+		case r.leftOutForCall(a.path, fmt.Sprintf("component %q", a.in.Component.Name), err):
+			return nil, nil
+		case !isInvalid:
+			return nil, err
+		}
+		a.report(ctx, invalid)
+		if r.Limits.Passed() != nil || !a.takeOut(invalid) {
+			return nil, nil
+		}
+	}
+}
+
+// newAttempt starts without what has no definition, which is reported already.
+func (r *run) newAttempt(i int) *attempt {
+	a := &attempt{run: r, in: r.input, path: componentPath(i), removed: map[string][]string{}}
+	a.in.Component = r.app.Spec.Components[i]
+	a.in.Component.Traits = nil
+	for j, trait := range r.app.Spec.Components[i].Traits {
+		if path := traitPath(a.path, j); r.found[path] != nil {
+			a.in.Component.Traits, a.traitPaths = append(a.in.Component.Traits, trait), append(a.traitPaths, path)
+		}
+	}
+	if r.found[a.path] == nil {
+		a.useStandIn()
+	}
+	return a
+}
+
+func (a *attempt) pathOf(err *render.InvalidError) string {
+	if err.TraitIndex == cueeval.NoTrait {
+		return a.path
+	}
+	return a.traitPaths[err.TraitIndex]
+}
+
+func (a *attempt) warnOfUnknownProperties(ctx context.Context) error {
+	findings, err := a.renderer.Properties(ctx, a.in)
+	for _, unknown := range findings.Unknown {
+		a.fault(report.Warning, a.pathOf(unknown), unknown, "")
+	}
+	if _, invalid := errors.AsType[*render.InvalidError](err); invalid || a.Limits.Passed() != nil {
+		return nil // rendering reports it
+	}
+	return err
+}
+
+// report says nothing of a failure that may only come from what was taken out.
+func (a *attempt) report(ctx context.Context, err *render.InvalidError) {
+	path := a.pathOf(err)
+	switch later := a.suppliedLater(); {
+	case a.Limits.Passed() != nil:
+		a.fault(report.Error, path, err, "")
+	case err.Field != "" && overlaps(a.removed[path], err.Field):
+	case err.Field == "" && len(a.removed[path]) > 0:
+	case err.Field == "" && a.standIn && a.compiles(ctx, path):
+	case err.Field == "" && a.isPostDispatch(err) && a.compiles(ctx, path):
+		a.fault(report.Note, path, err, "; the trait is left out, since it runs after dispatch and there is no live workload")
+	case err.Incomplete && later != "":
+		a.fault(report.Warning, path, err, "; it is left out, since "+later+" may supply the value")
+	default:
+		a.fault(report.Error, path, err, "")
+	}
+}
+
+func (a *attempt) isPostDispatch(err *render.InvalidError) bool {
+	return err.TraitIndex != cueeval.NoTrait && render.StageOf(a.in.Definitions, err.Trait) == v1beta1.StagePostDispatch
+}
+
+// compiles reports whether the template at path could render at all.
+func (a *attempt) compiles(ctx context.Context, path string) bool {
+	if a.found[path] == nil {
+		return true
+	}
+	answer, err := a.Evaluator.Schema(ctx, cueeval.SchemaRequest{Template: cueeval.Template{Source: a.found[path].Template}})
+	return err == nil && answer.Invalid == ""
+}
+
+// takeOut removes the property at fault or else its template. It returns false if nothing is left to check.
+func (a *attempt) takeOut(err *render.InvalidError) bool {
+	path, i, component := a.pathOf(err), err.TraitIndex, &a.in.Component
+	properties := &component.Properties
+	if i != cueeval.NoTrait {
+		properties = &component.Traits[i].Properties
+	}
+	if rest, field := without(*properties, err.Field); field != "" && !err.Incomplete {
+		*properties, a.removed[path] = rest, append(a.removed[path], field)
+		return true
+	}
+	if i != cueeval.NoTrait {
+		component.Traits, a.traitPaths = slices.Delete(component.Traits, i, i+1), slices.Delete(a.traitPaths, i, i+1)
+		return true
+	}
+	if a.standIn {
+		return false
+	}
+	a.useStandIn()
+	return true
+}
+
+// standIn lets the properties of traits be checked where their component does not render.
+var standIn = &v1beta1.ComponentDefinition{Spec: v1beta1.ComponentDefinitionSpec{Schematic: &v1beta1.Schematic{
+	CUE: &v1beta1.CUESchematic{Template: `output: {
+	apiVersion: "apps/v1"
+	kind:       "Deployment"
+	metadata: name: context.name
+	spec: template: spec: containers: [{name: context.name, image: "none"}]
+}`},
+}}}
+
+func (a *attempt) useStandIn() {
+	definitions := *a.in.Definitions
+	definitions.ComponentDefinitions = map[string]*v1beta1.ComponentDefinition{}
+	maps.Copy(definitions.ComponentDefinitions, a.in.Definitions.ComponentDefinitions)
+	definitions.ComponentDefinitions[a.in.Component.Type] = standIn
+	a.in.Definitions, a.in.Component.Properties, a.standIn = &definitions, nil, true
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	utilversion "k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/apimachinery/pkg/version"
+	baseversion "k8s.io/component-base/version"
+
+	"mizzen.dev/mizzen/internal/cli/preview"
+)
+
+type renderOptions struct {
+	cluster     *cluster
+	files       fileFlags
+	definitions definitionFlags
+	output      string
+	kubeVersion string
+	strict      bool
+}
+
+func newRenderCommand(cluster *cluster) *cobra.Command {
+	o := &renderOptions{cluster: cluster}
+	cmd := &cobra.Command{
+		Use:   "render -f FILE [-d DEFINITIONS]",
+		Short: "Print the objects that Applications make, with no cluster",
+		Example: `  # With the built-in definitions
+  mizzen render -f app.yaml
+
+  # With your own too
+  mizzen render -f app.yaml -d ./definitions
+
+  # Check a tree of Applications in CI
+  mizzen render -R -f ./apps --warnings-as-errors -o name`,
+		Long: `The objects come from the controller's own renderer. Errors, warnings and notes go to standard error,
+each with its file and line. If there is an error, no object is printed.`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return usageError(cmd, fmt.Errorf("unexpected argument %q; put -f before each file", args[0]))
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+	}
+	o.files.addTo(cmd)
+	o.definitions.addTo(cmd)
+	outputVar(cmd, &o.output, formatYAML, formatJSON, formatName)
+	cmd.Flags().StringVar(&o.kubeVersion, "kube-version", baseversion.DefaultKubeBinaryVersion, "The version that templates see in context.clusterVersion.")
+	cmd.Flags().BoolVar(&o.strict, "warnings-as-errors", false, "Fail if there is a warning.")
+	return cmd
+}
+
+func (o *renderOptions) run(cmd *cobra.Command) error {
+	if err := o.files.validate(o.definitions.paths); err != nil {
+		return usageError(cmd, err)
+	}
+	clusterVersion, err := parseKubeVersion(o.kubeVersion)
+	if err != nil {
+		return usageError(cmd, err)
+	}
+	namespace := preview.Namespace{Enforced: o.cluster.overrides.Context.Namespace != ""}
+	if namespace.Name, err = o.cluster.offlineNamespace(); err != nil {
+		return err
+	}
+	w, err := o.definitions.load(cmd, nil)
+	if err != nil {
+		return err
+	}
+	apps := preview.Read(o.files.read(cmd, w), namespace, w.report)
+	previewer := &preview.Previewer{Library: w.library, Limits: w.limits, Report: w.report, ClusterVersion: clusterVersion}
+	if previewer.Evaluator, err = w.evaluator(cmd.Context()); err != nil {
+		return err
+	}
+	var groups []preview.Group
+	for _, app := range apps {
+		rendered, err := previewer.Render(cmd.Context(), app)
+		if err != nil {
+			return err
+		}
+		groups = append(groups, rendered...)
+	}
+	if err := conclude(cmd, w.report, o.strict); err != nil {
+		return err
+	}
+	return printObjects(cmd.OutOrStdout(), o.output, groups)
+}
+
+func parseKubeVersion(text string) (version.Info, error) {
+	v, err := utilversion.ParseGeneric(text)
+	if err != nil {
+		return version.Info{}, fmt.Errorf("--kube-version is %q; use a version such as 1.31", text)
+	}
+	return version.Info{
+		Major: strconv.Itoa(int(v.Major())), Minor: strconv.Itoa(int(v.Minor())),
+		GitVersion: fmt.Sprintf("v%d.%d.%d", v.Major(), v.Minor(), v.Patch()), Platform: "linux/amd64",
+	}, nil
+}

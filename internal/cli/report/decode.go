@@ -1,0 +1,35 @@
+package report
+
+import (
+	"fmt"
+
+	"mizzen.dev/mizzen/internal/manifests"
+	"mizzen.dev/mizzen/internal/schema"
+)
+
+// Decode fills a typed object. An unknown field is a warning, and a value of the wrong type an error;
+// both are left out. label words the path of such a field. Decode returns the paths of the errors.
+func (r *Report) Decode(doc *manifests.Document, into any, label func(path string) string) (wrong []string) {
+	mismatches, err := doc.Decode(into)
+	if err != nil {
+		r.Addf(Error, doc.At(""), "%v", err)
+		return []string{""}
+	}
+	for _, m := range mismatches {
+		if m.Problem == "" {
+			r.Addf(Warning, doc.At(m.Path), "%s: unknown field%s", label(m.Path), Suggestion(m.Name, m.Known))
+			continue
+		}
+		r.Addf(Error, doc.At(m.Path), "%s: %s", label(m.Path), m.Problem)
+		wrong = append(wrong, m.Path)
+	}
+	return wrong
+}
+
+// Suggestion returns an ending for a message about an unknown name, or "" if no known one is close.
+func Suggestion(name string, known []string) string {
+	if closest := schema.Suggest(name, known); closest != "" {
+		return fmt.Sprintf("; did you mean %q?", closest)
+	}
+	return ""
+}
