@@ -22,19 +22,20 @@ func TestCorpus(t *testing.T) {
 }
 
 func TestCorpusWithKubeVelasDefinitions(t *testing.T) {
-	checkCorpus(t, kubeVelas(t))
+	// In app2, their expose renders a Service that the API server refuses.
+	checkCorpus(t, kubeVelas(t), "app2")
 }
 
-// checkCorpus renders the cases that need only defs, and no workflow or stages. What vela-core delivered
+// checkCorpus renders the cases that need only defs, and no workflow. What vela-core delivered
 // also holds the API server's defaults, so ours must be a subset of it.
-func checkCorpus(t *testing.T, defs *v1beta1.Definitions) {
+func checkCorpus(t *testing.T, defs *v1beta1.Definitions, except ...string) {
 	corpus := shared(t, "corpus")
 	cases, err := os.ReadDir(corpus)
 	must(t, err)
 	checked := 0
 	for _, dir := range cases {
 		apps := applications(t, read(t, filepath.Join(corpus, dir.Name(), "input.yaml")))
-		if slices.ContainsFunc(apps, func(app *v1beta1.Application) bool { return !needsOnly(defs, app) }) {
+		if slices.Contains(except, dir.Name()) || slices.ContainsFunc(apps, func(app *v1beta1.Application) bool { return !needsOnly(defs, app) }) {
 			continue
 		}
 		checked++
@@ -58,19 +59,14 @@ func checkCorpus(t *testing.T, defs *v1beta1.Definitions) {
 func needsOnly(defs *v1beta1.Definitions, app *v1beta1.Application) bool {
 	return app.Spec.Workflow == nil && !slices.ContainsFunc(app.Spec.Components, func(c v1beta1.Component) bool {
 		return render.FindComponent(defs, c.Type) == nil ||
-			slices.ContainsFunc(c.Traits, func(trait v1beta1.Trait) bool {
-				def := render.FindTrait(defs, trait.Type)
-				return def == nil || def.Stage != ""
-			})
+			slices.ContainsFunc(c.Traits, func(trait v1beta1.Trait) bool { return render.FindTrait(defs, trait.Type) == nil })
 	})
 }
 
 func renderAll(t *testing.T, defs *v1beta1.Definitions, apps []*v1beta1.Application) (objects []*unstructured.Unstructured) {
 	for _, app := range apps {
 		for _, component := range app.Spec.Components {
-			in := input(defs, app, component)
-			in.ClusterVersion.Major, in.ClusterVersion.Minor = "1", "37"
-			result, err := renderer.Component(t.Context(), in)
+			result, err := renderer.Component(t.Context(), input(defs, app, component))
 			must(t, err)
 			objects = append(objects, result.Objects...)
 		}
@@ -88,7 +84,7 @@ func checkDelivered(t *testing.T, obj *unstructured.Unstructured, delivered []*u
 	}
 	unstructured.RemoveNestedField(obj.Object, "metadata", "labels", oam.LabelAppRevisionHash)
 	unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", oam.AnnotationTraitIndex)
-	if obj.GetAPIVersion() == "autoscaling/v1" {
+	if obj.GetAPIVersion() == "autoscaling/v1" && delivered[i].GetAPIVersion() == "autoscaling/v2" {
 		asAutoscalingV2(obj)
 	}
 	stringData, _, _ := unstructured.NestedStringMap(obj.Object, "stringData")

@@ -2,13 +2,27 @@ package definitions_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"testing"
+
+	"sigs.k8s.io/yaml"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cueeval"
 	"mizzen.dev/mizzen/internal/health"
 )
+
+// healthCase is a live object and the verdict on it, by components or by a trait.
+type healthCase struct {
+	Case       string          `json:"case"`
+	Components []string        `json:"components"`
+	Trait      string          `json:"trait"`
+	Key        string          `json:"key"`
+	Object     json.RawMessage `json:"object"`
+	Healthy    bool            `json:"healthy"`
+	Message    string          `json:"message"`
+	// Differs is set where KubeVela's definitions give another "verdict" or "message", on purpose.
+	Differs string `json:"differs"`
+}
 
 func healthInput(defs *v1beta1.Definitions, typ, workload string) health.Input {
 	return health.Input{
@@ -18,44 +32,44 @@ func healthInput(defs *v1beta1.Definitions, typ, workload string) health.Input {
 	}
 }
 
-func TestDeploymentHealth(t *testing.T) {
-	status := func(observed, total, updated, ready int) string {
-		return fmt.Sprintf(`,"status":{"observedGeneration":%d,"replicas":%d,"updatedReplicas":%d,"readyReplicas":%d}`, observed, total, updated, ready)
+func (c healthCase) inputs(defs *v1beta1.Definitions) (inputs []health.Input) {
+	for _, typ := range c.Components {
+		inputs = append(inputs, healthInput(defs, typ, string(c.Object)))
 	}
-	defs, checker := typed(t, builtIn(t)), health.New(cueeval.NewInProcess())
-	for name, tc := range map[string]struct {
-		wanted  int
-		status  string
-		healthy bool
-		message string
-	}{
-		"no status yet":              {2, ``, false, "Ready:0/2"},
-		"an empty status":            {2, `,"status":{}`, false, "Ready:0/2"},
-		"none ready":                 {2, `,"status":{"observedGeneration":5,"replicas":2,"updatedReplicas":2}`, false, "Ready:0/2"},
-		"some ready":                 {2, status(5, 2, 2, 1), false, "Ready:1/2"},
-		"all ready":                  {2, status(5, 2, 2, 2), true, "Ready:2/2"},
-		"an edit not yet seen":       {2, status(4, 2, 2, 2), false, "Ready:2/2"},
-		"only old pods":              {2, status(5, 2, 0, 2), false, "Ready:2/2"},
-		"an old pod among the ready": {2, status(5, 3, 2, 2), false, "Ready:2/2"},
-		"scaled to zero":             {0, `,"status":{"observedGeneration":5}`, true, "Ready:0/0"},
-		"zero, not yet seen":         {0, `,"status":{}`, false, "Ready:0/0"},
-	} {
-		for _, typ := range []string{"webservice", "worker"} {
-			workload := fmt.Sprintf(`{"metadata":{"generation":5},"spec":{"replicas":%d}%s}`, tc.wanted, tc.status)
-			got, err := checker.Component(t.Context(), healthInput(defs, typ, workload))
-			if err != nil || got.Healthy != tc.healthy || got.Message != tc.message {
-				t.Errorf("%s, %s: got %t, %q, %v; want %t, %q", typ, name, got.Healthy, got.Message, err, tc.healthy, tc.message)
+	if c.Trait != "" {
+		in := healthInput(defs, "k8s-objects", "{}")
+		in.Component.Traits = []v1beta1.Trait{{Type: c.Trait}}
+		if c.Key != "" {
+			in.Objects = append(in.Objects, health.Object{Trait: c.Trait, Key: c.Key, JSON: c.Object})
+		}
+		inputs = append(inputs, in)
+	}
+	return inputs
+}
+
+// checkHealth holds the verdicts of defs against the cases. They must agree, but for what differs says.
+func checkHealth(t *testing.T, defs *v1beta1.Definitions, differs func(healthCase) string) {
+	var cases []healthCase
+	must(t, yaml.Unmarshal(read(t, "testdata/health.yaml"), &cases))
+	checker := health.New(cueeval.NewInProcess())
+	for _, c := range cases {
+		for _, in := range c.inputs(defs) {
+			got, err := checker.Component(t.Context(), in)
+			must(t, err)
+			difference := ""
+			if got.Healthy != c.Healthy {
+				difference = "verdict"
+			} else if got.Message != c.Message {
+				difference = "message"
+			}
+			if difference != differs(c) {
+				t.Errorf("%s, %s: got %t, %q; the case has %t, %q, to differ in %q",
+					in.Component.Type, c.Case, got.Healthy, got.Message, c.Healthy, c.Message, differs(c))
 			}
 		}
 	}
 }
 
-func TestOnlyWebserviceCanWaiveItsHealthCheck(t *testing.T) {
-	const waived = `{"metadata":{"generation":1,"annotations":{"app.oam.dev/disable-health-check":"true"}},"spec":{"replicas":1}}`
-	for typ, want := range map[string]bool{"webservice": true, "worker": false} {
-		got, err := health.New(cueeval.NewInProcess()).Component(t.Context(), healthInput(typed(t, builtIn(t)), typ, waived))
-		if err != nil || got.Healthy != want {
-			t.Errorf("%s: got %+v, %v", typ, got, err)
-		}
-	}
+func TestHealth(t *testing.T) {
+	checkHealth(t, typed(t, builtIn(t)), func(healthCase) string { return "" })
 }

@@ -48,6 +48,12 @@ func TestParametersAreKubeVelas(t *testing.T) {
 			kind := strings.ToLower(strings.TrimSuffix(def.GetKind(), "Definition"))
 			var want schema
 			must(t, json.Unmarshal(read(t, filepath.Join(reference, kind, def.GetName()+".json")), &want))
+			if def.GetName() == "securitycontext" { // KubeVela's has no default, and so fails without properties
+				want.Default = map[string]any{
+					"containerName": "", "runAsNonRoot": true,
+					"privileged": false, "allowPrivilegeEscalation": false, "readOnlyRootFilesystem": false,
+				}
+			}
 			template, _, err := unstructured.NestedString(def.Object, "spec", "schematic", "cue", "template")
 			must(t, err)
 			if diff := cmp.Diff(&want, parameterSchema(t, template), asSet); diff != "" {

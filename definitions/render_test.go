@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -17,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/apimachinery/pkg/version"
 	"sigs.k8s.io/yaml"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
@@ -103,6 +103,7 @@ func input(defs *v1beta1.Definitions, app *v1beta1.Application, component v1beta
 	return render.Input{
 		Application: app, Definitions: defs, Component: component,
 		Revision: v1beta1.RevisionReference{Name: app.Name + "-v1", Revision: 1},
+		ClusterVersion: version.Info{Major: "1", Minor: "37"}, PostDispatch: true,
 	}
 }
 
@@ -120,11 +121,14 @@ func checkGolden(t *testing.T, source string, describe func(*unstructured.Unstru
 			got.WriteString(describe(obj))
 		}
 	}
-	golden := filepath.Join("testdata", strings.TrimSuffix(filepath.Base(source), ".yaml")+".golden")
+	compareGolden(t, filepath.Join("testdata", strings.TrimSuffix(filepath.Base(source), ".yaml")+".golden"), got.String())
+}
+
+func compareGolden(t *testing.T, golden, got string) {
 	if *update {
-		must(t, os.WriteFile(golden, []byte(got.String()), 0o644))
+		must(t, os.WriteFile(golden, []byte(got), 0o644))
 	}
-	if diff := cmp.Diff(string(read(t, golden)), got.String()); diff != "" {
+	if diff := cmp.Diff(string(read(t, golden)), got); diff != "" {
 		t.Errorf("%s differs; -update rewrites it (-want +got):\n%s", golden, diff)
 	}
 }
@@ -154,39 +158,4 @@ func TestCorners(t *testing.T) {
 		must(t, err)
 		return string(text) + "\n"
 	})
-}
-
-// kubeVelas loads KubeVela's own definitions from the folder charts/vela-core/templates/defwithtemplate of its source.
-func kubeVelas(t *testing.T) *v1beta1.Definitions {
-	t.Helper()
-	dir := os.Getenv("KUBEVELA_DEFINITIONS")
-	if dir == "" {
-		t.Skip("KUBEVELA_DEFINITIONS does not name a folder of KubeVela's definitions")
-	}
-	paths, err := filepath.Glob(filepath.Join(dir, "*.yaml"))
-	must(t, err)
-	namespace := regexp.MustCompile(`(?m)^  namespace: {{.*$`)
-	var objects []*unstructured.Unstructured
-	for _, path := range paths {
-		obj := &unstructured.Unstructured{}
-		must(t, yaml.Unmarshal(namespace.ReplaceAll(read(t, path), nil), obj))
-		objects = append(objects, obj)
-	}
-	return typed(t, objects)
-}
-
-func TestOursRenderAsKubeVelas(t *testing.T) {
-	ours, theirs := typed(t, builtIn(t)), kubeVelas(t)
-	paths, err := filepath.Glob("examples/*.yaml")
-	must(t, err)
-	for _, path := range append(paths, "testdata/corners.yaml") {
-		app := applications(t, read(t, path))[0]
-		for _, component := range app.Spec.Components {
-			want, wantErr := renderer.Component(t.Context(), input(theirs, app, component))
-			got, err := renderer.Component(t.Context(), input(ours, app, component))
-			if diff := cmp.Diff(want, got); diff != "" {
-				t.Errorf("%s, %s: errors %v and %v (-theirs +ours):\n%s", path, component.Name, wantErr, err, diff)
-			}
-		}
-	}
 }

@@ -3,7 +3,7 @@
 _containerEdits: {
 	let existing = context.output.spec.template.spec.containers
 	let edits = [
-		for e in [if parameter[_editsField] != _|_ {parameter[_editsField]}, [parameter]][0] {
+		for e in [if parameter[_editsField] != _|_ {parameter[_editsField]}, [_soleEdit]][0] {
 			edit: e
 			target: [if e.containerName != "" {e.containerName}, if parameter[_editsField] == _|_ {context.name}, ""][0]
 		},
@@ -45,3 +45,4 @@ _edit: close({
 _editsField: "containers"
 _editProblems: []
 _oneEdit: *_edit
+_soleEdit: parameter

@@ -26,3 +26,6 @@ _editParameters: {
 
 // With a required field it cannot be the default, since no schema could be made of that.
 _oneEdit: _edit
+
+// Without that default, no properties at all would leave the choice open.
+_soleEdit: parameter & _edit

@@ -8,16 +8,14 @@ expose: {
 		stage:              "PostDispatch"
 		status: {
 			healthPolicy: {
-				let object = context.outputs.service
-				isHealth: object.spec.type != "LoadBalancer" || len(_balancerAddresses) > 0
+				isHealth: len([for object in _services if object.spec.type == "LoadBalancer" if len(_balancerAddresses) == 0 {true}]) == 0
 			}
 			customStatus: {
-				let object = context.outputs.service
-				let addresses = _balancerAddresses
 				message: [
-					if object.spec.type == "ClusterIP" {"ClusterIP: \(object.spec.clusterIP)"},
-					for address in addresses {"ExternalIP: \(address)"},
-					if object.spec.type == "LoadBalancer" {"Waiting for the load balancer's address"},
+					if len(_services) == 0 {"There is no Service; it needs ports"},
+					for object in _services if object.spec.type == "ClusterIP" {"ClusterIP: \(object.spec.clusterIP)"},
+					for object in _services for address in _balancerAddresses {"ExternalIP: \(address)"},
+					for object in _services if object.spec.type == "LoadBalancer" {"Waiting for the load balancer's address"},
 					"",
 				][0]
 			}
@@ -37,17 +35,20 @@ template: {
 		if parameter.ports == _|_ if parameter.port != _|_ for n in parameter.port {_plainPort},
 	]
 
-	outputs: service: {
-		_serviceHead
-		metadata: annotations: parameter.annotations
-		spec: {
-			type: parameter.type
-			selector: [if parameter.matchLabels != _|_ {parameter.matchLabels}, _podSelector][0]
-			ports: offered
+	// No server accepts a Service without ports, but under vela-core such an Application runs.
+	outputs: {
+		if len(offered) > 0 {
+			service: {
+				_serviceHead
+				metadata: annotations: parameter.annotations
+				spec: {
+					type: parameter.type
+					selector: [if parameter.matchLabels != _|_ {parameter.matchLabels}, _podSelector][0]
+					ports: offered
+				}
+			}
 		}
 	}
-
-	errs: [if len(offered) == 0 {"ports: needs at least one port"}]
 
 	parameter: {
 		// +usage=The ports to offer
@@ -72,3 +73,4 @@ template: {
 }
 
 _targetPort: p.port
+_services: [if context.outputs.service != _|_ {context.outputs.service}]

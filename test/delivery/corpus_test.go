@@ -25,7 +25,7 @@ type corpusResult struct {
 	Phases  map[string]v1beta1.Phase    `json:"phases"`
 }
 
-// A case is skipped until all the definitions that it uses are built in.
+// A case is skipped if it needs a policy or workflow step that is not built in.
 func TestCorpusGivesVelaCoresObjects(t *testing.T) {
 	corpus := testenv.Shared(t, "corpus")
 	cases, err := os.ReadDir(corpus)
@@ -44,7 +44,9 @@ func TestCorpusGivesVelaCoresObjects(t *testing.T) {
 			s.runCorpusCase(app, want)
 		})
 	}
-	t.Logf("%d of %d cases ran", ran, len(cases))
+	if t.Logf("%d of %d cases ran", ran, len(cases)); ran == 0 {
+		t.Error("no case applies")
+	}
 }
 
 func (s *scene) readYAML(path string, into any) {
@@ -62,15 +64,6 @@ func (s *scene) missingDefinitions(app *v1beta1.Application) []string {
 		definition.SetNamespace(testenv.SystemNamespace)
 		if definition.SetName(name); !s.exists(definition) {
 			missing = append(missing, kind+" "+name)
-		}
-	}
-	for _, c := range app.Spec.Components {
-		need("Component", c.Type)
-		for _, trait := range c.Traits {
-			need("Trait", trait.Type)
-		}
-		if len(c.Inputs) > 0 { // they arrive with the steps
-			need("WorkflowStep", "apply-component")
 		}
 	}
 	for _, policy := range app.Spec.Policies {
@@ -94,7 +87,7 @@ func (s *scene) runCorpusCase(app *v1beta1.Application, want corpusResult) {
 	metav1.SetMetaDataLabel(&app.ObjectMeta, labelScene, s.id)
 	s.create(app)
 	s.waitStatus(app, "phase "+string(want.Phases[app.Name]), func() bool {
-		s.reportReady()
+		env.ReportWorkloadsReady(s.T, s.namespace)
 		return app.Status.Phase == want.Phases[app.Name]
 	})
 

@@ -80,7 +80,9 @@ func (s *scene) run(name string, test func(*scene)) {
 func (s *scene) start(flags ...string) {
 	s.Helper()
 	s.flags = flags
-	s.manager = env.StartManager(s, s.proxy.Config, slices.Concat([]string{"--application-re-sync-period=1h"}, flags)...)
+	// Every manager sees every test's definitions, and would otherwise race the others to make their revisions.
+	own := []string{"--application-re-sync-period=1h", "--ignore-definition-without-controller-version"}
+	s.manager = env.StartManager(s, s.proxy.Config, slices.Concat(own, flags)...)
 }
 
 func (s *scene) stop() {

@@ -17,7 +17,14 @@ spec:
       template: |
         let existing = context.output.spec.template.spec.containers
         let edits = [
-          for e in [if parameter["containers"] != _|_ {parameter["containers"]}, [parameter]][0] {
+          for e in [if parameter["containers"] != _|_ {parameter["containers"]}, [parameter & close({
+            // +usage=The container to edit; by default the one named after the component
+            containerName: *"" | string
+            // +usage=The new image, with its tag or digest
+            image: string
+            // +usage=When to pull it; by default as before
+            imagePullPolicy: *"" | "IfNotPresent" | "Always" | "Never"
+          })]][0] {
             edit: e
             target: [if e.containerName != "" {e.containerName}, if parameter["containers"] == _|_ {context.name}, ""][0]
           },

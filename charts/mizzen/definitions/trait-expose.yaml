@@ -30,19 +30,22 @@ spec:
           if parameter.ports == _|_ if parameter.port != _|_ for n in parameter.port {name: "port-\(n)", port: n, targetPort: n},
         ]
 
-        outputs: service: {
-          apiVersion: "v1"
-          kind:       "Service"
-          metadata: name:        context.name
-          metadata: annotations: parameter.annotations
-          spec: {
-            type: parameter.type
-            selector: [if parameter.matchLabels != _|_ {parameter.matchLabels}, {"app.oam.dev/component": context.name}][0]
-            ports: offered
+        // No server accepts a Service without ports, but under vela-core such an Application runs.
+        outputs: {
+          if len(offered) > 0 {
+            service: {
+              apiVersion: "v1"
+              kind:       "Service"
+              metadata: name:        context.name
+              metadata: annotations: parameter.annotations
+              spec: {
+                type: parameter.type
+                selector: [if parameter.matchLabels != _|_ {parameter.matchLabels}, {"app.oam.dev/component": context.name}][0]
+                ports: offered
+              }
+            }
           }
         }
-
-        errs: [if len(offered) == 0 {"ports: needs at least one port"}]
 
         parameter: {
           // +usage=The ports to offer
@@ -69,20 +72,18 @@ spec:
   stage: PostDispatch
   status:
     customStatus: |
-      let object = context.outputs.service
-      let addresses = [
-        if object.status.loadBalancer.ingress != _|_ for entry in object.status.loadBalancer.ingress
-        for field in ["ip", "hostname"] if entry[field] != _|_ {entry[field]},
-      ]
       message: [
-        if object.spec.type == "ClusterIP" {"ClusterIP: \(object.spec.clusterIP)"},
-        for address in addresses {"ExternalIP: \(address)"},
-        if object.spec.type == "LoadBalancer" {"Waiting for the load balancer's address"},
+        if len([if context.outputs.service != _|_ {context.outputs.service}]) == 0 {"There is no Service; it needs ports"},
+        for object in [if context.outputs.service != _|_ {context.outputs.service}] if object.spec.type == "ClusterIP" {"ClusterIP: \(object.spec.clusterIP)"},
+        for object in [if context.outputs.service != _|_ {context.outputs.service}] for address in [
+          if object.status.loadBalancer.ingress != _|_ for entry in object.status.loadBalancer.ingress
+          for field in ["ip", "hostname"] if entry[field] != _|_ {entry[field]},
+        ] {"ExternalIP: \(address)"},
+        for object in [if context.outputs.service != _|_ {context.outputs.service}] if object.spec.type == "LoadBalancer" {"Waiting for the load balancer's address"},
         "",
       ][0]
     healthPolicy: |
-      let object = context.outputs.service
-      isHealth: object.spec.type != "LoadBalancer" || len([
+      isHealth: len([for object in [if context.outputs.service != _|_ {context.outputs.service}] if object.spec.type == "LoadBalancer" if len([
         if object.status.loadBalancer.ingress != _|_ for entry in object.status.loadBalancer.ingress
         for field in ["ip", "hostname"] if entry[field] != _|_ {entry[field]},
-      ]) > 0
+      ]) == 0 {true}]) == 0

@@ -1,0 +1,80 @@
+package definitions_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
+// kubeVelas loads KubeVela's own definitions, which these tests run beside ours.
+func kubeVelas(t *testing.T) *v1beta1.Definitions {
+	t.Helper()
+	objects, err := testenv.KubeVelaDefinitions()
+	must(t, err)
+	if len(objects) == 0 {
+		t.Skipf("%s does not name a folder of KubeVela's definitions", testenv.KubeVelaDefinitionsVariable)
+	}
+	return typed(t, objects)
+}
+
+func TestOursRenderAsKubeVelas(t *testing.T) {
+	ours, theirs := typed(t, builtIn(t)), kubeVelas(t)
+	paths, err := filepath.Glob("examples/*.yaml")
+	must(t, err)
+	for _, path := range append(paths, "testdata/corners.yaml") {
+		app := applications(t, read(t, path))[0]
+		for _, component := range app.Spec.Components {
+			want, wantErr := renderer.Component(t.Context(), input(theirs, app, component))
+			got, err := renderer.Component(t.Context(), input(ours, app, component))
+			if diff := cmp.Diff(want, got); diff != "" {
+				t.Errorf("%s, %s: errors %v and %v (-theirs +ours):\n%s", path, component.Name, wantErr, err, diff)
+			}
+		}
+	}
+}
+
+func TestCasesDifferFromKubeVelasOnlyOnPurpose(t *testing.T) {
+	ours, theirs := typed(t, builtIn(t)), kubeVelas(t)
+	eachCaseFile(t, func(t *testing.T, _ string, cases []renderCase) {
+		for _, c := range cases {
+			want, wantErr := c.render(t, theirs)
+			got, err := c.render(t, ours)
+			switch diff := cmp.Diff(want, got); {
+			case diff != "" && c.Differs == "":
+				t.Errorf("%s: errors %v and %v (-theirs +ours):\n%s", c.Case, wantErr, err, diff)
+			case diff == "" && c.Differs != "":
+				t.Errorf("%s: there is no difference, though it is said that KubeVela %s", c.Case, c.Differs)
+			}
+		}
+	})
+}
+
+func TestAttributesAreKubeVelas(t *testing.T) {
+	ours, theirs := typed(t, builtIn(t)), kubeVelas(t)
+	options := cmp.Options{
+		cmpopts.EquateEmpty(),
+		cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Schematic" || p.Last().String() == ".Status" }, cmp.Ignore()),
+	}
+	check := func(name string, want, got any) {
+		if diff := cmp.Diff(want, got, options); diff != "" {
+			t.Errorf("%s (-theirs +ours):\n%s", name, diff)
+		}
+	}
+	for name, def := range ours.ComponentDefinitions {
+		check(name, theirs.ComponentDefinitions[name].Spec, def.Spec)
+		check(name, theirs.ComponentDefinitions[name].Labels, def.Labels)
+	}
+	for name, def := range ours.TraitDefinitions {
+		check(name, theirs.TraitDefinitions[name].Spec, def.Spec)
+		check(name, theirs.TraitDefinitions[name].Labels, def.Labels)
+	}
+}
+
+func TestHealthDiffersFromKubeVelasOnlyOnPurpose(t *testing.T) {
+	checkHealth(t, kubeVelas(t), func(c healthCase) string { return c.Differs })
+}

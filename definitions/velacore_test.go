@@ -1,0 +1,113 @@
+package definitions_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
+// TestVelaCoreRunsOurDefinitions gives every example and case to vela-core, whose CUE is older than ours.
+// Each must become healthy, with the objects that our renderer makes.
+func TestVelaCoreRunsOurDefinitions(t *testing.T) {
+	binary := os.Getenv(testenv.VelaCoreVariable)
+	if binary == "" {
+		t.Skipf("%s does not name a vela-core binary", testenv.VelaCoreVariable)
+	}
+	t.Setenv("MIZZEN_CORE", binary)
+	env, defs := testenv.New(t, testenv.Options{Definitions: true}), typed(t, builtIn(t))
+	env.StartManager(t, env.Config, "--optimize-disable-component-revision", "--max-workflow-wait-backoff-time=2", "--kube-api-qps=500", "--kube-api-burst=500")
+	// All are created first, so that vela-core's waits overlap.
+	apps, rendered := allApplications(t), map[string][]*unstructured.Unstructured{}
+	for name, app := range apps {
+		app.Namespace = env.Namespace(t)
+		objects, err := acceptedObjects(t, env, defs, app)
+		if err != nil {
+			t.Logf("left out: %s: %v", name, err)
+			continue
+		}
+		must(t, env.Client.Create(t.Context(), app))
+		rendered[name] = objects
+	}
+	for name, objects := range rendered {
+		t.Run(name, func(t *testing.T) { awaitAndCompare(t, env, apps[name], objects) })
+	}
+	if t.Logf("ran %d of %d", len(rendered), len(apps)); len(rendered) == 0 {
+		t.Error("none applies")
+	}
+}
+
+// allApplications returns the examples, and the cases that need no particular cluster version.
+func allApplications(t *testing.T) map[string]*v1beta1.Application {
+	apps := map[string]*v1beta1.Application{}
+	paths, err := filepath.Glob("examples/*.yaml")
+	must(t, err)
+	for _, path := range paths {
+		apps[filepath.Base(path)] = applications(t, read(t, path))[0]
+	}
+	eachCaseFile(t, func(_ *testing.T, _ string, cases []renderCase) {
+		for _, c := range cases {
+			if c.Minor == 0 {
+				apps[c.Case] = c.application()
+			}
+		}
+	})
+	return apps
+}
+
+// acceptedObjects renders app. Some cases are meant to fail, and others render what no API server takes.
+func acceptedObjects(t *testing.T, env *testenv.Env, defs *v1beta1.Definitions, app *v1beta1.Application) ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
+	for _, component := range app.Spec.Components {
+		result, err := renderer.Component(t.Context(), input(defs, app, component))
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, result.Objects...)
+	}
+	seen := map[string]bool{}
+	for _, obj := range objects {
+		id := obj.GetKind() + " " + obj.GetName()
+		if seen[id] {
+			return nil, fmt.Errorf("it renders %s twice", id)
+		}
+		seen[id] = true
+		if err := env.Client.Create(t.Context(), obj.DeepCopy(), client.DryRunAll); err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
+func awaitAndCompare(t *testing.T, env *testenv.Env, app *v1beta1.Application, objects []*unstructured.Unstructured) {
+	var delivered []*unstructured.Unstructured
+	testenv.Eventually(t, "the Application to run", func() error {
+		must(t, env.Client.Get(t.Context(), client.ObjectKeyFromObject(app), app))
+		if app.Status.Phase != "running" {
+			env.ReportWorkloadsReady(t, metav1.NamespaceAll)
+			return fmt.Errorf("its status is %+v", app.Status)
+		}
+		delivered = nil
+		for _, obj := range objects {
+			live := obj.DeepCopy()
+			if err := env.Client.Get(t.Context(), client.ObjectKeyFromObject(obj), live); err != nil {
+				return err
+			}
+			delivered = append(delivered, live)
+		}
+		return nil
+	})
+	for i, obj := range objects {
+		unstructured.RemoveNestedField(obj.Object, "spec", "template", "metadata", "labels", oam.LabelComponentRevision)
+		obj.SetNamespace(delivered[i].GetNamespace())
+		checkDelivered(t, obj, delivered)
+	}
+}
