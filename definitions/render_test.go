@@ -102,7 +102,7 @@ func applications(t testing.TB, data []byte) (apps []*v1beta1.Application) {
 func input(defs *v1beta1.Definitions, app *v1beta1.Application, component v1beta1.Component) render.Input {
 	return render.Input{
 		Application: app, Definitions: defs, Component: component,
-		Revision: v1beta1.RevisionReference{Name: app.Name + "-v1", Revision: 1},
+		Revision:       v1beta1.RevisionReference{Name: app.Name + "-v1", Revision: 1},
 		ClusterVersion: version.Info{Major: "1", Minor: "37"}, PostDispatch: true,
 	}
 }

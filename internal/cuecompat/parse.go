@@ -14,6 +14,9 @@ var newKeywords = regexp.MustCompile(`\b(try|else|fallback|otherwise)\b`)
 // multiLineString matches from the opening quotes to the closing ones.
 var multiLineString = regexp.MustCompile(`(?s)"""\r?\n.*?"""|'''\r?\n.*?'''`)
 
+// nextIndent matches up to the first blank of the next line, unless another string may start on the way.
+var nextIndent = regexp.MustCompile(`^[^\n"']*\n[ \t]`)
+
 // Parse parses source with its comments. Like the CUE of vela-core, it accepts try, else, fallback and
 // otherwise as names, and a multi-line string whose closing quotes follow its text on the same line.
 func Parse(filename, source string) (*ast.File, error) {
@@ -45,6 +48,12 @@ func breakBeforeClosingQuotes(source string) (mended string, lines []int) {
 			line += strings.Count(source[from:quotes], "\n")
 			b.WriteString(source[from:quotes] + "\n")
 			from, lines = quotes, append(lines, line)
+			// A blank makes room for the line break, since callers cut the source at later offsets.
+			if gap := nextIndent.FindString(source[match[1]:]); gap != "" {
+				from = match[1] + len(gap)
+				b.WriteString(source[quotes : from-1])
+				line++
+			}
 		}
 	}
 	return b.String() + source[from:], lines

@@ -152,6 +152,17 @@ func TestNestingDoesNotMultiplyTheSyntax(t *testing.T) {
 	}
 }
 
+func TestPositionsHoldAfterQuotesThatFollowTheText(t *testing.T) {
+	const source = "a: {\n\tb: \"\"\"\nx\"\"\"\n\tc: \"\"\"\ny\"\"\"\n\td: 1\n}\nlast: 1"
+	file, err := cuecompat.Parse("template", source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if pos := file.Decls[1].Pos(); pos.Offset() != strings.Index(source, "last") || pos.Line() != 8 {
+		t.Errorf("the last field is at offset %d, line %d", pos.Offset(), pos.Line())
+	}
+}
+
 func FuzzRewrite(f *testing.F) {
 	for _, seed := range []string{"a: [1] + b\nb: a * 2", "package p\nimport \"list\"\nlet x = y + y\ny: [for v in x + x {v * v}]", "a: a.a + a", "try: \"\"\"\nx\"\"\"\nb: try", `"\(a + a)": (a * a), a: _`} {
 		f.Add(seed)
