@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/test/testenv"
 )
 
@@ -39,8 +40,11 @@ func newSite(t *testing.T) site {
 	t.Helper()
 	s := site{Proxy: testenv.NewProxy(t, env.Config), namespace: env.Namespace(t)}
 	s.Narrow(t, "applications", siteLabel+"="+s.namespace)
+	// No manager makes its revision or schemas, so each write that a test counts or holds is an Application's.
+	unhandled := s.meta("note")
+	unhandled.Annotations = map[string]string{oam.AnnotationControllerVersion: "another"}
 	testenv.Must(t, env.Client.Create(t.Context(), &v1beta1.ComponentDefinition{
-		ObjectMeta: s.meta("note"),
+		ObjectMeta: unhandled,
 		Spec: v1beta1.ComponentDefinitionSpec{
 			Workload:  v1beta1.WorkloadDescriptor{Type: "autodetects.core.oam.dev"},
 			Schematic: &v1beta1.Schematic{CUE: &v1beta1.CUESchematic{Template: noteTemplate}},
