@@ -30,7 +30,7 @@ type templates struct {
 func newTemplates(ctx context.Context, mgr ctrl.Manager, evaluator cueeval.Evaluator, s config.Settings) (t templates, err error) {
 	o := steps.Options{
 		StrictSyntax: !s.Definitions.CUECompatibility,
-		Limits:       steps.Limits{Calls: s.Limits.EvaluationCalls, MemoryBytes: s.Limits.EvaluationMemory},
+		Limits:       steps.Limits{Calls: s.Limits.EvaluationCalls, CPU: s.Limits.EvaluationCPU, MemoryBytes: s.Limits.EvaluationMemory},
 	}
 	if s.Definitions.ExternalPackages {
 		if o.Packages, err = loadPackages(ctx, mgr, s.Definitions.WatchExternalPackages); err != nil {

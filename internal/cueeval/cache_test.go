@@ -2,7 +2,6 @@ package cueeval
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"testing"
 )
@@ -45,30 +44,6 @@ func TestRememberKeepsAnswersButNotErrors(t *testing.T) {
 		_, err := e.Component(t.Context(), ComponentRequest{Component: template("", step.parameter)})
 		if !errors.Is(err, step.err) || next.calls != step.calls {
 			t.Errorf("step %d: error %v after %d calls, want %v after %d", i, err, next.calls, step.err, step.calls)
-		}
-	}
-}
-
-func TestInspectorSelectsWhatCanBeRead(t *testing.T) {
-	const all = `{"a":{"x":1,"y":2},"b":"x","l":[{"x":1}]}`
-	for source, want := range map[string]string{
-		`v: 1 // context`:                    ``,
-		`v: context.a.x`:                     `{"a":{"x":1}}`,
-		`v: context["a"]."y"`:                `{"a":{"y":2}}`,
-		`v: "\(context.b)"`:                  `{"b":"x"}`,
-		`(context.b): 1`:                     `{"b":"x"}`,
-		`v: context.a[context.b]`:            `{"a":{"x":1,"y":2},"b":"x"}`,
-		`v: context.l[0].x`:                  `{"l":[{"x":1}]}`,
-		`v: context.a.missing.deep`:          `{"a":{}}`,
-		`v: context.a != _|_`:                `{"a":{}}`,
-		`v: context.a != _|_, w: context.a`:  `{"a":{"x":1,"y":2}}`,
-		`let a = context.a, v: a.x`:          `{"a":{"x":1,"y":2}}`,
-		`for k, v in context {(k): v}`:       all,
-		`C=context: _, v: C.b`:               all,
-		`context: {b: string, c: b}, v: "x"`: all,
-	} {
-		if got := NewInspector().Usage(source).Context.Select(json.RawMessage(all)); string(got) != want {
-			t.Errorf("%s reads %s, want %s", source, got, want)
 		}
 	}
 }

@@ -48,7 +48,7 @@ func callPatternOf(file *ast.File, d Dialect) callPattern {
 			if uses(decl, makers...) {
 				return dependentCalls
 			}
-		} else if uses(decl, returnsField, "self") || uses(decl, objectFields...) {
+		} else if refersTo(decl, append([]string{returnsField, "self"}, objectFields...)) {
 			return dependentCalls
 		}
 	}
@@ -69,14 +69,29 @@ func declaresOnlyObjects(decl ast.Decl) bool {
 
 // uses reports whether one of the names stands anywhere in n, bare or quoted. It errs on the side of yes.
 func uses(n ast.Node, names ...string) (found bool) {
+	ast.Walk(n, nil, func(n ast.Node) { found = found || isOneOf(n, names) })
+	return found
+}
+
+// refersTo is uses without the labels that merely declare a field.
+func refersTo(n ast.Node, names []string) (found bool) {
+	labels := map[ast.Node]bool{}
 	ast.Walk(n, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.Ident:
-			found = found || slices.Contains(names, n.Name)
-		case *ast.BasicLit:
-			found = found || slices.Contains(names, strings.Trim(n.Value, `"`))
+		if field, ok := n.(*ast.Field); ok && field.Alias == nil {
+			labels[field.Label] = true
 		}
+		found = found || !labels[n] && isOneOf(n, names)
 		return !found
 	}, nil)
 	return found
+}
+
+func isOneOf(n ast.Node, names []string) bool {
+	switch n := n.(type) {
+	case *ast.Ident:
+		return slices.Contains(names, n.Name)
+	case *ast.BasicLit:
+		return slices.Contains(names, strings.Trim(n.Value, `"`))
+	}
+	return false
 }

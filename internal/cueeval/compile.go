@@ -7,8 +7,8 @@ import (
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
 	cueerrors "cuelang.org/go/cue/errors"
-	"cuelang.org/go/cue/parser"
 
+	"mizzen.dev/mizzen/internal/cuecompat"
 	"mizzen.dev/mizzen/internal/traitpatch"
 )
 
@@ -79,12 +79,12 @@ func newProgram(source string, d Dialect) *program {
 		return &program{err: err}
 	}
 	traitpatch.LiftDirectives(file)
-	p.value, p.err = d.build(file, false)
+	p.value, p.err = d.build(file)
 	return p
 }
 
 func parse(source string) (*ast.File, error) {
-	file, err := parser.ParseFile(sourceName, source, parser.ParseComments)
+	file, err := cuecompat.Parse(sourceName, source)
 	if err != nil {
 		return nil, fmt.Errorf("syntax error: %s", describe(cueerrors.Errors(err)[0]))
 	}

@@ -86,8 +86,6 @@ func TestFailuresNameTheCause(t *testing.T) {
 		"a scalar output":     {"output: {}, outputs: a: 1", "", "outputs.a: expected an object, got 1"},
 		"bad syntax":          {"output: {\n", "", "syntax error: expected '}', found 'EOF', at line 1 of the definition's CUE"},
 		"an unknown name":     {"output: a: nope", "", `output.a: reference "nope" not found, at line 1 of the definition's CUE`},
-		"a vela package":      {"import \"vela/kube\"\noutput: kube.#Get", "", `the definition imports "vela/kube", and vela packages are not supported`},
-		"a call by hand":      {`output: {}, x: {#do: "get", #provider: "kube"}`, "", "the definition calls a function with #do, which is not supported"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if diff := cmp.Diff("-1: "+tc.want, evaluate(t, template(tc.source, tc.parameter))); diff != "" {
@@ -118,7 +116,6 @@ func TestTraits(t *testing.T) {
 		},
 		"the later trait is blamed":  {[]string{"patch: a: 2", "patch: a: 3"}, "1: cannot patch output: a: is 2 and cannot also be 3"},
 		"a gap is not left to later": {[]string{"patch: b: parameter.b, parameter: b: int", "patch: b: 1"}, "0: b: required"},
-		"processing is refused":      {[]string{`processing: http: url: "x"`}, "0: the definition uses processing, which is not supported"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var traits []Template

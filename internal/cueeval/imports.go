@@ -17,6 +17,7 @@ import (
 
 	"mizzen.dev/mizzen/internal/cuecompat"
 	"mizzen.dev/mizzen/internal/cuepkg"
+	"mizzen.dev/mizzen/internal/traitpatch"
 )
 
 // Imports returns the paths that source imports. It reads no further than the import clauses.
@@ -52,13 +53,9 @@ func importName(spec *ast.ImportSpec) string {
 }
 
 // build compiles a file with all that it imports. An error of evaluation stays in the value, since data may avert it.
-// With openStepPackages, whatever the file takes from a vela package is an open value, so that a step's template compiles too.
-func (d Dialect) build(file *ast.File, openStepPackages bool) (cue.Value, error) {
+func (d Dialect) build(file *ast.File) (cue.Value, error) {
 	// A context never forgets a file, so each program has its own and is freed with it.
 	l := &loader{context: cuecontext.New(), Dialect: d, loaded: map[string]*build.Instance{}}
-	if openStepPackages {
-		l.openBuiltIns(file)
-	}
 	instance, err := l.instance("", file)
 	if err != nil {
 		return cue.Value{}, err
@@ -118,7 +115,7 @@ func (l *loader) load(path string) (*build.Instance, error) {
 	if source, ok := cuepkg.Render(unqualified(path)); ok {
 		return l.add(path, map[string]string{unqualified(path): source})
 	}
-	if l.isStandard(path) {
+	if isStandard(l.context, path) {
 		return nil, nil
 	}
 	if i := slices.IndexFunc(l.Packages, func(p Package) bool { return p.Path == unqualified(path) }); i >= 0 {
@@ -130,12 +127,12 @@ func (l *loader) load(path string) (*build.Instance, error) {
 	return nil, errors.New("no Package with that path is loaded")
 }
 
-func (l *loader) isStandard(path string) bool {
+func isStandard(context *cue.Context, path string) bool {
 	probe := &ast.File{Decls: []ast.Decl{
 		&ast.ImportDecl{Specs: []*ast.ImportSpec{ast.NewImport(ast.NewIdent("probe"), path)}},
 		&ast.Field{Label: ast.NewIdent("use"), Value: ast.NewIdent("probe")},
 	}}
-	return l.context.BuildFile(probe).BuildInstance() != nil
+	return context.BuildFile(probe).BuildInstance() != nil
 }
 
 func (l *loader) add(path string, sources map[string]string) (*build.Instance, error) {
@@ -145,11 +142,12 @@ func (l *loader) add(path string, sources map[string]string) (*build.Instance, e
 	l.loaded[path] = nil
 	var files []*ast.File
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
-		file, err := parser.ParseFile(path+"/"+name, sources[name], parser.ParseComments)
+		file, err := cuecompat.Parse(path+"/"+name, sources[name])
 		if err != nil {
 			first := cueerrors.Errors(err)[0]
 			return nil, fmt.Errorf("syntax error at line %d of %s: %s", first.Position().Line(), name, message(first))
 		}
+		traitpatch.LiftDirectives(file)
 		files = append(files, file)
 	}
 	instance, err := l.instance(path, files...)
@@ -158,28 +156,4 @@ func (l *loader) add(path string, sources map[string]string) (*build.Instance, e
 	}
 	l.loaded[path] = instance
 	return instance, err
-}
-
-// openBuiltIns replaces each package of steps that the file imports by one that has all it selects, as open values.
-func (l *loader) openBuiltIns(file *ast.File) {
-	for spec := range file.ImportSpecs() {
-		path := importPath(spec)
-		if !cuepkg.IsForSteps(unqualified(path)) {
-			continue
-		}
-		stand := &ast.File{}
-		ast.Walk(file, nil, func(n ast.Node) {
-			if x, ok := n.(*ast.SelectorExpr); ok && isIdent(x.X, importName(spec)) {
-				if member, ok := x.Sel.(*ast.Ident); ok {
-					stand.Decls = append(stand.Decls, &ast.Field{Label: ast.NewIdent(member.Name), Value: ast.NewIdent("_")})
-				}
-			}
-		})
-		l.loaded[path], _ = l.instance(path, stand) // it imports nothing, so nothing can fail
-	}
-}
-
-func isIdent(n ast.Node, name string) bool {
-	ident, ok := n.(*ast.Ident)
-	return ok && ident.Name == name
 }

@@ -1,6 +1,9 @@
 package cueeval
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Data is what CUE source is evaluated with.
 type Data struct {
@@ -53,6 +56,8 @@ type ComponentAnswer struct {
 	Call     *Call           `json:"call,omitempty"`
 	// Following are the calls that come after Call whatever it returns. Making them now saves an evaluation for each.
 	Following []Call `json:"following,omitempty"`
+	// CPU is what it took to get as far as Call, if the evaluator has a process to itself and so can tell.
+	CPU time.Duration `json:"cpu,omitempty"`
 }
 
 // Call is a package function that a template needs the result of.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/literal"
@@ -80,35 +79,8 @@ func (r *Reads) reach(path ...string) *Reads {
 type Usage struct {
 	Context   *Reads
 	Parameter *Reads
-}
-
-// Inspector tells what source can observe, so that requests can leave out the rest. That makes them
-// cheaper, and equal more often. It parses but never evaluates, and is safe for concurrent use.
-type Inspector struct {
-	usages *lru[string, Usage]
-}
-
-// NewInspector returns an Inspector with a bounded memory of its answers.
-func NewInspector() *Inspector {
-	return &Inspector{usages: newLRU[string, Usage](8 << 20)}
-}
-
-// Usage returns what the sources can observe between them. One that does not parse observes nothing.
-func (i *Inspector) Usage(sources ...string) Usage {
-	key := strings.Join(sources, "\x00")
-	usage, ok := i.usages.get(key)
-	if ok {
-		return usage
-	}
-	var files []*ast.File
-	for _, source := range sources {
-		if file, err := parse(source); err == nil {
-			files = append(files, file)
-		}
-	}
-	usage = usageOf(files...)
-	i.usages.add(key, usage, len(key))
-	return usage
+	// Calls is false only if the source is sure to call no function. Only an Inspector sets it.
+	Calls bool
 }
 
 func usageOf(files ...*ast.File) Usage {
@@ -129,7 +101,8 @@ func usageOf(files ...*ast.File) Usage {
 // referencesIn collects the references that start at one of the data fields.
 func referencesIn(files ...*ast.File) *Reads {
 	root, labels, tested := &Reads{}, map[ast.Node]bool{}, map[ast.Node]bool{}
-	visit := func(n ast.Node) bool {
+	var visit func(ast.Node) bool
+	visit = func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.Field:
 			labels[n.Label] = true
@@ -138,13 +111,23 @@ func referencesIn(files ...*ast.File) *Reads {
 			_, withBottom := n.Y.(*ast.BottomLit)
 			tested[n.X] = withBottom && (n.Op == token.EQL || n.Op == token.NEQ)
 		case ast.Expr:
-			switch path := selectorPath(n); {
-			case len(path) == 0 || labels[n]:
-			case isDataField(path[0]):
-				read := root.reach(path...)
+			base, path := splitSelectors(n)
+			ident, _ := base.(*ast.Ident)
+			switch {
+			case labels[n]:
+			case ident != nil && isDataField(ident.Name):
+				read := root.reach(ident.Name).reach(path...)
 				read.whole = read.whole || !tested[n]
 				return false
-			case path[0] == "self":
+			case len(path) > 0:
+				for _, name := range path {
+					if isDataField(name) { // the base may be an alias of the whole template
+						root.reach(name).whole = true
+					}
+				}
+				ast.Walk(base, visit, nil)
+				return false
+			case ident != nil && ident.Name == "self":
 				root.whole = true
 			}
 		}
@@ -160,29 +143,28 @@ func isDataField(name string) bool {
 	return name == contextField || name == parameterField
 }
 
-// selectorPath reads a.b["c"] as a path. It returns nil for any other expression.
-func selectorPath(x ast.Expr) []string {
-	var parent ast.Expr
-	var name string
-	var err error
-	switch x := x.(type) {
-	case *ast.Ident:
-		return []string{x.Name}
-	case *ast.SelectorExpr:
-		parent = x.X
-		name, _, err = ast.LabelName(x.Sel)
-	case *ast.IndexExpr:
-		index, ok := x.Index.(*ast.BasicLit)
-		if !ok || index.Kind != token.STRING {
-			return nil
+// splitSelectors reads x.b["c"] as x and the path b, c.
+func splitSelectors(x ast.Expr) (base ast.Expr, path []string) {
+	for {
+		parent, name, ok := lastSelector(x)
+		if !ok {
+			slices.Reverse(path)
+			return x, path
 		}
-		parent = x.X
-		name, err = literal.Unquote(index.Value)
-	default:
-		return nil
+		x, path = parent, append(path, name)
 	}
-	if path := selectorPath(parent); path != nil && err == nil {
-		return append(path, name)
+}
+
+func lastSelector(x ast.Expr) (parent ast.Expr, name string, ok bool) {
+	switch x := x.(type) {
+	case *ast.SelectorExpr:
+		name, _, err := ast.LabelName(x.Sel)
+		return x.X, name, err == nil
+	case *ast.IndexExpr:
+		if index, ok := x.Index.(*ast.BasicLit); ok && index.Kind == token.STRING {
+			name, err := literal.Unquote(index.Value)
+			return x.X, name, err == nil
+		}
 	}
-	return nil
+	return nil, "", false
 }

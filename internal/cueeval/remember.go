@@ -57,7 +57,7 @@ func recall[Request any, Answer interface{ size() int }](
 }
 
 func (a ComponentAnswer) size() int {
-	size := cap(a.Workload)
+	size := cap(a.Workload) + a.callsSize()
 	for _, o := range a.Outputs {
 		size += len(o.Key) + cap(o.Object)
 	}

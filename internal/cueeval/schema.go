@@ -8,9 +8,8 @@ import (
 	"strings"
 
 	"cuelang.org/go/cue"
-	"cuelang.org/go/cue/cuecontext"
 
-	"mizzen.dev/mizzen/internal/cuecompat"
+	"mizzen.dev/mizzen/internal/cuepkg"
 	"mizzen.dev/mizzen/internal/schema"
 )
 
@@ -25,8 +24,8 @@ type SchemaAnswer struct {
 	OpenAPI json.RawMessage `json:"openAPI,omitempty"`
 	// Problem says why there is no schema.
 	Problem string `json:"problem,omitempty"`
-	// Invalid says why no properties and no context could make the template render. It means nothing
-	// for a workflow step, whose packages are others.
+	// Invalid says why the template does not compile, or where it conflicts with itself. Missing data is
+	// no fault. It means nothing for a workflow step, whose packages are others.
 	Invalid string `json:"invalid,omitempty"`
 	// OutputKinds are those of output and outputs that do not depend on properties.
 	OutputKinds []OutputKind `json:"outputKinds,omitempty"`
@@ -39,7 +38,7 @@ type OutputKind struct {
 }
 
 func checkTemplate(c *compiler, t Template) (answer SchemaAnswer) {
-	p := c.compile(t.Source)
+	p := c.compile(t.Source, t.Dialect)
 	err := p.err
 	if err == nil {
 		if conflict := p.value.Validate(); conflict != nil {
@@ -88,9 +87,12 @@ func parameterSchema(t Template) (openAPI json.RawMessage, err error) {
 	if err != nil {
 		return nil, err
 	}
-	schema.Isolate(file, func(path string) bool { return !strings.HasPrefix(path, "vela/") })
-	cuecompat.Rewrite(file)
-	if openAPI, err = schema.Generate(cuecontext.New().BuildFile(file)); err != nil {
+	schema.Isolate(file, func(path string) bool { return !strings.HasPrefix(path, cuepkg.Prefix) })
+	isolated, err := t.build(file)
+	if err != nil {
+		return nil, err
+	}
+	if openAPI, err = schema.Generate(isolated); err != nil {
 		return nil, errors.New(describeError(err))
 	}
 	return openAPI, nil

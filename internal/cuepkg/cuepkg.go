@@ -6,7 +6,6 @@ package cuepkg
 
 import (
 	"embed"
-	"slices"
 	"strings"
 )
 
@@ -25,12 +24,4 @@ func Render(importPath string) (source string, ok bool) {
 	}
 	data, err := files.ReadFile("render/" + name + ".cue")
 	return string(data), err == nil
-}
-
-// IsForSteps reports whether workflow steps have a package under the path.
-func IsForSteps(importPath string) bool {
-	name, ok := strings.CutPrefix(importPath, Prefix)
-	return ok && slices.Contains([]string{
-		"builtin", "config", "email", "helm", "http", "kube", "metrics", "multicluster", "oam", "op", "ql", "query", "terraform", "time", "util",
-	}, name)
 }

@@ -1,6 +1,8 @@
 package evalpool
 
 import (
+	"strconv"
+	"strings"
 	"testing"
 	"testing/fstest"
 )
@@ -58,4 +60,16 @@ func TestContainerMemory(t *testing.T) {
 			t.Errorf("%s: got %d, want %d", name, got, tc.want)
 		}
 	}
+}
+
+func FuzzContainerMemory(f *testing.F) {
+	f.Add("0::/a/b\n", "1073741824\n")
+	f.Add("4:cpu,memory:/../..\n0::", "max")
+	f.Add("::\n:", "-1")
+	f.Fuzz(func(t *testing.T, memberships, limit string) {
+		got := ContainerMemory(fstest.MapFS{"proc/self/cgroup": {Data: []byte(memberships)}, "sys/fs/cgroup/memory.max": {Data: []byte(limit)}})
+		if got < 0 || got >= unlimitedFrom || got > 0 && !strings.Contains(limit, strconv.FormatInt(got, 10)) {
+			t.Errorf("%q with the limit %q gives %d", memberships, limit, got)
+		}
+	})
 }

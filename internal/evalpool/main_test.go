@@ -76,12 +76,6 @@ func burnWhile(more func(used time.Duration) bool) {
 	}
 }
 
-func cpuOf(who int) time.Duration {
-	var used syscall.Rusage
-	_ = syscall.Getrusage(who, &used) // cannot fail
-	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
-}
-
 func recurse(depth int) int {
 	if depth < 0 {
 		return 0

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"syscall"
+	"time"
 
 	"mizzen.dev/mizzen/internal/cueeval"
 )
@@ -102,12 +103,22 @@ func answer(e cueeval.Evaluator, body []byte) (r reply) {
 	var req cueeval.Request
 	err := decoding.Unmarshal(body, &req)
 	if err == nil {
+		start := cpuOf(syscall.RUSAGE_SELF)
 		r.Answer, err = cueeval.Serve(context.Background(), e, req)
+		if r.Answer.Component.Call != nil {
+			r.Answer.Component.CPU = cpuOf(syscall.RUSAGE_SELF) - start
+		}
 	}
 	if err != nil {
 		r.Error = err.Error()
 	}
 	return r
+}
+
+func cpuOf(who int) time.Duration {
+	var used syscall.Rusage
+	_ = syscall.Getrusage(who, &used) // cannot fail
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
 }
 
 // hasGrown reports whether what the child keeps leaves too little of its share for the next evaluation.

@@ -2,7 +2,6 @@ package render
 
 import (
 	"slices"
-	"strings"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
@@ -35,11 +34,15 @@ func StageOfObject(defs *v1beta1.Definitions, component v1beta1.Component, trait
 // workload or calls out. late is for its PostDispatch traits, and early for the rest.
 func (r *Renderer) Varies(defs *v1beta1.Definitions, component v1beta1.Component) (early, late bool) {
 	if source, err := componentSource(defs, component.Type); err == nil {
-		early = mayCall(source) || r.inspector.Usage(source).Context.Field("output") != nil
+		usage := r.inspector.Usage(source)
+		early = usage.Calls || usage.Context.Field("output") != nil
 	}
 	for _, trait := range component.Traits {
 		source, err := traitSource(defs, trait.Type)
-		if err != nil || !mayCall(source) && r.inspector.Usage(source).Context.Field("output").Field("status") == nil {
+		if err != nil {
+			continue
+		}
+		if usage := r.inspector.Usage(source); !usage.Calls && usage.Context.Field("output").Field("status") == nil {
 			continue
 		}
 		if r.isLate(defs, trait) {
@@ -54,9 +57,4 @@ func (r *Renderer) Varies(defs *v1beta1.Definitions, component v1beta1.Component
 // isLate reports whether a trait is left out until the workload is healthy.
 func (r *Renderer) isLate(defs *v1beta1.Definitions, trait v1beta1.Trait) bool {
 	return !r.options.SingleStage && StageOf(defs, trait.Type) == v1beta1.StagePostDispatch
-}
-
-// mayCall errs on the side of yes, which costs only a render.
-func mayCall(source string) bool {
-	return strings.Contains(source, "#do") || strings.Contains(source, "$params") || strings.Contains(source, "processing")
 }

@@ -69,3 +69,19 @@ func TestAnObjectPolicy(t *testing.T) {
 	_, err = renderer.Policy(t.Context(), in, policy)
 	expect(t, "the error", `policy "p-auto-gen-1": n: expected int, got "many"`, err.Error())
 }
+
+func TestVariesSeesCallsThatAPackageHides(t *testing.T) {
+	r := render.New(cueeval.NewInProcess(), render.Options{})
+	for trait, want := range map[string]bool{
+		"patch: a: 1":                           false,
+		"patch: a: context.output.status.ready": true,
+		"import \"ext/ipam\"\nip: ipam.#Next\npatch: a: ip.address": true,
+	} {
+		in := input(workload, trait)
+		early, late := r.Varies(in.Definitions, in.Component)
+		expect(t, trait, []bool{want, false}, []bool{early, late})
+		traitSpec(&in).Stage = v1beta1.StagePostDispatch
+		early, late = r.Varies(in.Definitions, in.Component)
+		expect(t, trait+", late", []bool{false, want}, []bool{early, late})
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/internal/cueeval"
@@ -28,12 +29,14 @@ type Options struct {
 type Limits struct {
 	// Calls is --max-evaluation-calls.
 	Calls int
+	// CPU is --max-evaluation-cpu. It bounds the sum of the stretches between calls; the evaluator bounds each.
+	CPU time.Duration
 	// MemoryBytes is --max-evaluation-memory. The results may take a quarter of it.
 	MemoryBytes int64
 }
 
 // offlineLimits are the defaults of the controller's flags.
-var offlineLimits = Limits{Calls: 1000, MemoryBytes: 512 << 20}
+var offlineLimits = Limits{Calls: 1000, CPU: 10 * time.Second, MemoryBytes: 512 << 20}
 
 // Offline is Trial for a command line, which has no flags for limits and takes its Packages from files.
 func Offline(next cueeval.Evaluator, packages ...*cuev1alpha1.Package) cueeval.Evaluator {
@@ -48,7 +51,7 @@ func Trial(next cueeval.Evaluator, o Options) cueeval.Evaluator {
 
 // Calling returns an evaluator that makes every call, under the context of the request. It never answers with a call.
 func Calling(next cueeval.Evaluator, o Options, kube *Kube, web *Web) cueeval.Evaluator {
-	e := &evaluator{next: next, options: o, web: web, outside: renderFunctions(kube, web)}
+	e := &evaluator{next: next, options: o, web: web, outside: renderFunctions(kube, web, o.Limits)}
 	return cueeval.Transport(e.serve)
 }
 
@@ -81,6 +84,9 @@ func (e *evaluator) serve(ctx context.Context, req cueeval.Request) (answer cuee
 	case req.Status != nil:
 		req.Status = new(*req.Status)
 		req.Status.Dialect = e.dialect(shelf, req.Status.Details, req.Status.HealthPolicy, req.Status.CustomStatus)
+	case req.Schema != nil:
+		req.Schema = new(*req.Schema)
+		req.Schema.Template.Dialect = e.dialect(shelf, req.Schema.Template.Source)
 	}
 	return cueeval.Serve(ctx, e.next, req)
 }
@@ -98,6 +104,7 @@ func (e *evaluator) component(ctx context.Context, req cueeval.ComponentRequest,
 		if answer, err = e.next.Component(ctx, again); err != nil || answer.Call == nil {
 			return nil, err
 		}
+		session.cpu += answer.CPU
 		return append([]cueeval.Call{*answer.Call}, answer.Following...), nil
 	})
 	if slow, ok := errors.AsType[*cueeval.SlowError](err); ok && len(session.results) > 0 {

@@ -35,10 +35,10 @@ var pureFunctions = map[name]function{
 }
 
 // renderFunctions are those of components, traits and policies that reach outside the process.
-func renderFunctions(kube *Kube, web *Web) map[name]function {
+func renderFunctions(kube *Kube, web *Web, limits Limits) map[name]function {
 	return map[name]function{
 		{"kube", "get"}:   kube.function(get),
-		{"kube", "list"}:  kube.function(list),
+		{"kube", "list"}:  kube.function(limits.list),
 		{"kube", "apply"}: kube.function(apply),
 		{"kube", "patch"}: kube.function(patch),
 

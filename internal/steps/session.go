@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -14,6 +15,7 @@ import (
 type session struct {
 	results []cueeval.Result
 	bytes   int64
+	cpu     time.Duration
 	didIO   bool
 	// secret is true once a result has come from a Secret, so that the inputs of any later call may hold it.
 	secret bool
@@ -32,6 +34,9 @@ func (s *session) run(
 		if len(s.results)+len(calls) > limits.Calls {
 			return nil, &cueeval.LimitError{Limit: strconv.Itoa(limits.Calls) + " calls", Flag: "--max-evaluation-calls"}
 		}
+		if s.cpu > limits.CPU {
+			return nil, &cueeval.LimitError{Limit: limits.CPU.String() + " of CPU", Flag: "--max-evaluation-cpu"}
+		}
 		for _, call := range calls {
 			f, ok := find(call)
 			if !ok {
@@ -41,11 +46,18 @@ func (s *session) run(
 				return nil, err
 			}
 			// They are held here, where no limit on an evaluator's process counts them.
-			if most := limits.MemoryBytes / 4; s.bytes > most {
-				return nil, &cueeval.LimitError{Limit: bytesText(most) + " of results", Flag: "a quarter of --max-evaluation-memory"}
+			if err := limits.checkResults(s.bytes); err != nil {
+				return nil, err
 			}
 		}
 	}
+}
+
+func (l Limits) checkResults(bytes int64) error {
+	if most := l.MemoryBytes / 4; bytes > most {
+		return &cueeval.LimitError{Limit: bytesText(most) + " of results", Flag: "a quarter of --max-evaluation-memory"}
+	}
+	return nil
 }
 
 func (s *session) call(ctx context.Context, f function, call cueeval.Call) error {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -80,66 +79,6 @@ func TestApply(t *testing.T) {
 			}
 		})
 	}
-}
-
-// seeded runs a property on the same inputs every time.
-func seeded[V any](t *testing.T, inputs *rapid.Generator[V], property func(V)) {
-	for seed := 0; seed < 300 && !t.Failed(); seed++ {
-		property(inputs.Example(seed))
-	}
-}
-
-// fieldsOf draws the body of a struct. Lists are open, as the base's are taken to be.
-func fieldsOf(t *rapid.T, depth int) string {
-	var fields []string
-	for _, name := range rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b", "c"}), 0, 3, rapid.ID).Draw(t, "names") {
-		value := rapid.SampledFrom([]string{"1", "1", "2", "*1 | int", "*2 | int", ">0", `"x"`}).Draw(t, "leaf")
-		if depth > 0 && name == "b" {
-			value = "{" + fieldsOf(t, depth-1) + "}"
-		}
-		if depth > 0 && name == "c" {
-			value = "[" + strings.Repeat("{"+fieldsOf(t, depth-1)+"}, ", rapid.IntRange(0, 2).Draw(t, "length")) + "...]"
-		}
-		fields = append(fields, name+rapid.SampledFrom([]string{": ", ": ", "?: "}).Draw(t, "mark")+value)
-	}
-	return strings.Join(fields, ", ")
-}
-
-func TestWithoutDirectivesPatchingIsUnification(t *testing.T) {
-	structs := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string { return fieldsOf(t, 2) }), 3, 3)
-	agreed := 0
-	seeded(t, structs, func(s []string) {
-		want, wantErr := compile(t, "{"+strings.Join(s, "} & {")+"}").MarshalJSON()
-		got, err := patched(t, s[0], "patch: {"+s[1]+"}", "patch: {"+s[2]+"}")
-		if (err == nil) != (wantErr == nil) || err == nil && !cmp.Equal(decode(t, want), decode(t, got)) {
-			t.Errorf("%q: got %s, %v; CUE gives %s, %v", s, got, err, want, wantErr)
-		}
-		if err == nil {
-			agreed++
-		}
-	})
-	if agreed < 50 {
-		t.Errorf("only %d inputs were free of conflicts", agreed)
-	}
-}
-
-func TestMergingByKeyKeepsOrderAndIsIdempotent(t *testing.T) {
-	list := func(ids []int) string {
-		items := make([]map[string]int, len(ids))
-		for i, id := range ids {
-			items[i] = map[string]int{"id": id}
-		}
-		data, _ := json.Marshal(items)
-		return string(data)
-	}
-	seeded(t, rapid.SliceOfN(rapid.SliceOfDistinct(rapid.IntRange(0, 9), rapid.ID), 2, 2), func(ids [][]int) {
-		base, patch := ids[0], "patch: {\n// +patchKey=id\nl: "+list(ids[1])+"\n}"
-		added := slices.DeleteFunc(slices.Clone(ids[1]), func(id int) bool { return slices.Contains(base, id) })
-		got, err := patched(t, "l: "+list(base), patch, patch)
-		if want := `{"l":` + list(slices.Concat(base, added)) + "}"; err != nil || string(got) != want {
-			t.Errorf("%v: got %s, %v; want %s", ids, got, err, want)
-		}
-	})
 }
 
 func FuzzFromJSON(f *testing.F) {

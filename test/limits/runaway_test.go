@@ -58,6 +58,19 @@ func TestFourRunawayTemplatesFailAndHoldUpNobody(t *testing.T) {
 	env.WaitGone(t, bad[1])
 }
 
+func TestCallsDoNotRenewTheCPULimit(t *testing.T) {
+	s := newSite(t)
+	// Each call waits for the one before, so the template is evaluated anew for each, far within the limit every time.
+	s.define("chain", `import ("list", "vela/base64")`+configMap+`
+c: "0": base64.#Encode & {$params: ""}
+c: {for i in list.Range(1, 900, 1) {"\(i)": base64.#Encode & {$params: c["\(i-1)"].$returns}}}`, "")
+	s.start("--max-evaluation-cpu=2s")
+	s.waitFailure(s.submit(component("chain", "chain", "{}")), "passed the limit of 2s of CPU (--max-evaluation-cpu)")
+	if killed := s.metric("mizzen_evaluations_total", "outcome=cpu"); killed > 0 {
+		t.Error("one stretch passed the limit by itself, so the test shows nothing")
+	}
+}
+
 func TestAMemoryBombFailsAlone(t *testing.T) {
 	s := newSite(t)
 	s.define("bomb", `import "strings"`+configMap+`
