@@ -19,11 +19,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"cuelang.org/go/cue/ast"
 	cueerrors "cuelang.org/go/cue/errors"
 	"cuelang.org/go/cue/format"
+	"cuelang.org/go/cue/token"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/internal/cuecompat"
@@ -92,7 +94,7 @@ func (f file) definition() (*unstructured.Unstructured, error) {
 	name := labelOf(l.header[0])
 	h, err := f.readHeader(l)
 	if err != nil {
-		return nil, errorAt(blame(l.header, err), "%s: %s", name, strings.TrimPrefix(err.Error(), "cue: marshal error: "))
+		return nil, errorAt(nearest(l.header, cueerrors.Path(err)), "%s: %s", name, strings.TrimPrefix(err.Error(), "cue: marshal error: "))
 	}
 	obj, err := h.object(name, template)
 	if err != nil {
@@ -101,9 +103,9 @@ func (f file) definition() (*unstructured.Unstructured, error) {
 	return obj, nil
 }
 
-// blame returns the deepest field of the header on the path of an error.
-func blame(header []*ast.Field, err error) *ast.Field {
-	for path := cueerrors.Path(err); len(path) > 0; path = path[:len(path)-1] {
+// nearest returns the deepest field of the header on a path.
+func nearest(header []*ast.Field, path []string) *ast.Field {
+	for ; len(path) > 0; path = path[:len(path)-1] {
 		if fields := fieldsAt(header, path...); len(fields) > 0 {
 			return fields[len(fields)-1]
 		}
@@ -148,7 +150,7 @@ func (f file) standalone(fields ...*ast.Field) (string, error) {
 		if !ok {
 			return "", errors.New("expected a struct")
 		}
-		start, end := s.Pos().Offset(), s.End().Offset()
+		start, end := f.offset(s.Pos()), f.offset(s.End())
 		if s.Lbrace.IsValid() {
 			start, end = start+1, end-1
 		} else {
@@ -173,11 +175,27 @@ func (f file) standalone(fields ...*ast.Field) (string, error) {
 	return strings.TrimLeft(string(formatted), "\n"), err
 }
 
+// offset returns where a position stands in f.src. cuecompat.Parse keeps the numbers of lines, but adds a byte
+// to each that closes a string in the old way. So this counts back from the end of the line.
+func (f file) offset(pos token.Pos) int {
+	parsed := pos.File()
+	if parsed == nil || parsed.Size() == len(f.src) {
+		return pos.Offset()
+	}
+	starts := parsed.Lines()
+	line, _ := slices.BinarySearch(starts, pos.Offset()+1)
+	if line == len(starts) {
+		return pos.Offset() - (parsed.Size() - len(f.src))
+	}
+	end := len(bytes.Join(bytes.SplitAfterN(f.src, []byte("\n"), line+1)[:line], nil))
+	return end - (starts[line] - pos.Offset())
+}
+
 // importsOf returns a line for each of the file's imports that the fields use. CUE refuses unused ones.
 func (f file) importsOf(fields []*ast.Field) string {
 	var text strings.Builder
 	for _, spec := range f.specsUsedBy(fields) {
-		fmt.Fprintf(&text, "import %s\n", f.src[spec.Pos().Offset():spec.End().Offset()])
+		fmt.Fprintf(&text, "import %s\n", f.src[f.offset(spec.Pos()):f.offset(spec.End())])
 	}
 	return text.String()
 }

@@ -102,6 +102,19 @@ func TestFieldsMayBeWrittenInPieces(t *testing.T) {
 	}
 }
 
+func TestStringsMayCloseInTheOldWay(t *testing.T) {
+	const body = "x: \"\"\"\none\"\"\"\ny: \"\"\"\ntwo\"\"\""
+	for _, src := range []string{
+		"a: type: \"trait\"\ntemplate: {\n" + body + "\n}\n",
+		"a: type: \"trait\"\ntemplate: {\n" + body + "}",
+		"template: {\n" + body + "}\na: type: \"trait\"\n",
+	} {
+		if _, lines := templateOf(t, "my.cue", []byte(src)); strings.TrimSpace(strings.Join(lines, "\n")) != body {
+			t.Errorf("%q gave the template %q", src, lines)
+		}
+	}
+}
+
 func TestParseNamesTheFault(t *testing.T) {
 	const header, template = "a: type: \"trait\"\n", "template: patch: {}\n"
 	for src, want := range map[string]string{

@@ -42,6 +42,20 @@ func SourceLine(src []byte, templateLine int) int {
 	return l.template[0].Pos().Line()
 }
 
+// HeaderLine returns the line of a field of the header, such as attributes.stage, or of the nearest one above it.
+// It is 0 if Parse fails.
+func HeaderLine(src []byte, path ...string) int {
+	syntax, err := cuecompat.Parse("", string(src))
+	if err != nil {
+		return 0
+	}
+	l, err := file{src: src, syntax: syntax}.split()
+	if err != nil {
+		return 0
+	}
+	return nearest(l.header, path).Pos().Line()
+}
+
 func linesOfLeaves(root ast.Node) (lines []int) {
 	ast.Walk(root, nil, func(n ast.Node) {
 		switch n.(type) {

@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
@@ -70,19 +69,23 @@ func (l *Library) AddCUE(ctx context.Context, file manifests.File, limits *guard
 	}
 	parsed, err := guard.Run(ctx, limits, func() (*unstructured.Unstructured, error) { return deffile.Parse(file.Name, []byte(text)) })
 	g := given{at: manifests.Position{File: file.Name}}
+	var mismatches []manifests.Mismatch
 	if err == nil {
 		g.object = blank(parsed.GetKind())
-		err = runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(parsed.Object, g.object, true)
+		mismatches, err = (&manifests.Document{Object: parsed.Object}).Decode(g.object)
 	}
 	switch placed, ok := errors.AsType[*deffile.Error](err); {
 	case ok:
 		r.Addf(report.Error, manifests.Position{File: file.Name, Line: placed.Line}, "%s", placed.Problem)
 		return
-	case runtime.IsStrictDecodingError(err):
-		r.Addf(report.Warning, g.at, "attributes: %s", strings.TrimPrefix(err.Error(), "strict decoding error: "))
 	case err != nil:
 		r.Addf(report.Error, g.at, "in the header: %v", err)
 		return
+	}
+	for _, m := range mismatches {
+		path := "attributes" + strings.TrimPrefix(m.Path, "spec")
+		at := manifests.Position{File: file.Name, Line: deffile.HeaderLine([]byte(text), strings.Split(path, ".")...)}
+		r.AddMismatch(at, g.object.GetName()+": "+path, m)
 	}
 	g.origin = func(line int) (manifests.Position, bool) {
 		return manifests.Position{File: file.Name, Line: deffile.SourceLine([]byte(text), line)}, true

@@ -16,14 +16,20 @@ func (r *Report) Decode(doc *manifests.Document, into any, label func(path strin
 		return []string{""}
 	}
 	for _, m := range mismatches {
-		if m.Problem == "" {
-			r.Addf(Warning, doc.At(m.Path), "%s: unknown field%s", label(m.Path), Suggestion(m.Name, m.Known))
-			continue
+		if r.AddMismatch(doc.At(m.Path), label(m.Path), m); m.Problem != "" {
+			wrong = append(wrong, m.Path)
 		}
-		r.Addf(Error, doc.At(m.Path), "%s: %s", label(m.Path), m.Problem)
-		wrong = append(wrong, m.Path)
 	}
 	return wrong
+}
+
+// AddMismatch adds a warning of an unknown field, or an error for a value of the wrong type.
+func (r *Report) AddMismatch(at manifests.Position, field string, m manifests.Mismatch) {
+	if m.Problem == "" {
+		r.Addf(Warning, at, "%s: unknown field%s", field, Suggestion(m.Name, m.Known))
+	} else {
+		r.Addf(Error, at, "%s: %s", field, m.Problem)
+	}
 }
 
 // Suggestion returns an ending for a message about an unknown name, or "" if no known one is close.
