@@ -45,6 +45,7 @@ featureGates:
   sharedDefinitionStorageForApplicationRevision: true
   validateComponentWhenSharding: false
   validateResourcesExist: false
+  validateUndeclaredParameters: false
   zstdApplicationRevision: true
   zstdResourceTracker: true
 
@@ -133,12 +134,13 @@ rbac:
   # Binds the service account to cluster-admin, because an Application may hold any kind of object.
   create: true
 
-# The rest is for features that this version does not have.
-
+# docs/admission.md describes the checks, and the three ways to get a certificate.
 admissionWebhooks:
-  enabled: false
+  enabled: true
   failurePolicy: Fail
   certificate:
+    # A TLS Secret of your own to mount. Empty means that Mizzen makes and rotates a certificate.
+    secretName: ""
     mountPath: /etc/k8s-webhook-certs
   certManager:
     enabled: false
@@ -146,6 +148,7 @@ admissionWebhooks:
   appConversion:
     enabled: false
   patch:
+    # With false, Mizzen makes no certificate, and mounts the Secret <full name>-admission.
     enabled: true
     image:
       repository: oamdev/kube-webhook-certgen
@@ -154,18 +157,23 @@ admissionWebhooks:
     nodeSelector: {}
     affinity: {}
     tolerations: []
+# In seconds.
 admissionWebhookTimeout: 10
 webhookService:
   type: ClusterIP
   port: 9443
 
+# Deliver each Application with the rights of whoever wrote it.
 authentication:
   enabled: false
   withUser: true
   defaultUser: kubevela:vela-core
   groupPattern: kubevela:*
 authorization:
+  # Refuse an Application whose author may not read its definitions.
   definitionValidationEnabled: false
+
+# The rest is for features that this version does not have.
 
 sharding:
   enabled: false

@@ -53,6 +53,8 @@ var flagCases = []flagCase{
 	{set("kubeClient.qps", "12.5"), "--kube-api-qps=12.5"},
 	{set("kubeClient.burst", "2000000"), "--kube-api-burst=2000000"},
 	{set("healthCheck.port", "9000"), "--health-addr=:9000"},
+	{set("webhookService.port", "8443"), "--webhook-port=8443"},
+	{set("admissionWebhooks.certificate.mountPath", "/certs").with(certManager, "true"), "--webhook-cert-dir=/certs"},
 	{set("extraArgs", "[--logging-format=json]"), "--logging-format=json"},
 
 	{set("logDebug", "true"), "--log-debug=true"},
@@ -102,6 +104,7 @@ var flagCases = []flagCase{
 	gate("sharedDefinitionStorageForApplicationRevision", "false", "SharedDefinitionStorageForApplicationRevision=false"),
 	gate("validateComponentWhenSharding", "true", "ValidateComponentWhenSharding=true"),
 	gate("validateResourcesExist", "true", "ValidateResourcesExist=true"),
+	gate("validateUndeclaredParameters", "true", "ValidateUndeclaredParameters=true"),
 	gate("zstdApplicationRevision", "false", "ZstdApplicationRevision=false"),
 	gate("zstdResourceTracker", "false", "ZstdResourceTracker=false"),
 }

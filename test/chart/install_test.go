@@ -43,17 +43,19 @@ func (c cluster) install(t *testing.T, s settings) rendered {
 	t.Helper()
 	install := action.NewInstall(c.helm)
 	install.WaitStrategy, install.Timeout = kube.HookOnlyStrategy, testenv.Timeout
-	r, err := runInstall(t, install, s)
+	r, err := runInstall(t, install, onLoopback(t), s)
 	testenv.Must(t, err)
 	return r
 }
 
 // startPod does a kubelet's part: the binary, with the pod's arguments, as the pod's account.
-// Only the listening addresses differ, which testenv moves to loopback.
+// Only the listening addresses differ, which are moved to loopback.
 func (c cluster) startPod(t *testing.T, r rendered) *testenv.Manager {
 	t.Helper()
 	account := r.deployment(t).Spec.Template.Spec.ServiceAccountName
-	return c.StartManager(t, c.ServiceAccount(t, releaseNamespace, account), r.args(t)...)
+	manager := c.StartManager(t, c.ServiceAccount(t, releaseNamespace, account), append(r.args(t), "--webhook-host=127.0.0.1")...)
+	c.waitChecked(t)
+	return manager
 }
 
 func named(namespace, name string) metav1.ObjectMeta {
@@ -63,13 +65,17 @@ func named(namespace, name string) metav1.ObjectMeta {
 func TestAReleaseFromInstallToReinstall(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
-	release := c.install(t, nil)
+	port := freePort(t)
+	release := c.install(t, settings{"webhookService.port": port})
+	held := &v1beta1.Application{ObjectMeta: named("default", "held"), Spec: v1beta1.ApplicationSpec{Components: []v1beta1.Component{}}}
 	app := &v1beta1.Application{ObjectMeta: named("default", "hello")}
+	ownTrait := &v1beta1.TraitDefinition{ObjectMeta: named(releaseNamespace, "own")}
+	ownTrait.Spec.DefinitionRef.Name = "services"
 	workload := &appsv1.Deployment{ObjectMeta: app.ObjectMeta}
 
 	step(t, "the pod meets the restricted Pod Security level", func(t *testing.T) {
 		c.checkRestricted(t, release)
-		c.checkRestricted(t, render(t, settings{"logFilePath": "/var/log/core.log"}))
+		c.checkRestricted(t, render(t, settings{"logFilePath": "/var/log/core.log", "webhookService.port": "443"}))
 	})
 	step(t, "the pod leads and delivers the example", func(t *testing.T) {
 		manager := c.startPod(t, release)
@@ -83,29 +89,37 @@ func TestAReleaseFromInstallToReinstall(t *testing.T) {
 
 		lease := &coordinationv1.Lease{ObjectMeta: named(releaseNamespace, "kubevela")}
 		c.WaitFor(t, lease, "a leader", func() bool { return lease.Spec.HolderIdentity != nil && *lease.Spec.HolderIdentity != "" })
+		held.Finalizers = []string{"test.dev/hold"}
+		testenv.Must(t, c.Client.Create(t.Context(), held))
+		testenv.Must(t, c.Client.Create(t.Context(), ownTrait))
 		manager.Stop(t)
 	})
-	step(t, "an upgrade changes the pod", func(t *testing.T) {
+	step(t, "an upgrade to 80 definitions needs no pod, and keeps the bundles", func(t *testing.T) {
+		bundle := c.bundle(t)
 		upgrade := action.NewUpgrade(c.helm)
 		upgrade.Namespace, upgrade.WaitStrategy, upgrade.Timeout = releaseNamespace, kube.HookOnlyStrategy, testenv.Timeout
-		values := settings{"replicaCount": "2", "core.metrics.enabled": "true"}.values(t)
-		_, err := upgrade.RunWithContext(t.Context(), releaseName, loadChart(t), values)
+		values := settings{"replicaCount": "2", "core.metrics.enabled": "true", "webhookService.port": port, "authentication.enabled": "true"}.values(t)
+		_, err := upgrade.RunWithContext(t.Context(), releaseName, withDefinitions(onLoopback(t), 80), values)
 		testenv.Must(t, err)
 		deployment := release.deployment(t)
 		c.WaitFor(t, deployment, "two replicas", func() bool { return *deployment.Spec.Replicas == 2 })
+		if after := c.bundle(t); after != bundle || after == "" {
+			t.Errorf("the bundle was %q, and is %q", bundle, after)
+		}
+		c.checkReleaseSize(t)
 	})
+	step(t, "with no pod, edits wait and deletion does not", func(t *testing.T) { c.checkWithNoPod(t, held) })
 	step(t, "uninstalling takes the controller and its rights, and nothing of the users'", func(t *testing.T) {
-		ownTrait := &v1beta1.TraitDefinition{ObjectMeta: named(releaseNamespace, "own")}
-		testenv.Must(t, c.Client.Create(t.Context(), ownTrait))
 		uninstall := action.NewUninstall(c.helm)
 		uninstall.WaitStrategy, uninstall.Timeout, uninstall.DeletionPropagation = kube.HookOnlyStrategy, testenv.Timeout, "background"
 		_, err := uninstall.Run(releaseName)
 		testenv.Must(t, err)
 		c.WaitGone(t, release.deployment(t), &rbacv1.ClusterRoleBinding{ObjectMeta: named("", release.first("ClusterRoleBinding").GetName())})
-		c.checkKept(t, app, workload, ownTrait, &corev1.Namespace{ObjectMeta: named("", releaseNamespace)})
+		builtIn := &v1beta1.ComponentDefinition{ObjectMeta: named(releaseNamespace, "webservice")}
+		c.checkKept(t, app, workload, ownTrait, builtIn, &corev1.Namespace{ObjectMeta: named("", releaseNamespace)})
 	})
 	step(t, "a new release takes up the Applications of the old", func(t *testing.T) {
-		c.startPod(t, c.install(t, nil))
+		c.startPod(t, c.install(t, settings{"webhookService.port": port}))
 		testenv.Must(t, c.Client.Delete(t.Context(), app))
 		c.WaitGone(t, workload, app)
 	})

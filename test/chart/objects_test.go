@@ -65,6 +65,20 @@ var fieldCases = []struct {
 	{set("serviceAccount.annotations", "{role: deliver}"), "ServiceAccount{.metadata.annotations}", `{"role":"deliver"}`},
 	{set("rbac.create", "false"), "ClusterRoleBinding{.roleRef.name}", ""},
 
+	{set("admissionWebhooks.enabled", "false"), validating(".metadata.name"), ""},
+	{set("admissionWebhooks.enabled", "false"), container("ports[*].name"), "healthz metrics"},
+	{set("admissionWebhooks.failurePolicy", "Ignore"), validating(".webhooks[0].failurePolicy"), "Ignore"},
+	{set("admissionWebhookTimeout", "5"), validating(".webhooks[0].timeoutSeconds"), "5"},
+	{set("webhookService.type", "NodePort"), "Service{.spec.type}", "NodePort"},
+	{set("webhookService.port", "8443"), "Service{.spec.ports}", `[{"name":"https","port":8443,"targetPort":"webhook"}]`},
+	{set("webhookService.port", "8443"), container(`ports[?(@.name=="webhook")].containerPort`), "8443"},
+	{set("webhookService.port", "443"), pod("securityContext.sysctls"), `[{"name":"net.ipv4.ip_unprivileged_port_start","value":"443"}]`},
+	{set("admissionWebhooks.certificate.secretName", "ours"), pod("volumes[*].secret.secretName"), "ours"},
+	{set("admissionWebhooks.patch.enabled", "false"), pod("volumes[*].secret.secretName"), "mizzen-admission"},
+	{set("admissionWebhooks.certificate.mountPath", "/certs").with(certManager, "true"), container("volumeMounts[*].mountPath"), "/tmp /certs"},
+	{set(certManager, "true"), "Issuer{.spec.ca.secretName}", "mizzen-webhook-ca"},
+	{set("admissionWebhooks.certManager.revisionHistoryLimit", "7").with(certManager, "true"), "Certificate{.spec.revisionHistoryLimit}", "7"},
+
 	{set("core.metrics.enabled", "true"), "Service{.spec.ports}", `[{"name":"metrics","port":8080,"targetPort":"metrics"}]`},
 	{set("core.metrics.serviceMonitor.enabled", "true").with("core.metrics.enabled", "true"), "ServiceMonitor{.spec.endpoints[*].port}", "metrics"},
 	{change{"core.metrics.serviceMonitor.additionalLabels", "{team: ops}", withMonitor}, "ServiceMonitor{.metadata.labels.team}", "ops"},
@@ -110,6 +124,12 @@ func TestALogFileInTmpNeedsNoSecondVolume(t *testing.T) {
 	}
 }
 
+func TestTheWebhooksServiceFindsThePod(t *testing.T) {
+	if got, want := render(t, nil).field(t, "Service{.spec.selector}"), render(t, nil).field(t, "Deployment{.spec.selector.matchLabels}"); got != want {
+		t.Errorf("it selects %s, and the Deployment %s", got, want)
+	}
+}
+
 func TestSelectorsFindTheirObjects(t *testing.T) {
 	r := render(t, withMonitor)
 	for _, tc := range []struct{ selector, labels string }{
@@ -126,16 +146,11 @@ func TestSelectorsFindTheirObjects(t *testing.T) {
 	}
 }
 
-func TestTheChartHasNoHooksLookupsOrWebhooks(t *testing.T) {
-	for _, s := range []settings{nil, {"admissionWebhooks.enabled": "true", "multicluster.enabled": "true"}} {
+func TestTheChartHasNoHooksOrLookups(t *testing.T) {
+	for _, s := range []settings{nil, {certManager: "true", "multicluster.enabled": "true"}} {
 		r := render(t, s)
 		for _, hook := range r.Hooks {
 			t.Errorf("%s is a hook", hook.Path)
-		}
-		for _, kind := range []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "APIService"} {
-			if r.first(kind) != nil {
-				t.Errorf("with %v there is a %s, which nothing would serve", s, kind)
-			}
 		}
 	}
 	for _, template := range loadChart(t).Templates {

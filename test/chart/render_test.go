@@ -57,13 +57,13 @@ func tryRender(t *testing.T, s settings) (rendered, error) {
 	t.Helper()
 	install := action.NewInstall(action.NewConfiguration())
 	install.DryRunStrategy = action.DryRunClient
-	return runInstall(t, install, s)
+	return runInstall(t, install, loadChart(t), s)
 }
 
-func runInstall(t *testing.T, install *action.Install, s settings) (rendered, error) {
+func runInstall(t *testing.T, install *action.Install, chart *chartv2.Chart, s settings) (rendered, error) {
 	t.Helper()
 	install.ReleaseName, install.Namespace = releaseName, releaseNamespace
-	result, err := install.RunWithContext(t.Context(), loadChart(t), s.values(t))
+	result, err := install.RunWithContext(t.Context(), chart, s.values(t))
 	if err != nil {
 		return rendered{}, err
 	}

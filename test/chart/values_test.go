@@ -13,15 +13,17 @@ import (
 // withoutEffect lists the values that are accepted and render nothing, each with a sample to set.
 // A path stands for all below it. docs/chart.md says why.
 var withoutEffect = settings{
-	"admissionWebhookTimeout":     "5",
-	"admissionWebhooks":           "{enabled: true, failurePolicy: Ignore, certManager: {enabled: true}, appConversion: {enabled: true}}",
-	"webhookService":              "{type: NodePort, port: 8443}",
-	"multicluster.clusterGateway": "{direct: false, replicaCount: 3, serviceMonitor: {enabled: true}}",
-	"test":                        "{app: {tag: v2}}",
+	"admissionWebhooks.appConversion":      "{enabled: true}",
+	"admissionWebhooks.patch.image":        "{tag: v3}",
+	"admissionWebhooks.patch.nodeSelector": "{pool: system}",
+	"admissionWebhooks.patch.affinity":     "{nodeAffinity: {}}",
+	"admissionWebhooks.patch.tolerations":  "[{operator: Exists}]",
+	"multicluster.clusterGateway":          "{direct: false, replicaCount: 3, serviceMonitor: {enabled: true}}",
+	"test":                                 "{app: {tag: v2}}",
 }
 
 // ownDefaults are the values whose defaults are not KubeVela's.
-var ownDefaults = []string{"image.repository", "image.tag", "image.pullPolicy", "admissionWebhooks.enabled", "multicluster.enabled"}
+var ownDefaults = []string{"image.repository", "image.tag", "image.pullPolicy", "multicluster.enabled"}
 
 // defaults returns the leaves of values.yaml as JSON, by dotted path.
 func defaults(t *testing.T) settings {
@@ -131,7 +133,6 @@ func TestTheNotesWarnOfWhatWillNotWorkAsExpected(t *testing.T) {
 		t.Errorf("the defaults give a warning:\n%s", notes)
 	}
 	for path, value := range (settings{
-		"admissionWebhooks.enabled":                 "true",
 		"authentication.enabled":                    "true",
 		"authorization.definitionValidationEnabled": "true",
 		"multicluster.enabled":                      "true",
@@ -140,7 +141,7 @@ func TestTheNotesWarnOfWhatWillNotWorkAsExpected(t *testing.T) {
 		"featureGates.retired":                      "true",
 		"rbac.create":                               "false",
 	}) {
-		if notes := render(t, settings{path: value}).Info.Notes; !strings.Contains(notes, "WARNING: "+path) {
+		if notes := render(t, settings{path: value, "admissionWebhooks.failurePolicy": "Ignore"}).Info.Notes; !strings.Contains(notes, "WARNING: "+path) {
 			t.Errorf("%s=%s gives no warning:\n%s", path, value, notes)
 		}
 	}

@@ -1,8 +1,16 @@
-{{- /* The files under definitions/ are read as data, so Helm never interprets their CUE. */}}
-{{- $namespace := .Values.systemDefinitionNamespace | default .Release.Namespace }}
+{{- /*
+The files under definitions/ are read as data, so Helm never interprets their CUE. The label exempts them from the
+webhooks, which no pod serves during a first install. They outlast the release, because their revisions would go
+with them, and Applications are pinned to those.
+*/}}
+{{- $ours := dict
+  "namespace" (include "mizzen.definitionNamespace" .)
+  "labels" (dict (include "mizzen.builtInLabel" .) "true")
+  "annotations" (dict "helm.sh/resource-policy" "keep")
+}}
 {{- range $path, $_ := .Files.Glob "definitions/*.yaml" }}
 {{- $definition := $.Files.Get $path | fromYaml }}
-{{- $_ := set $definition.metadata "namespace" $namespace }}
+{{- $_ := mergeOverwrite $definition.metadata $ours }}
 ---
 {{ toYaml $definition }}
 {{- end }}

@@ -41,6 +41,9 @@ the user's can add a flag or break the manifest.
 {{- if $v.logFilePath }}
 {{- $flags = merge $flags (dict "log-file-path" $v.logFilePath "log-file-max-size" $v.logFileMaxSize) }}
 {{- end }}
+{{- if $v.admissionWebhooks.enabled }}
+{{- $flags = merge $flags (include "mizzen.webhookFlags" . | fromJson) }}
+{{- end }}
 {{- if $v.multicluster.enabled }}
 {{- $flags = merge $flags (dict "enable-cluster-gateway" true "enable-cluster-metrics" $v.multicluster.metrics.enabled) }}
 {{- end }}
@@ -63,7 +66,7 @@ applyOnce disableBootstrapClusterInfo disableWebhookAutoSchedule disableWorkflow
 enableApplicationScopedPolicies enableApplicationStatusMetrics enableCueValidation enableGlobalPolicies
 gzipApplicationRevision gzipResourceTracker informerCacheFilterUnnecessaryFields multiStageComponentApply
 preDispatchDryRun sharedDefinitionStorageForApplicationRevision validateComponentWhenSharding
-validateResourcesExist zstdApplicationRevision zstdResourceTracker
+validateResourcesExist validateUndeclaredParameters zstdApplicationRevision zstdResourceTracker
 {{- end }}
 
 {{/* Feature gates by name, as JSON. */}}

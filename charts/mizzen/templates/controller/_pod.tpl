@@ -9,6 +9,10 @@
 {{/* The image names the user, by number. Leaving it out here lets OpenShift choose another. */}}
 {{- define "mizzen.podSecurityContext" -}}
 {{- $restricted := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
+{{- /* Some firewalls let the API server reach pods on 443 alone, which only root may bind without this. */}}
+{{- if and .Values.admissionWebhooks.enabled (lt (include "mizzen.webhookPort" . | int) 1024) }}
+{{- $_ := set $restricted "sysctls" (list (dict "name" "net.ipv4.ip_unprivileged_port_start" "value" (include "mizzen.webhookPort" .))) }}
+{{- end }}
 {{- mergeOverwrite $restricted (.Values.podSecurityContext | default dict) | toYaml }}
 {{- end }}
 

@@ -1,4 +1,5 @@
 {{- $logFolder := include "mizzen.logFolder" . -}}
+{{- $certificateSecret := include "mizzen.mountedSecret" . -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -49,6 +50,10 @@ spec:
               containerPort: {{ int .Values.healthCheck.port }}
             - name: metrics
               containerPort: {{ include "mizzen.metricsPort" . }}
+            {{- if .Values.admissionWebhooks.enabled }}
+            - name: webhook
+              containerPort: {{ include "mizzen.webhookPort" . }}
+            {{- end }}
           {{- range $probe, $path := dict "livenessProbe" "/healthz" "readinessProbe" "/readyz" }}
           {{ $probe }}:
             {{- mergeOverwrite (dict "httpGet" (dict "path" $path "port" "healthz")) (get $.Values $probe | default dict) | toYaml | nindent 12 }}
@@ -64,10 +69,20 @@ spec:
             - name: logs
               mountPath: {{ quote . }}
             {{- end }}
+            {{- if $certificateSecret }}
+            - name: certificate
+              mountPath: {{ include "mizzen.certificateFolder" . | quote }}
+              readOnly: true
+            {{- end }}
       volumes:
         - name: tmp
           emptyDir: {}
         {{- if $logFolder }}
         - name: logs
           emptyDir: {}
+        {{- end }}
+        {{- with $certificateSecret }}
+        - name: certificate
+          secret:
+            secretName: {{ quote . }}
         {{- end }}

@@ -1,0 +1,58 @@
+{{- /* No caBundle is given here, so an upgrade leaves the one that is there alone. */}}
+{{- if .Values.admissionWebhooks.enabled }}
+{{- $label := include "mizzen.builtInLabel" . | quote }}
+{{- $namespace := include "mizzen.definitionNamespace" . | quote }}
+{{- range $verb, $resources := dict
+  "mutating" (list "applications" "componentdefinitions")
+  "validating" (list "applications" "componentdefinitions" "traitdefinitions" "policydefinitions" "workflowstepdefinitions")
+}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: {{ title $verb }}WebhookConfiguration
+metadata:
+  name: {{ include "mizzen.webhookConfiguration" $ | quote }}
+  labels:
+    {{- include "mizzen.labels" $ | nindent 4 }}
+  {{- if $.Values.admissionWebhooks.certManager.enabled }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ printf "%s/%s" $.Release.Namespace (include "mizzen.partName" (list $ "admission")) | quote }}
+  {{- end }}
+webhooks:
+  {{- range $resource := $resources }}
+  {{- $hook := printf "%s %s" $verb $resource }}
+  - name: {{ $resource }}.{{ $verb }}.mizzen.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        namespace: {{ $.Release.Namespace | quote }}
+        name: {{ include "mizzen.webhookService" $ | quote }}
+        port: {{ include "mizzen.webhookPort" $ }}
+        path: /{{ $verb }}-core-oam-dev-v1beta1-{{ $resource }}
+    rules:
+      - apiGroups: [core.oam.dev]
+        apiVersions: [v1beta1]
+        resources: [{{ $resource }}]
+        operations: [CREATE, UPDATE]
+    failurePolicy: {{ $.Values.admissionWebhooks.failurePolicy | default "Fail" }}
+    timeoutSeconds: {{ $.Values.admissionWebhookTimeout | default 10 | int }}
+    sideEffects: {{ eq $hook "mutating componentdefinitions" | ternary "NoneOnDryRun" "None" }}
+    matchConditions:
+      # A finalizer can be removed while no pod runs.
+      - name: not-being-deleted
+        {{- if and (eq $hook "mutating applications") $.Values.authentication.enabled }}
+        {{- /* Deletion acts as the recorded identity, so that stays guarded. */}}
+        expression: >-
+          request.operation == "CREATE" || !has(oldObject.metadata.deletionTimestamp) ||
+          (has(object.metadata.annotations) ? object.metadata.annotations : {}) !=
+          (has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {})
+        {{- else }}
+        expression: request.operation == "CREATE" || !has(oldObject.metadata.deletionTimestamp)
+        {{- end }}
+      {{- if ne $resource "applications" }}
+      # The chart's own definitions are installed and upgraded while no pod runs.
+      - name: not-built-in
+        expression: request.namespace != {{ $namespace }} || !has(object.metadata.labels) || !({{ $label }} in object.metadata.labels)
+      {{- end }}
+  {{- end }}
+{{- end }}
+{{- end }}
