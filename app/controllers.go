@@ -57,8 +57,21 @@ func applicationOptions(s config.Settings) application.Options {
 		RepairOnTimer:        s.Delivery.RepairOnTimer,
 
 		StepRetries:      s.Workflow.StepRetries,
+		SuspendOnFailure: s.Gates.Enabled(config.EnableSuspendOnFailure),
 		MaxWaitBackoff:   time.Duration(s.Workflow.MaxWaitBackoffSeconds) * time.Second,
 		MaxFailedBackoff: time.Duration(s.Workflow.MaxFailedBackoffSeconds) * time.Second,
+		InMemoryContext:  s.Workflow.InMemoryContext,
+
+		ReplaceByDefault:     s.Gates.Enabled(config.ApplyResourceByReplace),
+		DeprecatedPolicySpec: s.Gates.Enabled(config.DeprecatedPolicySpec),
+		ScopedPolicies:       s.Gates.Enabled(config.EnableApplicationScopedPolicies),
+		GlobalPolicies:       s.Gates.Enabled(config.EnableGlobalPolicies),
+		RefObjects: application.RefObjects{
+			Scope:                   s.Delivery.RefObjectsScope,
+			NoURLs:                  s.Gates.Enabled(config.DisableReferObjectsFromURL),
+			DeprecatedLabelSelector: s.Gates.Enabled(config.DeprecatedObjectLabelSelector),
+			LegacyTypeIdentifier:    s.Gates.Enabled(config.LegacyObjectTypeIdentifier),
+		},
 
 		StatusMetrics: s.Gates.Enabled(config.EnableApplicationStatusMetrics),
 
@@ -69,6 +82,7 @@ func applicationOptions(s config.Settings) application.Options {
 			RenderedBytes:     s.Limits.RenderedBytes,
 			PropertyDepth:     s.Limits.PropertyDepth,
 			TemplateBytes:     s.Limits.TemplateBytes,
+			HTTPReplyBytes:    s.Limits.HTTPReplyBytes,
 			DecompressedBytes: s.Limits.DecompressedBytes,
 		},
 	}

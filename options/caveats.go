@@ -20,11 +20,8 @@ func inert(why string) caveat { return caveat{inert: true, reason: why} }
 func lacks(feature string) caveat { return caveat{reason: feature} }
 
 var (
-	noClusters   = lacks("member clusters")
-	noPolicies   = lacks("policies")
-	noRefObjects = lacks("ref-objects components")
-	noScheduler  = lacks("a shard scheduler, so Applications must be labelled by hand")
-	noWorkflows  = lacks("custom workflows")
+	noClusters  = lacks("member clusters")
+	noScheduler = lacks("a shard scheduler, so Applications must be labelled by hand")
 
 	ofGateway        = inert("it belongs to the cluster gateway, which is another program")
 	ofWorkflowRunner = inert("it belongs to KubeVela's standalone workflow controller")
@@ -46,6 +43,7 @@ var caveats = map[string]caveat{
 	"ClientIdentityPenetration":                                ofGateway,
 	"DisableWorkflowContextConfigMapCache":                     inert("workflow contexts are never cached"),
 	"EnableBackupWorkflowRecord":                               ofWorkflowRunner,
+	"EnablePatchStatusAtOnce":                                  inert("status is always stored as soon as a step that runs a template has ended"),
 	"EnableWatchEventListener":                                 ofWorkflowRunner,
 	"HealthinessCheck":                                         ofGateway,
 	"OCMClusterCache":                                          ofGateway,
@@ -66,20 +64,6 @@ var caveats = map[string]caveat{
 	"--schedulable-shards":                     noScheduler,
 	"--sharding-slave-discovery-resync-period": noScheduler,
 	"DisableWebhookAutoSchedule":               noScheduler,
-
-	"--ref-objects-available-scope": noRefObjects,
-	"DeprecatedObjectLabelSelector": noRefObjects,
-	"DisableReferObjectsFromURL":    noRefObjects,
-	"LegacyObjectTypeIdentifier":    noRefObjects,
-
-	"--optimize-enable-in-memory-workflow-context": noWorkflows,
-	"EnablePatchStatusAtOnce":                      noWorkflows,
-	"EnableSuspendOnFailure":                       noWorkflows,
-
-	"ApplyResourceByReplace":          lacks("any way of writing but server-side apply"),
-	"DeprecatedPolicySpec":            noPolicies,
-	"EnableApplicationScopedPolicies": noPolicies,
-	"EnableGlobalPolicies":            noPolicies,
 }
 
 // addInertFlags adds the flags that are parsed and then forgotten. Their caveats are their help.

@@ -42,6 +42,7 @@ const (
 const (
 	AnnotationPublishVersion    = "app.oam.dev/publishVersion"
 	AnnotationAutoUpdate        = "app.oam.dev/autoUpdate"
+	AnnotationRestartWorkflow   = "app.oam.dev/restart-workflow"
 	AnnotationWorkflowName      = "app.oam.dev/workflowName"
 	AnnotationReconcileInterval = "app.oam.dev/reconcile-interval"
 	AnnotationControllerVersion = "app.oam.dev/controller-version-require"

@@ -76,21 +76,30 @@ func (a *Applier) Prepare(owner types.NamespacedName, object *unstructured.Unstr
 	if cluster := metadataOf(object, "labels", oam.LabelCluster); cluster != oam.LocalCluster {
 		ref.Cluster = cluster
 	}
+	ref, err := a.Permit(owner, ref)
+	if err != nil {
+		return Manifest{}, err
+	}
+	object.SetNamespace(ref.Namespace)
+	return NewManifest(object)
+}
+
+// Permit fails unless the restrictions let owner touch the object. It clears the namespace of a kind that has none.
+func (a *Applier) Permit(owner types.NamespacedName, ref live.Ref) (live.Ref, error) {
 	if !a.options.Kinds.Allows(ref.GVK()) {
-		return Manifest{}, fmt.Errorf("%s: forbidden resource: --allow-resource-types does not allow this kind", ref)
+		return ref, fmt.Errorf("%s: forbidden resource: --allow-resource-types does not allow this kind", ref)
 	}
 	namespaced, err := a.cluster.IsNamespaced(ref)
 	switch {
 	case err != nil:
-		return Manifest{}, fmt.Errorf("%s: %w", ref, err)
+		return ref, fmt.Errorf("%s: %w", ref, err)
 	case !namespaced:
-		object.SetNamespace("")
+		ref.Namespace = ""
 	}
-	if !a.options.AllowCrossNamespace && object.GetNamespace() != owner.Namespace {
-		return Manifest{}, fmt.Errorf("%s: forbidden resource: it is outside namespace %s, and --allow-cross-namespace-resource is false",
-			live.RefOf(object), owner.Namespace)
+	if !a.options.AllowCrossNamespace && ref.Namespace != owner.Namespace {
+		return ref, fmt.Errorf("%s: forbidden resource: it is outside namespace %s, and --allow-cross-namespace-resource is false", ref, owner.Namespace)
 	}
-	return NewManifest(object)
+	return ref, nil
 }
 
 // Plan checks ownership and, if so configured, tries the write on the server. It returns nil if the object is as wanted.

@@ -97,6 +97,11 @@ func foldStringData(secret map[string]any) {
 	}
 }
 
+// SetLabel sets one label, and leaves the others as they are even if they are not strings.
+func SetLabel(object *unstructured.Unstructured, key, value string) error {
+	return setMetadata(object, "labels", key, value)
+}
+
 // setMetadata sets one label or annotation. Unlike SetLabels it keeps entries that are not strings, for the server to refuse.
 func setMetadata(object *unstructured.Unstructured, section, key, value string) error {
 	if entries, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", section); entries == nil {

@@ -21,6 +21,8 @@ type Removal struct {
 	Ref live.Ref
 	// Orphan releases the object instead of deleting it.
 	Orphan bool
+	// Named says that a step asks for this very object. It goes even if no Application owns it, and it is an error if another does.
+	Named bool
 }
 
 // Remove is the one way in which a delivered object is deleted. It leaves alone what is not owner's, hands over what others
@@ -48,7 +50,11 @@ func (a *Applier) remove(ctx context.Context, owner types.NamespacedName, remova
 	if err == nil && current != nil && !isHeldBy(current, owner) {
 		current, err = a.cluster.Fetch(ctx, ref)
 	}
-	for attempt := 0; err == nil && current != nil && isHeldBy(current, owner); attempt++ {
+	if err == nil && current != nil && removal.Named && !isHeldBy(current, owner) && !isFree(current) {
+		return false, &OwnershipError{Ref: ref, Owner: current.Owner}
+	}
+	free := removal.Named && !removal.Orphan && current != nil && isFree(current)
+	for attempt := 0; err == nil && current != nil && (isHeldBy(current, owner) || free && isFree(current)); attempt++ {
 		if attempt > conflictRetries || current.Deleting && attempt > 0 {
 			return false, nil
 		}
@@ -62,6 +68,8 @@ func (a *Applier) remove(ctx context.Context, owner types.NamespacedName, remova
 func isHeldBy(object *live.Object, app types.NamespacedName) bool {
 	return object.Owner == app || slices.Contains(object.SharedBy, app)
 }
+
+func isFree(object *live.Object) bool { return object.Owner.Name == "" && len(object.SharedBy) == 0 }
 
 // letGo makes the one write that ends owner's hold on this version of the object.
 func (a *Applier) letGo(ctx context.Context, ref live.Ref, current *live.Object, owner types.NamespacedName, orphan bool) error {

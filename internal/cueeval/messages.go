@@ -58,6 +58,8 @@ type ComponentAnswer struct {
 	Following []Call `json:"following,omitempty"`
 	// CPU is what it took to get as far as Call, if the evaluator has a process to itself and so can tell.
 	CPU time.Duration `json:"cpu,omitempty"`
+	// Sensitive is set by whoever made the calls, if one of them read a Secret.
+	Sensitive bool `json:"sensitive,omitempty"`
 }
 
 // Call is a package function that a template needs the result of.

@@ -20,11 +20,12 @@ import (
 type parcel struct {
 	// order is the position in the batch of the component or policy that rendered it.
 	order int
-	// again says to send it only if it differs from what is recorded; unchanged that it does not.
-	again, unchanged bool
+	// again says to send it only if it differs from what is recorded; recorded that it does not.
+	again, recorded bool
 
 	object   *unstructured.Unstructured
 	entry    v1beta1.ManagedResource
+	notes    tracker.Notes
 	manifest apply.Manifest
 	// change is nil if the object needs no write.
 	change *apply.Change
@@ -71,12 +72,15 @@ func (b *batch) plan(ctx context.Context, parcels []*parcel) {
 		if p.manifest, err = b.shared.Applier.Prepare(b.owner(), p.object); err != nil {
 			return err
 		}
-		if entry, found := recorded[p.manifest.Ref.Key]; found && p.again {
-			if p.unchanged, err = b.isSettled(ctx, p, entry); p.unchanged || err != nil {
+		creator := p.entry.Creator
+		p.entry.ClusterObjectReference = p.manifest.Ref.Stored()
+		p.entry.Creator, p.entry.FieldPath = creator, p.notes.FieldPath()
+		if entry, found := recorded[p.manifest.Ref.Key]; found {
+			if p.recorded, err = b.isRecorded(ctx, p, entry); p.recorded && p.again || err != nil {
 				return err
 			}
 		}
-		p.change, err = b.shared.Applier.Plan(b.asApplication(ctx), b.owner(), p.manifest)
+		p.change, err = b.shared.Applier.Plan(b.AsApplication(ctx), b.owner(), p.manifest)
 		return err
 	})
 	b.checkLimits(b.surviving(parcels), recorded)
@@ -93,15 +97,16 @@ func (b *batch) recorded() map[live.Key]v1beta1.ManagedResource {
 	return recorded
 }
 
-// isSettled reports whether sending a parcel again would change nothing, or only undo what a later component rendered.
-func (b *batch) isSettled(ctx context.Context, p *parcel, entry v1beta1.ManagedResource) (bool, error) {
-	t := b.Ledger.Current(b.Run)
-	if entry.Component != p.entry.Component || entry.Trait != p.entry.Trait {
-		return slices.ContainsFunc(t.Entries, func(own v1beta1.ManagedResource) bool {
-			return own.Component == p.entry.Component && own.Trait == p.entry.Trait && tracker.KeyOf(own) == p.manifest.Ref.Key
-		}), nil
+// isRecorded reports whether recording a parcel would change nothing, or only undo what a later component rendered.
+func (b *batch) isRecorded(ctx context.Context, p *parcel, entry v1beta1.ManagedResource) (bool, error) {
+	t, author := b.Ledger.Current(b.Run), tracker.AuthorOf(p.entry)
+	if tracker.AuthorOf(entry) != author {
+		return p.again && slices.ContainsFunc(t.Entries, func(own v1beta1.ManagedResource) bool { return tracker.AuthorOf(own) == author }), nil
 	}
 	manifest, err := b.recordedManifest(ctx, t, entry)
+	if err != nil && !p.again {
+		return false, nil // recording it afresh may mend that
+	}
 	return err == nil && manifest.JSON != nil && manifest.Equal(p.manifest), err
 }
 
@@ -128,16 +133,18 @@ func (b *batch) checkLimits(parcels []*parcel, recorded map[live.Key]v1beta1.Man
 
 func (b *batch) record(ctx context.Context, parcels []*parcel) {
 	defer metrics.Since(metrics.ComponentStages.WithLabelValues("record"), time.Now())
-	secrets := slices.DeleteFunc(lastOfEachObject(parcels), func(p *parcel) bool { return !p.manifest.Ref.IsSecret() })
-	b.each(secrets, func(p *parcel) error { return b.saveCompanion(ctx, p.manifest) })
+	hasCompanion := func(p *parcel) bool { return p.manifest.Ref.IsSecret() || p.notes.Sensitive }
+	last := lastOfEachObject(parcels)
+	if len(last) == len(parcels) {
+		parcels = slices.DeleteFunc(slices.Clone(parcels), func(p *parcel) bool { return p.recorded })
+		last = slices.Clone(parcels)
+	}
+	b.each(slices.DeleteFunc(last, func(p *parcel) bool { return !hasCompanion(p) }), func(p *parcel) error { return b.saveCompanion(ctx, p.manifest) })
 
 	parcels = b.surviving(parcels)
 	entries := make([]v1beta1.ManagedResource, len(parcels))
 	for i, p := range parcels {
-		entries[i] = p.entry
-		entries[i].ClusterObjectReference = p.manifest.Ref.Stored()
-		entries[i].Creator = p.entry.Creator
-		if !p.manifest.Ref.IsSecret() {
+		if entries[i] = p.entry; !hasCompanion(p) {
 			entries[i].Raw = &runtime.RawExtension{Raw: p.manifest.JSON}
 		}
 	}
@@ -150,7 +157,7 @@ func (b *batch) record(ctx context.Context, parcels []*parcel) {
 
 func (b *batch) apply(ctx context.Context, parcels []*parcel) {
 	defer metrics.Since(metrics.ComponentStages.WithLabelValues("apply"), time.Now())
-	ctx = b.asApplication(ctx)
+	ctx = b.AsApplication(ctx)
 	b.each(slices.DeleteFunc(lastOfEachObject(parcels), func(p *parcel) bool { return p.change == nil }), func(p *parcel) error {
 		wrote, err := b.shared.Applier.Apply(ctx, p.change)
 		if wrote && p.change.Refusal != "" {
@@ -173,7 +180,7 @@ func (b *batch) each(parcels []*parcel, do func(*parcel) error) {
 
 // surviving returns the parcels that are still to be sent.
 func (b *batch) surviving(parcels []*parcel) []*parcel {
-	return slices.DeleteFunc(slices.Clone(parcels), func(p *parcel) bool { return p.unchanged || b.errs[p.order] != nil })
+	return slices.DeleteFunc(slices.Clone(parcels), func(p *parcel) bool { return p.recorded && p.again || b.errs[p.order] != nil })
 }
 
 // lastOfEachObject settles which version counts when an object is rendered more than once.

@@ -19,16 +19,22 @@ import (
 
 // A tracker is readable by many who may not read Secrets, so a Secret's manifest rests in a companion Secret instead.
 // The companion has the same data, and so the same size limit; the rest of the manifest is in an annotation.
+// Any other manifest that may hold a value from a Secret is whole in its companion's data.
 const (
 	companionType      = oam.MizzenDomain + "/manifest"
 	annotationManifest = oam.MizzenDomain + "/manifest"
+	keyManifest        = "manifest"
 )
 
 // secretParts is a Secret's JSON, split at the top level.
 type secretParts map[string]json.RawMessage
 
-func (d *Delivery) companionRef(revisionName string, secret live.Key) live.Ref {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", revisionName, secret.Cluster, secret.Namespace, secret.Name))
+func (d *Delivery) companionRef(revisionName string, key live.Key) live.Ref {
+	identity := fmt.Appendf(nil, "%q %q %q %q", revisionName, key.Cluster, key.Namespace, key.Name)
+	if !key.IsSecret() {
+		identity = fmt.Appendf(identity, " %q", key.GroupKind)
+	}
+	sum := sha256.Sum256(identity)
 	return live.Ref{Version: "v1", Key: live.Key{
 		GroupKind:      schema.GroupKind{Kind: "Secret"},
 		NamespacedName: types.NamespacedName{Namespace: d.App.Namespace, Name: fmt.Sprintf("%s.manifest-%x", revisionName, sum[:8])},
@@ -43,14 +49,24 @@ func (d *Delivery) trackerRevision() string {
 	return d.Run.Revision
 }
 
-func (d *Delivery) saveCompanion(ctx context.Context, manifest apply.Manifest) error {
+// split returns the data and the annotation of a manifest's companion.
+func split(manifest apply.Manifest) (data, rest json.RawMessage, err error) {
+	if !manifest.Ref.IsSecret() {
+		data, err = json.Marshal(map[string][]byte{keyManifest: manifest.JSON})
+		return data, nil, err
+	}
 	var parts secretParts
 	if err := json.Unmarshal(manifest.JSON, &parts); err != nil {
-		return err
+		return nil, nil, err
 	}
-	data := parts["data"]
+	data = parts["data"]
 	delete(parts, "data")
-	rest, err := json.Marshal(parts)
+	rest, err = json.Marshal(parts)
+	return data, rest, err
+}
+
+func (d *Delivery) saveCompanion(ctx context.Context, manifest apply.Manifest) error {
+	data, rest, err := split(manifest)
 	if err != nil {
 		return err
 	}
@@ -63,7 +79,9 @@ func (d *Delivery) saveCompanion(ctx context.Context, manifest apply.Manifest) e
 	companion.SetNamespace(ref.Namespace)
 	companion.SetName(ref.Name)
 	companion.SetLabels(map[string]string{oam.LabelAppName: d.App.Name, oam.LabelAppNamespace: d.App.Namespace})
-	companion.SetAnnotations(map[string]string{annotationManifest: string(rest)})
+	if rest != nil {
+		companion.SetAnnotations(map[string]string{annotationManifest: string(rest)})
+	}
 	companion.SetOwnerReferences(owned.OwnerReferences)
 	if data != nil {
 		companion.Object["data"] = data
@@ -78,13 +96,13 @@ func (d *Delivery) saveCompanion(ctx context.Context, manifest apply.Manifest) e
 	return nil
 }
 
-// loadCompanion returns a Secret's manifest. Its JSON is nil if the companion is gone.
-func (d *Delivery) loadCompanion(ctx context.Context, revisionName string, secret live.Ref) (apply.Manifest, error) {
-	manifest := apply.Manifest{Ref: secret}
-	ref := d.companionRef(revisionName, secret.Key)
+// loadCompanion returns the manifest that rests in a companion. Its JSON is nil if the companion is gone.
+func (d *Delivery) loadCompanion(ctx context.Context, revisionName string, wanted live.Ref) (apply.Manifest, error) {
+	manifest := apply.Manifest{Ref: wanted}
+	ref := d.companionRef(revisionName, wanted.Key)
 	object, err := d.shared.Cluster.Get(ctx, ref)
 	if err != nil {
-		return manifest, fmt.Errorf("reading the manifest of %s: %w", secret, err)
+		return manifest, fmt.Errorf("reading the manifest of %s: %w", wanted, err)
 	}
 	if object == nil || object.Owner != d.owner() {
 		return manifest, nil
@@ -96,9 +114,13 @@ func (d *Delivery) loadCompanion(ctx context.Context, revisionName string, secre
 	if err := json.Unmarshal(object.JSON, &companion); err != nil {
 		return manifest, err
 	}
+	var whole map[string][]byte
+	if !wanted.IsSecret() && json.Unmarshal(companion.Data, &whole) == nil && whole[keyManifest] != nil {
+		return manifest.WithJSON(whole[keyManifest])
+	}
 	var parts secretParts
 	if json.Unmarshal([]byte(companion.Metadata.Annotations[annotationManifest]), &parts) != nil || parts == nil {
-		return manifest, fmt.Errorf("%s no longer holds the manifest of %s; delete it to have it written again", ref, secret)
+		return manifest, fmt.Errorf("%s no longer holds the manifest of %s; delete it to have it written again", ref, wanted)
 	}
 	if companion.Data != nil {
 		parts["data"] = companion.Data

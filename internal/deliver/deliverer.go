@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
@@ -72,12 +71,19 @@ type Delivery struct {
 	Unwatched bool
 	// Slow, if set, is closed when an evaluation that went on in the background has ended.
 	Slow <-chan struct{}
+	// Awaited holds the objects of others that something waits for, with the versions that were seen.
+	Awaited map[live.Interest]string
+	// Diagnose lets Health look at the pods of an unhealthy workload. Undiagnosed is set once it would have.
+	Diagnose, Undiagnosed bool
 
-	shared   *Deliverer
-	rendered map[string][]*unstructured.Unstructured
-	// byComponent and judged are derived from the ledger and the cluster, and dropped at each write.
-	byComponent map[string][]v1beta1.ManagedResource
-	judged      map[string]v1beta1.ComponentStatus
+	shared    *Deliverer
+	rendered  map[string]render.Result
+	diagnoses int
+	// The rest is derived from the ledger and the cluster, and dropped at each write.
+	sites   []Site
+	bySite  map[Site][]v1beta1.ManagedResource
+	unnoted map[string][]Site
+	judged  map[Site]Verdict
 }
 
 // Open starts a delivery from the cached trackers.
@@ -99,15 +105,18 @@ func (d *Deliverer) clusterVersion() (version.Info, error) {
 	return *d.version, nil
 }
 
+// ClusterVersion returns the version of the control plane.
+func (d *Delivery) ClusterVersion() (version.Info, error) { return d.shared.clusterVersion() }
+
 func (d *Delivery) owner() types.NamespacedName {
 	return types.NamespacedName{Namespace: d.App.Namespace, Name: d.App.Name}
 }
 
-func (d *Delivery) forgetDerived() { d.byComponent, d.judged = nil, nil }
+func (d *Delivery) forgetDerived() { d.bySite, d.unnoted, d.judged = nil, nil, nil }
 
-// asApplication gives requests the identity that the Application's annotations name, if they name one.
+// AsApplication gives requests the identity that the Application's annotations name, if they name one.
 // It is for delivered objects only; the controller keeps its records as itself.
-func (d *Delivery) asApplication(ctx context.Context) context.Context {
+func (d *Delivery) AsApplication(ctx context.Context) context.Context {
 	annotations := d.App.Annotations
 	identity := &user.DefaultInfo{Name: annotations[oam.AnnotationUsername]}
 	if account := annotations[oam.AnnotationServiceAccount]; identity.Name == "" && account != "" {
@@ -130,7 +139,7 @@ func (d *Delivery) read(ctx context.Context, ref live.Ref) (*live.Object, error)
 		return object, nil
 	}
 	d.Unwatched = true
-	object, err := d.shared.Cluster.Fetch(d.asApplication(ctx), ref)
+	object, err := d.shared.Cluster.Fetch(d.AsApplication(ctx), ref)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", ref, err)
 	}

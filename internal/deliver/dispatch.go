@@ -11,16 +11,21 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/health"
 	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/tracker"
 )
 
 // creatorPolicy marks the entries of object policies, whose names may equal a component's.
 const creatorPolicy = "policy"
 
-// Order asks for a component to be delivered.
+// Order asks for a unit to be delivered.
 type Order struct {
-	Component v1beta1.Component
-	// Again says that the run has dispatched it before. Only what now renders otherwise is then sent; drift is left to repair.
+	Unit
+	// Again says that the step has dispatched it before. Only what now renders otherwise is then sent; drift is left to repair.
 	Again bool
+	// Sensitive says that the component's properties may hold a value from a Secret.
+	Sensitive bool
+	// Amend, if set, may change each rendered object.
+	Amend func(*unstructured.Unstructured) error
 }
 
 // Receipt says how far an order got.
@@ -30,13 +35,13 @@ type Receipt struct {
 	Err      error
 }
 
-// Dispatch renders components, checks their objects, records them and applies them, as far as their stages allow.
-// The components share each write to the tracker.
+// Dispatch renders units, checks their objects, records them and applies them, as far as their stages allow.
+// The units share each write to the tracker.
 func (d *Delivery) Dispatch(ctx context.Context, orders []Order) []Receipt {
 	b := &batch{Delivery: d, errs: make([]error, len(orders))}
-	objects, held := make([][]*unstructured.Unstructured, len(orders)), make([]bool, len(orders))
+	results, held := make([]render.Result, len(orders)), make([]bool, len(orders))
 	for i, order := range orders {
-		objects[i], b.errs[i] = d.render(ctx, order.Component, false)
+		results[i], b.errs[i] = d.render(ctx, order, false)
 	}
 	for _, stage := range []v1beta1.Stage{v1beta1.StagePreDispatch, v1beta1.StageDefaultDispatch, v1beta1.StagePostDispatch} {
 		var parcels []*parcel
@@ -44,18 +49,13 @@ func (d *Delivery) Dispatch(ctx context.Context, orders []Order) []Receipt {
 			if b.errs[i] != nil || held[i] {
 				continue
 			}
-			if held[i] = !d.mayStart(ctx, stage, order.Component); held[i] {
+			if held[i] = !d.mayStart(ctx, stage, order.Unit); held[i] {
 				continue
 			}
 			if stage == v1beta1.StagePostDispatch && d.hasStage(order.Component, stage) {
-				objects[i], b.errs[i] = d.render(ctx, order.Component, true)
+				results[i], b.errs[i] = d.render(ctx, order, true)
 			}
-			for _, object := range objects[i] {
-				entry := v1beta1.ManagedResource{Component: order.Component.Name, Trait: object.GetLabels()[oam.LabelTraitType]}
-				if d.stageOf(order.Component, entry) == stage {
-					parcels = append(parcels, &parcel{order: i, again: order.Again, object: object, entry: entry})
-				}
-			}
+			parcels = append(parcels, d.parcelsOf(i, order, results[i], stage)...)
 		}
 		b.deliver(ctx, parcels)
 	}
@@ -66,18 +66,32 @@ func (d *Delivery) Dispatch(ctx context.Context, orders []Order) []Receipt {
 	return receipts
 }
 
+// parcelsOf packs the objects of one stage.
+func (d *Delivery) parcelsOf(position int, order Order, result render.Result, stage v1beta1.Stage) []*parcel {
+	site := d.SiteOf(order.Unit)
+	notes := tracker.Notes{Namespace: site.Namespace, ReplicaKey: site.ReplicaKey, Sensitive: order.Sensitive || result.Sensitive}
+	var parcels []*parcel
+	for _, object := range result.Objects {
+		entry := v1beta1.ManagedResource{Component: order.Component.Name, Trait: object.GetLabels()[oam.LabelTraitType]}
+		if d.stageOf(order.Component, entry) == stage {
+			parcels = append(parcels, &parcel{order: position, again: order.Again, object: object, entry: entry, notes: notes})
+		}
+	}
+	return parcels
+}
+
 // DispatchPolicies applies the objects of the revision's policies where they render otherwise than recorded.
 func (d *Delivery) DispatchPolicies(ctx context.Context) error {
 	policies := d.objectPolicies()
 	b := &batch{Delivery: d, errs: make([]error, len(policies))}
 	var parcels []*parcel
 	for i, policy := range policies {
-		var objects []*unstructured.Unstructured
-		objects, b.errs[i] = d.renderPolicy(ctx, d.shared.Renderer, policy)
-		for _, object := range objects {
+		var result render.Result
+		result, b.errs[i] = d.renderPolicy(ctx, d.shared.Renderer, policy)
+		for _, object := range result.Objects {
 			entry := v1beta1.ManagedResource{Component: policy.Name}
 			entry.Creator = creatorPolicy
-			parcels = append(parcels, &parcel{order: i, again: true, object: object, entry: entry})
+			parcels = append(parcels, &parcel{order: i, again: true, object: object, entry: entry, notes: tracker.Notes{Sensitive: result.Sensitive}})
 		}
 	}
 	b.deliver(ctx, parcels)
@@ -90,40 +104,36 @@ func (d *Delivery) NeedsAnotherLook(component v1beta1.Component) bool {
 	return early || d.hasStage(component, v1beta1.StagePreDispatch) || d.hasStage(component, v1beta1.StagePostDispatch)
 }
 
-// Refresh renders the PostDispatch traits of finished components again, since they may follow the workload's status.
-func (d *Delivery) Refresh(ctx context.Context, components []v1beta1.Component) error {
-	b := &batch{Delivery: d, errs: make([]error, len(components))}
+// Refresh renders the PostDispatch traits of finished units again, since they may follow the workload's status.
+func (d *Delivery) Refresh(ctx context.Context, units []Unit) error {
+	b := &batch{Delivery: d, errs: make([]error, len(units))}
 	var parcels []*parcel
-	for i, component := range components {
-		if !d.hasStage(component, v1beta1.StagePostDispatch) {
+	for i, unit := range units {
+		if !d.hasStage(unit.Component, v1beta1.StagePostDispatch) {
 			continue
 		}
-		if _, late := d.shared.Renderer.Varies(d.definitions(), component); !late && d.hasRecorded(component, v1beta1.StagePostDispatch) ||
-			!d.mayStart(ctx, v1beta1.StagePostDispatch, component) {
+		if _, late := d.shared.Renderer.Varies(d.definitions(), unit.Component); !late && d.hasRecorded(unit, v1beta1.StagePostDispatch) ||
+			!d.mayStart(ctx, v1beta1.StagePostDispatch, unit) {
 			continue
 		}
-		var objects []*unstructured.Unstructured
-		objects, b.errs[i] = d.render(ctx, component, true)
-		for _, object := range objects {
-			entry := v1beta1.ManagedResource{Component: component.Name, Trait: object.GetLabels()[oam.LabelTraitType]}
-			if d.stageOf(component, entry) == v1beta1.StagePostDispatch {
-				parcels = append(parcels, &parcel{order: i, again: true, object: object, entry: entry})
-			}
-		}
+		var result render.Result
+		order := Order{Unit: unit, Again: true}
+		result, b.errs[i] = d.render(ctx, order, true)
+		parcels = append(parcels, d.parcelsOf(i, order, result, v1beta1.StagePostDispatch)...)
 	}
 	b.deliver(ctx, parcels)
 	return errors.Join(b.errs...)
 }
 
 // mayStart reports whether a stage's objects may be applied now.
-func (d *Delivery) mayStart(ctx context.Context, stage v1beta1.Stage, component v1beta1.Component) bool {
+func (d *Delivery) mayStart(ctx context.Context, stage v1beta1.Stage, unit Unit) bool {
 	switch {
 	case stage == v1beta1.StagePreDispatch,
-		stage == v1beta1.StageDefaultDispatch && (!d.hasStage(component, v1beta1.StagePreDispatch) || d.hasRecorded(component, stage)),
-		stage == v1beta1.StagePostDispatch && !d.hasStage(component, stage):
+		stage == v1beta1.StageDefaultDispatch && (!d.hasStage(unit.Component, v1beta1.StagePreDispatch) || d.hasRecorded(unit, stage)),
+		stage == v1beta1.StagePostDispatch && !d.hasStage(unit.Component, stage):
 		return true
 	default:
-		return health.ReadyFor(stage, d.definitions(), component, d.Health(ctx, component))
+		return health.ReadyFor(stage, d.definitions(), unit.Component, d.Health(ctx, unit).ComponentStatus)
 	}
 }
 
@@ -131,8 +141,8 @@ func (d *Delivery) hasStage(component v1beta1.Component, stage v1beta1.Stage) bo
 	return !d.shared.SingleStage && render.HasStage(d.definitions(), component, stage)
 }
 
-func (d *Delivery) hasRecorded(component v1beta1.Component, stage v1beta1.Stage) bool {
-	return slices.ContainsFunc(d.entriesOf(component.Name), func(entry v1beta1.ManagedResource) bool { return d.stageOf(component, entry) == stage })
+func (d *Delivery) hasRecorded(unit Unit, stage v1beta1.Stage) bool {
+	return slices.ContainsFunc(d.entriesOf(unit), func(entry v1beta1.ManagedResource) bool { return d.stageOf(unit.Component, entry) == stage })
 }
 
 func (d *Delivery) stageOf(component v1beta1.Component, entry v1beta1.ManagedResource) v1beta1.Stage {

@@ -18,10 +18,11 @@ func expires(entry v1beta1.ManagedResource) bool {
 		json.Unmarshal(entry.Raw.Raw, &job) == nil && job.Spec.TTL != nil
 }
 
-// lastHealth returns what status says of a component in this run.
-func (d *Delivery) lastHealth(component string) v1beta1.ComponentStatus {
+// lastHealth returns what status says of a unit in this run.
+func (d *Delivery) lastHealth(site Site) v1beta1.ComponentStatus {
+	site.ReplicaKey = ""
 	for _, service := range d.App.Status.Services {
-		if service.Name == component {
+		if d.siteOfService(service) == site {
 			return service
 		}
 	}

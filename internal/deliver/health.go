@@ -1,9 +1,11 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/health"
@@ -11,26 +13,39 @@ import (
 	"mizzen.dev/mizzen/internal/tracker"
 )
 
-// Health judges a component by the live objects that the run recorded for it; nothing is rendered.
+// Verdict is the health of a unit.
+type Verdict struct {
+	v1beta1.ComponentStatus
+	// Cause is what the pods of an unhealthy workload show, if anything. The message ends with it.
+	Cause string
+}
+
+// Health judges a unit by the live objects that the run recorded for it; nothing is rendered.
 // An object that is missing, going or unreadable makes it unhealthy, and the message says which.
-func (d *Delivery) Health(ctx context.Context, component v1beta1.Component) v1beta1.ComponentStatus {
-	if status, done := d.judged[component.Name]; done {
-		return status
+func (d *Delivery) Health(ctx context.Context, unit Unit) Verdict {
+	site := d.SiteOf(unit)
+	if verdict, done := d.judged[site]; done {
+		return verdict
 	}
 	input := health.Input{
-		AppName: d.App.Name, AppRevision: d.Revision.Ref.Name, Namespace: d.App.Namespace,
-		Component: component, Definitions: d.definitions(), SingleStage: d.shared.SingleStage,
+		AppName: d.App.Name, AppRevision: d.Revision.Ref.Name, Namespace: cmp.Or(site.Namespace, d.App.Namespace), Cluster: unit.Placement.Cluster,
+		Component: unit.Component, Definitions: d.definitions(), SingleStage: d.shared.SingleStage,
 	}
 	var trouble []fault
-	var expired bool
-	for _, entry := range d.entriesOf(component.Name) {
+	var workload *live.Object
+	var ended bool
+	for _, entry := range d.entriesOf(unit) {
+		if entry.Deleted {
+			ended = ended || entry.Trait == ""
+			continue
+		}
 		ref := live.RefFrom(entry.ClusterObjectReference)
 		object, err := d.read(ctx, ref)
 		switch {
 		case err != nil:
 			trouble = append(trouble, fault{entry.Trait, err.Error()})
-		case object == nil && expires(entry) && d.lastHealth(entry.Component).Healthy:
-			expired = expired || entry.Trait == ""
+		case object == nil && expires(entry) && d.lastHealth(site).Healthy:
+			ended = ended || entry.Trait == ""
 		case object == nil:
 			trouble = append(trouble, fault{entry.Trait, fmt.Sprintf("%s is missing", ref)})
 		case object.Owner != d.owner() && !slices.Contains(object.SharedBy, d.owner()):
@@ -39,26 +54,43 @@ func (d *Delivery) Health(ctx context.Context, component v1beta1.Component) v1be
 			trouble = append(trouble, fault{entry.Trait, fmt.Sprintf("%s is being deleted", ref)})
 		default:
 			input.Objects = append(input.Objects, health.Object{Trait: entry.Trait, Key: object.OutputKey, TraitIndex: object.TraitIndex, JSON: object.JSON})
+			if entry.Trait == "" {
+				workload = object
+			}
 		}
 	}
 	status, err := d.shared.Checker.Component(ctx, input)
 	if err != nil {
-		status = v1beta1.ComponentStatus{Name: component.Name, Namespace: d.App.Namespace}
-		trouble = append(trouble, fault{message: fmt.Sprintf("checking health: %v", d.noteSlow(err))})
+		status = v1beta1.ComponentStatus{Name: site.Component, Namespace: input.Namespace, Cluster: input.Cluster}
+		trouble = append(trouble, fault{message: fmt.Sprintf("checking health: %v", d.NoteSlow(err))})
 		d.Unwatched = true // no event will say when to try again
 	}
-	if expired {
-		last := d.lastHealth(component.Name)
-		last.DeepCopyInto(&status)
+	if ended {
+		status = endedStatus(status, d.lastHealth(site))
 	}
 	for _, f := range slices.Backward(trouble) {
 		f.mark(&status)
 	}
-	if d.judged == nil {
-		d.judged = map[string]v1beta1.ComponentStatus{}
+	verdict := Verdict{ComponentStatus: status}
+	if workload != nil && !status.WorkloadHealthy {
+		if verdict.Cause = d.diagnose(ctx, site.Cluster, workload); verdict.Cause != "" {
+			verdict.Message = strings.TrimPrefix(verdict.Message+"; "+verdict.Cause, "; ")
+		}
 	}
-	d.judged[component.Name] = status
-	return status
+	if d.judged == nil {
+		d.judged = map[Site]Verdict{}
+	}
+	d.judged[site] = verdict
+	return verdict
+}
+
+// endedStatus is the health of a unit whose workload has expired, or was removed by a step: what it was last.
+func endedStatus(judged, last v1beta1.ComponentStatus) v1beta1.ComponentStatus {
+	if last.Healthy {
+		return *last.DeepCopy()
+	}
+	judged.Healthy, judged.WorkloadHealthy, judged.Message, judged.Traits = true, true, "Removed by a step", nil
+	return judged
 }
 
 // fault is something wrong with an object that no health policy gets to see.
@@ -74,21 +106,6 @@ func (f fault) mark(status *v1beta1.ComponentStatus) {
 	status.Traits[i].Healthy, status.Traits[i].Message = false, f.message
 }
 
-// entriesOf returns what the run has recorded for a component.
-func (d *Delivery) entriesOf(component string) []v1beta1.ManagedResource {
-	if d.byComponent == nil {
-		d.byComponent = map[string][]v1beta1.ManagedResource{}
-		if t := d.Ledger.Current(d.Run); t != nil {
-			for _, entry := range t.Entries {
-				if !entry.Deleted && entry.Creator != creatorPolicy {
-					d.byComponent[entry.Component] = append(d.byComponent[entry.Component], entry)
-				}
-			}
-		}
-	}
-	return d.byComponent[component]
-}
-
 // Applied lists the objects that the run has recorded. It reports false if the run has no tracker.
 func (d *Delivery) Applied() ([]v1beta1.ClusterObjectReference, bool) {
 	t := d.Ledger.Current(d.Run)
@@ -98,6 +115,7 @@ func (d *Delivery) Applied() ([]v1beta1.ClusterObjectReference, bool) {
 	var applied []v1beta1.ClusterObjectReference
 	for _, entry := range lastEntries(t) {
 		if !entry.Deleted {
+			entry.FieldPath = ""
 			applied = append(applied, entry.ClusterObjectReference)
 		}
 	}

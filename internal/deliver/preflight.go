@@ -43,40 +43,42 @@ func (t *tally) add(objects []*unstructured.Unstructured) error {
 	return nil
 }
 
-// Preflight renders everything, so that a mistake or a passed limit anywhere is found before anything is applied.
-// Such a failure is a *render.InvalidError. Templates that call out are left until their turn. It returns warnings about properties.
-func (d *Delivery) Preflight(ctx context.Context) (warnings []string, err error) {
+// Preflight renders the policies, and units that the run is sure to deliver as given, so that a mistake or a passed limit
+// is found before anything is applied. Such a failure is a *render.InvalidError. Templates that call out are left until
+// their turn. It returns warnings about properties. keep says that no component is ever dispatched in another form, so that
+// the objects can be used.
+func (d *Delivery) Preflight(ctx context.Context, units []Unit, keep bool) (warnings []string, err error) {
 	var total tally
-	count := func(name string, objects []*unstructured.Unstructured, err error) error {
+	count := func(name string, result render.Result, err error) error {
 		if errors.Is(err, render.ErrNeedsCall) {
 			return nil
 		}
 		if err == nil {
-			err = total.add(objects)
+			err = total.add(result.Objects)
 		}
 		if err != nil {
 			return err
 		}
 		return total.check(d.shared, name)
 	}
-	rendered := map[string][]*unstructured.Unstructured{}
-	for _, component := range d.Revision.Snapshot.Application.Spec.Components {
-		objects, err := d.renderWith(ctx, d.shared.TrialRenderer, component, false)
-		if err == nil {
-			rendered[component.Name] = objects
+	rendered := map[string]render.Result{}
+	for _, unit := range units {
+		result, err := d.renderWith(ctx, d.shared.TrialRenderer, unit, false)
+		if err == nil && keep {
+			rendered[unit.Component.Name] = result
 		}
-		if err := count(component.Name, objects, err); err != nil {
+		if err := count(unit.Component.Name, result, err); err != nil {
 			return nil, err
 		}
-		unknown, err := d.checkProperties(ctx, component)
+		unknown, err := d.checkProperties(ctx, unit)
 		if err != nil {
 			return nil, err
 		}
 		warnings = append(warnings, unknown...)
 	}
 	for _, policy := range d.objectPolicies() {
-		objects, err := d.renderPolicy(ctx, d.shared.TrialRenderer, policy)
-		if err := count(policy.Name, objects, err); err != nil {
+		result, err := d.renderPolicy(ctx, d.shared.TrialRenderer, policy)
+		if err := count(policy.Name, result, err); err != nil {
 			return nil, err
 		}
 	}
@@ -85,18 +87,18 @@ func (d *Delivery) Preflight(ctx context.Context) (warnings []string, err error)
 }
 
 // checkProperties does what admission would, since nothing says that it has.
-func (d *Delivery) checkProperties(ctx context.Context, component v1beta1.Component) (warnings []string, err error) {
-	if d.hasStage(component, v1beta1.StagePostDispatch) {
+func (d *Delivery) checkProperties(ctx context.Context, unit Unit) (warnings []string, err error) {
+	if d.hasStage(unit.Component, v1beta1.StagePostDispatch) {
 		// Only a fault in a property is sure to last until the workload has a status.
-		_, err := d.renderWith(ctx, d.shared.TrialRenderer, component, true)
+		_, err := d.renderWith(ctx, d.shared.TrialRenderer, unit, true)
 		if invalid, is := errors.AsType[*render.InvalidError](err); is && invalid.Field != "" {
 			return nil, err
 		}
 	}
-	findings, err := d.shared.TrialRenderer.Properties(ctx, d.input(component))
+	findings, err := d.shared.TrialRenderer.Properties(ctx, d.input(unit))
 	switch {
 	case err != nil:
-		return nil, d.noteSlow(err)
+		return nil, d.NoteSlow(err)
 	case d.shared.RefuseUnknown && len(findings.Unknown) > 0:
 		return nil, findings.Unknown[0]
 	case d.shared.RefuseMissing && len(findings.Missing) > 0:

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cueeval"
@@ -17,63 +16,67 @@ import (
 	"mizzen.dev/mizzen/internal/render"
 )
 
-// render returns a component's objects, which belong to the caller. late adds those of its PostDispatch traits.
-func (d *Delivery) render(ctx context.Context, component v1beta1.Component, late bool) ([]*unstructured.Unstructured, error) {
-	if objects, done := d.rendered[component.Name]; done && !late {
-		delete(d.rendered, component.Name)
-		return objects, nil
+// render returns an order's objects, which belong to the caller. late adds those of its PostDispatch traits.
+func (d *Delivery) render(ctx context.Context, order Order, late bool) (result render.Result, err error) {
+	result, done := d.rendered[order.Component.Name]
+	if delete(d.rendered, order.Component.Name); !done || late || order.Placement != (render.Placement{}) {
+		result, err = d.renderWith(d.AsApplication(ctx), d.shared.Renderer, order.Unit, late)
 	}
-	objects, err := d.renderWith(d.asApplication(ctx), d.shared.Renderer, component, late)
 	if invalid, is := errors.AsType[*render.InvalidError](err); is && late && invalid.Incomplete {
-		return nil, errors.New(invalid.Error()) // the workload's status may yet get the field
+		return result, errors.New(invalid.Error()) // the workload's status may yet get the field
 	}
-	return objects, err
+	for _, object := range result.Objects {
+		if order.Amend != nil && err == nil {
+			err = order.Amend(object)
+		}
+	}
+	return result, err
 }
 
-func (d *Delivery) renderWith(ctx context.Context, renderer *render.Renderer, component v1beta1.Component, late bool) ([]*unstructured.Unstructured, error) {
-	input := d.input(component)
+func (d *Delivery) renderWith(ctx context.Context, renderer *render.Renderer, unit Unit, late bool) (render.Result, error) {
+	input := d.input(unit)
 	input.PostDispatch = late
 	var err error
-	if input.LiveWorkload, err = d.liveWorkload(ctx, component.Name); err != nil {
-		return nil, err
+	if input.LiveWorkload, err = d.liveWorkload(ctx, d.SiteOf(unit)); err != nil {
+		return render.Result{}, err
 	}
 	return d.measure("component", input, func(input render.Input) (*render.Result, error) { return renderer.Component(ctx, input) })
 }
 
-func (d *Delivery) renderPolicy(ctx context.Context, renderer *render.Renderer, policy v1beta1.ApplicationPolicy) ([]*unstructured.Unstructured, error) {
-	return d.measure("policy", d.input(v1beta1.Component{}), func(input render.Input) (*render.Result, error) {
-		return renderer.Policy(d.asApplication(ctx), input, policy)
+func (d *Delivery) renderPolicy(ctx context.Context, renderer *render.Renderer, policy v1beta1.ApplicationPolicy) (render.Result, error) {
+	return d.measure("policy", d.input(Unit{}), func(input render.Input) (*render.Result, error) {
+		return renderer.Policy(d.AsApplication(ctx), input, policy)
 	})
 }
 
 // measure completes the input, and times the render.
-func (d *Delivery) measure(kind string, input render.Input, do func(render.Input) (*render.Result, error)) ([]*unstructured.Unstructured, error) {
+func (d *Delivery) measure(kind string, input render.Input, do func(render.Input) (*render.Result, error)) (render.Result, error) {
 	var err error
-	if input.ClusterVersion, err = d.shared.clusterVersion(); err != nil {
-		return nil, err
+	if input.ClusterVersion, err = d.ClusterVersion(); err != nil {
+		return render.Result{}, err
 	}
 	start := time.Now()
 	result, err := do(input)
 	if err == nil {
 		metrics.Since(metrics.Renders.WithLabelValues(kind, "success"), start)
-		return result.Objects, nil
+		return *result, nil
 	}
 	if !errors.Is(err, render.ErrNeedsCall) {
 		metrics.Since(metrics.Renders.WithLabelValues(kind, "error"), start)
 	}
-	return nil, d.noteSlow(err)
+	return render.Result{}, d.NoteSlow(err)
 }
 
-// noteSlow remembers an evaluation that goes on in the background, and returns err.
-func (d *Delivery) noteSlow(err error) error {
+// NoteSlow remembers an evaluation that goes on in the background, and returns err.
+func (d *Delivery) NoteSlow(err error) error {
 	if slow, is := errors.AsType[*cueeval.SlowError](err); is && d.Slow == nil {
 		d.Slow = slow.Done
 	}
 	return err
 }
 
-func (d *Delivery) input(component v1beta1.Component) render.Input {
-	return render.Input{Application: d.subject(), Revision: d.Revision.Ref, Definitions: d.definitions(), Component: component}
+func (d *Delivery) input(unit Unit) render.Input {
+	return render.Input{Application: d.Subject(), Revision: d.Revision.Ref, Definitions: d.definitions(), Component: unit.Component, Placement: unit.Placement}
 }
 
 func (d *Delivery) definitions() *v1beta1.Definitions { return &d.Revision.Snapshot.Definitions }
@@ -82,8 +85,8 @@ func (d *Delivery) objectPolicies() []v1beta1.ApplicationPolicy {
 	return render.ObjectPolicies(d.definitions(), &d.Revision.Snapshot.Application.Spec)
 }
 
-// subject is the Application that templates see: the revision's spec, with today's metadata unless a publishVersion freezes that too.
-func (d *Delivery) subject() *v1beta1.Application {
+// Subject is the Application that templates see: the revision's spec, with today's metadata unless a publishVersion freezes that too.
+func (d *Delivery) Subject() *v1beta1.Application {
 	subject := &v1beta1.Application{ObjectMeta: d.App.ObjectMeta, Spec: d.Revision.Snapshot.Application.Spec}
 	if stored := d.Revision.Object; stored != nil && d.Revision.Freezes(d.App) {
 		subject.Labels, subject.Annotations = d.Revision.Snapshot.Application.Labels, stored.Annotations
@@ -91,11 +94,11 @@ func (d *Delivery) subject() *v1beta1.Application {
 	return subject
 }
 
-// liveWorkload returns the workload that any run has applied for a component, or nil.
-func (d *Delivery) liveWorkload(ctx context.Context, component string) (json.RawMessage, error) {
+// liveWorkload returns the workload that any run has applied at a site, or nil.
+func (d *Delivery) liveWorkload(ctx context.Context, site Site) (json.RawMessage, error) {
 	for _, t := range d.Ledger.All() {
 		i := slices.IndexFunc(t.Entries, func(entry v1beta1.ManagedResource) bool {
-			return entry.Component == component && entry.Trait == "" && entry.Creator != creatorPolicy
+			return entry.Component == site.Component && entry.Trait == "" && entry.Creator != creatorPolicy && d.siteOfEntry(entry) == site
 		})
 		if i < 0 {
 			continue

@@ -14,6 +14,7 @@ import (
 	"mizzen.dev/mizzen/internal/apply"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/metrics"
+	"mizzen.dev/mizzen/internal/revision"
 	"mizzen.dev/mizzen/internal/tracker"
 )
 
@@ -47,17 +48,30 @@ func (d *Delivery) Repair(ctx context.Context, history bool, disputes *Disputes,
 	return repaired, errors.Join(errs...)
 }
 
+// TurnBack makes the delivery that of an earlier revision, whose tracker becomes the current one.
+func (d *Delivery) TurnBack(ctx context.Context, to *revision.Revision) error {
+	if err := d.Ledger.Promote(ctx, d.Run, to.Ref.Name); err != nil {
+		return err
+	}
+	d.Revision = to
+	d.forgetDerived()
+	return nil
+}
+
+// HasHistory reports whether any tracker is left to retire.
+func (d *Delivery) HasHistory() bool { return len(d.retiring()) > 0 }
+
 func (d *Delivery) repair(ctx context.Context, t *tracker.Tracker, entry v1beta1.ManagedResource, disputes *Disputes, now time.Time) (bool, error) {
 	manifest, err := d.recordedManifest(ctx, t, entry)
 	if err != nil || manifest.JSON == nil {
 		return false, err
 	}
-	ctx = d.asApplication(ctx)
+	ctx = d.AsApplication(ctx)
 	change, err := d.shared.Applier.Inspect(ctx, d.owner(), manifest)
 	if err != nil || change == nil {
 		return false, err
 	}
-	if len(change.Drift) == 0 && expires(entry) && (t != d.Ledger.Current(d.Run) || d.lastHealth(entry.Component).Healthy) {
+	if len(change.Drift) == 0 && expires(entry) && (t != d.Ledger.Current(d.Run) || d.lastHealth(d.siteOfEntry(entry)).Healthy) {
 		return false, nil
 	}
 	subject := subjectOf(change)
@@ -80,7 +94,7 @@ func (d *Delivery) recordedManifest(ctx context.Context, t *tracker.Tracker, ent
 	case entry.Deleted:
 	case entry.Raw != nil:
 		manifest.JSON = entry.Raw.Raw
-	case manifest.Ref.IsSecret():
+	case tracker.HasCompanion(entry):
 		return d.loadCompanion(ctx, t.Revision(), manifest.Ref)
 	}
 	return manifest, nil

@@ -2,18 +2,21 @@ package deliver
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/tracker"
 )
 
-// Restore writes the run's records again if someone has removed any. delivered are the components that the run
-// has applied so far; dispatching them again writes to no object that is already as wanted.
-func (d *Delivery) Restore(ctx context.Context, delivered []v1beta1.Component) error {
+// Restore writes the run's records again if someone has removed any. delivered are the units that the run has
+// applied so far and that can be rendered again; that writes to no object that is already as wanted.
+func (d *Delivery) Restore(ctx context.Context, delivered []Unit) error {
 	if err := d.Ledger.Rescue(ctx, d.Run); err != nil {
 		return err
 	}
@@ -21,16 +24,27 @@ func (d *Delivery) Restore(ctx context.Context, delivered []v1beta1.Component) e
 		return err
 	}
 	orders := make([]Order, len(delivered))
-	for i, component := range delivered {
-		orders[i].Component = component
+	for i, unit := range delivered {
+		orders[i].Unit = unit
 	}
 	for _, receipt := range d.Dispatch(ctx, orders) {
 		if receipt.Err != nil {
 			return receipt.Err
 		}
 	}
-	// What no longer renders stays tracked, so that it is still cleaned up.
-	return d.Ledger.Record(ctx, d.Run, d.unrecorded())
+	// What cannot be rendered stays tracked, without a manifest, so that it is still judged and cleaned up.
+	entries := d.unrecorded()
+	for i, entry := range entries {
+		object, _ := d.shared.Cluster.Peek(ctx, live.RefFrom(entry.ClusterObjectReference))
+		var labelled metav1.PartialObjectMetadata
+		if object != nil && json.Unmarshal(object.JSON, &labelled) == nil && labelled.Labels[oam.LabelResourceType] != "" {
+			entries[i].Component, entries[i].Trait = labelled.Labels[oam.LabelComponent], labelled.Labels[oam.LabelTraitType]
+		}
+	}
+	if len(entries) > 0 {
+		d.forgetDerived()
+	}
+	return d.Ledger.Record(ctx, d.Run, entries)
 }
 
 func (d *Delivery) hasLostRecords(ctx context.Context) (bool, error) {
@@ -39,7 +53,7 @@ func (d *Delivery) hasLostRecords(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	for _, entry := range lastEntries(t) {
-		if ref := live.RefFrom(entry.ClusterObjectReference); ref.IsSecret() && entry.Raw == nil && entry.Component != "" && entry.Creator != creatorPolicy {
+		if ref := live.RefFrom(entry.ClusterObjectReference); tracker.HasCompanion(entry) && !entry.Deleted && entry.Component != "" && entry.Creator != creatorPolicy {
 			if manifest, err := d.loadCompanion(ctx, t.Revision(), ref); err != nil || manifest.JSON == nil {
 				return err == nil, err
 			}

@@ -79,7 +79,7 @@ func (d *Delivery) unwanted(retiring []*tracker.Tracker) []v1beta1.ManagedResour
 func (d *Delivery) collect(ctx context.Context, trackers []*tracker.Tracker, entries []v1beta1.ManagedResource, orphan bool) ([]live.Ref, error) {
 	removals := removalsOf(entries, orphan)
 	done, errs := make([]bool, len(removals)), make([]error, len(removals))
-	asApplication := d.asApplication(ctx)
+	asApplication := d.AsApplication(ctx)
 	d.forEach(len(removals), func(i int) { done[i], errs[i] = d.shared.Applier.Remove(asApplication, d.owner(), removals[i]) })
 
 	var left []live.Ref
@@ -101,7 +101,7 @@ func (d *Delivery) collect(ctx context.Context, trackers []*tracker.Tracker, ent
 func (d *Delivery) retire(ctx context.Context, t *tracker.Tracker, left sets.Set[live.Key]) error {
 	inUse := keysOf(slices.DeleteFunc(d.Ledger.All(), func(other *tracker.Tracker) bool { return other == t || other.Revision() != t.Revision() }))
 	for _, entry := range lastEntries(t) {
-		if key := tracker.KeyOf(entry); key.IsSecret() && entry.Raw == nil && !inUse.Has(key) {
+		if key := tracker.KeyOf(entry); tracker.HasCompanion(entry) && !inUse.Has(key) {
 			if _, err := d.shared.Applier.Remove(ctx, d.owner(), apply.Removal{Ref: d.companionRef(t.Revision(), key)}); err != nil {
 				return err
 			}

@@ -28,6 +28,8 @@ type Cluster struct {
 	// startWatch is nil until Start.
 	startWatch func(gvk schema.GroupVersionKind, resource schema.GroupVersionResource) *kindWatch
 	watches    map[schema.GroupVersionKind]*kindWatch
+
+	followers followers
 }
 
 // NewCluster returns a Cluster that watches nothing until it is started.
@@ -46,6 +48,7 @@ func NewCluster(config *rest.Config, httpClient *http.Client, mapper meta.RESTMa
 // Start lets each kind be watched from its first read until ctx ends. wake is told of each Application
 // that owns or shares an object that changed.
 func (c *Cluster) Start(ctx context.Context, wake func(types.NamespacedName)) {
+	c.followers.begin(ctx, wake)
 	changed := func(object *Object) {
 		if object.Owner.Name != "" {
 			wake(object.Owner)

@@ -15,7 +15,7 @@ import (
 
 var builtInPolicies = []string{
 	"apply-once", "debug", "env-binding", "garbage-collect", "override", "read-only",
-	"replication", "resource-update", "shared-resource", "take-over", "topology",
+	"release", "replication", "resource-update", "shared-resource", "take-over", "topology",
 }
 
 // IsBuiltInPolicy reports whether a type of policy is the controller's own, so that its definition gives only a schema.
@@ -56,7 +56,7 @@ func (r *Renderer) Policy(ctx context.Context, in Input, policy v1beta1.Applicat
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{}
+	result := &Result{Sensitive: answer.Sensitive}
 	for _, output := range slices.Concat([]cueeval.Output{{Object: answer.Workload}}, answer.Outputs) {
 		obj, err := decode(output.Object)
 		if err != nil {

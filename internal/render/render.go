@@ -72,6 +72,8 @@ type Result struct {
 	// Objects holds the workload, unless a trait manages it, and then the outputs in order.
 	// They belong to the caller.
 	Objects []*unstructured.Unstructured
+	// Sensitive is true if a template has read a Secret, so that any of them may hold its value.
+	Sensitive bool
 }
 
 // Component renders a component with its traits. An error that is not an *InvalidError may pass by itself.
@@ -97,6 +99,7 @@ func (r *Renderer) Component(ctx context.Context, in Input) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
+		answer.Sensitive = answer.Sensitive || late.Sensitive
 		answer.Outputs = slices.Concat(answer.Outputs, slices.DeleteFunc(slices.Clone(late.Outputs), func(output cueeval.Output) bool {
 			return output.Trait == cueeval.NoTrait || !r.isLate(in.Definitions, in.Component.Traits[output.Trait])
 		}))
@@ -105,7 +108,7 @@ func (r *Renderer) Component(ctx context.Context, in Input) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Objects: objects}, nil
+	return &Result{Objects: objects, Sensitive: answer.Sensitive}, nil
 }
 
 func (r *Renderer) evaluate(ctx context.Context, in *Input, req cueeval.ComponentRequest) (cueeval.ComponentAnswer, error) {

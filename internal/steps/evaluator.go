@@ -113,6 +113,7 @@ func (e *evaluator) component(ctx context.Context, req cueeval.ComponentRequest,
 	if err != nil || unmade != nil {
 		return cueeval.ComponentAnswer{Call: unmade}, err
 	}
+	answer.Sensitive = session.secret
 	if f := answer.Failure; f != nil && (session.didIO || f.BadImport && e.options.PackagesChange) {
 		answer.Failure = new(*f)
 		answer.Failure.Retryable = true

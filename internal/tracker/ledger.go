@@ -13,6 +13,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/revision"
 )
 
@@ -58,9 +59,15 @@ func (l *Ledger) isCurrentToKubeVela(t *Tracker, run Run) bool {
 
 // Begin makes history of the trackers that would pass for a new run's, as after a change that left the generation alone.
 func (l *Ledger) Begin(ctx context.Context, run Run) error {
-	for i, t := range l.All() {
-		ownTracker := i == 0 && t.Revision() == run.Revision
-		if !t.IsVersioned() || ownTracker || t.generation() < l.app.Generation && !l.isCurrentToKubeVela(t, run) {
+	if len(l.trackers) > 0 && l.trackers[0].Revision() == run.Revision {
+		return l.demote(ctx, run, l.trackers[0])
+	}
+	return l.demote(ctx, run, nil)
+}
+
+func (l *Ledger) demote(ctx context.Context, run Run, except *Tracker) error {
+	for _, t := range l.All() {
+		if !t.IsVersioned() || t == except || t.generation() < l.app.Generation && !l.isCurrentToKubeVela(t, run) {
 			continue
 		}
 		err := l.update(ctx, t, func(object *v1beta1.ResourceTracker) {
@@ -79,7 +86,10 @@ func (l *Ledger) Begin(ctx context.Context, run Run) error {
 // Align makes the run's tracker the one that vela-core would take as current. Otherwise, after an edit that
 // started no run, going back to vela-core would delete every object.
 func (l *Ledger) Align(ctx context.Context, run Run) error {
-	t := l.Current(run)
+	return l.makeCurrent(ctx, l.Current(run), run)
+}
+
+func (l *Ledger) makeCurrent(ctx context.Context, t *Tracker, run Run) error {
 	if t == nil || t.generation() == l.app.Generation && t.publishVersion() == run.PublishVersion {
 		return nil
 	}
@@ -87,6 +97,19 @@ func (l *Ledger) Align(ctx context.Context, run Run) error {
 		object.Spec.ApplicationGeneration = l.app.Generation
 		setPublishVersion(object, run)
 	})
+}
+
+// Promote makes the newest tracker of an earlier revision the run's, and history of the one that was.
+func (l *Ledger) Promote(ctx context.Context, run Run, revisionName string) error {
+	i := slices.IndexFunc(l.trackers, func(t *Tracker) bool { return t.IsVersioned() && !t.IsAdopted() && t.Revision() == revisionName })
+	if i < 0 {
+		return fmt.Errorf("revision %s has no tracker", revisionName)
+	}
+	promoted := l.trackers[i]
+	if err := l.makeCurrent(ctx, promoted, run); err != nil {
+		return err
+	}
+	return l.demote(ctx, run, promoted)
 }
 
 // Record adds entries to the run's tracker, which it creates if need be. It writes nothing if they are there already.
@@ -99,6 +122,20 @@ func (l *Ledger) Record(ctx context.Context, run Run, entries []v1beta1.ManagedR
 		return l.create(ctx, l.newVersioned(run), merge(nil, entries))
 	}
 	return l.Rewrite(ctx, t, merge(t.Entries, entries))
+}
+
+// MarkDeleted notes that a step removes an object, wherever repair would find its manifest.
+func (l *Ledger) MarkDeleted(ctx context.Context, key live.Key) error {
+	for _, t := range l.All() {
+		entries := slices.Clone(t.Entries)
+		for i, entry := range entries {
+			entries[i].Deleted = entry.Deleted || KeyOf(entry) == key
+		}
+		if err := l.Rewrite(ctx, t, entries); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Rewrite replaces a tracker's entries. The objects that it leaves out must be gone, released or listed in another.

@@ -45,19 +45,15 @@ func KeyOf(entry v1beta1.ManagedResource) live.Key {
 // merge returns entries with added put in. When several components render one object, each keeps an entry, so
 // that each can be judged healthy, but only the last entry has a manifest: repair must have one goal.
 func merge(entries, added []v1beta1.ManagedResource) []v1beta1.ManagedResource {
-	type author struct {
-		live.Key
-		component, trait string
-	}
 	all := slices.Concat(entries, added)
-	lastOfAuthor, lastOfObject := make(map[author]int, len(all)), make(map[live.Key]int, len(all))
+	lastOfAuthor, lastOfObject := make(map[Author]int, len(all)), make(map[live.Key]int, len(all))
 	for i, entry := range all {
-		lastOfAuthor[author{KeyOf(entry), entry.Component, entry.Trait}] = i
+		lastOfAuthor[AuthorOf(entry)] = i
 		lastOfObject[KeyOf(entry)] = i
 	}
 	merged := make([]v1beta1.ManagedResource, 0, len(lastOfAuthor))
 	for i, entry := range all {
-		if lastOfAuthor[author{KeyOf(entry), entry.Component, entry.Trait}] != i {
+		if lastOfAuthor[AuthorOf(entry)] != i {
 			continue
 		}
 		if lastOfObject[KeyOf(entry)] != i {

@@ -3,110 +3,196 @@
 package workflow
 
 import (
+	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
 
-// TypeApplyComponent is the step that delivers one component and waits until it is healthy.
-const TypeApplyComponent = "apply-component"
+// The types of step that need no definition, and deploy, which the controller also knows.
+const (
+	TypeApplyComponent        = "apply-component"
+	TypeBuiltInApplyComponent = "builtin-apply-component"
+	TypeSuspend               = "suspend"
+	TypeGroup                 = "step-group"
+	TypeDeploy                = "deploy"
+)
 
-// Step is one step of a plan.
+// Step is a step or sub-step of a plan.
 type Step struct {
-	Name      string
-	Type      string
-	Component v1beta1.Component
+	// SubStep has a name. For a step that applies a component, it includes the component's inputs and outputs.
+	v1alpha1.SubStep
+	// Group names the enclosing group, if there is one.
+	Group string
+	// Target is set for a step that applies a component.
+	Target *Target
 
-	// after holds the indexes of the steps that must succeed first; before is the reverse.
-	after, before []int
+	timeout time.Duration
+	// parent, previous and the rest are positions in the plan. previous is set only step by step.
+	parent, previous      int
+	members, dependencies []int
 }
+
+// Target is what an apply-component step delivers, and where.
+type Target struct {
+	Component          v1beta1.Component
+	Cluster, Namespace string
+}
+
+// IsGroup reports whether the step only holds others.
+func (s *Step) IsGroup() bool { return s.Type == TypeGroup }
+
+const none = -1
 
 // Plan is the steps of a run and their order.
 type Plan struct {
+	// Steps has each group before its members.
 	Steps []Step
+	// IsDefault is true when the plan applies each component of the spec once, unconditionally.
+	IsDefault bool
+	// SuspendOnFailure makes a failure suspend the run, where it would end it. Conditions are then ignored.
+	SuspendOnFailure bool
+
 	modes v1alpha1.WorkflowModes
+	graph graph
 }
 
-// Default returns the plan of an Application that lists no steps: one for each component.
-// It fails if the steps could never all run. The plan that it then returns has no steps.
-func Default(spec *v1beta1.ApplicationSpec) (*Plan, error) {
-	plan := &Plan{modes: modesOf(spec.Workflow)}
-	indexes := make(map[string]int, len(spec.Components))
-	for i, component := range spec.Components {
-		if _, repeated := indexes[component.Name]; repeated {
-			return plan, fmt.Errorf("two components are named %q", component.Name)
-		}
-		indexes[component.Name] = i
+// Build returns the plan of a revision. It fails if the steps could never all run; the plan that it then returns has no steps.
+func Build(snapshot *v1beta1.Snapshot) (*Plan, error) {
+	spec := &snapshot.Application.Spec
+	plan := &Plan{modes: modesOf(snapshot)}
+	listed, err := listedSteps(snapshot)
+	if err == nil && len(listed) == 0 {
+		listed, plan.IsDefault, err = generate(spec)
 	}
-	steps := make([]Step, len(spec.Components))
-	for i, component := range spec.Components {
-		steps[i].Name, steps[i].Type, steps[i].Component = component.Name, TypeApplyComponent, component
-		for _, name := range component.DependsOn {
-			j, known := indexes[name]
-			if !known {
-				return plan, fmt.Errorf("component %q depends on %q, which is not a component of this Application", component.Name, name)
-			}
-			link(steps, j, i)
-		}
-		if i > 0 && plan.modes.Steps == v1alpha1.ModeStepByStep {
-			link(steps, i-1, i)
-		}
+	if err == nil {
+		err = plan.add(listed, spec)
 	}
-	if cycle := findCycle(steps); cycle != nil {
-		return plan, fmt.Errorf("components wait for each other in a cycle: %s", strings.Join(cycle, " -> "))
+	if err == nil {
+		plan.graph, err = connect(plan.Steps, plan.IsDefault)
 	}
-	plan.Steps = steps
+	if err != nil {
+		return plan.Emptied(), err
+	}
 	return plan, nil
 }
 
-func modesOf(workflow *v1beta1.ApplicationWorkflow) v1alpha1.WorkflowModes {
-	modes := v1alpha1.WorkflowModes{Steps: v1alpha1.ModeDAG, SubSteps: v1alpha1.ModeDAG}
-	if workflow == nil {
-		return modes
+// Emptied returns the plan without its steps, for a run that is to be aborted.
+func (p *Plan) Emptied() *Plan { return &Plan{modes: p.modes} }
+
+func listedSteps(snapshot *v1beta1.Snapshot) ([]v1alpha1.Step, error) {
+	switch own := snapshot.Application.Spec.Workflow; {
+	case own == nil:
+		return nil, nil
+	case own.Ref == "":
+		return own.Steps, nil
+	case len(own.Steps) > 0:
+		return nil, errors.New("the workflow has both steps and a ref; give only one")
+	case snapshot.Workflow == nil:
+		return nil, fmt.Errorf("the revision does not hold Workflow %q", own.Ref)
+	default:
+		return snapshot.Workflow.Steps, nil
 	}
-	if workflow.Mode == nil || workflow.Mode.Steps != v1alpha1.ModeDAG {
-		modes.Steps = v1alpha1.ModeStepByStep
-	}
-	if workflow.Mode != nil && workflow.Mode.SubSteps != "" {
-		modes.SubSteps = workflow.Mode.SubSteps
-	}
-	return modes
 }
 
-func link(steps []Step, first, then int) {
-	steps[then].after = append(steps[then].after, first)
-	steps[first].before = append(steps[first].before, then)
+func modesOf(snapshot *v1beta1.Snapshot) v1alpha1.WorkflowModes {
+	own := snapshot.Application.Spec.Workflow
+	if own == nil {
+		return v1alpha1.WorkflowModes{Steps: v1alpha1.ModeDAG, SubSteps: v1alpha1.ModeDAG}
+	}
+	given := own.Mode
+	if given == nil && snapshot.Workflow != nil {
+		given = snapshot.Workflow.Mode
+	}
+	if given == nil {
+		given = &v1alpha1.WorkflowModes{}
+	}
+	return v1alpha1.WorkflowModes{Steps: cmp.Or(given.Steps, v1alpha1.ModeStepByStep), SubSteps: cmp.Or(given.SubSteps, v1alpha1.ModeDAG)}
 }
 
-// findCycle returns the names along a cycle, with the first repeated at the end, or nil.
-func findCycle(steps []Step) []string {
-	const onPath, cleared = 1, 2
-	state := make([]int, len(steps))
-	var path []string
-	var visit func(i int) []string
-	visit = func(i int) []string {
-		switch state[i] {
-		case cleared:
-			return nil
-		case onPath:
-			return append(path[slices.Index(path, steps[i].Name):], steps[i].Name)
+func (p *Plan) add(listed []v1alpha1.Step, spec *v1beta1.ApplicationSpec) error {
+	components := make(map[string]v1beta1.Component, len(spec.Components))
+	for _, component := range spec.Components {
+		if _, repeated := components[component.Name]; repeated {
+			return fmt.Errorf("two components are named %q", component.Name)
 		}
-		state[i], path = onPath, append(path, steps[i].Name)
-		for _, j := range steps[i].after {
-			if cycle := visit(j); cycle != nil {
-				return cycle
+		components[component.Name] = component
+	}
+	previous := none
+	for i, step := range listed {
+		step.Name = cmp.Or(step.Name, fmt.Sprintf("step-%d", i))
+		at := p.append(Step{SubStep: step.SubStep, parent: none}, p.modes.Steps, &previous)
+		previousMember := none
+		for j, member := range step.SubSteps {
+			if step.Type != TypeGroup || member.Type == TypeGroup {
+				return fmt.Errorf("step %q: only a top-level %s can have sub-steps", step.Name, TypeGroup)
 			}
+			member.Name = cmp.Or(member.Name, fmt.Sprintf("step-%d-%d", i, j))
+			index := p.append(Step{SubStep: member, Group: step.Name, parent: at}, cmp.Or(step.Mode, p.modes.SubSteps), &previousMember)
+			p.Steps[at].members = append(p.Steps[at].members, index)
 		}
-		state[i], path = cleared, path[:len(path)-1]
+	}
+	for i := range p.Steps {
+		if err := p.Steps[i].complete(components); err != nil {
+			return fmt.Errorf("step %q: %w", p.Steps[i].Name, err)
+		}
+	}
+	return nil
+}
+
+func (p *Plan) append(step Step, mode v1alpha1.Mode, previous *int) int {
+	if step.previous = none; mode != v1alpha1.ModeDAG {
+		step.previous = *previous
+	}
+	*previous = len(p.Steps)
+	p.Steps = append(p.Steps, step)
+	return *previous
+}
+
+// complete reads the fields that the engine needs.
+func (s *Step) complete(components map[string]v1beta1.Component) (err error) {
+	if s.Timeout != "" {
+		if s.timeout, err = time.ParseDuration(s.Timeout); err != nil {
+			return fmt.Errorf("timeout %q is not a duration such as 30s or 5m", s.Timeout)
+		}
+	}
+	if s.Type != TypeApplyComponent && s.Type != TypeBuiltInApplyComponent {
 		return nil
 	}
-	for i := range steps {
-		if cycle := visit(i); cycle != nil {
-			return cycle
-		}
+	var properties struct {
+		Component string             `json:"component"`
+		Value     *v1beta1.Component `json:"value"`
+		Cluster   string             `json:"cluster"`
+		Namespace string             `json:"namespace"`
+	}
+	if err := decodeProperties(s.Properties, &properties); err != nil {
+		return err
+	}
+	component, known := components[properties.Component]
+	if s.Type == TypeBuiltInApplyComponent && properties.Value != nil {
+		component, known = *properties.Value, true
+	}
+	if !known {
+		return fmt.Errorf("%q is not a component of this Application", properties.Component)
+	}
+	s.Target = &Target{Component: component, Cluster: properties.Cluster, Namespace: properties.Namespace}
+	s.Inputs = append(s.Inputs[:len(s.Inputs):len(s.Inputs)], component.Inputs...)
+	s.Outputs = append(s.Outputs[:len(s.Outputs):len(s.Outputs)], component.Outputs...)
+	return nil
+}
+
+func decodeProperties[T any](raw *runtime.RawExtension, into *T) error {
+	if raw == nil || len(raw.Raw) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(raw.Raw, into); err != nil {
+		return fmt.Errorf("properties: %w", err)
 	}
 	return nil
 }

@@ -7,74 +7,69 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
-	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
 
-const stepIDLength = 10
+const (
+	stepIDLength = 10
+	// suspendedByFailure is vela-core's wording, which tools look for.
+	suspendedByFailure = "The workflow suspends automatically because the failed times of steps have reached the limit"
+)
 
-// Outcome is the state in which one try leaves a step.
-type Outcome struct {
-	Phase   v1beta1.StepPhase
-	Reason  v1beta1.StepReason
-	Message string
+var skipped = Outcome{Phase: v1beta1.StepSkipped, Reason: v1beta1.StepReasonSkip}
+
+// run is a plan with the state of each step, by position, for the length of one call.
+type run struct {
+	*Plan
+	status   *v1beta1.WorkflowStatus
+	now      metav1.Time
+	executor Executor
+	states   []v1beta1.SubStepStatus
+
+	// blockers counts for each node those before it that have not passed.
+	blockers []int
+	// due steps are tried in the next wave. starved ones wait for a variable.
+	due, starved          []int
+	opened                map[int]bool
+	spoiled, afterFailure memo
+	// stopped is set once a user or a step has terminated the run; stalled once a failure has suspended it.
+	stopped, stalled bool
+	// unsaved is set while status lacks something that a crash must not lose.
+	unsaved bool
 }
 
-// Task is a step that is due, with its state so far. The phase is empty or pending the first time.
-type Task struct {
-	*Step
-	Status v1beta1.SubStepStatus
-}
-
-// Executor tries steps that do not depend on each other, and returns an outcome for each, in order.
-// It gets them together so that it can batch its writes.
-type Executor func(tasks []Task) []Outcome
-
-// Start returns the state of a new run.
-func (p *Plan) Start(key string, now metav1.Time) *v1beta1.WorkflowStatus {
-	return &v1beta1.WorkflowStatus{
-		AppRevision: key,
-		Mode:        fmt.Sprintf("%s-%s", p.modes.Steps, p.modes.SubSteps),
-		Phase:       v1beta1.WorkflowExecuting,
-		StartTime:   now,
+func (p *Plan) resume(status *v1beta1.WorkflowStatus, now metav1.Time) *run {
+	stored := States(status)
+	r := &run{
+		Plan: p, status: status, now: now, states: make([]v1beta1.SubStepStatus, len(p.Steps)),
+		opened: map[int]bool{}, spoiled: memo{}, afterFailure: memo{},
 	}
-}
-
-// Advance tries each step that is due once, those that become due on the way included, and updates status.
-// It takes time linear in the steps and their dependencies.
-func (p *Plan) Advance(status *v1beta1.WorkflowStatus, now metav1.Time, execute Executor) {
-	if status.Finished {
-		return
-	}
-	if status.Suspend {
-		status.Phase = v1beta1.WorkflowSuspending
-		return
-	}
-	r := p.resume(status, now)
-	for due := r.initiallyDue(); len(due) > 0; {
-		due = r.wave(due, execute)
-	}
-	r.markPending()
-	r.store(status)
-}
-
-// Abort ends a run that cannot succeed before anything is applied. step names the step at fault, if one is.
-func (p *Plan) Abort(status *v1beta1.WorkflowStatus, now metav1.Time, step, message string) {
-	r := p.resume(status, now)
 	for i := range p.Steps {
-		if p.Steps[i].Name == step {
-			r.set(i, Outcome{Phase: v1beta1.StepFailed, Reason: v1beta1.StepReasonRendering, Message: message})
-		} else if !IsFinal(r.states[i]) {
-			r.set(i, skipped)
+		r.states[i] = stored[p.Steps[i].Name]
+		r.stopped = r.stopped || r.states[i].Reason == v1beta1.StepReasonTerminate
+	}
+	// A command line that finds no step to fail sets only the flag.
+	failed := slices.ContainsFunc(r.states, func(state v1beta1.SubStepStatus) bool { return state.Phase == v1beta1.StepFailed && IsFinal(state) })
+	r.stopped = r.stopped || status.Terminated && (!failed || p.SuspendOnFailure)
+	return r
+}
+
+// States returns the state of each step and sub-step that a run has reached, by name.
+func States(status *v1beta1.WorkflowStatus) map[string]v1beta1.SubStepStatus {
+	if status == nil {
+		return nil
+	}
+	states := make(map[string]v1beta1.SubStepStatus, len(status.Steps))
+	for _, step := range status.Steps {
+		states[step.Name] = step.SubStepStatus
+		for _, member := range step.SubSteps {
+			states[member.Name] = member
 		}
 	}
-	r.store(status)
-	if status.Phase != v1beta1.WorkflowFailed {
-		status.Phase, status.Message, status.Terminated = v1beta1.WorkflowFailed, message, true
-	}
+	return states
 }
 
-// IsFinal reports whether a step will not be tried again.
+// IsFinal reports whether a step will not be tried again, unless failures suspend the run.
 func IsFinal(state v1beta1.SubStepStatus) bool {
 	return state.Phase == v1beta1.StepSucceeded || state.Phase == v1beta1.StepSkipped ||
 		state.Phase == v1beta1.StepFailed && state.Reason != v1beta1.StepReasonExecute
@@ -85,83 +80,32 @@ func Succeeded(status *v1beta1.WorkflowStatus) bool {
 	return status != nil && status.Finished && status.Phase == v1beta1.WorkflowSucceeded
 }
 
-var skipped = Outcome{Phase: v1beta1.StepSkipped, Reason: v1beta1.StepReasonSkip}
-
-// run is a plan with the state of each step, by index.
-type run struct {
-	*Plan
-	now    metav1.Time
-	states []v1beta1.SubStepStatus
-	// blockers counts the dependencies of each step that are not final.
-	blockers []int
+func isSuspendedByItself(state v1beta1.SubStepStatus) bool {
+	return state.Phase == v1beta1.StepSuspending && state.Reason == v1beta1.StepReasonSuspend
 }
 
-func (p *Plan) resume(status *v1beta1.WorkflowStatus, now metav1.Time) *run {
-	stored := make(map[string]v1beta1.SubStepStatus, len(status.Steps))
-	for _, step := range status.Steps {
-		stored[step.Name] = step.SubStepStatus
+func (r *run) isFinal(i int) bool {
+	state := r.states[i]
+	if state.Phase == v1beta1.StepFailed && r.SuspendOnFailure && !r.stopped {
+		return false
 	}
-	r := &run{Plan: p, now: now, states: make([]v1beta1.SubStepStatus, len(p.Steps)), blockers: make([]int, len(p.Steps))}
-	for i := range p.Steps {
-		if r.states[i] = stored[p.Steps[i].Name]; !IsFinal(r.states[i]) {
-			for _, j := range p.Steps[i].before {
-				r.blockers[j]++
-			}
-		}
-	}
-	return r
+	return IsFinal(state)
 }
 
-func (r *run) initiallyDue() (due []int) {
-	for i := range r.Steps {
-		if r.blockers[i] == 0 && !IsFinal(r.states[i]) {
-			due = append(due, i)
-		}
+// task gives a step its ID first, since what it stores is kept under that.
+func (r *run) task(i int) Task {
+	if r.states[i].ID == "" {
+		r.set(i, Outcome{Phase: v1beta1.StepPending})
 	}
-	return due
+	return Task{Step: &r.Steps[i], Status: r.states[i]}
 }
 
-// wave tries or skips the steps that are due, and returns those that this has made due.
-func (r *run) wave(due []int, execute Executor) (next []int) {
-	var tasks []Task
-	var tried []int
-	for _, i := range due {
-		if slices.ContainsFunc(r.Steps[i].after, func(j int) bool { return r.states[j].Phase != v1beta1.StepSucceeded }) {
-			r.set(i, skipped)
-		} else {
-			tasks, tried = append(tasks, Task{Step: &r.Steps[i], Status: r.states[i]}), append(tried, i)
-		}
-	}
-	if len(tasks) > 0 {
-		for n, outcome := range execute(tasks) {
-			r.set(tried[n], outcome)
-		}
-	}
-	for _, i := range due {
-		if !IsFinal(r.states[i]) {
-			continue
-		}
-		for _, j := range r.Steps[i].before {
-			if r.blockers[j]--; r.blockers[j] == 0 && !IsFinal(r.states[j]) {
-				next = append(next, j)
-			}
-		}
-	}
-	slices.Sort(next)
-	return next
+func (r *run) reached() []v1beta1.SubStepStatus {
+	return slices.DeleteFunc(slices.Clone(r.states), func(state v1beta1.SubStepStatus) bool { return state.ID == "" })
 }
 
-// markPending shows what each blocked step waits for. Step by step, a step is listed only once it is reached.
-func (r *run) markPending() {
-	if r.modes.Steps != v1alpha1.ModeDAG {
-		return
-	}
-	for i, step := range r.Steps {
-		if r.blockers[i] > 0 && !IsFinal(r.states[i]) {
-			blocker := step.after[slices.IndexFunc(step.after, func(j int) bool { return !IsFinal(r.states[j]) })]
-			r.set(i, Outcome{Phase: v1beta1.StepPending, Message: "Pending on DependsOn: " + r.Steps[blocker].Name})
-		}
-	}
+func (r *run) hasStartedMember(i int) bool {
+	return slices.ContainsFunc(r.Steps[i].members, func(member int) bool { return r.states[member].ID != "" })
 }
 
 // set leaves the times alone when nothing else changes, so that waiting costs no write.
@@ -175,26 +119,99 @@ func (r *run) set(i int, outcome Outcome) {
 	}
 }
 
-func (r *run) store(status *v1beta1.WorkflowStatus) {
-	status.Steps, status.Message, status.Finished = nil, "", true
-	ending := v1beta1.WorkflowSucceeded
-	for _, state := range r.states {
-		if state.ID != "" {
-			status.Steps = append(status.Steps, v1beta1.StepStatus{SubStepStatus: state})
+// summarise returns the state of a group from those of its members.
+func (r *run) summarise(group int) Outcome {
+	members := r.Steps[group].members
+	first := func(is func(i int) bool) int { return slices.IndexFunc(members, is) }
+	in := func(phase v1beta1.StepPhase) func(int) bool {
+		return func(i int) bool { return r.states[i].Phase == phase }
+	}
+	switch {
+	case first(in(v1beta1.StepSuspending)) >= 0:
+		return Outcome{Phase: v1beta1.StepSuspending}
+	case first(func(i int) bool { return !r.isFinal(i) && r.states[i].Phase != v1beta1.StepPending }) >= 0:
+		return Outcome{Phase: v1beta1.StepRunning}
+	case first(in(v1beta1.StepPending)) >= 0:
+		return Outcome{Phase: v1beta1.StepPending}
+	case first(in(v1beta1.StepFailed)) >= 0:
+		return Outcome{Phase: v1beta1.StepFailed, Reason: r.states[members[first(in(v1beta1.StepFailed))]].Reason}
+	case len(members) > 0 && first(in(v1beta1.StepSucceeded)) < 0:
+		return skipped
+	default:
+		return Outcome{Phase: v1beta1.StepSucceeded}
+	}
+}
+
+// markPending shows what each blocked step waits for. One is listed only once its turn in the order has come.
+func (r *run) markPending() {
+	for i := range r.Steps {
+		step := &r.Steps[i]
+		if r.blockers[startOf(i)] == 0 || r.isFinal(i) || step.previous != none && !r.isFinal(step.previous) || step.parent != none && !r.opened[step.parent] {
+			continue
 		}
+		for _, node := range r.graph.after[startOf(i)] {
+			blocker := stepOf(node)
+			if node != endOf(blocker) || r.isFinal(blocker) {
+				continue
+			}
+			message := "Pending on DependsOn: " + r.Steps[blocker].Name
+			if from, gives := r.graph.producers[i][blocker]; gives && !slices.Contains(step.dependencies, blocker) {
+				message = "Pending on Input: " + from
+			}
+			r.set(i, Outcome{Phase: v1beta1.StepPending, Message: message})
+			break
+		}
+	}
+}
+
+// store writes the states into status.
+func (r *run) store() {
+	for group := range r.opened {
+		// A group whose members are done is ended by close, or by saving its outputs.
+		if outcome := r.summarise(group); !r.isFinal(group) && !IsFinal(v1beta1.SubStepStatus{Phase: outcome.Phase, Reason: outcome.Reason}) {
+			r.set(group, outcome)
+		} else if r.states[group].ID == "" {
+			r.set(group, Outcome{Phase: v1beta1.StepRunning})
+		}
+	}
+	status := r.status
+	status.Steps, status.Finished, status.Suspend = nil, true, r.stalled
+	for i, state := range r.states {
+		status.Finished = status.Finished && r.isFinal(i)
+		status.Suspend = status.Suspend || state.Phase == v1beta1.StepSuspending
 		switch {
-		case !IsFinal(state):
-			status.Finished = false
-		case state.Phase != v1beta1.StepFailed || ending == v1beta1.WorkflowFailed:
-		case state.Reason == v1beta1.StepReasonTerminate:
-			ending = v1beta1.WorkflowTerminated
+		case state.ID == "":
+		case r.Steps[i].parent == none:
+			status.Steps = append(status.Steps, v1beta1.StepStatus{SubStepStatus: state})
 		default:
-			ending, status.Message = v1beta1.WorkflowFailed, fmt.Sprintf("step %q failed: %s", state.Name, state.Message)
+			group := &status.Steps[len(status.Steps)-1]
+			group.SubSteps = append(group.SubSteps, state)
+		}
+	}
+	r.conclude()
+}
+
+func (r *run) conclude() {
+	status, ending := r.status, v1beta1.WorkflowSucceeded
+	if status.Message = ""; r.stopped {
+		ending = v1beta1.WorkflowTerminated
+	}
+	for i, state := range r.states {
+		if state.Phase == v1beta1.StepFailed && r.isFinal(i) && state.Reason != v1beta1.StepReasonTerminate {
+			if ending = v1beta1.WorkflowFailed; status.Message == "" && (state.Message != "" || !r.Steps[i].IsGroup()) {
+				status.Message = fmt.Sprintf("step %q failed: %s", state.Name, state.Message)
+			}
 		}
 	}
 	status.Terminated = status.Terminated || ending != v1beta1.WorkflowSucceeded
-	status.Phase = v1beta1.WorkflowExecuting
-	if status.Finished {
-		status.Phase, status.EndTime = ending, r.now
+	switch {
+	case status.Finished:
+		status.Phase, status.EndTime, status.Suspend = ending, r.now, false
+	case r.stalled:
+		status.Phase, status.Message = v1beta1.WorkflowSuspending, suspendedByFailure
+	case status.Suspend:
+		status.Phase = v1beta1.WorkflowSuspending
+	default:
+		status.Phase = v1beta1.WorkflowExecuting
 	}
 }

@@ -34,20 +34,32 @@ func spec(components ...string) *v1beta1.ApplicationSpec {
 
 func begin(t *testing.T, spec *v1beta1.ApplicationSpec) (*workflow.Plan, *v1beta1.WorkflowStatus) {
 	t.Helper()
-	plan, err := workflow.Default(spec)
+	plan, err := build(spec)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return plan, plan.Start("v1", start)
 }
 
-func each(outcomeOf func(workflow.Task) workflow.Outcome) workflow.Executor {
-	return func(tasks []workflow.Task) (outcomes []workflow.Outcome) {
-		for _, task := range tasks {
-			outcomes = append(outcomes, outcomeOf(task))
-		}
-		return outcomes
+func build(spec *v1beta1.ApplicationSpec) (*workflow.Plan, error) {
+	return workflow.Build(&v1beta1.Snapshot{Application: v1beta1.Application{Spec: *spec}})
+}
+
+// each tries steps one by one. It knows no variables, and reads an "if" as the word true or false.
+type each func(workflow.Task) workflow.Outcome
+
+func (each) HasInput(string) bool { return false }
+func (each) Checkpoint() bool     { return true }
+
+func (each) Decide(task workflow.Task, _ []v1beta1.SubStepStatus) (bool, workflow.Outcome) {
+	return task.If == "true", workflow.Outcome{Phase: v1beta1.StepSkipped, Reason: v1beta1.StepReasonSkip}
+}
+
+func (e each) Execute(tasks []workflow.Task) (outcomes []workflow.Outcome) {
+	for _, task := range tasks {
+		outcomes = append(outcomes, e(task))
 	}
+	return outcomes
 }
 
 func always(outcome workflow.Outcome) workflow.Executor {
@@ -67,7 +79,7 @@ func TestPlansThatCannotRunNameTheCause(t *testing.T) {
 		{spec("a:nope"), `"a" depends on "nope"`},
 		{spec("a", "a"), `two components are named "a"`},
 	} {
-		if _, err := workflow.Default(tc.spec); err == nil || !strings.Contains(err.Error(), tc.cause) {
+		if _, err := build(tc.spec); err == nil || !strings.Contains(err.Error(), tc.cause) {
 			t.Errorf("got %v, want it to say %q", err, tc.cause)
 		}
 	}
@@ -127,7 +139,7 @@ func TestRandomGraphsRunInOrderAndEnd(t *testing.T) {
 			tried := map[string]bool{}
 			plan.Advance(status, start, each(func(task workflow.Task) workflow.Outcome {
 				_, again := ended[task.Name]
-				if again || tried[task.Name] || slices.ContainsFunc(task.Component.DependsOn, func(name string) bool { return ended[name] != succeeded }) {
+				if again || tried[task.Name] || slices.ContainsFunc(task.Target.Component.DependsOn, func(name string) bool { return ended[name] != succeeded }) {
 					t.Fatalf("seed %d: %s was tried out of turn", seed, task.Name)
 				}
 				tried[task.Name] = true

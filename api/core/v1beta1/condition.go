@@ -20,6 +20,8 @@ const (
 	ConditionReady     ConditionType = "Ready"
 	ConditionSynced    ConditionType = "Synced"
 	ConditionStateKeep ConditionType = "StateKeep"
+	// ConditionRolledBack is set after a failed run under a release policy that asks for rollback.
+	ConditionRolledBack ConditionType = "RolledBack"
 )
 
 // ConditionReason is the machine-readable cause of a condition's status.
@@ -33,6 +35,7 @@ const (
 	ReasonDeleting         ConditionReason = "Deleting"
 	ReasonProgressing      ConditionReason = "Progressing"
 	ReasonUnhealthy        ConditionReason = "Unhealthy"
+	ReasonNoGoodRevision   ConditionReason = "NoGoodRevision"
 	ReasonWorkflowFailed   ConditionReason = "WorkflowFailed"
 )
 

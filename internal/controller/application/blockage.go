@@ -24,6 +24,11 @@ var (
 	stageRun      = stage{v1beta1.PhaseRunningWorkflow, v1beta1.ConditionWorkflow, "FailedWorkflow"}
 )
 
+// invalidError is a fault that only an edit can mend, so the pass is not retried.
+type invalidError struct{ message string }
+
+func (e *invalidError) Error() string { return e.message }
+
 // blockage is the error that stopped a pass at a stage. Nil means that none did.
 type blockage struct {
 	stage

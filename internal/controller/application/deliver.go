@@ -28,10 +28,18 @@ func (p *pass) deliver(ctx context.Context) error {
 		return found.blocked.err
 	}
 	p.overtaken = found.blocked != nil && p.delivery.Ledger.IsOvertaken(p.delivery.Run)
+	p.allowDiagnosis()
 	// What was delivered is looked after even when the newest spec cannot be followed.
 	found.records = timed(ctx, "restore", p.restoreRecords)
 	if found.blocked == nil {
-		found.blocked = timed(ctx, "workflow", p.advance)
+		if found.blocked = timed(ctx, "workflow", p.advance); isRace(found.blocked.cause()) {
+			return found.blocked.err
+		}
+	}
+	if p.hasRevision() && !p.overtaken {
+		if err := p.rollBack(ctx); err != nil {
+			return p.conclude(findings{blocked: blockedAt(stageRun, fmt.Errorf("rolling back: %w", err))})
+		}
 	}
 	found.repair = errors.Join(timed(ctx, "refresh", p.refresh), timed(ctx, "repair", p.repair))
 	if found.records == nil {
@@ -40,9 +48,10 @@ func (p *pass) deliver(ctx context.Context) error {
 	p.judge(ctx)
 	if found.blocked == nil && found.records == nil {
 		found.records = p.recordOutcome(ctx)
-		found.deleting, found.sweep = p.sweep(ctx)
+		found.deleting, found.sweep = p.sweep(ctx, found.repair)
 	}
 	p.awaitEvaluation(p.delivery.Slow)
+	p.deliverer.Cluster.Follow(client.ObjectKeyFromObject(p.app), p.delivery.Awaited)
 	return p.conclude(found)
 }
 
@@ -59,9 +68,7 @@ func (p *pass) claim(ctx context.Context) error {
 	if !controllerutil.ContainsFinalizer(p.app, oam.FinalizerApplication) {
 		err := p.patchMetadata(ctx, func(app *v1beta1.Application) {
 			controllerutil.AddFinalizer(app, oam.FinalizerApplication)
-			if !metav1.HasAnnotation(app.ObjectMeta, oam.AnnotationKubeVelaVersion) {
-				metav1.SetMetaDataAnnotation(&app.ObjectMeta, oam.AnnotationKubeVelaVersion, p.options.Version)
-			}
+			p.stampVersion(app)
 		})
 		if err != nil {
 			return fmt.Errorf("adding the finalizer: %w", err)
@@ -72,6 +79,12 @@ func (p *pass) claim(ctx context.Context) error {
 		return err
 	}
 	return p.adoptStrays(ctx)
+}
+
+func (p *pass) stampVersion(app *v1beta1.Application) {
+	if !metav1.HasAnnotation(app.ObjectMeta, oam.AnnotationKubeVelaVersion) {
+		metav1.SetMetaDataAnnotation(&app.ObjectMeta, oam.AnnotationKubeVelaVersion, p.options.Version)
+	}
 }
 
 func fitsLabel(name string) bool { return len(name) <= validation.LabelValueMaxLength }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/live"
@@ -13,15 +15,21 @@ import (
 	"mizzen.dev/mizzen/internal/workflow"
 )
 
-// deletionPoll is how often objects that are being deleted are looked at, should no watch tell of their end.
-const deletionPoll = 3 * time.Second
+const (
+	// deletionPoll is how often objects that are being deleted are looked at, should no watch tell of their end.
+	deletionPoll   = 3 * time.Second
+	diagnosisDelay = 5 * time.Second
+)
 
 // restoreRecords writes again what someone has removed of the run's records.
 func (p *pass) restoreRecords(ctx context.Context) error {
-	if !p.understandsRun() || p.overtaken {
+	if !p.hasRevision() || p.overtaken || isRolledBack(&p.app.Status) {
 		return nil
 	}
-	return p.delivery.Restore(ctx, p.delivered())
+	if !p.isPredictable() {
+		return p.delivery.Restore(ctx, nil)
+	}
+	return p.delivery.Restore(ctx, p.appliedUnits(true))
 }
 
 // alignRecords brings the run's tracker up to the Application's generation, and status up to the tracker.
@@ -29,7 +37,7 @@ func (p *pass) alignRecords(ctx context.Context) error {
 	if err := p.delivery.Ledger.Align(ctx, p.delivery.Run); err != nil {
 		return err
 	}
-	if applied, tracked := p.delivery.Applied(); tracked && p.understandsRun() {
+	if applied, tracked := p.delivery.Applied(); tracked && p.hasRevision() {
 		for i := range applied {
 			if workflow.Succeeded(p.app.Status.Workflow) {
 				applied[i].Creator = ""
@@ -42,28 +50,8 @@ func (p *pass) alignRecords(ctx context.Context) error {
 	return nil
 }
 
-// understandsRun reports whether the run in status is one that this version could have made.
-func (p *pass) understandsRun() bool {
-	running := p.delivery.Revision
-	return running != nil && supported(running.Snapshot) == nil
-}
-
-// delivered returns the components that the run has applied, in the order of the spec.
-func (p *pass) delivered() []v1beta1.Component {
-	applied := map[string]bool{}
-	if run := p.app.Status.Workflow; run != nil {
-		for _, step := range run.Steps {
-			applied[step.Name] = hasApplied(step.SubStepStatus)
-		}
-	}
-	var components []v1beta1.Component
-	for _, component := range p.delivery.Revision.Snapshot.Application.Spec.Components {
-		if applied[component.Name] {
-			components = append(components, component)
-		}
-	}
-	return components
-}
+// hasRevision reports whether the revision of the run in status is at hand.
+func (p *pass) hasRevision() bool { return p.delivery.Revision != nil }
 
 func (p *pass) appliesOnce() bool {
 	_, isAddon := p.app.Labels[oam.LabelAddon]
@@ -72,10 +60,10 @@ func (p *pass) appliesOnce() bool {
 
 // refresh keeps the objects of PostDispatch traits in step with their workloads after the run.
 func (p *pass) refresh(ctx context.Context) error {
-	if !workflow.Succeeded(p.stored.Workflow) || !workflow.Succeeded(p.app.Status.Workflow) || !p.understandsRun() || p.overtaken || p.appliesOnce() {
+	if !workflow.Succeeded(p.stored.Workflow) || !workflow.Succeeded(p.app.Status.Workflow) || !p.hasRevision() || p.overtaken || p.appliesOnce() {
 		return nil
 	}
-	if err := p.delivery.Refresh(ctx, p.delivered()); !isSlow(err) {
+	if err := p.delivery.Refresh(ctx, p.appliedUnits(true)); !isSlow(err) {
 		return err
 	}
 	return nil
@@ -84,16 +72,17 @@ func (p *pass) refresh(ctx context.Context) error {
 // repair undoes drift, unless it is turned off or waits for its timer.
 func (p *pass) repair(ctx context.Context) error {
 	run := p.app.Status.Workflow
-	if run == nil || !p.understandsRun() && (p.delivery.Revision != nil || len(p.app.Spec.Policies) > 0) {
+	if run == nil || !p.hasRevision() && len(p.app.Spec.Policies) > 0 {
 		return nil
 	}
 	// A step that waits for an object that has been deleted would wait for ever, so a run's own objects are always repaired.
-	once := p.appliesOnce()
+	turningBack := p.rolledBack && p.delivery.HasHistory()
+	once := p.appliesOnce() && !turningBack
 	if once && run.Finished {
 		return nil
 	}
 	now := time.Now()
-	if p.options.RepairOnTimer {
+	if p.options.RepairOnTimer && !turningBack {
 		if now.Before(p.memory.nextRepair) {
 			p.wakeAt(p.memory.nextRepair)
 			return nil
@@ -101,7 +90,7 @@ func (p *pass) repair(ctx context.Context) error {
 		p.memory.nextRepair = now.Add(p.resyncPeriod())
 	}
 	p.memory.disputes.MaxDelay = p.resyncPeriod()
-	repaired, err := p.delivery.Repair(ctx, !once && (!workflow.Succeeded(run) || p.overtaken), &p.memory.disputes, now)
+	repaired, err := p.delivery.Repair(ctx, !once && !p.rolledBack && (!workflow.Succeeded(run) || p.overtaken), &p.memory.disputes, now)
 	if err != nil {
 		p.memory.nextRepair = time.Time{}
 	}
@@ -114,19 +103,30 @@ func (p *pass) repair(ctx context.Context) error {
 // judge sets the health of each delivered component.
 func (p *pass) judge(ctx context.Context) {
 	defer metrics.Since(metrics.Stages.WithLabelValues("health"), time.Now())
-	if !p.understandsRun() || p.overtaken || p.isHealthManaged() {
+	if !p.hasRevision() || p.overtaken || p.isHealthManaged() {
 		return
 	}
-	var services []v1beta1.ComponentStatus
-	for _, component := range p.delivered() {
-		service := p.delivery.Health(ctx, component)
-		service.Message = shorten(service.Message)
-		services = append(services, service)
-		if !service.Healthy && p.delivery.Unwatched {
+	services := p.delivery.Services(ctx, p.delivery.Delivered(p.appliedUnits(false)))
+	for i := range services {
+		services[i].Message = shorten(services[i].Message)
+		if !services[i].Healthy && p.delivery.Unwatched {
 			p.wakeAt(time.Now().Add(p.options.MaxWaitBackoff))
 		}
 	}
-	p.app.Status.Services = services
+	if p.app.Status.Services = services; p.delivery.Undiagnosed {
+		p.wakeAt(p.diagnosisTime())
+	}
+}
+
+// allowDiagnosis lets health look at pods once the Application has been unready for a while. Most are ready sooner,
+// and cost no such request.
+func (p *pass) allowDiagnosis() { p.delivery.Diagnose = !time.Now().Before(p.diagnosisTime()) }
+
+func (p *pass) diagnosisTime() time.Time {
+	if ready := p.stored.Conditions.Get(v1beta1.ConditionReady); ready.Status == corev1.ConditionFalse {
+		return ready.LastTransitionTime.Add(diagnosisDelay)
+	}
+	return p.now.Add(diagnosisDelay)
 }
 
 // isHealthManaged reports whether a policy has taken over health now that the run has succeeded, which leaves all healthy.
@@ -142,10 +142,10 @@ func (p *pass) isHealthManaged() bool {
 	})
 }
 
-// sweep collects what a successful run no longer wants, and returns what is not gone yet.
-func (p *pass) sweep(ctx context.Context) ([]live.Ref, error) {
+// sweep collects what a successful run, or a rollback that has restored every object, no longer wants. It returns what is not gone yet.
+func (p *pass) sweep(ctx context.Context, repairErr error) ([]live.Ref, error) {
 	defer metrics.Since(metrics.Stages.WithLabelValues("sweep"), time.Now())
-	if !workflow.Succeeded(p.app.Status.Workflow) {
+	if !workflow.Succeeded(p.app.Status.Workflow) && (!p.rolledBack || repairErr != nil) {
 		return nil, nil
 	}
 	return p.delivery.Sweep(ctx, p.confirm)

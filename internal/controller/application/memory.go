@@ -23,6 +23,9 @@ type memory struct {
 	awaited <-chan struct{}
 	// nextRepair is when repair is due, where it runs on a timer.
 	nextRepair time.Time
+	// periodic is set while the restart annotation gives a period. refusedRestart is its last value that meant nothing.
+	periodic       bool
+	refusedRestart string
 	// writes holds our latest writes to the Application, newest first.
 	writes [2]ownWrite
 }

@@ -57,10 +57,32 @@ type Options struct {
 	// MaxWaitBackoff and MaxFailedBackoff cap the delay between tries of a waiting and a failing step.
 	MaxWaitBackoff, MaxFailedBackoff time.Duration
 
+	// SuspendOnFailure makes a step that has failed for good suspend the run.
+	SuspendOnFailure bool
+	// InMemoryContext keeps a run's variables in this process, not in a ConfigMap.
+	InMemoryContext bool
+
+	// ReplaceByDefault replaces objects where no resource-update policy says otherwise.
+	ReplaceByDefault bool
+	// DeprecatedPolicySpec accepts clusterSelector in a topology policy.
+	DeprecatedPolicySpec bool
+	// ScopedPolicies and GlobalPolicies let policies rewrite an Application: those that it lists, and those that attach themselves.
+	ScopedPolicies, GlobalPolicies bool
+	RefObjects                     RefObjects
+
 	// StatusMetrics adds gauges for each single Application.
 	StatusMetrics bool
 
 	Limits Limits
+}
+
+// RefObjects says what a ref-objects component may refer to.
+type RefObjects struct {
+	// Scope is global, cluster or namespace.
+	Scope string
+	// NoURLs, DeprecatedLabelSelector and LegacyTypeIdentifier are the gates DisableReferObjectsFromURL,
+	// DeprecatedObjectLabelSelector and LegacyObjectTypeIdentifier.
+	NoURLs, DeprecatedLabelSelector, LegacyTypeIdentifier bool
 }
 
 // Limits bound what one Application may ask for. The comments name the flags, which errors quote.
@@ -71,5 +93,6 @@ type Limits struct {
 	RenderedBytes     int64 // --max-rendered-bytes
 	PropertyDepth     int   // --max-property-depth
 	TemplateBytes     int64 // --max-template-bytes
+	HTTPReplyBytes    int64 // --max-http-reply-bytes
 	DecompressedBytes int64 // --max-decompressed-bytes
 }

@@ -18,6 +18,7 @@ import (
 	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/metrics"
+	"mizzen.dev/mizzen/internal/workflow"
 )
 
 // minResyncPeriod is the shortest period that an Application may ask for itself.
@@ -49,6 +50,13 @@ type pass struct {
 	delivery *deliver.Delivery
 	// overtaken is set when status is of an earlier run than the cluster, and the spec cannot be followed to put that right.
 	overtaken bool
+	// rolledBack is set once the delivery has been turned back to the last good revision.
+	rolledBack bool
+	// plan is that of the delivery's revision, once it has been needed; planErr says why it has no steps.
+	plan    *workflow.Plan
+	planErr error
+	// irrevocable is set once a step has done what must not be done twice.
+	irrevocable bool
 
 	// announcements are events about the new status, sent once it is stored.
 	announcements []announcement
@@ -69,6 +77,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	if len(found) == 0 || r.ignores(found[0]) {
 		r.memories.forget(request.NamespacedName)
+		r.deliverer.Cluster.Follow(request.NamespacedName, nil)
 		return ctrl.Result{}, nil
 	}
 	start := time.Now()
@@ -85,7 +94,11 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	defer cancelAct()
 	err = act(actCtx)
 	// Outside the time limit, so that a pass that ran out of it can still say so and keep its progress.
-	return p.result(ctx, errors.Join(err, p.saveStatus(ctx)))
+	saveErr := p.saveStatus(ctx)
+	if p.irrevocable && apierrors.IsConflict(saveErr) {
+		saveErr = errors.Join(saveErr, p.saveProgress(ctx))
+	}
+	return p.result(ctx, errors.Join(err, saveErr))
 }
 
 // withGrace lets a pass outlive the manager's stop signal by the grace period.

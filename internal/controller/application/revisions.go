@@ -1,7 +1,6 @@
 package application
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,6 +17,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/codec"
+	"mizzen.dev/mizzen/internal/policy"
 	"mizzen.dev/mizzen/internal/revision"
 	"mizzen.dev/mizzen/internal/workflow"
 )
@@ -35,11 +35,7 @@ func (p *pass) chooseRevision(ctx context.Context) *blockage {
 		return blockedAt(stageRevision, err)
 	}
 	p.delivery.Revision = chosen
-	if chosen != nil && chosen.StillServes(p.app) {
-		if err := supported(chosen.Snapshot); err != nil {
-			return blockedAt(stageParse, err)
-		}
-	} else {
+	if chosen == nil || !chosen.StillServes(p.app) {
 		snapshot, err := p.takeSnapshot(ctx)
 		if err != nil {
 			return blockedAt(stageParse, err)
@@ -72,7 +68,10 @@ func (p *pass) openLatest(stored []*v1beta1.ApplicationRevision) (*revision.Revi
 func (p *pass) takeSnapshot(ctx context.Context) (*v1beta1.Snapshot, error) {
 	definitions, err := p.catalog.Resolve(ctx, p.app)
 	snapshot := revision.Take(p.app, definitions)
-	return snapshot, cmp.Or(supported(snapshot), err)
+	if _, fault := policy.ReleaseOf(p.app.Spec.Policies); fault != nil {
+		return nil, &invalidError{fault.Error()}
+	}
+	return snapshot, err
 }
 
 // revisionFor returns the latest revision if it has the snapshot's content, else an older one that has, else a new one.
@@ -176,7 +175,7 @@ func (p *pass) recordRun(ctx context.Context, r *revision.Revision, run *v1beta1
 // recordOutcome does the bookkeeping of a finished run.
 func (p *pass) recordOutcome(ctx context.Context) error {
 	run := p.app.Status.Workflow
-	if !run.Finished {
+	if !run.Finished || p.rolledBack {
 		return nil
 	}
 	if err := p.recordRun(ctx, p.delivery.Revision, run); err != nil || !workflow.Succeeded(run) {

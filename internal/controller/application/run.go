@@ -47,7 +47,13 @@ func isRunOf(status *v1beta1.WorkflowStatus, run tracker.Run) bool {
 func (p *pass) follow(ctx context.Context, chosen *revision.Revision) error {
 	status := &p.app.Status
 	run := tracker.Run{Revision: chosen.Ref.Name, PublishVersion: p.app.Annotations[oam.AnnotationPublishVersion]}
-	if !isRunOf(status.Workflow, run) {
+	restart, err := p.scheduleRestart(ctx)
+	if err != nil {
+		return err
+	}
+	// A run that was rolled back has lost its tracker, so it can only go on from its start.
+	restart = restart || isRolledBack(status) && status.Workflow != nil && !status.Workflow.Finished
+	if restart || !isRunOf(status.Workflow, run) {
 		// Hooks that may hold back a run belong here.
 		if old := status.Workflow; old != nil && !old.Finished {
 			superseded := old.DeepCopy()
@@ -60,6 +66,7 @@ func (p *pass) follow(ctx context.Context, chosen *revision.Revision) error {
 			return err
 		}
 		status.Workflow, status.Services, status.AppliedResources = nil, nil, nil
+		status.Conditions.Remove(v1beta1.ConditionRolledBack)
 		p.memory.retries = nil
 	}
 	status.LatestRevision = chosen.Ref.DeepCopy()
@@ -76,7 +83,7 @@ func (p *pass) advance(ctx context.Context) *blockage {
 		}
 		return p.applyPolicies(ctx)
 	}
-	plan, err := p.plan()
+	plan, err := p.planOfRun()
 	if status.Workflow == nil {
 		status.Workflow = plan.Start(keyOf(p.delivery.Run), p.now)
 		metrics.RunsStarted.Inc()
@@ -96,7 +103,11 @@ func (p *pass) advance(ctx context.Context) *blockage {
 		if blocked := p.applyPolicies(ctx); blocked != nil {
 			return blocked
 		}
-		plan.Advance(run, p.now, func(tasks []workflow.Task) []workflow.Outcome { return p.execute(ctx, tasks) })
+		steps := &executor{pass: p, ctx: ctx}
+		if p.wakeAt(plan.Advance(run, p.now, steps)); steps.err != nil {
+			return blockedAt(stageRun, steps.err)
+		}
+		p.enforceDeadline(plan, run)
 	}
 	if run.Finished {
 		p.finish(run)
@@ -106,9 +117,10 @@ func (p *pass) advance(ctx context.Context) *blockage {
 
 // preflight aborts a run that is bound to fail.
 func (p *pass) preflight(ctx context.Context, plan *workflow.Plan, run *v1beta1.WorkflowStatus) error {
-	warnings, err := p.delivery.Preflight(ctx)
+	units, stepOf := p.certainUnits(plan)
+	warnings, err := p.delivery.Preflight(ctx, units, plan.IsDefault)
 	if invalid, is := errors.AsType[*render.InvalidError](err); is {
-		plan.Abort(run, p.now, invalid.Component, shorten(invalid.Error()))
+		plan.Abort(run, p.now, stepOf[invalid.Component], shorten(invalid.Error()))
 		return nil
 	}
 	if len(warnings) > 0 {
@@ -121,26 +133,28 @@ func (p *pass) applyPolicies(ctx context.Context) *blockage {
 	return blockedAt(stagePolicy, p.delivery.DispatchPolicies(ctx))
 }
 
-// plan returns a plan without steps, and why, if the run can only fail.
-func (p *pass) plan() (*workflow.Plan, error) {
-	defer metrics.Since(metrics.Plans, time.Now())
-	spec := p.delivery.Revision.Snapshot.Application.Spec
-	var tooMany error
-	switch count, limits := len(spec.Components), p.options.Limits; {
-	case count > limits.Components:
-		tooMany = fmt.Errorf("the Application has %d components, and the limit is %d (--max-components)", count, limits.Components)
-	case count > limits.Steps:
-		tooMany = fmt.Errorf("the workflow has %d steps, and the limit is %d (--max-steps)", count, limits.Steps)
-	default:
-		return workflow.Default(&spec)
+// planOfRun returns a plan without steps, and why, if the run can only fail.
+func (p *pass) planOfRun() (*workflow.Plan, error) {
+	if p.plan != nil {
+		return p.plan, p.planErr
 	}
-	spec.Components = nil
-	empty, _ := workflow.Default(&spec)
-	return empty, tooMany
+	defer metrics.Since(metrics.Plans, time.Now())
+	snapshot, limits := p.delivery.Revision.Snapshot, p.options.Limits
+	p.plan, p.planErr = workflow.Build(snapshot)
+	if count := len(snapshot.Application.Spec.Components); count > limits.Components {
+		p.plan, p.planErr = p.plan.Emptied(), fmt.Errorf("the Application has %d components, and the limit is %d (--max-components)", count, limits.Components)
+	} else if count := len(p.plan.Steps); count > limits.Steps {
+		p.plan, p.planErr = p.plan.Emptied(), fmt.Errorf("the workflow has %d steps, and the limit is %d (--max-steps)", count, limits.Steps)
+	}
+	p.plan.SuspendOnFailure = p.options.SuspendOnFailure
+	return p.plan, p.planErr
 }
 
 func (p *pass) finish(run *v1beta1.WorkflowStatus) {
 	p.memory.retries = nil
+	if _, asked := p.app.Annotations[oam.AnnotationRestartWorkflow]; asked || p.app.Status.WorkflowRestartScheduledAt != nil {
+		p.wakeAt(time.Now()) // a restart is counted from the run's end
+	}
 	metrics.Since(metrics.Runs.WithLabelValues(string(run.Phase)), run.StartTime.Time)
 	if workflow.Succeeded(run) {
 		// Hooks for a revision's first health belong here.

@@ -2,7 +2,6 @@ package application
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,8 +9,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
-	ctrl "sigs.k8s.io/controller-runtime"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/live"
@@ -77,7 +74,7 @@ func (p *pass) reportRun(found findings) {
 	switch {
 	case !run.Finished && run.Suspend:
 		status.Phase = v1beta1.PhaseWorkflowSuspending
-		p.notReady(v1beta1.ReasonProgressing, "The workflow is suspended.")
+		p.notReady(v1beta1.ReasonProgressing, cmp.Or(run.Message, "The workflow is suspended."))
 	case !run.Finished:
 		status.Phase = v1beta1.PhaseRunningWorkflow
 		p.notReady(v1beta1.ReasonProgressing, describeWait(status, unhealthy))
@@ -86,7 +83,11 @@ func (p *pass) reportRun(found findings) {
 		p.notReady(v1beta1.ReasonWorkflowFailed, "The workflow was terminated.")
 	case !workflow.Succeeded(run):
 		status.Phase = v1beta1.PhaseWorkflowFailed
+		p.reportDeletion(found.deleting, found.sweep)
 		p.notReady(v1beta1.ReasonWorkflowFailed, run.Message)
+		if isRolledBack(status) {
+			p.notReady(v1beta1.ReasonWorkflowFailed, status.Conditions.Get(v1beta1.ConditionRolledBack).Message)
+		}
 	case unhealthy >= 0:
 		status.Phase = v1beta1.PhaseUnhealthy
 		p.reportDeletion(found.deleting, found.sweep)
@@ -100,15 +101,21 @@ func (p *pass) reportRun(found findings) {
 }
 
 func describeWait(status *v1beta1.ApplicationStatus, unhealthy int) string {
+	waiting := status.Workflow.Message
 	for _, step := range status.Workflow.Steps {
-		if step.Phase == v1beta1.StepFailed {
-			return fmt.Sprintf("step %q failed: %s", step.Name, step.Message)
+		for _, state := range append(slices.Clone(step.SubSteps), step.SubStepStatus) {
+			if state.Phase == v1beta1.StepFailed {
+				return fmt.Sprintf("step %q failed: %s", state.Name, state.Message)
+			}
+			if waiting == "" && state.Phase == v1beta1.StepRunning && state.Message != "" {
+				waiting = fmt.Sprintf("step %q is waiting: %s", state.Name, state.Message)
+			}
 		}
 	}
 	if unhealthy >= 0 {
 		return describeService(status.Services[unhealthy])
 	}
-	return cmp.Or(status.Workflow.Message, "The workflow is running.")
+	return cmp.Or(waiting, "The workflow is running.")
 }
 
 func describeService(service v1beta1.ComponentStatus) string {
@@ -173,28 +180,6 @@ func (p *pass) setCondition(condition v1beta1.ConditionType, status corev1.Condi
 
 func (p *pass) announce(eventType, reason, message string) {
 	p.announcements = append(p.announcements, announcement{eventType, reason, shorten(message)})
-}
-
-// saveStatus writes status if it changed. The write fails if anything else has touched the Application, because
-// command lines steer a run through its status.
-func (p *pass) saveStatus(ctx context.Context) error {
-	if equality.Semantic.DeepEqual(p.stored, &p.app.Status) {
-		return nil
-	}
-	saved := p.app.DeepCopy()
-	saved.ManagedFields = nil // the server keeps its own
-	if err := p.memories.write(saved, func() error { return p.client.Status().Update(ctx, saved) }); err != nil {
-		return fmt.Errorf("saving status: %w", staleIfGone(err))
-	}
-	saved.ManagedFields = nil
-	p.applications.Wrote(saved)
-	if p.stored.Phase != saved.Status.Phase {
-		ctrl.LoggerFrom(ctx).Info("Phase changed", "from", p.stored.Phase, "to", saved.Status.Phase)
-	}
-	for _, a := range p.announcements {
-		p.deliverer.Events.Event(saved, a.eventType, a.reason, a.message)
-	}
-	return nil
 }
 
 // shorten keeps both ends of a long message: the server's errors quote the value first and give the cause last.

@@ -3,6 +3,7 @@ package application
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,17 +16,44 @@ import (
 	"mizzen.dev/mizzen/internal/workflow"
 )
 
-// execute tries apply-component steps. Those with something to apply do so together; the rest only look at
+// executor does the work of a run's steps during one pass.
+type executor struct {
+	*pass
+	ctx context.Context //nolint:containedctx // It lives no longer than the pass, and the engine knows no contexts.
+	// err is why a checkpoint failed.
+	err error
+}
+
+// HasInput implements workflow.Executor.
+func (e *executor) HasInput(string) bool { return false }
+
+// Decide implements workflow.Executor.
+func (e *executor) Decide(workflow.Task, []v1beta1.SubStepStatus) (bool, workflow.Outcome) {
+	return true, workflow.Outcome{}
+}
+
+// Checkpoint implements workflow.Executor.
+func (e *executor) Checkpoint() bool {
+	e.err = e.checkpoint(e.ctx)
+	return e.err == nil
+}
+
+// Execute implements workflow.Executor.
+func (e *executor) Execute(tasks []workflow.Task) []workflow.Outcome {
+	return e.applyComponents(e.ctx, tasks)
+}
+
+// applyComponents tries apply-component steps. Those with something to apply do so together; the rest only look at
 // their component's health, and leave drift to repair.
-func (p *pass) execute(ctx context.Context, tasks []workflow.Task) []workflow.Outcome {
+func (p *pass) applyComponents(ctx context.Context, tasks []workflow.Task) []workflow.Outcome {
 	start := time.Now()
 	var orders []deliver.Order
 	var ordered []int
 	receipts := make([]deliver.Receipt, len(tasks))
 	for i, task := range tasks {
-		again := hasApplied(task.Status)
-		if receipts[i].Complete = true; !again || p.delivery.NeedsAnotherLook(task.Component) {
-			orders, ordered = append(orders, deliver.Order{Component: task.Component, Again: again}), append(ordered, i)
+		again := hasApplied(task.Step, task.Status)
+		if receipts[i].Complete = true; !again || p.delivery.NeedsAnotherLook(task.Target.Component) {
+			orders, ordered = append(orders, deliver.Order{Unit: targetOf(task.Step), Again: again}), append(ordered, i)
 		}
 	}
 	for n, receipt := range p.delivery.Dispatch(ctx, orders) {
@@ -45,25 +73,21 @@ func (p *pass) execute(ctx context.Context, tasks []workflow.Task) []workflow.Ou
 	return outcomes
 }
 
-// hasApplied reports whether an apply-component step has got as far as waiting for health.
-func hasApplied(step v1beta1.SubStepStatus) bool {
-	return step.Phase == v1beta1.StepSucceeded || step.Reason == v1beta1.StepReasonWait
-}
-
 func (p *pass) awaitHealth(ctx context.Context, task workflow.Task, complete bool) workflow.Outcome {
 	delete(p.memory.retries, task.Name)
-	if complete && p.delivery.Health(ctx, task.Component).Healthy {
+	verdict := p.delivery.Health(ctx, targetOf(task.Step))
+	if complete && verdict.Healthy {
 		return workflow.Outcome{Phase: v1beta1.StepSucceeded}
 	}
-	if p.delivery.Unwatched || p.delivery.NeedsAnotherLook(task.Component) {
+	if p.delivery.Unwatched || p.delivery.NeedsAnotherLook(task.Target.Component) {
 		// No event may come, so look again, less often the longer the step has waited.
 		var waited time.Duration
-		if hasApplied(task.Status) {
+		if hasApplied(task.Step, task.Status) {
 			waited = time.Since(task.Status.LastExecuteTime.Time)
 		}
 		p.wakeAt(time.Now().Add(max(min(waited/2, p.options.MaxWaitBackoff), time.Second)))
 	}
-	return workflow.Outcome{Phase: v1beta1.StepRunning, Reason: v1beta1.StepReasonWait, Message: "wait healthy"}
+	return workflow.Outcome{Phase: v1beta1.StepRunning, Reason: v1beta1.StepReasonWait, Message: shorten(strings.TrimSuffix("wait healthy: "+verdict.Cause, ": "))}
 }
 
 func (p *pass) failed(task workflow.Task, err error) workflow.Outcome {

@@ -1,0 +1,108 @@
+package deliver
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/apply"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/tracker"
+)
+
+// ApplyObjects records and applies objects that belong to no component, and returns them as the server has them.
+// It takes over its argument. sensitive says that they may hold a value from a Secret.
+func (d *Delivery) ApplyObjects(ctx context.Context, objects []*unstructured.Unstructured, sensitive bool) ([]json.RawMessage, error) {
+	b := &batch{Delivery: d, errs: make([]error, 1)}
+	parcels := make([]*parcel, len(objects))
+	for i, object := range objects {
+		for key, value := range map[string]string{oam.LabelAppName: d.App.Name, oam.LabelAppNamespace: d.App.Namespace} {
+			if err := apply.SetLabel(object, key, value); err != nil {
+				return nil, fmt.Errorf("labelling %s: %w", live.RefOf(object), err)
+			}
+		}
+		parcels[i] = &parcel{object: object, notes: tracker.Notes{Sensitive: sensitive}}
+	}
+	if b.deliver(ctx, parcels); b.errs[0] != nil {
+		return nil, b.errs[0]
+	}
+	applied := make([]json.RawMessage, len(parcels))
+	for i, p := range parcels {
+		object, err := d.read(ctx, p.manifest.Ref)
+		if err != nil {
+			return nil, err
+		}
+		if object == nil {
+			return nil, fmt.Errorf("%s was removed as soon as it was applied", p.manifest.Ref)
+		}
+		applied[i] = object.JSON
+	}
+	return applied, nil
+}
+
+// DeleteObject deletes what a step names, with the protections of every other deletion. It need not be the
+// Application's, but must be no other's. It reports whether the object is gone or released yet.
+func (d *Delivery) DeleteObject(ctx context.Context, ref live.Ref) (done bool, err error) {
+	if ref, err = d.shared.Applier.Permit(d.owner(), ref); err != nil {
+		return false, err
+	}
+	entries := slices.DeleteFunc(entriesIn(d.Ledger.All()), func(entry v1beta1.ManagedResource) bool { return tracker.KeyOf(entry) != ref.Key })
+	// The mark comes first, or repair would bring the object back.
+	if err := d.Ledger.MarkDeleted(ctx, ref.Key); err != nil {
+		return false, err
+	}
+	d.forgetDerived()
+	removal := apply.Removal{Ref: ref, Named: true}
+	removal.Orphan = slices.ContainsFunc(entries, func(entry v1beta1.ManagedResource) bool { return entry.SkipGC })
+	return d.shared.Applier.Remove(d.AsApplication(ctx), d.owner(), removal)
+}
+
+// Observed is the live objects of a unit, as a step sees them.
+type Observed struct {
+	Output  json.RawMessage            `json:"output,omitempty"`
+	Outputs map[string]json.RawMessage `json:"outputs,omitempty"`
+	// Sensitive is true if any of them is a Secret, or may hold a value from one.
+	Sensitive bool `json:"-"`
+}
+
+// Observe returns the live objects that the run has recorded for a unit.
+func (d *Delivery) Observe(ctx context.Context, unit Unit) (Observed, error) {
+	observed := Observed{Outputs: map[string]json.RawMessage{}}
+	for _, entry := range d.entriesOf(unit) {
+		object, err := d.read(ctx, live.RefFrom(entry.ClusterObjectReference))
+		switch {
+		case err != nil:
+			return observed, err
+		case object == nil:
+			continue
+		case entry.Trait == "":
+			observed.Output = object.JSON
+		default:
+			observed.Outputs[object.OutputKey] = object.JSON
+		}
+		observed.Sensitive = observed.Sensitive || tracker.KeyOf(entry).IsSecret() || tracker.NotesOf(entry).Sensitive
+	}
+	return observed, nil
+}
+
+// Render returns a unit's objects and applies nothing. sensitive says that they may hold a value from a Secret.
+func (d *Delivery) Render(ctx context.Context, unit Unit) (objects []*unstructured.Unstructured, sensitive bool, err error) {
+	result, err := d.renderWith(d.AsApplication(ctx), d.shared.Renderer, unit, false)
+	return result.Objects, result.Sensitive, err
+}
+
+// Cluster returns the control plane. Requests that are made for the Application take the context of AsApplication.
+func (d *Delivery) Cluster() *live.Cluster { return d.shared.Cluster }
+
+// Await notes that something waits for objects which the Application does not own. since is the version that was seen.
+func (d *Delivery) Await(interest live.Interest, since string) {
+	if d.Awaited == nil {
+		d.Awaited = map[live.Interest]string{}
+	}
+	d.Awaited[interest] = since
+}

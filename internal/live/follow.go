@@ -1,0 +1,105 @@
+package live
+
+import (
+	"context"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+)
+
+// maxInterests bounds the watches that one Application holds. Polling covers the rest.
+const maxInterests = 32
+
+// Interest is one object or, without a name, those of a kind that match Labels.
+type Interest struct {
+	Ref
+	Labels string
+}
+
+// followers watches objects that Applications wait for but do not own. An event only wakes; nothing is kept of it.
+type followers struct {
+	mu sync.Mutex
+	// start is nil until the cluster is started.
+	start func(app types.NamespacedName, resource dynamic.ResourceInterface, interest Interest, since string) *follower
+	of    map[types.NamespacedName]map[Interest]*follower
+}
+
+type follower struct {
+	stop  context.CancelFunc
+	ended <-chan struct{}
+}
+
+// Follow replaces what an Application waits for. Each interest comes with the version that was seen, if one was.
+// A watch that cannot be had is not an error, so whoever waits also polls.
+func (c *Cluster) Follow(app types.NamespacedName, interests map[Interest]string) {
+	f := &c.followers
+	resources := map[Interest]dynamic.ResourceInterface{}
+	for interest := range interests {
+		if resource, err := c.Resource(interest.Ref); err == nil { // outside the lock, since it may ask the server
+			resources[interest] = resource
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	kept := map[Interest]*follower{}
+	for interest, old := range f.of[app] {
+		select {
+		case <-old.ended:
+		default:
+			if resources[interest] == nil {
+				old.stop()
+			} else {
+				kept[interest] = old
+			}
+		}
+	}
+	for interest, resource := range resources {
+		if kept[interest] == nil && len(kept) < maxInterests && f.start != nil {
+			kept[interest] = f.start(app, resource, interest, interests[interest])
+		}
+	}
+	if delete(f.of, app); len(kept) > 0 {
+		f.of[app] = kept
+	}
+}
+
+func (f *followers) begin(ctx context.Context, wake func(types.NamespacedName)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.of = map[types.NamespacedName]map[Interest]*follower{}
+	f.start = func(app types.NamespacedName, resource dynamic.ResourceInterface, interest Interest, since string) *follower {
+		ctx, stop := context.WithCancel(ctx)
+		go func() {
+			defer stop()
+			follow(ctx, resource, interest, since, func() { wake(app) })
+		}()
+		return &follower{stop: stop, ended: ctx.Done()}
+	}
+}
+
+// follow starts from the present, so that no version can be too old, and passes over what has been seen already.
+func follow(ctx context.Context, resource dynamic.ResourceInterface, interest Interest, since string, wake func()) {
+	options := metav1.ListOptions{LabelSelector: interest.Labels}
+	if interest.Name != "" {
+		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", interest.Name).String()
+	}
+	events, err := resource.Watch(ctx, options)
+	if err != nil {
+		return
+	}
+	defer events.Stop()
+	for event := range events.ResultChan() {
+		object, err := meta.Accessor(event.Object)
+		if err != nil || event.Type == watch.Error {
+			return
+		}
+		if event.Type != watch.Added || since == "" || isNewer(object.GetResourceVersion(), since) {
+			wake()
+		}
+	}
+}
