@@ -1,7 +1,7 @@
 // Package definitions holds the built-in definitions: the one source for the chart, the command line and the tests.
 //
-// Each file under components/ and traits/ is a definition in the layout of package deffile. What several
-// have in common stands once under parts/ and is pasted in, so that every template is self-contained.
+// Each file under components/, traits/, policies/ and steps/ is a definition in the layout of package deffile.
+// What several have in common stands once under parts/ and is pasted in, so that every template is self-contained.
 package definitions
 
 import (
@@ -15,12 +15,12 @@ import (
 	"mizzen.dev/mizzen/internal/deffile"
 )
 
-//go:embed components/*.cue traits/*.cue parts/*.cue
+//go:embed */*.cue
 var sources embed.FS
 
 var builtIn = sync.OnceValues(load)
 
-// Objects returns the built-in ComponentDefinitions and TraitDefinitions, ready to create in namespace.
+// Objects returns the built-in definitions of every kind, ready to create in namespace.
 // They belong to the caller.
 func Objects(namespace string) ([]*unstructured.Unstructured, error) {
 	loaded, err := builtIn()
@@ -54,7 +54,7 @@ func load() ([]*unstructured.Unstructured, error) {
 		objects = append(objects, obj)
 		return err
 	}
-	for _, dir := range []string{"components", "traits"} {
+	for _, dir := range []string{"components", "traits", "policies", "steps"} {
 		if err := eachFile(dir, add); err != nil {
 			return nil, err
 		}
@@ -63,14 +63,18 @@ func load() ([]*unstructured.Unstructured, error) {
 }
 
 func eachFile(dir string, do func(name, src string) error) error {
-	return fs.WalkDir(sources, dir, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
+	names, err := fs.Glob(sources, dir+"/*.cue")
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
 		src, err := sources.ReadFile(name)
 		if err != nil {
 			return err
 		}
-		return do(name, string(src))
-	})
+		if err := do(name, string(src)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package definitions_test
 import (
 	"encoding/json"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -28,9 +29,14 @@ type schema struct {
 	OneOf                []*schema
 }
 
+var velaImport = regexp.MustCompile(`(?m)^import "vela/.*$`)
+
 func parameterSchema(t *testing.T, template string) *schema {
 	ctx := cuecontext.New()
-	parameter := ctx.CompileString(template + "\ncontext: _").LookupPath(cue.ParsePath("parameter"))
+	// The packages of the controller have no part in parameters.
+	template = velaImport.ReplaceAllString(template, "") + "\ncontext: _"
+	open := ctx.CompileString("builtin: _, config: _, email: _, helm: _, http: _, kube: _, metrics: _, multicluster: _, oam: _, op: _, query: _, util: _")
+	parameter := ctx.CompileString(template, cue.Scope(open)).LookupPath(cue.ParsePath("parameter"))
 	document, err := openapi.Generate(ctx.CompileString("{}").FillPath(cue.ParsePath("#parameter"), parameter), &openapi.Config{ExpandReferences: true})
 	must(t, err)
 	data, err := ctx.BuildFile(document).LookupPath(cue.ParsePath("components.schemas.parameter")).MarshalJSON()
@@ -40,12 +46,17 @@ func parameterSchema(t *testing.T, template string) *schema {
 	return &s
 }
 
+var withoutReference = []string{"apply-terraform-provider", "release"}
+
 func TestParametersAreKubeVelas(t *testing.T) {
 	reference := shared(t, "reference/parameters")
 	asSet := cmpopts.AcyclicTransformer("set", func(s []string) []string { return slices.Compact(slices.Sorted(slices.Values(s))) })
 	for _, def := range builtIn(t) {
 		t.Run(def.GetName(), func(t *testing.T) {
 			kind := strings.ToLower(strings.TrimSuffix(def.GetKind(), "Definition"))
+			if slices.Contains(withoutReference, def.GetName()) {
+				t.Skip("the reference has no schema for it")
+			}
 			var want schema
 			must(t, json.Unmarshal(read(t, filepath.Join(reference, kind, def.GetName()+".json")), &want))
 			if def.GetName() == "securitycontext" { // KubeVela's has no default, and so fails without properties

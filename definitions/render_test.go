@@ -64,8 +64,10 @@ func builtIn(t testing.TB) []*unstructured.Unstructured {
 func typed(t testing.TB, objects []*unstructured.Unstructured) *v1beta1.Definitions {
 	t.Helper()
 	defs := &v1beta1.Definitions{
-		ComponentDefinitions: map[string]*v1beta1.ComponentDefinition{},
-		TraitDefinitions:     map[string]*v1beta1.TraitDefinition{},
+		ComponentDefinitions:    map[string]*v1beta1.ComponentDefinition{},
+		TraitDefinitions:        map[string]*v1beta1.TraitDefinition{},
+		PolicyDefinitions:       map[string]v1beta1.PolicyDefinition{},
+		WorkflowStepDefinitions: map[string]*v1beta1.WorkflowStepDefinition{},
 	}
 	for _, obj := range objects {
 		convert := func(into any) {
@@ -78,6 +80,13 @@ func typed(t testing.TB, objects []*unstructured.Unstructured) *v1beta1.Definiti
 		case "TraitDefinition":
 			defs.TraitDefinitions[name] = &v1beta1.TraitDefinition{}
 			convert(defs.TraitDefinitions[name])
+		case "PolicyDefinition":
+			var policy v1beta1.PolicyDefinition
+			convert(&policy)
+			defs.PolicyDefinitions[name] = policy
+		case "WorkflowStepDefinition":
+			defs.WorkflowStepDefinitions[name] = &v1beta1.WorkflowStepDefinition{}
+			convert(defs.WorkflowStepDefinitions[name])
 		}
 	}
 	return defs
@@ -133,10 +142,37 @@ func compareGolden(t *testing.T, golden, got string) {
 	}
 }
 
+// rendersObjects tells components and traits from policies and steps, which only a controller can run.
+func rendersObjects(def *unstructured.Unstructured) bool {
+	return def.GetKind() == "ComponentDefinition" || def.GetKind() == "TraitDefinition"
+}
+
+func checkExampleUses(t *testing.T, path, typ string) {
+	spec := applications(t, read(t, path))[0].Spec
+	for _, policy := range spec.Policies {
+		if policy.Type == typ {
+			return
+		}
+	}
+	if spec.Workflow != nil {
+		for _, step := range spec.Workflow.Steps {
+			if step.Type == typ {
+				return
+			}
+		}
+	}
+	t.Errorf("%s has no policy or step of type %s", path, typ)
+}
+
 func TestEveryDefinitionHasAnExample(t *testing.T) {
 	for _, def := range builtIn(t) {
 		t.Run(def.GetName(), func(t *testing.T) {
-			checkGolden(t, filepath.Join("examples", def.GetName()+".yaml"), func(obj *unstructured.Unstructured) string {
+			path := filepath.Join("examples", def.GetName()+".yaml")
+			if !rendersObjects(def) {
+				checkExampleUses(t, path, def.GetName())
+				return
+			}
+			checkGolden(t, path, func(obj *unstructured.Unstructured) string {
 				text, err := yaml.Marshal(obj.Object)
 				must(t, err)
 				return "---\n" + string(text)
