@@ -66,7 +66,7 @@ func typed(t testing.TB, objects []*unstructured.Unstructured) *v1beta1.Definiti
 	defs := &v1beta1.Definitions{
 		ComponentDefinitions:    map[string]*v1beta1.ComponentDefinition{},
 		TraitDefinitions:        map[string]*v1beta1.TraitDefinition{},
-		PolicyDefinitions:       map[string]v1beta1.PolicyDefinition{},
+		PolicyDefinitions:       map[string]*v1beta1.PolicyDefinition{},
 		WorkflowStepDefinitions: map[string]*v1beta1.WorkflowStepDefinition{},
 	}
 	for _, obj := range objects {
@@ -81,9 +81,8 @@ func typed(t testing.TB, objects []*unstructured.Unstructured) *v1beta1.Definiti
 			defs.TraitDefinitions[name] = &v1beta1.TraitDefinition{}
 			convert(defs.TraitDefinitions[name])
 		case "PolicyDefinition":
-			var policy v1beta1.PolicyDefinition
-			convert(&policy)
-			defs.PolicyDefinitions[name] = policy
+			defs.PolicyDefinitions[name] = &v1beta1.PolicyDefinition{}
+			convert(defs.PolicyDefinitions[name])
 		case "WorkflowStepDefinition":
 			defs.WorkflowStepDefinitions[name] = &v1beta1.WorkflowStepDefinition{}
 			convert(defs.WorkflowStepDefinitions[name])
