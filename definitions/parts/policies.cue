@@ -1,0 +1,19 @@
+_objectSelector: {
+	// +usage=Names of the components, or object policies, that rendered the object
+	componentNames?: [...string]
+	// +usage=Types of components; this matches their main workloads only
+	componentTypes?: [...string]
+	// +usage=WORKLOAD for a component's main object, TRAIT for any other
+	oamTypes?: [...string]
+	// +usage=Types of the traits that rendered the object
+	traitTypes?: [...string]
+	// +usage=Kinds, such as Deployment
+	resourceTypes?: [...string]
+	// +usage=Names of objects
+	resourceNames?: [...string]
+}
+
+_selectorParameter: {
+	// +usage=The objects that the rule is for. Every field given must match, by any of its values
+	selector: _objectSelector
+}

@@ -1,0 +1,17 @@
+topology: {
+	type:        "policy"
+	description: "Names the clusters and the namespace that a deploy step delivers to."
+}
+
+template: parameter: {
+	// +usage=Names of clusters; local is the control plane, and the default
+	clusters?: [...string]
+	// +usage=Labels that clusters must have, in place of names
+	clusterLabelSelector?: [string]: string
+	// +usage=Whether it is fine that no cluster has the labels
+	allowEmpty?: bool
+	// +usage=The old name of clusterLabelSelector, which needs the gate DeprecatedPolicySpec
+	clusterSelector?: [string]: string
+	// +usage=The namespace for all objects; by default each keeps its own
+	namespace?: string
+}
