@@ -1,0 +1,28 @@
+package multicluster
+
+// Deploy delivers the components as topology, override and replication policies say, and waits for their health.
+#Deploy: {
+	#provider: "multicluster"
+	#do:       "deploy"
+	$params: {
+		policies: [...string]
+		inlinePolicies: *[] | [...{...}]
+		parallelism:              int
+		ignoreTerraformComponent: bool
+	}
+	$returns?: {...}
+}
+
+#GetPlacementsFromTopologyPolicies: {
+	#provider: "multicluster"
+	#do:       "get-placements-from-topology-policies"
+	$params: policies: [...string]
+	$returns?: placements: [...{cluster: string, namespace: string}]
+}
+
+// ListClusters names the member clusters, so not local.
+#ListClusters: {
+	#provider: "multicluster"
+	#do:       "list-clusters"
+	$returns?: outputs: clusters: [...string]
+}
