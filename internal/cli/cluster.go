@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"mizzen.dev/mizzen/api"
+	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/version"
 )
 
@@ -28,8 +29,11 @@ type cluster struct {
 	rules     *clientcmd.ClientConfigLoadingRules
 	overrides clientcmd.ConfigOverrides
 	config    clientcmd.ClientConfig
-	// client returns the same client every time.
-	client func() (client.WithWatch, error)
+	// client and objects return the same every time. objects is the controller's way to read what Applications deliver.
+	client  func() (client.WithWatch, error)
+	objects func() (*live.Cluster, error)
+	// rest is set once client has succeeded.
+	rest *rest.Config
 }
 
 func newCluster(root *cobra.Command) *cluster {
@@ -37,6 +41,7 @@ func newCluster(root *cobra.Command) *cluster {
 	c.rules.MigrationRules = nil // they would write to the home folder
 	c.config = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(c.rules, &c.overrides)
 	c.client = sync.OnceValues(func() (client.WithWatch, error) { return c.connect(root) })
+	c.objects = sync.OnceValues(c.connectForObjects)
 
 	flags := root.PersistentFlags()
 	flags.StringVar(&c.rules.ExplicitPath, "kubeconfig", "", "The kubeconfig file, in place of $KUBECONFIG and ~/.kube/config.")
@@ -60,7 +65,20 @@ func (c *cluster) connect(root *cobra.Command) (client.WithWatch, error) {
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), api.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
+	c.rest = config
 	return client.NewWithWatch(config, client.Options{Scheme: scheme})
+}
+
+func (c *cluster) connectForObjects() (*live.Cluster, error) {
+	typed, err := c.client()
+	if err != nil {
+		return nil, err
+	}
+	httpClient, err := rest.HTTPClientFor(c.rest)
+	if err != nil {
+		return nil, err
+	}
+	return live.NewCluster(c.rest, httpClient, typed.RESTMapper())
 }
 
 func explainKubeconfig(err error) error {

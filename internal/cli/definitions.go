@@ -32,7 +32,7 @@ func (f *definitionFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringSliceVarP(&f.paths, "definitions", "d", nil,
 		"A file or folder of definitions in YAML, JSON or .cue, which take precedence. May be repeated.")
-	flags.StringVar(&f.systemNamespace, "system-definition-namespace", "vela-system", "The namespace whose definitions serve all others.")
+	systemNamespaceVar(cmd, &f.systemNamespace)
 	flags.DurationVar(&f.limits.Time, guard.FlagTime, 10*time.Second, "The most time that one evaluation of a template may take.")
 	flags.Var(&f.memory, guard.FlagMemory, "The most memory that one evaluation of a template may use.")
 	complete(cmd, "definitions", cobra.FixedCompletions([]string{"yaml", "yml", "json", "cue"}, cobra.ShellCompDirectiveFilterFileExt))

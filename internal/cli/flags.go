@@ -37,6 +37,10 @@ func outputVar(cmd *cobra.Command, value *string, formats ...string) {
 	choiceVar(cmd, value, "output", "o", "The output format", formats...)
 }
 
+func systemNamespaceVar(cmd *cobra.Command, value *string) {
+	cmd.Flags().StringVar(value, "system-definition-namespace", "vela-system", "The namespace whose definitions serve all others.")
+}
+
 // complete panics for a flag that does not exist, which any test of the command then shows.
 func complete(cmd *cobra.Command, flag string, with cobra.CompletionFunc) {
 	if err := cmd.RegisterFlagCompletionFunc(flag, with); err != nil {

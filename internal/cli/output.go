@@ -16,6 +16,7 @@ import (
 // The values of -o.
 const (
 	formatText     = "text"
+	formatWide     = "wide"
 	formatYAML     = "yaml"
 	formatJSON     = "json"
 	formatName     = "name"

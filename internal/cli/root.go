@@ -15,23 +15,42 @@ import (
 	"golang.org/x/term"
 
 	"mizzen.dev/mizzen/internal/cli/report"
+	"mizzen.dev/mizzen/internal/cli/tree"
 )
 
 // errReported ends a command that has already said what is wrong.
 var errReported = errors.New("the input has errors")
 
+// exitError ends a command with a code other than 1.
+type exitError struct {
+	code int
+	error
+}
+
+func (e exitError) Unwrap() error { return e.error }
+
 // Main runs the process's command line, and returns its exit code.
-func Main() int {
-	root := NewCommand()
-	err := root.ExecuteContext(context.Background())
+func Main() int { return Execute(context.Background(), NewCommand()) }
+
+// Execute runs the root command, reports its error, and returns the exit code.
+func Execute(ctx context.Context, root *cobra.Command) int {
+	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
 	}
 	if stderr := root.ErrOrStderr(); !errors.Is(err, errReported) {
 		fmt.Fprintln(stderr, report.Error.Label(takesColour(stderr)), strings.TrimSpace(err.Error()))
 	}
+	if exit, is := errors.AsType[exitError](err); is {
+		return exit.code
+	}
+	if cmd.Name() == "diff" {
+		return exitDiffFailed // even for a mistake in the flags, since 1 would say that there are differences
+	}
 	return 1
 }
+
+const exitDiffFailed = 2
 
 // helpTemplate puts the examples first.
 const helpTemplate = `{{.Short}}
@@ -53,7 +72,11 @@ func NewCommand() *cobra.Command {
   mizzen show webservice --example > app.yaml
 
   # Print the objects that it makes, with no cluster
-  mizzen render -f app.yaml`,
+  mizzen render -f app.yaml
+
+  # See what it would change in the cluster, and follow its rollout
+  mizzen diff -f app.yaml
+  kubectl apply -f app.yaml && mizzen status APP --watch`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -61,7 +84,11 @@ func NewCommand() *cobra.Command {
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "{{if .HasExample}}", "{{if false}}", 1))
 	root.SetFlagErrorFunc(usageError)
 	cluster := newCluster(root)
-	root.AddCommand(newRenderCommand(cluster), newShowCommand(cluster), newVersionCommand())
+	root.AddCommand(
+		newRenderCommand(cluster), newShowCommand(cluster), newVersionCommand(),
+		newListCommand(cluster), newStatusCommand(cluster), newHistoryCommand(cluster),
+		newWorkflowCommand(cluster), newRollbackCommand(cluster),
+	)
 	return root
 }
 
@@ -70,9 +97,19 @@ func usageError(cmd *cobra.Command, err error) error {
 }
 
 // takesColour follows the NO_COLOR convention.
-func takesColour(w io.Writer) bool {
+func takesColour(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }
+
+// isTerminal reports whether w understands escape sequences.
+func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func warn(cmd *cobra.Command, format string, args ...any) { tell(cmd, report.Warning, format, args...) }
+func note(cmd *cobra.Command, format string, args ...any) { tell(cmd, report.Note, format, args...) }
+
+func tell(cmd *cobra.Command, severity report.Severity, format string, args ...any) {
+	fmt.Fprintln(cmd.ErrOrStderr(), severity.Label(takesColour(cmd.ErrOrStderr())), tree.OneLine(fmt.Sprintf(format, args...)))
 }
 
 // conclude prints a report. It fails if that has errors or, when strict, warnings.

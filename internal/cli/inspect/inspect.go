@@ -1,0 +1,61 @@
+// Package inspect reads what a cluster holds about an Application, and says what it means. It writes nothing.
+//
+// Only the Application itself must be readable. What else a user may not read is left out, with a warning.
+package inspect
+
+import (
+	"context"
+	"fmt"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/tracker"
+)
+
+// DecompressedBytes bounds one revision or tracker. It is above the controller's default, which an operator may raise.
+const DecompressedBytes = 512 << 20
+
+// Inspector reads Applications' records. It is safe for concurrent use.
+type Inspector struct {
+	Reader  client.Reader
+	Cluster *live.Cluster
+	// Definitions is where today's definitions are read.
+	Definitions     client.Reader
+	SystemNamespace string
+}
+
+// Latest returns the revision that status names, or nil if there is none.
+func (i *Inspector) Latest(ctx context.Context, app *v1beta1.Application) (*revision.Revision, error) {
+	if app.Status.LatestRevision == nil {
+		return nil, nil
+	}
+	object, key := &v1beta1.ApplicationRevision{}, client.ObjectKey{Namespace: app.Namespace, Name: app.Status.LatestRevision.Name}
+	if err := i.Reader.Get(ctx, key, object); client.IgnoreNotFound(err) != nil {
+		return nil, fmt.Errorf("reading revision %s: %w", key.Name, err)
+	} else if err != nil {
+		return nil, nil
+	}
+	return revision.Open(object, DecompressedBytes)
+}
+
+// Stored returns the Application's revisions, in no order and not decoded.
+func (i *Inspector) Stored(ctx context.Context, app *v1beta1.Application) ([]*v1beta1.ApplicationRevision, error) {
+	var list v1beta1.ApplicationRevisionList
+	if err := i.Reader.List(ctx, &list, client.InNamespace(app.Namespace), client.MatchingLabels{oam.LabelAppName: app.Name}); err != nil {
+		return nil, fmt.Errorf("listing revisions: %w", err)
+	}
+	stored := make([]*v1beta1.ApplicationRevision, len(list.Items))
+	for n := range list.Items {
+		stored[n] = &list.Items[n]
+	}
+	return stored, nil
+}
+
+// Ledger returns the Application's trackers.
+func (i *Inspector) Ledger(ctx context.Context, app *v1beta1.Application) (*tracker.Ledger, error) {
+	return tracker.Read(ctx, i.Reader, i.Cluster, app, DecompressedBytes)
+}

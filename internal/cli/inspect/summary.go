@@ -1,0 +1,95 @@
+package inspect
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/revision"
+)
+
+// Currency says whether a revision has today's definitions.
+type Currency string
+
+// The currencies.
+const (
+	Current Currency = "current"
+	Behind  Currency = "behind"
+	Unknown Currency = "unknown"
+)
+
+// Summary is an Application in one line.
+type Summary struct {
+	Name      string      `json:"name"`
+	Namespace string      `json:"namespace"`
+	Created   metav1.Time `json:"created"`
+	State     State       `json:"state"`
+	Cause     string      `json:"cause,omitempty"`
+	// Phase is the controller's last word, which is of something earlier while State is Pending.
+	Phase              v1beta1.Phase `json:"phase,omitempty"`
+	Generation         int64         `json:"generation"`
+	ObservedGeneration int64         `json:"observedGeneration"`
+	Revision           string        `json:"revision,omitempty"`
+	PublishVersion     string        `json:"publishVersion,omitempty"`
+	// Placed counts each component once for each place to which it has been delivered.
+	Placed      int      `json:"placed"`
+	Healthy     int      `json:"healthy"`
+	Definitions Currency `json:"definitions"`
+	Behind      []Moved  `json:"behind,omitempty"`
+	// Warnings are troubles that do not decide the state, and what could not be read.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Summarize judges an Application.
+func (i *Inspector) Summarize(ctx context.Context, app *v1beta1.Application) Summary {
+	summary, _ := i.summarize(ctx, app)
+	return summary
+}
+
+func (i *Inspector) summarize(ctx context.Context, app *v1beta1.Application) (Summary, *revision.Revision) {
+	s := Summary{
+		Name: app.Name, Namespace: app.Namespace, Created: app.CreationTimestamp, Phase: app.Status.Phase,
+		Generation: app.Generation, ObservedGeneration: app.Status.ObservedGeneration,
+		PublishVersion: app.Annotations[oam.AnnotationPublishVersion], Placed: len(app.Status.Services), Definitions: Unknown,
+	}
+	if ref := app.Status.LatestRevision; ref != nil {
+		s.Revision = ref.Name
+	}
+	for _, service := range app.Status.Services {
+		if service.Healthy {
+			s.Healthy++
+		}
+	}
+	latest, err := i.Latest(ctx, app)
+	if latest != nil {
+		if s.Behind, err = i.Behind(ctx, app, latest); len(s.Behind) > 0 {
+			s.Definitions = Behind
+		} else if err == nil {
+			s.Definitions = Current
+		}
+	}
+	s.State, s.Cause = facts{app: app, latest: latest, behind: s.Behind, now: time.Now()}.judge()
+	// Only these two kinds of Application can be overtaken by something that their own status does not show.
+	mayBeOvertaken := s.PublishVersion != "" || revision.FollowsDefinitions(app)
+	if err != nil && s.State == Ready && mayBeOvertaken && !apierrors.IsForbidden(err) {
+		s.State, s.Cause = Pending, err.Error()
+	} else if err != nil {
+		s.Warnings = append(s.Warnings, err.Error())
+	}
+	if hold := Hold(app); hold != "" && hold != s.Cause {
+		s.Warnings = append(s.Warnings, hold)
+	}
+	for _, condition := range app.Status.Conditions {
+		isAside := condition.Type == v1beta1.ConditionStateKeep || condition.Type == v1beta1.ConditionSynced || condition.Type == v1beta1.ConditionRolledBack
+		if isAside && condition.Status == corev1.ConditionFalse && condition.Message != s.Cause {
+			s.Warnings = append(s.Warnings, fmt.Sprintf("%s: %s", condition.Type, condition.Message))
+		}
+	}
+	return s, latest
+}

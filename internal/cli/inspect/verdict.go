@@ -1,0 +1,195 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/workflow"
+)
+
+// State says how far an Application is from what its spec and annotations ask for now.
+type State string
+
+// The states.
+const (
+	// Ready means that this very generation and publishVersion is deployed and healthy.
+	Ready State = "ready"
+	// Pending means that status is still of something earlier.
+	Pending     State = "pending"
+	Progressing State = "progressing"
+	Suspended   State = "suspended"
+	Unhealthy   State = "unhealthy"
+	// Invalid means that no run can start until the spec or a definition is mended.
+	Invalid State = "invalid"
+	// Unpublished means that the spec has edits which its publishVersion holds back.
+	Unpublished State = "unpublished"
+	Failed      State = "failed"
+	Terminated  State = "terminated"
+	Deleting    State = "deleting"
+)
+
+// IsHopeless reports whether waiting will not lead from this state to Ready.
+func (s State) IsHopeless() bool {
+	return slices.Contains([]State{Invalid, Unpublished, Failed, Terminated, Deleting}, s)
+}
+
+// facts is what a state is judged from. latest is nil if the revision is not at hand.
+type facts struct {
+	app    *v1beta1.Application
+	latest *revision.Revision
+	behind []Moved
+	now    time.Time
+}
+
+// judge returns the state and, unless that is Ready, its cause.
+func (f facts) judge() (State, string) {
+	status, run := &f.app.Status, f.app.Status.Workflow
+	ready, parsed := status.Conditions.Get(v1beta1.ConditionReady), status.Conditions.Get(v1beta1.ConditionParsed)
+	switch awaited := f.awaited(); {
+	case !f.app.DeletionTimestamp.IsZero():
+		if status.Phase != v1beta1.PhaseDeleting {
+			ready.Message = ""
+		}
+		return Deleting, cmp.Or(Hold(f.app), ready.Message, "the Application is being deleted")
+	case status.ObservedGeneration != f.app.Generation:
+		return Pending, cmp.Or(Hold(f.app), fmt.Sprintf("the controller has not taken up generation %d", f.app.Generation))
+	case parsed.Status == corev1.ConditionFalse:
+		return Invalid, parsed.Message
+	case ready.Status == corev1.ConditionFalse && ready.Reason == v1beta1.ReasonReconcileError:
+		return Progressing, ready.Message
+	case awaited != "":
+		return Pending, cmp.Or(Hold(f.app), "the controller has not taken up "+awaited)
+	case !run.Finished && run.Suspend:
+		return Suspended, suspension(run)
+	case !run.Finished:
+		return Progressing, cmp.Or(Hold(f.app), f.obstacle(), run.Message, "the workflow is running")
+	case run.Phase == v1beta1.WorkflowTerminated:
+		return Terminated, "the workflow was terminated"
+	case !workflow.Succeeded(run):
+		if back := status.Conditions.Get(v1beta1.ConditionRolledBack); back.Status == corev1.ConditionTrue {
+			return Failed, back.Message
+		}
+		return Failed, cmp.Or(run.Message, f.obstacle(), "the workflow failed")
+	case status.Phase == v1beta1.PhaseUnhealthy:
+		return Unhealthy, cmp.Or(f.obstacle(), ready.Message)
+	case status.Phase != v1beta1.PhaseRunning || ready.Status != corev1.ConditionTrue:
+		return Progressing, cmp.Or(ready.Message, "the Application is not ready")
+	case f.latest != nil && f.latest.Freezes(f.app) && !revision.SameSpec(&f.latest.Snapshot.Application.Spec, &f.app.Spec):
+		return Unpublished, fmt.Sprintf("the spec has changed since publishVersion %q; change that to roll it out", f.latest.PublishVersion())
+	}
+	return Ready, ""
+}
+
+// awaited names what asks for a run that status does not show yet. None of these changes the generation.
+func (f facts) awaited() string {
+	run, version := f.app.Status.Workflow, f.app.Annotations[oam.AnnotationPublishVersion]
+	otherVersion := f.latest != nil && f.latest.PublishVersion() != version
+	switch {
+	case run == nil:
+		return "the request for a new run"
+	case version != "" && (run.AppRevision != version || otherVersion):
+		return fmt.Sprintf("publishVersion %q", version)
+	case version == "" && (!isRunOfLatest(&f.app.Status) || otherVersion):
+		return "the removal of publishVersion"
+	case version == "" && revision.FollowsDefinitions(f.app) && len(f.behind) > 0:
+		return "the change of " + f.behind[0].String()
+	case run.Finished && f.isRestartDue():
+		return "the request to restart"
+	}
+	return ""
+}
+
+// isRunOfLatest allows for the endings that a run's key may have: a hash of Helm values, or one from old KubeVela releases.
+func isRunOfLatest(status *v1beta1.ApplicationStatus) bool {
+	if status.LatestRevision == nil {
+		return false
+	}
+	ending, is := strings.CutPrefix(status.Workflow.AppRevision, status.LatestRevision.Name)
+	return is && (ending == "" || strings.HasPrefix(ending, ":") || strings.HasPrefix(ending, "-vf-"))
+}
+
+// isRestartDue ignores a period, under which a restart is always ahead.
+func (f facts) isRestartDue() bool {
+	// A restart is put at least a second after the run's end.
+	soon := f.now.Add(2 * time.Second)
+	request := f.app.Annotations[oam.AnnotationRestartWorkflow]
+	if restart, err := workflow.ParseRestart(request); err == nil {
+		at, _ := restart.Time(f.app.Status.Workflow, f.now)
+		return request == "true" || restart.IsOnce() && at.Before(soon)
+	}
+	at := f.app.Status.WorkflowRestartScheduledAt
+	return at != nil && at.Time.Before(soon)
+}
+
+// Hold says why the controller leaves an Application alone, or is empty.
+func Hold(app *v1beta1.Application) string {
+	switch {
+	case app.Labels[oam.LabelPause] == "true":
+		return "the Application is paused by the label " + oam.LabelPause
+	case app.Annotations[oam.AnnotationControllerVersion] == "Disabled":
+		return "the Application is frozen by the annotation " + oam.AnnotationControllerVersion
+	}
+	return ""
+}
+
+// obstacle looks past the steps that only wait for others, to what holds them all up.
+func (f facts) obstacle() string {
+	steps := leavesOf(f.app.Status.Workflow)
+	first := func(phase v1beta1.StepPhase) int {
+		return slices.IndexFunc(steps, func(step v1beta1.SubStepStatus) bool { return step.Phase == phase && step.Message != "" })
+	}
+	if i := first(v1beta1.StepFailed); i >= 0 {
+		return fmt.Sprintf("step %q failed: %s", steps[i].Name, steps[i].Message)
+	}
+	for _, service := range f.app.Status.Services {
+		if !service.Healthy {
+			return strings.TrimSuffix(fmt.Sprintf("component %q is not healthy: %s", service.Name, complaintOf(service)), ": ")
+		}
+	}
+	for _, phase := range []v1beta1.StepPhase{v1beta1.StepRunning, v1beta1.StepPending} {
+		if i := first(phase); i >= 0 {
+			return fmt.Sprintf("step %q is waiting: %s", steps[i].Name, steps[i].Message)
+		}
+	}
+	return ""
+}
+
+// complaintOf prefers a trait's word where the workload is well, since the component's message is about the workload.
+func complaintOf(service v1beta1.ComponentStatus) string {
+	for _, trait := range service.Traits {
+		if service.WorkloadHealthy && !trait.Healthy {
+			return fmt.Sprintf("trait %q: %s", trait.Type, cmp.Or(trait.Message, "not healthy"))
+		}
+	}
+	return service.Message
+}
+
+func suspension(run *v1beta1.WorkflowStatus) string {
+	for _, step := range leavesOf(run) {
+		switch {
+		case step.Phase == v1beta1.StepSuspending && step.Reason == v1beta1.StepReasonSuspend:
+			return strings.TrimSuffix(fmt.Sprintf("step %q has suspended the workflow: %s", step.Name, step.Message), ": ")
+		case step.Phase == v1beta1.StepFailed && run.Message != "":
+			return fmt.Sprintf("the workflow is suspended, because step %q failed: %s", step.Name, step.Message)
+		}
+	}
+	return "the workflow was suspended by hand"
+}
+
+// leavesOf returns the steps that are not groups.
+func leavesOf(run *v1beta1.WorkflowStatus) (steps []v1beta1.SubStepStatus) {
+	for _, step := range run.Steps {
+		if steps = append(steps, step.SubSteps...); len(step.SubSteps) == 0 {
+			steps = append(steps, step.SubStepStatus)
+		}
+	}
+	return steps
+}

@@ -1,0 +1,166 @@
+package workflow
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+)
+
+// This file has the edits by which a command line steers a run. After an error the status is as it was.
+
+// ErrNoRun means that status has no run to steer.
+var ErrNoRun = errors.New("the workflow has not started")
+
+// Suspend holds a run, and marks its running steps. With a name it marks only that step, or that group's members.
+func Suspend(status *v1beta1.WorkflowStatus, name string) error {
+	if err := requireUnfinished(status); err != nil {
+		return err
+	}
+	if err := shift(status, name, v1beta1.StepRunning, v1beta1.StepSuspending); err != nil {
+		return err
+	}
+	status.Suspend = true
+	return nil
+}
+
+// Resume lets a suspended run go on. With a name it lets only that step go on, or that group's members.
+func Resume(status *v1beta1.WorkflowStatus, name string) error {
+	if err := requireUnfinished(status); err != nil {
+		return err
+	}
+	// A failure sets Terminated too, and a step that runs despite it may still suspend.
+	waiting := slices.ContainsFunc(statesIn(status, ""), func(state *v1beta1.SubStepStatus) bool { return state.Phase == v1beta1.StepSuspending })
+	if status.Terminated && !waiting {
+		return errors.New("the workflow is terminated; restart it instead")
+	}
+	if err := shift(status, name, v1beta1.StepSuspending, v1beta1.StepRunning); err != nil {
+		return err
+	}
+	status.Suspend = false
+	return nil
+}
+
+// Terminate fails the steps in flight. The controller then skips the rest, except those that have a condition.
+func Terminate(status *v1beta1.WorkflowStatus) error {
+	if err := requireUnfinished(status); err != nil {
+		return err
+	}
+	end := func(is func(v1beta1.SubStepStatus) bool) (ended bool) {
+		for _, state := range statesIn(status, "") {
+			if is(*state) {
+				state.Phase, state.Reason, ended = v1beta1.StepFailed, v1beta1.StepReasonTerminate, true
+			}
+		}
+		return ended
+	}
+	inFlight := func(state v1beta1.SubStepStatus) bool { return state.Phase != v1beta1.StepPending && !IsFinal(state) }
+	// Where an earlier failure has set the flag, only a step can tell the controller of this request.
+	if !end(inFlight) && status.Terminated {
+		end(func(state v1beta1.SubStepStatus) bool { return state.Phase == v1beta1.StepPending })
+	}
+	status.Terminated, status.Suspend = true, false
+	return nil
+}
+
+// RestartFrom makes a run forget a step and all that come after it, so that they run again. It returns their names.
+// What a termination has cut short is forgotten too, or the run would still count as terminated.
+func (p *Plan) RestartFrom(status *v1beta1.WorkflowStatus, name string, now metav1.Time) (forgotten []string, err error) {
+	if status == nil {
+		return nil, ErrNoRun
+	}
+	states := States(status)
+	switch state, reached := states[name]; {
+	case !slices.ContainsFunc(p.Steps, func(step Step) bool { return step.Name == name }):
+		return nil, fmt.Errorf("the workflow has no step %q", name)
+	case !reached || state.Phase == v1beta1.StepPending || state.Phase == v1beta1.StepSkipped:
+		return nil, fmt.Errorf("step %q has not run; restart from one that has", name)
+	}
+	stopped := status.Phase == v1beta1.WorkflowTerminated ||
+		slices.ContainsFunc(statesIn(status, ""), func(state *v1beta1.SubStepStatus) bool { return state.Reason == v1beta1.StepReasonTerminate })
+	again := make([]bool, len(p.graph.before))
+	for i := range p.Steps {
+		step, state := &p.Steps[i], states[p.Steps[i].Name]
+		switch {
+		case step.Name == name, stopped && state.Phase == v1beta1.StepSkipped, state.Reason == v1beta1.StepReasonTerminate && !step.IsGroup():
+			p.graph.spread(startOf(i), again)
+		case state.Reason == v1beta1.StepReasonTerminate:
+			p.graph.spread(endOf(i), again)
+		}
+	}
+	gone, reopened := map[string]bool{}, map[string]bool{}
+	for i, step := range p.Steps {
+		gone[step.Name], reopened[step.Name] = again[startOf(i)], again[endOf(i)]
+		if _, reached := states[step.Name]; reached && gone[step.Name] {
+			forgotten = append(forgotten, step.Name)
+		}
+	}
+	status.Steps = slices.DeleteFunc(status.Steps, func(step v1beta1.StepStatus) bool { return gone[step.Name] })
+	for i := range status.Steps {
+		if group := &status.Steps[i]; reopened[group.Name] {
+			group.SubSteps = slices.DeleteFunc(group.SubSteps, func(member v1beta1.SubStepStatus) bool { return gone[member.Name] })
+			group.Phase, group.Reason, group.Message, group.FirstExecuteTime, group.LastExecuteTime = v1beta1.StepRunning, "", "", now, now
+		}
+	}
+	status.Phase, status.Message, status.EndTime = v1beta1.WorkflowExecuting, "", metav1.Time{}
+	status.Finished, status.Terminated, status.Suspend = false, false, false
+	return forgotten, nil
+}
+
+// spread marks a node and all that wait for it.
+func (g *graph) spread(node int, marked []bool) {
+	if !marked[node] {
+		marked[node] = true
+		for _, later := range g.before[node] {
+			g.spread(later, marked)
+		}
+	}
+}
+
+func requireUnfinished(status *v1beta1.WorkflowStatus) error {
+	switch {
+	case status == nil:
+		return ErrNoRun
+	case status.Finished:
+		return fmt.Errorf("the workflow has already ended as %s", status.Phase)
+	}
+	return nil
+}
+
+// shift moves steps from one phase to another. A step that is named must be in one of the two.
+func shift(status *v1beta1.WorkflowStatus, name string, from, to v1beta1.StepPhase) error {
+	states := statesIn(status, name)
+	switch {
+	case name == "":
+	case len(states) == 0:
+		return fmt.Errorf("the workflow has not reached a step %q", name)
+	case !slices.ContainsFunc(states, func(state *v1beta1.SubStepStatus) bool { return state.Phase == from || state.Phase == to }):
+		return fmt.Errorf("step %q is %s, not %s", name, states[0].Phase, from)
+	}
+	for _, state := range states {
+		if state.Phase == from {
+			state.Phase = to
+		}
+	}
+	return nil
+}
+
+// statesIn points at the state of the named step and those of its members, or at all if there is no name.
+func statesIn(status *v1beta1.WorkflowStatus, name string) (states []*v1beta1.SubStepStatus) {
+	for i := range status.Steps {
+		step := &status.Steps[i]
+		whole := name == "" || step.Name == name
+		if whole {
+			states = append(states, &step.SubStepStatus)
+		}
+		for j := range step.SubSteps {
+			if whole || step.SubSteps[j].Name == name {
+				states = append(states, &step.SubSteps[j])
+			}
+		}
+	}
+	return states
+}
