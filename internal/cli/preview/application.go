@@ -150,7 +150,7 @@ func (a *Application) checkOrder(r *report.Report) {
 			}
 		}
 	}
-	if _, err := workflow.Default(&a.Spec); err != nil && known {
+	if _, err := workflow.Build(&v1beta1.Snapshot{Application: a.Application}); err != nil && known {
 		r.Addf(report.Error, a.doc.At(cmp.Or(first, "spec.components")), "%v", err)
 	}
 }
