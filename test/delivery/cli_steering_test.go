@@ -1,6 +1,7 @@
 package delivery_test
 
 import (
+	"net/http"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -171,7 +172,7 @@ func TestCLIRollback(t *testing.T) {
 		app := s.deliver("app", note("note", "one"))
 		s.release(app, note("note", "two"))
 		proxy := testenv.NewProxy(s, env.Config)
-		proxy.Fail(s, func(r testenv.Request) bool { return r.Subresource == "status" }, 403)
+		proxy.Fail(s, http.StatusForbidden, func(r testenv.Request) bool { return r.Subresource == "status" })
 		s.mizzenAs(proxy.Config, "rollback", "app").exits(1).complains("the spec is put back")
 		s.waitText("note", "one")
 	})
