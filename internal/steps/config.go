@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"mizzen.dev/mizzen/internal/steps/web"
 )
 
 // headBytes is as much of a reply as a check reads. A repository's index can be very long.
@@ -35,15 +37,15 @@ type credentials struct {
 }
 
 // get is a request for the address with these credentials, if there are any.
-func (c credentials) get(address string) httpParams {
-	p := httpParams{URL: address}
+func (c credentials) get(address string) web.Request {
+	p := web.Request{URL: address}
 	if c != (credentials{}) {
-		p.Request.Header = map[string]values{"Authorization": {"Basic " + base64.StdEncoding.EncodeToString([]byte(c.Username+":"+c.Password))}}
+		p.Header = web.Fields{"Authorization": {"Basic " + base64.StdEncoding.EncodeToString([]byte(c.Username+":"+c.Password))}}
 	}
 	return p
 }
 
-func (r httpReply) succeeded() error {
+func succeeded(r web.Reply) error {
 	if r.StatusCode != http.StatusOK {
 		return fmt.Errorf("the server answered %d %s", r.StatusCode, http.StatusText(r.StatusCode))
 	}
@@ -67,21 +69,21 @@ func (w *Web) readIndex(ctx context.Context, r helmRepository) error {
 		if !roots.AppendCertsFromPEM([]byte(r.CA)) {
 			return errors.New("caFile holds no PEM certificate")
 		}
-		via = transport(&tls.Config{RootCAs: roots})
-		defer via.CloseIdleConnections()
+		via.Transport = web.Transport(&tls.Config{RootCAs: roots})
+		defer via.Transport.CloseIdleConnections()
 	}
 	index, err := url.JoinPath(r.URL, "index.yaml")
 	if err != nil {
 		return errors.New("url is not valid")
 	}
-	reply, err := w.peek(ctx, via, r.get(index), headBytes)
+	reply, err := via.Peek(ctx, r.get(index), headBytes)
 	if err != nil {
 		return err
 	}
 	if reply.StatusCode == http.StatusOK && !strings.Contains(reply.Body, "apiVersion") && !strings.Contains(reply.Body, "entries") {
 		return errors.New("index.yaml is not the index of a chart repository")
 	}
-	return reply.succeeded()
+	return succeeded(reply)
 }
 
 type imageRegistry struct {
@@ -108,7 +110,7 @@ func (w *Web) logIn(ctx context.Context, r imageRegistry) error {
 	if host == "docker.io" {
 		host = "index.docker.io"
 	}
-	reply, err := w.peek(ctx, via, r.Auth.get((&url.URL{Scheme: scheme, Host: host, Path: "/v2/"}).String()), headBytes)
+	reply, err := via.Peek(ctx, r.Auth.get((&url.URL{Scheme: scheme, Host: host, Path: "/v2/"}).String()), headBytes)
 	if err != nil {
 		return err
 	}
@@ -116,17 +118,17 @@ func (w *Web) logIn(ctx context.Context, r imageRegistry) error {
 		if server.Scheme != "https" && !r.UseHTTP {
 			return errors.New("the registry asks for the password to be sent without TLS")
 		}
-		if reply, err = w.peek(ctx, via, r.Auth.get(server.String()), headBytes); err != nil {
+		if reply, err = via.Peek(ctx, r.Auth.get(server.String()), headBytes); err != nil {
 			return err
 		}
 	}
-	return reply.succeeded()
+	return succeeded(reply)
 }
 
 var challengeField = regexp.MustCompile(`(\w+)="([^"]*)"`)
 
 // tokenServer returns nil unless the reply is a bearer challenge.
-func tokenServer(reply httpReply) *url.URL {
+func tokenServer(reply web.Reply) *url.URL {
 	kind, rest, _ := strings.Cut(reply.Header.Get("WWW-Authenticate"), " ")
 	fields := map[string]string{}
 	for _, match := range challengeField.FindAllStringSubmatch(rest, -1) {

@@ -4,13 +4,11 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"unicode/utf8"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/steps/discreet"
 )
 
 // name is a call's #provider and #do.
@@ -106,21 +104,4 @@ func decodeBase64(text string) (string, error) {
 	return string(data), nil
 }
 
-// plainError is an error that quotes nothing of a call's inputs.
-type plainError string
-
-func (e plainError) Error() string { return string(e) }
-
-// withholding keeps only the kind of an error. The inputs, which servers and libraries quote, may hold a Secret's value.
-func withholding(err error) error {
-	if limit, ok := errors.AsType[*cueeval.LimitError](err); ok {
-		return limit
-	}
-	kind := "it failed"
-	if plain, ok := errors.AsType[plainError](err); ok {
-		kind = string(plain)
-	} else if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		kind = fmt.Sprintf("the API server answered %d %s", status.Status().Code, status.Status().Reason)
-	}
-	return errors.New(kind + " (details are withheld, since a template has read a Secret)")
-}
+type plainError = discreet.Error

@@ -10,17 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/live"
 )
 
 // fieldManager is not the one that delivers objects, whose fields a template's apply would otherwise take away.
 const fieldManager = "mizzen-template"
-
-const listPageItems = 100
 
 // Kube answers the calls of vela/kube. It reads no cache, so every call is checked against the caller's identity.
 type Kube struct {
@@ -101,35 +99,26 @@ func get(ctx context.Context, c kubeCall) (json.Marshaler, error) {
 	return api.Get(ctx, c.Resource.GetName(), metav1.GetOptions{})
 }
 
-// list reads page by page, so that a kind with gigabytes of objects meets the limit before it fills this process.
 func (l Limits) list(ctx context.Context, c kubeCall) (json.Marshaler, error) {
-	// Unchecked, a value such as "a,b" would be read as part of the selector's syntax.
-	selector, err := labels.ValidatedSelectorFromSet(c.Filter.MatchingLabels)
+	selector, err := live.SelectorFor(c.Filter.MatchingLabels)
 	if err != nil {
 		return nil, fmt.Errorf("filter.matchingLabels: %w", err)
 	}
 	items := []json.RawMessage{}
 	var size int64
-	for options := (metav1.ListOptions{LabelSelector: selector.String(), Limit: listPageItems}); ; {
-		page, err := c.in(c.Filter.Namespace).List(ctx, options)
+	list, err := live.ListPages(ctx, c.in(c.Filter.Namespace), metav1.ListOptions{LabelSelector: selector}, func(item *unstructured.Unstructured) error {
+		data, err := item.MarshalJSON()
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for _, item := range page.Items {
-			data, err := item.MarshalJSON()
-			if size += int64(len(data)); err == nil {
-				err = l.checkResults(size)
-			}
-			if err != nil {
-				return nil, err
-			}
-			items = append(items, data)
-		}
-		if options.Continue = page.GetContinue(); options.Continue == "" {
-			page.Object["items"] = items
-			return &unstructured.Unstructured{Object: page.Object}, nil
-		}
+		items, size = append(items, data), size+int64(len(data))
+		return l.CheckResults(size)
+	})
+	if err != nil {
+		return nil, err
 	}
+	list.Object["items"] = items
+	return list, nil
 }
 
 func apply(ctx context.Context, c kubeCall) (json.Marshaler, error) {

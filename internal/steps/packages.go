@@ -12,6 +12,7 @@ import (
 
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/steps/web"
 )
 
 // verifyTLSAnnotation on a Package, set to "true", has its provider's certificate checked. As in vela-core, it is otherwise not.
@@ -99,18 +100,14 @@ func (w *Web) provided(p *cuev1alpha1.Package, function string) function {
 			return nil, plainError("the provider's endpoint is not a valid URL")
 		}
 		post := httpParams{Method: http.MethodPost, URL: address}
-		post.Request.Body, post.Request.Header = string(params), map[string]values{}
+		post.Request.Body, post.Request.Header = string(params), web.Fields{}
 		for name, value := range provider.Header {
-			post.Request.Header[name] = values{value}
+			post.Request.Header[name] = web.Values{value}
 		}
 		via := w.trusting
 		if p.Annotations[verifyTLSAnnotation] == "true" {
 			via = w.verifying
 		}
-		reply, err := w.exchange(ctx, via, post)
-		if err != nil {
-			return nil, err
-		}
-		return reply.object()
+		return fetchObject(ctx, via, post)
 	})
 }

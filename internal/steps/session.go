@@ -6,9 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/steps/discreet"
 )
 
 // session holds the results of one evaluation's calls. It knows nothing of what is evaluated.
@@ -46,16 +45,17 @@ func (s *session) run(
 				return nil, err
 			}
 			// They are held here, where no limit on an evaluator's process counts them.
-			if err := limits.checkResults(s.bytes); err != nil {
+			if err := limits.CheckResults(s.bytes); err != nil {
 				return nil, err
 			}
 		}
 	}
 }
 
-func (l Limits) checkResults(bytes int64) error {
+// CheckResults fails if the results of one evaluation may not take that much.
+func (l Limits) CheckResults(bytes int64) error {
 	if most := l.MemoryBytes / 4; bytes > most {
-		return &cueeval.LimitError{Limit: bytesText(most) + " of results", Flag: "a quarter of --max-evaluation-memory"}
+		return &cueeval.LimitError{Limit: cueeval.BytesText(most) + " of results", Flag: "a quarter of --max-evaluation-memory"}
 	}
 	return nil
 }
@@ -74,7 +74,7 @@ func (s *session) call(ctx context.Context, f function, call cueeval.Call) error
 func (s *session) explain(call cueeval.Call, err error) error {
 	what := call.Provider + "." + call.Function
 	if s.secret {
-		err = withholding(err) // and the path too, whose names a template may compute
+		err = discreet.Withhold(err) // and the path too, whose names a template may compute
 	} else {
 		what += " at " + call.Site.String()
 	}
@@ -82,11 +82,4 @@ func (s *session) explain(call cueeval.Call, err error) error {
 		what += fmt.Sprintf(" in traits[%d]", call.Site.Trait)
 	}
 	return fmt.Errorf("calling %s: %w", what, err)
-}
-
-func bytesText(n int64) string {
-	if n%1024 != 0 {
-		return strconv.FormatInt(n, 10) + " bytes"
-	}
-	return resource.NewQuantity(n, resource.BinarySI).String() + "B"
 }

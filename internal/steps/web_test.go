@@ -16,6 +16,7 @@ import (
 
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/steps/web"
 )
 
 func TestHTTPCarriesEveryPart(t *testing.T) {
@@ -95,7 +96,7 @@ func FuzzTokenServer(f *testing.F) {
 	f.Add(`Basic realm="https://example.com"`)
 	f.Add(`bearer realm="%"`)
 	f.Fuzz(func(t *testing.T, challenge string) {
-		server := tokenServer(httpReply{StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": {challenge}}})
+		server := tokenServer(web.Reply{StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": {challenge}}})
 		if server != nil && (server.Host == "" || !strings.HasPrefix(strings.ToLower(challenge), "bearer ")) {
 			t.Errorf("%q sends the password to %q", challenge, server)
 		}

@@ -1,0 +1,43 @@
+// Package discreet has the errors that may be shown even after a template has read a Secret.
+package discreet
+
+import (
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"mizzen.dev/mizzen/internal/cueeval"
+)
+
+// Error is an error that quotes nothing of a call's inputs.
+type Error string
+
+func (e Error) Error() string { return string(e) }
+
+// Summarized returns err with a summary, which is shown in its place if it must be withheld.
+func Summarized(err error, summary Error) error { return summarized{err, summary} }
+
+type summarized struct {
+	error
+	summary Error
+}
+
+func (s summarized) Unwrap() []error { return []error{s.error, s.summary} }
+
+// Withhold keeps only the kind of an error. The inputs, which servers and libraries quote, may hold a Secret's value.
+func Withhold(err error) error {
+	if limit, ok := errors.AsType[*cueeval.LimitError](err); ok {
+		return limit
+	}
+	if slow, ok := errors.AsType[*cueeval.SlowError](err); ok {
+		return slow
+	}
+	kind := "it failed"
+	if plain, ok := errors.AsType[Error](err); ok {
+		kind = string(plain)
+	} else if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		kind = fmt.Sprintf("the API server answered %d %s", status.Status().Code, status.Status().Reason)
+	}
+	return errors.New(kind + " (details are withheld, since a template has read a Secret)")
+}
