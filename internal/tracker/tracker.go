@@ -33,6 +33,9 @@ func (t *Tracker) IsAdopted() bool { return t.object.Annotations[annotationAdopt
 
 func (t *Tracker) generation() int64 { return t.object.Spec.ApplicationGeneration }
 
+// PublishVersion is that of the run which the tracker belongs to, if it has one.
+func (t *Tracker) PublishVersion() string { return t.publishVersion() }
+
 func (t *Tracker) publishVersion() string { return t.object.Annotations[oam.AnnotationPublishVersion] }
 
 func (t *Tracker) isDeleting() bool { return !t.object.DeletionTimestamp.IsZero() }

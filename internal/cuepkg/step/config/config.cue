@@ -1,6 +1,6 @@
 package config
 
-// CreateConfig stores a config, or replaces it. It outlives the Application.
+// CreateConfig stores a config, or replaces it. The Application then owns it.
 #CreateConfig: {
 	#provider: "config"
 	#do:       "create"
