@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/config"
@@ -22,7 +23,7 @@ func shardedKinds() []client.Object {
 // cachedKinds must be in memory before a replica is ready.
 func cachedKinds() []client.Object {
 	return append(shardedKinds(), &v1beta1.ComponentDefinition{}, &v1beta1.TraitDefinition{}, &v1beta1.WorkloadDefinition{},
-		&v1beta1.PolicyDefinition{}, &v1beta1.WorkflowStepDefinition{}, &v1beta1.DefinitionRevision{})
+		&v1beta1.PolicyDefinition{}, &v1beta1.WorkflowStepDefinition{}, &v1beta1.DefinitionRevision{}, &v1alpha1.Workflow{}, &v1alpha1.Policy{})
 }
 
 func cacheOptions(s config.Settings) cache.Options {

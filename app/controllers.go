@@ -14,6 +14,7 @@ import (
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/hooks"
 	"mizzen.dev/mizzen/internal/controller/application"
+	"mizzen.dev/mizzen/internal/revision"
 	"mizzen.dev/mizzen/internal/version"
 )
 
@@ -66,12 +67,7 @@ func applicationOptions(s config.Settings) application.Options {
 		DeprecatedPolicySpec: s.Gates.Enabled(config.DeprecatedPolicySpec),
 		ScopedPolicies:       s.Gates.Enabled(config.EnableApplicationScopedPolicies),
 		GlobalPolicies:       s.Gates.Enabled(config.EnableGlobalPolicies),
-		RefObjects: application.RefObjects{
-			Scope:                   s.Delivery.RefObjectsScope,
-			NoURLs:                  s.Gates.Enabled(config.DisableReferObjectsFromURL),
-			DeprecatedLabelSelector: s.Gates.Enabled(config.DeprecatedObjectLabelSelector),
-			LegacyTypeIdentifier:    s.Gates.Enabled(config.LegacyObjectTypeIdentifier),
-		},
+		RefObjects:           reach(s),
 
 		StatusMetrics: s.Gates.Enabled(config.EnableApplicationStatusMetrics),
 
@@ -85,6 +81,15 @@ func applicationOptions(s config.Settings) application.Options {
 			HTTPReplyBytes:    s.Limits.HTTPReplyBytes,
 			DecompressedBytes: s.Limits.DecompressedBytes,
 		},
+	}
+}
+
+func reach(s config.Settings) revision.Reach {
+	return revision.Reach{
+		Scope:                   s.Delivery.RefObjectsScope,
+		NoURLs:                  s.Gates.Enabled(config.DisableReferObjectsFromURL),
+		DeprecatedLabelSelector: s.Gates.Enabled(config.DeprecatedObjectLabelSelector),
+		LegacyTypeIdentifier:    s.Gates.Enabled(config.LegacyObjectTypeIdentifier),
 	}
 }
 

@@ -85,6 +85,7 @@ func addKeeper(mgr ctrl.Manager, s config.Webhook) error {
 func admissionOptions(s config.Settings) webhook.Options {
 	on := s.Gates.Enabled
 	o := webhook.Options{
+		RefObjects:      reach(s),
 		SystemNamespace: s.Definitions.SystemNamespace,
 		Render: render.Options{
 			OmitComponentRevisionLabel: s.Application.DisableComponentRevisions,

@@ -1,4 +1,4 @@
-// Package catalog finds the definitions that an Application names, and holds the rules for naming their revisions.
+// Package catalog finds the definitions and objects that an Application names, and holds the rules for naming the revisions of definitions.
 package catalog
 
 import (
@@ -18,7 +18,7 @@ import (
 	"mizzen.dev/mizzen/internal/revision"
 )
 
-// NotFoundError reports a type that no definition or revision provides.
+// NotFoundError reports a type that no definition or revision provides, or a Workflow or Policy that does not exist.
 type NotFoundError struct {
 	Kind, Type string
 	Namespaces []string
@@ -29,7 +29,7 @@ type NotFoundError struct {
 func (e *NotFoundError) Error() string {
 	missing := fmt.Sprintf("%s %q not found in namespace %s", e.Kind, e.Type, strings.Join(e.Namespaces, " or "))
 	switch name, _, pinned := strings.Cut(e.Type, "@"); {
-	case !pinned:
+	case !pinned || !strings.HasSuffix(e.Kind, "Definition"):
 		return missing
 	case len(e.Revisions) == 0:
 		return fmt.Sprintf("%s: %q has no revisions", missing, name)
@@ -51,9 +51,13 @@ func New(reader client.Reader, systemNamespace string) *Catalog {
 
 // Resolve returns today's definitions for a spec, as a revision stores them.
 func (c *Catalog) Resolve(ctx context.Context, app *v1beta1.Application) (v1beta1.Definitions, error) {
+	return c.ResolveUses(ctx, app, Uses(&app.Spec))
+}
+
+// ResolveUses is Resolve for those uses, whatever the spec of app has.
+func (c *Catalog) ResolveUses(ctx context.Context, app *v1beta1.Application, uses []Use) (v1beta1.Definitions, error) {
 	s := search{reader: c.reader, namespaces: slices.Compact([]string{app.Namespace, c.systemNamespace}), partial: revision.FollowsDefinitions(app)}
 	var found v1beta1.Definitions
-	uses := Uses(&app.Spec)
 	keys := snapshotKeys(uses)
 	for _, use := range uses {
 		key, due := keys[use.variant()]

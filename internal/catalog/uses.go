@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
 
@@ -47,14 +46,9 @@ func Uses(spec *v1beta1.ApplicationSpec) []Use {
 	for _, policy := range spec.Policies {
 		uses = append(uses, Use{v1beta1.DefinitionPolicy, policy.Type, "policy", policy.Name})
 	}
-	if spec.Workflow == nil {
-		return uses
-	}
-	for _, step := range spec.Workflow.Steps {
-		for _, step := range append([]v1alpha1.SubStep{step.SubStep}, step.SubSteps...) {
-			if !slices.Contains(stepsWithoutDefinition, step.Type) {
-				uses = append(uses, Use{v1beta1.DefinitionWorkflowStep, step.Type, "step", step.Name})
-			}
+	for _, step := range stepsOf(spec) {
+		if !slices.Contains(stepsWithoutDefinition, step.Type) {
+			uses = append(uses, Use{v1beta1.DefinitionWorkflowStep, step.Type, "step", step.Name})
 		}
 	}
 	return uses
@@ -63,7 +57,7 @@ func Uses(spec *v1beta1.ApplicationSpec) []Use {
 // TypesOf lists the names of the definitions that a spec uses, without pins, once each.
 func TypesOf(spec *v1beta1.ApplicationSpec) []string {
 	var names []string
-	for _, use := range Uses(spec) {
+	for _, use := range AllUses(spec) {
 		names = append(names, use.Name())
 	}
 	slices.Sort(names)

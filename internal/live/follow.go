@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,6 +33,7 @@ type followers struct {
 type follower struct {
 	stop  context.CancelFunc
 	ended <-chan struct{}
+	news  atomic.Bool
 }
 
 // Follow replaces what an Application waits for. Each interest comes with the version that was seen, if one was.
@@ -68,17 +70,33 @@ func (c *Cluster) Follow(app types.NamespacedName, interests map[Interest]string
 	}
 }
 
+// TakeNews reports whether any of the interests has woken the Application since this was last asked.
+func (c *Cluster) TakeNews(app types.NamespacedName, interests map[Interest]string) (news bool) {
+	c.followers.mu.Lock()
+	defer c.followers.mu.Unlock()
+	for interest := range interests {
+		if f := c.followers.of[app][interest]; f != nil && f.news.Swap(false) {
+			news = true
+		}
+	}
+	return news
+}
+
 func (f *followers) begin(ctx context.Context, wake func(types.NamespacedName)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.of = map[types.NamespacedName]map[Interest]*follower{}
 	f.start = func(app types.NamespacedName, resource dynamic.ResourceInterface, interest Interest, since string) *follower {
 		ctx, stop := context.WithCancel(ctx)
+		started := &follower{stop: stop, ended: ctx.Done()}
 		go func() {
 			defer stop()
-			follow(ctx, resource, interest, since, func() { wake(app) })
+			follow(ctx, resource, interest, since, func() {
+				started.news.Store(true)
+				wake(app)
+			})
 		}()
-		return &follower{stop: stop, ended: ctx.Done()}
+		return started
 	}
 }
 

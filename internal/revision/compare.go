@@ -23,6 +23,11 @@ func SameSpec(a, b *v1beta1.ApplicationSpec) bool { return meaning.DeepEqual(a, 
 // SameContent reports whether two snapshots would render alike. It compares content, because vela-core's hashes are not ours.
 func SameContent(a, b *v1beta1.Snapshot) bool { return meaning.DeepEqual(contentOf(a), contentOf(b)) }
 
+// SameReferences reports whether two snapshots hold the same Workflow and Policy objects.
+func SameReferences(a, b *v1beta1.Snapshot) bool {
+	return meaning.DeepEqual(referencesOf(a), referencesOf(b))
+}
+
 // Hash names the content of a snapshot.
 func Hash(snapshot *v1beta1.Snapshot) (string, error) {
 	digest := sha256.New()
@@ -40,11 +45,33 @@ type content struct {
 	Traits     map[string]v1beta1.TraitDefinitionSpec
 	Policies   map[string]v1beta1.PolicyDefinitionSpec
 	Steps      map[string]v1beta1.WorkflowStepDefinitionSpec
+	References references                       `json:",omitzero"`
+	Referred   map[string]*runtime.RawExtension `json:",omitempty"`
+}
+
+type references struct {
+	Workflow *v1beta1.ApplicationWorkflow
+	Policies map[string]v1beta1.ApplicationPolicy
+}
+
+func referencesOf(snapshot *v1beta1.Snapshot) (r references) {
+	if held := snapshot.Workflow; held != nil {
+		r.Workflow = &v1beta1.ApplicationWorkflow{Mode: held.Mode, Steps: held.Steps}
+	}
+	for key, held := range snapshot.Policies {
+		if r.Policies == nil {
+			r.Policies = map[string]v1beta1.ApplicationPolicy{}
+		}
+		r.Policies[key] = v1beta1.ApplicationPolicy{Type: held.Type, Properties: held.Properties}
+	}
+	return r
 }
 
 func contentOf(snapshot *v1beta1.Snapshot) content {
 	return content{
 		Spec:       snapshot.Application.Spec,
+		References: referencesOf(snapshot),
+		Referred:   referredContent(snapshot),
 		Components: specsOf(snapshot.ComponentDefinitions, func(d *v1beta1.ComponentDefinition) v1beta1.ComponentDefinitionSpec { return d.Spec }),
 		Workloads:  specsOf(snapshot.WorkloadDefinitions, func(d *v1beta1.WorkloadDefinition) v1beta1.WorkloadDefinitionSpec { return d.Spec }),
 		Traits:     specsOf(snapshot.TraitDefinitions, func(d *v1beta1.TraitDefinition) v1beta1.TraitDefinitionSpec { return d.Spec }),

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/catalog"
 	"mizzen.dev/mizzen/internal/render"
 )
 
@@ -19,12 +18,12 @@ import (
 // appear in the system's, so it is asked about there.
 func (r *review) permissions(ctx context.Context, found resolution, v *verdict) (allowed bool, err error) {
 	before, due := len(v.problems), sets.New[definitionType]()
-	for _, use := range catalog.Uses(&r.without(nil).Spec) {
-		due.Insert(definitionType{catalog.KindOf(use.Kind), use.Type})
+	for _, use := range r.uses() {
+		due.Insert(typeOf(use))
 	}
 	for _, m := range r.mentions() {
 		namespace := namespaceOf(&found.definitions, m.definitionType)
-		needsNone := namespace == "" && m.kind == policyKind && render.IsBuiltInPolicy(m.name)
+		needsNone := m.generated || namespace == "" && m.kind == policyKind && render.IsBuiltInPolicy(m.name)
 		// The trial will refuse a missing type, and says so more helpfully.
 		if !due.Has(m.definitionType) || needsNone || !r.SkipTrial && namespace == "" && len(found.missing) > 0 {
 			continue

@@ -17,6 +17,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/workflow"
 )
 
 // exists reads an object from the server.
@@ -32,24 +33,24 @@ func (a *admitter) exists(ctx context.Context, namespace, name string, into clie
 }
 
 func (r *review) loadSteps(ctx context.Context, v *verdict) error {
-	workflow := r.object.Spec.Workflow
-	if workflow == nil {
+	own := r.object.Spec.Workflow
+	if own == nil {
 		return nil
 	}
-	steps, path := workflow.Steps, workflowPath.Child("steps")
+	steps, path := own.Steps, workflowPath.Child("steps")
 	switch refPath := workflowPath.Child("ref"); {
-	case workflow.Ref != "" && len(steps) > 0:
+	case own.Ref != "" && len(steps) > 0:
 		v.refuse(refPath, "give either ref or steps")
-	case workflow.Ref != "":
+	case own.Ref != "":
 		named := &v1alpha1.Workflow{}
-		found, err := r.exists(ctx, r.object.Namespace, workflow.Ref, named)
+		found, err := r.exists(ctx, r.object.Namespace, own.Ref, named)
 		if err != nil {
 			return err
 		}
 		if !found && !r.SkipTrial {
-			v.refuse(refPath, "Workflow %q not found in namespace %s", workflow.Ref, r.object.Namespace)
+			v.refuse(refPath, "Workflow %q not found in namespace %s", own.Ref, r.object.Namespace)
 		}
-		steps, path = named.Steps, refPath.Key(workflow.Ref).Child("steps")
+		steps, path = named.Steps, refPath.Key(own.Ref).Child("steps")
 	}
 	for i, step := range steps {
 		r.steps = append(r.steps, placedStep{SubStep: step.SubStep, path: path.Index(i)})
@@ -62,19 +63,16 @@ func (r *review) loadSteps(ctx context.Context, v *verdict) error {
 
 // loadPolicies finds what deploy steps name: a policy of the Application, or else a Policy object.
 func (r *review) loadPolicies(ctx context.Context, v *verdict) error {
+	r.policies = slices.Clone(r.object.Spec.Policies)
 	if r.SkipTrial {
 		return nil
 	}
-	r.policies = slices.Clone(r.object.Spec.Policies)
 	seen := sets.New[string]()
-	for _, policy := range r.policies {
-		seen.Insert(policy.Name)
+	for i, policy := range r.policies {
+		seen.Insert(workflow.PolicyName(policy, i))
 	}
 	for _, step := range r.steps {
-		if step.Type != "deploy" {
-			continue
-		}
-		for i, name := range decoded[struct{ Policies []string }](step.Properties).Policies {
+		for i, name := range catalog.PoliciesNamedBy(step.SubStep) {
 			if seen.Has(name) {
 				continue
 			}
@@ -87,6 +85,7 @@ func (r *review) loadPolicies(ctx context.Context, v *verdict) error {
 			if !found {
 				v.refuse(step.path.Child("properties", "policies").Index(i),
 					"policy %q is neither in spec.policies nor a Policy in namespace %s", name, r.object.Namespace)
+				continue
 			}
 			r.policies = append(r.policies, v1beta1.ApplicationPolicy{Name: name, Type: named.Type, Properties: named.Properties})
 		}
@@ -109,6 +108,8 @@ type definitionType struct{ kind, name string }
 type mention struct {
 	definitionType
 	path *field.Path
+	// generated is set for a step that the controller adds.
+	generated bool
 }
 
 const (
@@ -119,7 +120,12 @@ const (
 func (r *review) mentions() []mention {
 	var all []mention
 	add := func(kind, name string, path *field.Path) {
-		all = append(all, mention{definitionType{kind, name}, path.Child("type")})
+		all = append(all, mention{definitionType: definitionType{kind, name}, path: path.Child("type")})
+	}
+	within := func(uses []catalog.Use, path *field.Path) {
+		for _, use := range uses {
+			all = append(all, mention{definitionType: typeOf(use), path: path})
+		}
 	}
 	for i, component := range r.object.Spec.Components {
 		add(componentKind, component.Type, componentsPath.Index(i))
@@ -127,13 +133,28 @@ func (r *review) mentions() []mention {
 			add(traitKind, trait.Type, componentsPath.Index(i).Child("traits").Index(j))
 		}
 	}
-	for i, policy := range r.object.Spec.Policies {
-		add(policyKind, policy.Type, policiesPath.Index(i))
+	for i, policy := range r.policies {
+		path := policiesPath.Key(policy.Name)
+		if i < len(r.object.Spec.Policies) {
+			path = policiesPath.Index(i)
+		}
+		add(policyKind, policy.Type, path)
+		within(catalog.UsesInPolicy(policy), path.Child("properties"))
 	}
 	for _, step := range r.steps {
 		add(stepKind, step.Type, step.path)
+		within(catalog.UsesInStep(step.SubStep), step.path.Child("properties"))
+	}
+	if len(r.steps) == 0 {
+		if generated := catalog.Spelled(&r.object.Spec, nil).Workflow.Steps; len(generated) > 0 {
+			all = append(all, mention{definitionType{stepKind, generated[0].Type}, workflowPath, true})
+		}
 	}
 	return all
+}
+
+func typeOf(use catalog.Use) definitionType {
+	return definitionType{catalog.KindOf(use.Kind), use.Type}
 }
 
 type resolution struct {
@@ -146,7 +167,9 @@ func (r *review) resolve(ctx context.Context, reader client.Reader) (resolution,
 	found := resolution{missing: map[definitionType]*catalog.NotFoundError{}}
 	for len(found.missing) <= maxLines {
 		var err error
-		found.definitions, err = catalog.New(reader, r.SystemNamespace).Resolve(ctx, r.without(found.missing))
+		found.definitions, err = catalog.New(reader, r.SystemNamespace).ResolveUses(ctx, r.object, slices.DeleteFunc(r.uses(), func(use catalog.Use) bool {
+			return found.missing[typeOf(use)] != nil
+		}))
 		missing, isMissing := errors.AsType[*catalog.NotFoundError](err)
 		if !isMissing || found.missing[definitionType{missing.Kind, missing.Type}] != nil {
 			return found, err
@@ -156,21 +179,13 @@ func (r *review) resolve(ctx context.Context, reader client.Reader) (resolution,
 	return found, nil
 }
 
-// without returns an Application that names the same types, except those.
-func (r *review) without(missing map[definitionType]*catalog.NotFoundError) *v1beta1.Application {
-	keeps := func(kind, name string) bool { return missing[definitionType{kind, name}] == nil }
-	spec := v1beta1.ApplicationSpec{Workflow: &v1beta1.ApplicationWorkflow{}}
-	for _, component := range r.object.Spec.Components {
-		if keeps(componentKind, component.Type) {
-			component.Traits = slices.DeleteFunc(slices.Clone(component.Traits), func(t v1beta1.Trait) bool { return !keeps(traitKind, t.Type) })
-			spec.Components = append(spec.Components, component)
-		}
-	}
-	spec.Policies = slices.DeleteFunc(slices.Clone(r.object.Spec.Policies), func(p v1beta1.ApplicationPolicy) bool { return !keeps(policyKind, p.Type) })
+// uses lists what a revision would need the definitions of.
+func (r *review) uses() []catalog.Use {
+	steps := &v1alpha1.Workflow{}
 	for _, step := range r.steps {
-		if keeps(stepKind, step.Type) {
-			spec.Workflow.Steps = append(spec.Workflow.Steps, v1alpha1.Step{SubStep: step.SubStep})
-		}
+		steps.Steps = append(steps.Steps, v1alpha1.Step{SubStep: step.SubStep})
 	}
-	return &v1beta1.Application{ObjectMeta: r.object.ObjectMeta, Spec: spec}
+	spec := catalog.Spelled(&r.object.Spec, steps)
+	spec.Policies = r.policies
+	return catalog.AllUses(&spec)
 }

@@ -12,6 +12,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cueeval"
 	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/revision"
 )
 
 // trial renders each component as its next revision would, with no live object and no call that does I/O.
@@ -25,6 +26,13 @@ func (r *review) trial(ctx context.Context, defs *v1beta1.Definitions, v *verdic
 	var objects int
 	var size int64
 	for i, component := range r.object.Spec.Components {
+		if revision.RefersToObjects(component) {
+			// Its objects are read only by the controller, and as the Application.
+			if _, err := r.RefObjects.SourcesOf(component, r.object.Namespace); err != nil {
+				v.refuse(componentsPath.Index(i), "%v", err)
+			}
+			continue
+		}
 		in.Component = component
 		in.Component.Inputs = later.inputsOf(component)
 		result, err := r.component(ctx, in, componentsPath.Index(i), v)

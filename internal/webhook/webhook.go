@@ -20,6 +20,7 @@ import (
 
 	"mizzen.dev/mizzen/internal/cueeval"
 	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/revision"
 )
 
 // Options hold the flags and gates that bear on admission.
@@ -27,6 +28,7 @@ type Options struct {
 	SystemNamespace string
 	Render          render.Options
 	Limits          Limits
+	RefObjects      revision.Reach
 	// Identity is nil unless requesters are recorded.
 	Identity *Identity
 

@@ -43,6 +43,10 @@ func Add(mgr ctrl.Manager, evaluator, trial cueeval.Evaluator, options Options) 
 		client:   mgr.GetClient(),
 		uncached: mgr.GetAPIReader(),
 		catalog:  catalog.New(mgr.GetCache(), options.SystemDefinitionNamespace),
+		copier: catalog.Copier{
+			Reader: mgr.GetAPIReader(), Mapper: mgr.GetRESTMapper(), Reach: options.RefObjects,
+			MaxFileBytes: options.Limits.HTTPReplyBytes, MaxObjects: options.Limits.RenderedObjects,
+		},
 	}
 	var err error
 	if r.deliverer, err = newDeliverer(ctx, mgr, evaluator, trial, options); err != nil {

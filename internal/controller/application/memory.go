@@ -26,6 +26,7 @@ type memory struct {
 	// periodic is set while the restart annotation gives a period. refusedRestart is its last value that meant nothing.
 	periodic       bool
 	refusedRestart string
+	copies         *copies
 	// writes holds our latest writes to the Application, newest first.
 	writes [2]ownWrite
 }

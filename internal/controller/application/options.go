@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/revision"
 )
 
 // Options are the settings of the Application controller.
@@ -68,21 +69,12 @@ type Options struct {
 	DeprecatedPolicySpec bool
 	// ScopedPolicies and GlobalPolicies let policies rewrite an Application: those that it lists, and those that attach themselves.
 	ScopedPolicies, GlobalPolicies bool
-	RefObjects                     RefObjects
+	RefObjects                     revision.Reach
 
 	// StatusMetrics adds gauges for each single Application.
 	StatusMetrics bool
 
 	Limits Limits
-}
-
-// RefObjects says what a ref-objects component may refer to.
-type RefObjects struct {
-	// Scope is global, cluster or namespace.
-	Scope string
-	// NoURLs, DeprecatedLabelSelector and LegacyTypeIdentifier are the gates DisableReferObjectsFromURL,
-	// DeprecatedObjectLabelSelector and LegacyObjectTypeIdentifier.
-	NoURLs, DeprecatedLabelSelector, LegacyTypeIdentifier bool
 }
 
 // Limits bound what one Application may ask for. The comments name the flags, which errors quote.

@@ -31,6 +31,7 @@ type reconciler struct {
 	applications *live.Records[*v1beta1.Application]
 	revisions    *live.Records[*v1beta1.ApplicationRevision]
 	catalog      *catalog.Catalog
+	copier       catalog.Copier
 	deliverer    *deliver.Deliverer
 	memories     memories
 	// wakeUp queues an Application. It is set before the first reconcile.

@@ -35,7 +35,7 @@ func (p *pass) chooseRevision(ctx context.Context) *blockage {
 		return blockedAt(stageRevision, err)
 	}
 	p.delivery.Revision = chosen
-	if chosen == nil || !chosen.StillServes(p.app) {
+	if !p.stillServes(ctx, chosen, p.app) {
 		snapshot, err := p.takeSnapshot(ctx)
 		if err != nil {
 			return blockedAt(stageParse, err)
@@ -66,12 +66,14 @@ func (p *pass) openLatest(stored []*v1beta1.ApplicationRevision) (*revision.Revi
 }
 
 func (p *pass) takeSnapshot(ctx context.Context) (*v1beta1.Snapshot, error) {
-	definitions, err := p.catalog.Resolve(ctx, p.app)
-	snapshot := revision.Take(p.app, definitions)
+	snapshot, err := p.catalog.Snapshot(ctx, p.app)
+	if err != nil {
+		return nil, err
+	}
 	if _, fault := policy.ReleaseOf(p.app.Spec.Policies); fault != nil {
 		return nil, &invalidError{fault.Error()}
 	}
-	return snapshot, err
+	return snapshot, p.addCopies(ctx, snapshot)
 }
 
 // revisionFor returns the latest revision if it has the snapshot's content, else an older one that has, else a new one.

@@ -3,9 +3,7 @@ package application
 import (
 	"context"
 	"errors"
-	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -14,15 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/catalog"
 	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/revision"
 )
 
 // A user's edit goes ahead of news from the cluster, and that ahead of looking again at what is probably settled.
@@ -31,8 +27,6 @@ const (
 	priorityNews    = 0
 	priorityRoutine = handler.LowPriority
 )
-
-const definitionIndex = "definition"
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
@@ -48,9 +42,7 @@ func enqueue(q queue, app types.NamespacedName, priority int) {
 }
 
 func (r *reconciler) watch(ctx context.Context, informers cache.Cache, c controller.Controller) error {
-	err := informers.IndexField(ctx, &v1beta1.Application{}, definitionIndex, func(object client.Object) []string {
-		return catalog.TypesOf(&object.(*v1beta1.Application).Spec)
-	})
+	err := informers.IndexField(ctx, &v1beta1.Application{}, usesIndex, usesOf)
 	on := func(kind client.Object, events handler.EventHandler) error {
 		return c.Watch(source.Kind(informers, kind, events))
 	}
@@ -58,12 +50,14 @@ func (r *reconciler) watch(ctx context.Context, informers cache.Cache, c control
 		on(&v1beta1.Application{}, r.applicationEvents()),
 		on(&v1beta1.ResourceTracker{}, removalEvents(func(t client.Object) types.NamespacedName { return live.OwnerOf(t.GetLabels()) })),
 		on(&v1beta1.ApplicationRevision{}, removalEvents(applicationOfRevision[client.Object])),
-		on(&v1beta1.ComponentDefinition{}, r.definitionEvents()),
-		on(&v1beta1.TraitDefinition{}, r.definitionEvents()),
-		on(&v1beta1.WorkloadDefinition{}, r.definitionEvents()),
-		on(&v1beta1.PolicyDefinition{}, r.definitionEvents()),
-		on(&v1beta1.WorkflowStepDefinition{}, r.definitionEvents()),
-		on(&v1beta1.DefinitionRevision{}, r.definitionEvents()),
+		on(&v1beta1.ComponentDefinition{}, r.usedEvents()),
+		on(&v1beta1.TraitDefinition{}, r.usedEvents()),
+		on(&v1beta1.WorkloadDefinition{}, r.usedEvents()),
+		on(&v1beta1.PolicyDefinition{}, r.usedEvents()),
+		on(&v1beta1.WorkflowStepDefinition{}, r.usedEvents()),
+		on(&v1beta1.DefinitionRevision{}, r.usedEvents()),
+		on(&v1alpha1.Workflow{}, r.usedEvents()),
+		on(&v1alpha1.Policy{}, r.usedEvents()),
 		c.Watch(source.Func(func(ctx context.Context, q queue) error {
 			r.wakeUp = func(app types.NamespacedName) { enqueue(q, app, priorityNews) }
 			r.deliverer.Cluster.Start(ctx, r.wakeUp)
@@ -112,47 +106,4 @@ func removalEvents(applicationOf func(client.Object) types.NamespacedName) handl
 			enqueue(q, applicationOf(e.Object), priorityNews)
 		},
 	}
-}
-
-func (r *reconciler) definitionEvents() handler.Funcs {
-	return handler.Funcs{
-		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) {
-			if !e.IsInInitialList {
-				r.wakeUsers(ctx, e.Object, q)
-			}
-		},
-		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
-			if e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() {
-				r.wakeUsers(ctx, e.ObjectNew, q)
-			}
-		},
-		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { r.wakeUsers(ctx, e.Object, q) },
-	}
-}
-
-// wakeUsers wakes every Application that names a definition: the cached status may not show yet that one is waiting for it.
-func (r *reconciler) wakeUsers(ctx context.Context, definition client.Object, q queue) {
-	var users v1beta1.ApplicationList
-	if err := r.client.List(ctx, &users, client.MatchingFields{definitionIndex: typeNameOf(definition)}, client.UnsafeDisableDeepCopy); err != nil {
-		log.FromContext(ctx).Error(err, "Could not list the Applications that use a definition", "definition", definition.GetName())
-	}
-	for i := range users.Items {
-		app := &users.Items[i]
-		if !slices.Contains([]string{app.Namespace, r.options.SystemDefinitionNamespace}, definition.GetNamespace()) {
-			continue
-		}
-		priority := priorityRoutine
-		if revision.FollowsDefinitions(app) || app.Status.Conditions.Get(v1beta1.ConditionParsed).Status != corev1.ConditionTrue {
-			priority = priorityNews
-		}
-		enqueue(q, client.ObjectKeyFromObject(app), priority)
-	}
-}
-
-// typeNameOf returns the name by which Applications know a definition, or the one that a DefinitionRevision holds.
-func typeNameOf(definition client.Object) string {
-	if held, is := definition.(*v1beta1.DefinitionRevision); is {
-		return catalog.DefinitionName(held)
-	}
-	return definition.GetName()
 }

@@ -1,0 +1,83 @@
+package application
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/revision"
+)
+
+// copies are the objects of ref-objects components, kept for an Application whose every pass takes a snapshot.
+type copies struct {
+	catalog.Copies
+	occasion occasion
+	readAt   time.Time
+}
+
+// occasion changes with anything else that makes a new revision, for which the sources are read again.
+type occasion struct {
+	generation           int64
+	hash, publishVersion string
+}
+
+// stillServes reports whether the latest revision stands for app. It reads only caches.
+func (p *pass) stillServes(ctx context.Context, latest *revision.Revision, app *v1beta1.Application) bool {
+	if latest == nil || !latest.StillServes(app) {
+		return false
+	}
+	if latest.Freezes(app) {
+		return true
+	}
+	today, err := p.catalog.References(ctx, app) // taking a snapshot reports the error
+	return err == nil && revision.SameReferences(latest.Snapshot, today)
+}
+
+// addCopies completes a snapshot with the objects that its components refer to.
+func (p *pass) addCopies(ctx context.Context, snapshot *v1beta1.Snapshot) error {
+	if !slices.ContainsFunc(snapshot.Application.Spec.Components, revision.RefersToObjects) {
+		p.memory.copies = nil
+		return nil
+	}
+	hash, err := revision.Hash(snapshot)
+	if err != nil {
+		return err
+	}
+	follows := revision.FollowsDefinitions(p.app)
+	now := occasion{p.app.Generation, hash, (&revision.Revision{Snapshot: snapshot}).PublishVersion()}
+	held := p.memory.copies
+	if held == nil || held.occasion != now || follows && p.mayHaveChanged(held) {
+		p.memory.copies = nil
+		read, err := p.copier.Copy(p.delivery.AsApplication(ctx), &snapshot.Application)
+		if _, faulty := errors.AsType[*catalog.SourceError](err); faulty {
+			return &invalidError{err.Error()}
+		} else if err != nil {
+			return err
+		}
+		held = &copies{Copies: read, occasion: now, readAt: time.Now()}
+	}
+	if follows || p.options.DisableRevisions {
+		p.memory.copies = held
+	}
+	if follows {
+		p.wakeAt(held.readAt.Add(p.resyncPeriod()))
+		if p.delivery.Awaited == nil {
+			p.delivery.Awaited = map[live.Interest]string{}
+		}
+		maps.Copy(p.delivery.Awaited, held.Seen)
+	}
+	snapshot.ReferredObjects = held.Objects
+	return nil
+}
+
+// mayHaveChanged goes by watches, and by the resync for URLs and whatever cannot be watched.
+func (p *pass) mayHaveChanged(held *copies) bool {
+	return p.deliverer.Cluster.TakeNews(client.ObjectKeyFromObject(p.app), held.Seen) || time.Since(held.readAt) >= p.resyncPeriod()
+}
