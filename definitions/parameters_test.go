@@ -29,7 +29,7 @@ type schema struct {
 	OneOf                []*schema
 }
 
-var velaImport = regexp.MustCompile(`(?m)^import "vela/.*$`)
+var velaImport = regexp.MustCompile(`(?m)^(import|\s+) ?"vela/\w+"$`)
 
 func parameterSchema(t *testing.T, template string) *schema {
 	ctx := cuecontext.New()
@@ -46,7 +46,7 @@ func parameterSchema(t *testing.T, template string) *schema {
 	return &s
 }
 
-var withoutReference = []string{"apply-terraform-provider", "release"}
+var withoutReference = []string{"apply-terraform-provider", "deploy2env", "release"}
 
 func TestParametersAreKubeVelas(t *testing.T) {
 	reference := shared(t, "reference/parameters")

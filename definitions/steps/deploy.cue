@@ -1,6 +1,7 @@
-import "vela/builtin"
-
-import "vela/multicluster"
+import (
+	"vela/builtin"
+	"vela/multicluster"
+)
 
 deploy: {
 	type:        "workflow-step"

@@ -23,7 +23,7 @@ spec:
           for i, object in fetched if i > 0 {"objects-\(i)": object}
         }
 
-        errs: [if len(fetched) == 0 {"objects: none has been fetched; references are resolved only by a deploy step"}]
+        errs: [if len(fetched) == 0 {"objects: there are none; only a deploy step delivers them, and a labelSelector must match"}]
 
         parameter: {
           // +usage=The objects to copy, each chosen by name or by labels

@@ -1,0 +1,293 @@
+# Generated from definitions/ by hack/gendefinitions. DO NOT EDIT.
+apiVersion: core.oam.dev/v1beta1
+kind: WorkflowStepDefinition
+metadata:
+  annotations:
+    custom.definition.oam.dev/category: External Integration
+    definition.oam.dev/description: Sends a message to Slack, DingTalk or Lark, or
+      by mail.
+  name: notification
+spec:
+  schematic:
+    cue:
+      template: |
+        import "encoding/base64"
+
+        import "encoding/json"
+
+        import "strings"
+
+        import "vela/builtin"
+
+        import "vela/email"
+
+        import "vela/http"
+
+        import "vela/kube"
+
+        // Each chat's parameter, and the field that holds its call.
+        let chats = {dingding: "ding", lark: "lark", slack: "slack"}
+
+        // All Secrets are read first, so that waiting for one repeats no message.
+        secrets: {
+          for chat, _ in chats if parameter[chat] != _|_ {
+            (chat): {
+              let given = parameter[chat].url
+              read: {
+                if given.secretRef != _|_ {
+                  kube.#Read & {$params: value: {apiVersion: "v1", kind: "Secret", metadata: {name: given.secretRef.name, namespace: context.namespace}}}
+                }
+              }
+              await: {
+                if read.$returns != _|_ if read.$returns.value.data[given.secretRef.key] == _|_ {
+                  builtin.#ConditionalWait & {$params: message: "Waiting for the key \(given.secretRef.key) of Secret \(given.secretRef.name)"}
+                }
+              }
+              if given.secretRef == _|_ {text: given.value}
+              if given.secretRef != _|_ {text: "\(base64.Decode(null, read.$returns.value.data[given.secretRef.key]))"}
+              text: string
+            }
+          }
+          if parameter.email != _|_ {
+            password: {
+              let given = parameter.email.from.password
+              read: {
+                if given.secretRef != _|_ {
+                  kube.#Read & {$params: value: {apiVersion: "v1", kind: "Secret", metadata: {name: given.secretRef.name, namespace: context.namespace}}}
+                }
+              }
+              await: {
+                if read.$returns != _|_ if read.$returns.value.data[given.secretRef.key] == _|_ {
+                  builtin.#ConditionalWait & {$params: message: "Waiting for the key \(given.secretRef.key) of Secret \(given.secretRef.name)"}
+                }
+              }
+              if given.secretRef == _|_ {text: given.value}
+              if given.secretRef != _|_ {text: "\(base64.Decode(null, read.$returns.value.data[given.secretRef.key]))"}
+              text: string
+            }
+          }
+        }
+
+        // A call's name ends in 1 if its URL or password is given in place, and in 2 if it is from a Secret.
+        ding: { let chat = "dingding", if parameter[chat] != _|_ {
+          (chats[chat] + [if parameter[chat].url.secretRef == _|_ {"1"}, "2"][0]): http.#HTTPDo & {
+            $params: {method: "POST", url: strings.TrimSpace(secrets[chat].text)}
+            $params: request: {header: "Content-Type": "application/json", body: json.Marshal(parameter[chat].message)}
+          }
+        }}
+        lark: { let chat = "lark", if parameter[chat] != _|_ {
+          (chats[chat] + [if parameter[chat].url.secretRef == _|_ {"1"}, "2"][0]): http.#HTTPDo & {
+            $params: {method: "POST", url: strings.TrimSpace(secrets[chat].text)}
+            $params: request: {header: "Content-Type": "application/json", body: json.Marshal(parameter[chat].message)}
+          }
+        }}
+        slack: { let chat = "slack", if parameter[chat] != _|_ {
+          (chats[chat] + [if parameter[chat].url.secretRef == _|_ {"1"}, "2"][0]): http.#HTTPDo & {
+            $params: {method: "POST", url: strings.TrimSpace(secrets[chat].text)}
+            $params: request: {header: "Content-Type": "application/json", body: json.Marshal(parameter[chat].message)}
+          }
+        }}
+        email0: {
+          if parameter.email != _|_ {
+            let mail = parameter.email
+            ([if mail.from.password.secretRef == _|_ {"email1"}, "email2"][0]): email.#SendEmail & {
+              $params: {to: mail.to, content: mail.content}
+              $params: from: {
+                for field in ["address", "alias", "host", "port"] if mail.from[field] != _|_ {(field): mail.from[field]}
+                password: secrets.password.text
+              }
+            }
+          }
+        }
+
+        let refusals = [
+          for chat, calls in {DingTalk: ding, Lark: lark, Slack: slack} for call in calls
+          if call.$returns != _|_ if call.$returns.statusCode >= 400 {"\(chat) answered with status \(call.$returns.statusCode)"},
+        ]
+        report: {
+          if len(refusals) > 0 {builtin.#Message & {$params: message: strings.Join(refusals, "; ")}}
+        }
+
+        parameter: {
+          // +usage=A message for Slack
+          slack?: {
+            // +usage=The URL of its webhook, as value or secretRef
+            url: close({
+              // +usage=The text itself
+              value: string
+            }) | close({
+              // +usage=A Secret in the Application's namespace that holds it
+              secretRef: {
+                // +usage=The Secret's name
+                name: string
+                // +usage=The key in it
+                key: string
+              }
+            })
+            // +usage=The message, as Slack's API takes it
+            message: {
+              // +usage=Its text, or the fallback for its blocks
+              text: string
+              // +usage=Its layout
+              blocks?: [...{
+                type:      string
+                block_id?: string
+                elements?: [...{
+                  type:       string
+                  action_id?: string
+                  text?: {type: string, text: string, emoji?: bool, verbatim?: bool}
+                  value?:     string
+                  url?:       string
+                  style?:     string
+                  image_url?: string
+                  alt_text?:  string
+                  confirm?: {title: {type: string, text: string, emoji?: bool, verbatim?: bool}, text: {type: string, text: string, emoji?: bool, verbatim?: bool}, confirm: {type: string, text: string, emoji?: bool, verbatim?: bool}, deny: {type: string, text: string, emoji?: bool, verbatim?: bool}, style?: string}
+                  placeholder?: {type: string, text: string, emoji?: bool, verbatim?: bool}
+                  options?: [...{text: {type: string, text: string, emoji?: bool, verbatim?: bool}, value: string, description?: {type: string, text: string, emoji?: bool, verbatim?: bool}, url?: string}]
+                  option_groups?: [...{text: {type: string, text: string, emoji?: bool, verbatim?: bool}, value: string, description?: {type: string, text: string, emoji?: bool, verbatim?: bool}, url?: string}]
+                  max_selected_items?: int
+                  initial_options?: [...{text: {type: string, text: string, emoji?: bool, verbatim?: bool}, value: string, description?: {type: string, text: string, emoji?: bool, verbatim?: bool}, url?: string}]
+                  initial_value?: string
+                  initial_date?:  string
+                  initial_time?:  string
+                  multiline?:     bool
+                  min_length?:    int
+                  max_length?:    int
+                  dispatch_action_config?: trigger_actions_on?: [...string]
+                }]
+              }]
+              // +usage=Secondary content
+              attachments?: {
+                // +usage=Its layout
+                blocks?: [...{
+                  type:      string
+                  block_id?: string
+                  elements?: [...{
+                    type:       string
+                    action_id?: string
+                    text?: {type: string, text: string, emoji?: bool, verbatim?: bool}
+                    value?:     string
+                    url?:       string
+                    style?:     string
+                    image_url?: string
+                    alt_text?:  string
+                    confirm?: {title: {type: string, text: string, emoji?: bool, verbatim?: bool}, text: {type: string, text: string, emoji?: bool, verbatim?: bool}, confirm: {type: string, text: string, emoji?: bool, verbatim?: bool}, deny: {type: string, text: string, emoji?: bool, verbatim?: bool}, style?: string}
+                    placeholder?: {type: string, text: string, emoji?: bool, verbatim?: bool}
+                    options?: [...{text: {type: string, text: string, emoji?: bool, verbatim?: bool}, value: string, description?: {type: string, text: string, emoji?: bool, verbatim?: bool}, url?: string}]
+                    option_groups?: [...{text: {type: string, text: string, emoji?: bool, verbatim?: bool}, value: string, description?: {type: string, text: string, emoji?: bool, verbatim?: bool}, url?: string}]
+                    max_selected_items?: int
+                    initial_options?: [...{text: {type: string, text: string, emoji?: bool, verbatim?: bool}, value: string, description?: {type: string, text: string, emoji?: bool, verbatim?: bool}, url?: string}]
+                    initial_value?: string
+                    initial_date?:  string
+                    initial_time?:  string
+                    multiline?:     bool
+                    min_length?:    int
+                    max_length?:    int
+                    dispatch_action_config?: trigger_actions_on?: [...string]
+                  }]
+                }]
+                // +usage=The colour of its border
+                color?: string
+              }
+              // +usage=The message to reply to
+              thread_ts?: string
+              // +usage=Whether the text has markup
+              mrkdwn?: *true | bool
+            }
+          }
+          // +usage=A message for DingTalk
+          dingding?: {
+            // +usage=The URL of its webhook, as value or secretRef
+            url: close({
+              // +usage=The text itself
+              value: string
+            }) | close({
+              // +usage=A Secret in the Application's namespace that holds it
+              secretRef: {
+                // +usage=The Secret's name
+                name: string
+                // +usage=The key in it
+                key: string
+              }
+            })
+            // +usage=The message, as DingTalk's API takes it
+            message: {
+              // +usage=Which of the fields beside this one holds it
+              msgtype: *"text" | "link" | "markdown" | "actionCard" | "feedCard"
+              text?: close({content: string})
+              link?: close({title?: string, text?: string, messageUrl?: string, picUrl?: string})
+              markdown?: close({title: string, text: string})
+              actionCard?: close({
+                title:          string
+                text:           string
+                hideAvatar:     string
+                btnOrientation: string
+                singleTitle:    string
+                singleURL:      string
+                btns?: [...close({title: string, actionURL: string})]
+              })
+              feedCard?: close({links: [...close({title?: string, text?: string, messageUrl?: string, picUrl?: string})]})
+              // +usage=Whom to mention
+              at?: close({atMobiles?: [...string], isAtAll?: bool})
+            }
+          }
+          // +usage=A message for Lark
+          lark?: {
+            // +usage=The URL of its webhook, as value or secretRef
+            url: close({
+              // +usage=The text itself
+              value: string
+            }) | close({
+              // +usage=A Secret in the Application's namespace that holds it
+              secretRef: {
+                // +usage=The Secret's name
+                name: string
+                // +usage=The key in it
+                key: string
+              }
+            })
+            // +usage=The message, as Lark's API takes it
+            message: {
+              // +usage=Its type, such as text
+              msg_type: string
+              // +usage=Its content, as JSON text
+              content: string
+            }
+          }
+          // +usage=A mail
+          email?: {
+            // +usage=The sender, and the SMTP server
+            from: {
+              // +usage=The sender's address, which is also the login
+              address: string
+              // +usage=The name to show
+              alias?: string
+              // +usage=The password, as value or secretRef
+              password: close({
+                // +usage=The text itself
+                value: string
+              }) | close({
+                // +usage=A Secret in the Application's namespace that holds it
+                secretRef: {
+                  // +usage=The Secret's name
+                  name: string
+                  // +usage=The key in it
+                  key: string
+                }
+              })
+              // +usage=The server's name
+              host: string
+              // +usage=Its port
+              port: *587 | int
+            }
+            // +usage=The recipients' addresses
+            to: [...string]
+            // +usage=What it says
+            content: {
+              // +usage=The subject
+              subject: string
+              // +usage=The body, in HTML
+              body: string
+            }
+          }
+        }

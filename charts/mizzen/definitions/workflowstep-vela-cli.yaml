@@ -1,0 +1,116 @@
+# Generated from definitions/ by hack/gendefinitions. DO NOT EDIT.
+apiVersion: core.oam.dev/v1beta1
+kind: WorkflowStepDefinition
+metadata:
+  annotations:
+    custom.definition.oam.dev/category: Scripts & Commands
+    definition.oam.dev/description: Runs a command in a Job, by default with KubeVela's
+      command line, and waits for it.
+  name: vela-cli
+spec:
+  schematic:
+    cue:
+      template: |
+        import "vela/builtin"
+
+        import "vela/kube"
+
+        import "vela/util"
+
+        let jobName = "\(context.name)-\(context.stepName)-\(context.stepSessionID)"
+
+        let secrets = [if parameter.storage.secret != _|_ for entry in parameter.storage.secret {
+          mount: {name: "secret-\(entry.name)", mountPath: entry.mountPath, if entry.subPath != _|_ {subPath: entry.subPath}}
+          source: secret: {secretName: entry.secretName, defaultMode: entry.defaultMode, if entry.items != _|_ {items: entry.items}}
+        }]
+        let hostPaths = [if parameter.storage.hostPath != _|_ for entry in parameter.storage.hostPath {
+          mount: {name: "hostpath-\(entry.name)", mountPath: entry.mountPath}
+          source: hostPath: {path: entry.path, type: entry.type}
+        }]
+        let entries = [for group in [secrets, hostPaths] for entry in group {entry}]
+
+        job: kube.#Apply & {
+          $params: value: {apiVersion: "batch/v1", kind: "Job"}
+          $params: value: metadata: {
+            name: jobName
+            // The default account exists only beside the controller.
+            namespace: [if parameter.serviceAccountName == "kubevela-vela-core" {"vela-system"}, context.namespace][0]
+          }
+          $params: value: spec: backoffLimit: 3
+          $params: value: spec: template: metadata: labels: {"workflow.oam.dev/step-name": "\(context.name)-\(context.stepName)"}
+          $params: value: spec: template: spec: {
+            restartPolicy:      "Never"
+            serviceAccountName: parameter.serviceAccountName
+            containers: [{
+              name:    "\(jobName)-job"
+              image:   parameter.image
+              command: parameter.command
+              volumeMounts: [for entry in entries {entry.mount}]
+            }]
+            // A volume may be mounted twice. The first entry of its name defines it.
+            volumes: [for i, entry in entries if [for j, other in entries if other.mount.name == entry.mount.name {j}][0] == i {
+              name: entry.mount.name
+              entry.source
+            }]
+          }
+        }
+
+        log: util.#Log & {$params: source: resources: [{labelSelector: {"workflow.oam.dev/step-name": "\(context.name)-\(context.stepName)"}}]}
+
+        let live = job.$returns.value
+        fail: {
+          if live.status.conditions != _|_ for condition in live.status.conditions if condition.type == "Failed" && condition.status == "True" {
+            builtin.#Fail & {$params: message: "Job \(live.metadata.namespace)/\(live.metadata.name) failed; see the logs of its pods"}
+          }
+        }
+        wait: builtin.#ConditionalWait & {
+          $params: {
+            if live.status.succeeded != _|_ {continue: live.status.succeeded > 0}
+            message: "Waiting for Job \(live.metadata.namespace)/\(live.metadata.name)"
+          }
+        }
+
+        parameter: {
+          // +usage=The command and its arguments; no shell reads them
+          command: [...string]
+          // +usage=The image to run it in
+          image: *"oamdev/vela-cli:v1.6.4" | string
+          // +usage=The account to run as. With the default the Job is in vela-system, and otherwise in the Application's namespace
+          serviceAccountName: *"kubevela-vela-core" | string
+          // +usage=Volumes to mount
+          storage?: {
+            // +usage=Secrets in the Job's namespace
+            secret?: [...{
+              // +usage=The volume's name
+              name: string
+              // +usage=Where the container sees it
+              mountPath: string
+              // +usage=The Secret's name
+              secretName: string
+              // +usage=One file of it, to mount alone
+              subPath?: string
+              // +usage=The permissions of its files
+              defaultMode: *420 | int
+              // +usage=The keys to mount; by default all
+              items?: [...{
+                // +usage=The key
+                key: string
+                // +usage=Its file's path in the volume
+                path: string
+                // +usage=The file's permissions
+                mode: *511 | int
+              }]
+            }]
+            // +usage=Paths of the node
+            hostPath?: [...{
+              // +usage=The volume's name
+              name: string
+              // +usage=Where the container sees it
+              mountPath: string
+              // +usage=The path on the node
+              path: string
+              // +usage=What must be there
+              type: *"Directory" | "DirectoryOrCreate" | "FileOrCreate" | "File" | "Socket" | "CharDevice" | "BlockDevice"
+            }]
+          }
+        }

@@ -1,0 +1,53 @@
+import (
+	"vela/builtin"
+	"vela/kube"
+)
+
+"apply-deployment": {
+	type:        "workflow-step"
+	description: "Applies a Deployment named after the step, and waits until its replicas are ready."
+	annotations: category: "Resource Management"
+}
+
+template: {
+	output: kube.#Apply & {
+		$params: cluster: parameter.cluster
+		$params: value: {
+			apiVersion: "apps/v1"
+			kind:       "Deployment"
+			metadata: {name: context.stepName, namespace: context.namespace}
+			spec: replicas: parameter.replicas
+			spec: selector: matchLabels: _stepLabel
+			spec: template: metadata: labels: _stepLabel
+			spec: template: spec: containers: [{
+				name:  context.stepName
+				image: parameter.image
+				if parameter.cmd != _|_ {command: parameter.cmd}
+			}]
+		}
+	}
+
+	let live = output.$returns.value
+	let count = {
+		for field in ["readyReplicas", "updatedReplicas", "observedGeneration"] {
+			(field): [if live.status[field] != _|_ {live.status[field]}, 0][0]
+		}
+	}
+	wait: builtin.#ConditionalWait & {
+		$params: {
+			continue: count.observedGeneration >= live.metadata.generation &&
+				count.updatedReplicas == parameter.replicas && count.readyReplicas == parameter.replicas
+			message: "Ready:\(count.readyReplicas)/\(parameter.replicas)"
+		}
+	}
+
+	parameter: {
+		// +usage=The container's image
+		image: string
+		// +usage=The command to run in place of the image's
+		cmd?: [...string]
+		// +usage=How many pods to run
+		replicas: *1 | int
+		_objectCluster
+	}
+}

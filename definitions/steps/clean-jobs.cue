@@ -1,0 +1,34 @@
+import (
+	"strings"
+	"vela/builtin"
+	"vela/kube"
+)
+
+"clean-jobs": {
+	type:        "workflow-step"
+	description: "Deletes the Jobs and pods of a namespace that have some labels."
+	annotations: category: "Resource Management"
+}
+
+template: {
+	let matching = {
+		namespace: parameter.namespace
+		matchingLabels: [if parameter.labelselector != _|_ {parameter.labelselector}, {"workflow.oam.dev/name": context.name}][0]
+	}
+	let inNamespace = {name: context.name, namespace: parameter.namespace}
+
+	cleanJobs: kube.#Delete & {$params: {value: {apiVersion: "batch/v1", kind: "Job", metadata: inNamespace}, filter: matching}}
+	cleanPods: kube.#Delete & {$params: {value: {apiVersion: "v1", kind: "Pod", metadata: inNamespace}, filter: matching}}
+
+	let problems = [for call in [cleanJobs, cleanPods] if call.$returns.err != _|_ {call.$returns.err}]
+	report: {
+		if len(problems) > 0 {builtin.#Message & {$params: message: strings.Join(problems, "; ")}}
+	}
+
+	parameter: {
+		// +usage=The labels; by default workflow.oam.dev/name with the Application's name
+		labelselector?: {...}
+		// +usage=The namespace; by default the Application's
+		namespace: *context.namespace | string
+	}
+}

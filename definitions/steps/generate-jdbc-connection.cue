@@ -1,0 +1,48 @@
+import (
+	"encoding/base64"
+	"strings"
+	"vela/builtin"
+	"vela/kube"
+)
+
+"generate-jdbc-connection": {
+	type:        "workflow-step"
+	description: "Turns a database's connection Secret into the variables url, username and password. Outputs find them at env."
+	annotations: category: "Terraform"
+}
+
+template: {
+	let keys = {dbHost: "DB_HOST", dbPort: "DB_PORT", dbName: "DB_NAME", username: "DB_USER", password: "DB_PASSWORD"}
+
+	output: kube.#Read & {
+		$params: value: {
+			apiVersion: "v1"
+			kind:       "Secret"
+			metadata: name:      parameter.name
+			metadata: namespace: [if parameter.namespace != _|_ {parameter.namespace}, "default"][0]
+		}
+	}
+
+	let stored = output.$returns.value.data
+	let absent = [for key in keys if stored[key] == _|_ {key}]
+	wait: builtin.#ConditionalWait & {
+		$params: {continue: len(absent) == 0, message: "Waiting for Secret \(parameter.name) to have \(strings.Join(absent, ", "))"}
+	}
+
+	let text = {for field, key in keys if stored[key] != _|_ {(field): "\(base64.Decode(null, stored[key]))"}}
+
+	// Each part on its own, for outputs such as dbHost.$returns.str.
+	for field, decoded in text {(field): $returns: str: decoded}
+
+	env: [
+		{name: "url", value: "jdbc://\(text.dbHost):\(text.dbPort)/\(text.dbName)?characterEncoding=utf8&useSSL=false"},
+		for field in ["username", "password"] {name: field, value: text[field]},
+	]
+
+	parameter: {
+		// +usage=The Secret, which has DB_HOST, DB_PORT, DB_NAME, DB_USER and DB_PASSWORD
+		name: string
+		// +usage=Its namespace; by default the one named default
+		namespace?: string
+	}
+}

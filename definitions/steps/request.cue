@@ -1,0 +1,42 @@
+import (
+	"encoding/json"
+	"vela/builtin"
+	"vela/http"
+)
+
+request: {
+	type:        "workflow-step"
+	description: "Sends an HTTP request, and fails on a status above 400. Outputs find the body at response, decoded if it is JSON."
+	annotations: category: "External Integration"
+}
+
+template: {
+	req: http.#HTTPDo & {
+		$params: {method: parameter.method, url: parameter.url}
+		$params: request: {
+			if parameter.header != _|_ {header: parameter.header}
+			if parameter.body != _|_ {body: json.Marshal(parameter.body)}
+		}
+	}
+
+	let reply = req.$returns
+	fail: {
+		// The URL is left out, since it may hold a token.
+		if reply != _|_ if reply.statusCode > 400 {
+			builtin.#Fail & {$params: message: "The \(parameter.method) request was answered with status \(reply.statusCode)"}
+		}
+	}
+
+	response: [if json.Valid(reply.body) {json.Unmarshal(reply.body)}, reply.body][0]
+
+	parameter: {
+		// +usage=Where to send it
+		url: string
+		// +usage=The method
+		method: *"GET" | "POST" | "PUT" | "DELETE"
+		// +usage=The body, which is sent as JSON
+		body?: {...}
+		// +usage=Headers by name
+		header?: [string]: string
+	}
+}

@@ -1,0 +1,51 @@
+import (
+	"encoding/base64"
+	"encoding/json"
+	"strings"
+	"vela/builtin"
+	"vela/http"
+	"vela/kube"
+)
+
+webhook: {
+	type:        "workflow-step"
+	description: "Posts JSON to a URL: the given data, or else the Application."
+	annotations: category: "External Integration"
+}
+
+template: {
+	address: {
+		let given = parameter.url
+		_lookUpText
+	}
+
+	data: {
+		read: {
+			if parameter.data == _|_ {
+				kube.#Read & {
+					$params: value: {apiVersion: "core.oam.dev/v1beta1", kind: "Application", metadata: {name: context.name, namespace: context.namespace}}
+				}
+			}
+		}
+		if parameter.data != _|_ {value: json.Marshal(parameter.data)}
+		if parameter.data == _|_ {value: json.Marshal(read.$returns.value)}
+	}
+
+	webhook: req: http.#HTTPDo & {
+		$params: {method: "POST", url: strings.TrimSpace(address.text)}
+		$params: request: {header: "Content-Type": "application/json", body: data.value}
+	}
+
+	report: {
+		if webhook.req.$returns != _|_ if webhook.req.$returns.statusCode >= 400 {
+			builtin.#Message & {$params: message: "The receiver answered with status \(webhook.req.$returns.statusCode)"}
+		}
+	}
+
+	parameter: {
+		// +usage=Where to post, as value or secretRef
+		url: _textOrSecret
+		// +usage=What to post; by default the Application, with its status
+		data?: {...}
+	}
+}
