@@ -38,7 +38,10 @@ func joinResults(top cue.Value, results []Result) (cue.Value, error) {
 	for _, label := range site.Path {
 		path = append(path, label.selector())
 	}
-	return top.FillPath(cue.MakePath(append(path, cue.Str(site.Field))...), node.UnifyWith(top, sourceName)), nil
+	if site.Field != "" {
+		path = append(path, cue.Str(site.Field))
+	}
+	return top.FillPath(cue.MakePath(path...), node.UnifyWith(top, sourceName)), nil
 }
 
 // String is the path of the call, such as reads[0].settings.

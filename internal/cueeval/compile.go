@@ -32,6 +32,7 @@ type compiler struct {
 type programKey struct {
 	source       string
 	strictSyntax bool
+	step bool
 	// packages is their JSON, or empty if there are none.
 	packages string
 }
@@ -52,7 +53,7 @@ type program struct {
 }
 
 func (c *compiler) compile(source string, d Dialect) *program {
-	key := programKey{source: source, strictSyntax: d.StrictSyntax}
+	key := programKey{source: source, strictSyntax: d.StrictSyntax, step: d.Step}
 	if len(d.Packages) > 0 {
 		encoded, _ := json.Marshal(d.Packages) // strings always encode
 		key.packages = string(encoded)

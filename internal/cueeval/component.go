@@ -58,12 +58,7 @@ func (r *componentRun) failed(err error) ComponentAnswer {
 	if calls, ok := errors.AsType[pendingCalls](err); ok {
 		return ComponentAnswer{Call: &calls[0], Following: calls[1:]}
 	}
-	f := asFault(err)
-	failure := &Failure{Trait: r.trait, Message: oneLine(err.Error()), Field: f.field, Incomplete: f.incomplete, BadImport: f.badImport}
-	if r.secret {
-		failure.Message = oneLine(f.discreetly())
-	}
-	return ComponentAnswer{Failure: failure}
+	return ComponentAnswer{Failure: failureOf(err, r.trait, r.secret)}
 }
 
 func (r *componentRun) runComponent(p *program, data Data) error {

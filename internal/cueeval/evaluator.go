@@ -13,6 +13,8 @@ type Evaluator interface {
 	Component(ctx context.Context, req ComponentRequest) (ComponentAnswer, error)
 	// Status runs the status snippets of one component or trait.
 	Status(ctx context.Context, req StatusRequest) (StatusAnswer, error)
+	// Step evaluates the template of a workflow step.
+	Step(ctx context.Context, req StepRequest) (StepAnswer, error)
 	// Schema checks a template without properties, and describes its parameter. It calls no package function.
 	Schema(ctx context.Context, req SchemaRequest) (SchemaAnswer, error)
 }

@@ -23,7 +23,7 @@ type fault struct {
 func (f *fault) Error() string { return f.message }
 
 func (f *fault) discreetly() string {
-	return cmp.Or(f.discreet, "the template gives no valid objects"+withheld)
+	return cmp.Or(f.discreet, "the template gives no valid result"+withheld)
 }
 
 // plainFault is for a message made only of our own words, the template's source and its properties.
@@ -44,6 +44,16 @@ func asFault(err error) *fault {
 	}
 	f.message = err.Error()
 	return &f
+}
+
+// failureOf quotes no value if the template may have seen one from a Secret.
+func failureOf(err error, trait int, secret bool) *Failure {
+	f := asFault(err)
+	failure := &Failure{Trait: trait, Message: oneLine(err.Error()), Field: f.field, Incomplete: f.incomplete, BadImport: f.badImport}
+	if secret {
+		failure.Message = oneLine(f.discreetly())
+	}
+	return failure
 }
 
 // joinFaults makes one line of several faults. The last names the field.

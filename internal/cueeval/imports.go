@@ -112,7 +112,10 @@ func (l *loader) load(path string) (*build.Instance, error) {
 	} else if seen {
 		return nil, errors.New("it imports itself")
 	}
-	if source, ok := cuepkg.Render(unqualified(path)); ok {
+	if files := cuepkg.Step(unqualified(path)); l.Step && files != nil {
+		return l.add(path, files)
+	}
+	if source, ok := cuepkg.Render(unqualified(path)); !l.Step && ok {
 		return l.add(path, map[string]string{unqualified(path): source})
 	}
 	if isStandard(l.context, path) {
@@ -120,6 +123,9 @@ func (l *loader) load(path string) (*build.Instance, error) {
 	}
 	if i := slices.IndexFunc(l.Packages, func(p Package) bool { return p.Path == unqualified(path) }); i >= 0 {
 		return l.add(path, l.Packages[i].Files)
+	}
+	if strings.HasPrefix(path, cuepkg.Prefix) && l.Step {
+		return nil, errors.New("workflow steps have no such package")
 	}
 	if strings.HasPrefix(path, cuepkg.Prefix) {
 		return nil, errors.New("components, traits and policies have no such package")

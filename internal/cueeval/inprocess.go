@@ -43,6 +43,16 @@ func (p *inProcess) Status(ctx context.Context, req StatusRequest) (answer Statu
 	return answer, nil
 }
 
+func (p *inProcess) Step(ctx context.Context, req StepRequest) (answer StepAnswer, err error) {
+	if err := ctx.Err(); err != nil {
+		return answer, err
+	}
+	if panicked := p.with(func(c *compiler) { answer = answerStep(c, req) }); panicked != nil {
+		return crashedStep(panicked, req.Secret), nil
+	}
+	return answer, nil
+}
+
 func (p *inProcess) Schema(ctx context.Context, req SchemaRequest) (answer SchemaAnswer, err error) {
 	if err := ctx.Err(); err != nil {
 		return answer, err

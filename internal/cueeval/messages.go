@@ -17,6 +17,8 @@ type Data struct {
 type Dialect struct {
 	// StrictSyntax refuses what only older releases of CUE accept.
 	StrictSyntax bool `json:"strictSyntax,omitempty"`
+	// Step selects the built-in packages of workflow steps, which differ from those of other templates.
+	Step bool `json:"step,omitempty"`
 	// Packages are those that the source imports, directly or not. The built-in ones need no mention.
 	Packages []Package `json:"packages,omitempty"`
 }
@@ -78,7 +80,7 @@ type Site struct {
 	Trait int `json:"trait"`
 	// Path leads to the call.
 	Path []Label `json:"path"`
-	// Field is the field of the call that takes the result.
+	// Field is the field of the call that takes the result. If it is empty, the call itself does.
 	Field string `json:"field"`
 }
 

@@ -17,6 +17,9 @@ type Reads struct {
 	fields map[string]*Reads
 }
 
+// Everything is what CUE may read that nobody has inspected.
+func Everything() *Reads { return &Reads{whole: true} }
+
 // Field returns what is read of the named field, or nil.
 func (r *Reads) Field(name string) *Reads {
 	if r == nil || r.whole {

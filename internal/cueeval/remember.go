@@ -13,6 +13,7 @@ type remembering struct {
 	next       Evaluator
 	components *lru[digest, ComponentAnswer]
 	statuses   *lru[digest, StatusAnswer]
+	steps *lru[digest, StepAnswer]
 	schemas    *lru[digest, SchemaAnswer]
 }
 
@@ -21,8 +22,9 @@ func Remember(next Evaluator, maxBytes int) Evaluator {
 	eighth := maxBytes / 8
 	return &remembering{
 		next:       next,
-		components: newLRU[digest, ComponentAnswer](maxBytes - 2*eighth),
+		components: newLRU[digest, ComponentAnswer](maxBytes - 3*eighth),
 		statuses:   newLRU[digest, StatusAnswer](eighth),
+		steps: newLRU[digest, StepAnswer](eighth),
 		schemas:    newLRU[digest, SchemaAnswer](eighth),
 	}
 }
@@ -33,6 +35,10 @@ func (r *remembering) Component(ctx context.Context, req ComponentRequest) (Comp
 
 func (r *remembering) Status(ctx context.Context, req StatusRequest) (StatusAnswer, error) {
 	return recall(ctx, r.statuses, req, r.next.Status)
+}
+
+func (r *remembering) Step(ctx context.Context, req StepRequest) (StepAnswer, error) {
+	return recall(ctx, r.steps, req, r.next.Step)
 }
 
 func (r *remembering) Schema(ctx context.Context, req SchemaRequest) (SchemaAnswer, error) {

@@ -24,8 +24,7 @@ type SchemaAnswer struct {
 	OpenAPI json.RawMessage `json:"openAPI,omitempty"`
 	// Problem says why there is no schema.
 	Problem string `json:"problem,omitempty"`
-	// Invalid says why the template does not compile, or where it conflicts with itself. Missing data is
-	// no fault. It means nothing for a workflow step, whose packages are others.
+	// Invalid says why the template does not compile, or where it conflicts with itself. Missing data is no fault.
 	Invalid string `json:"invalid,omitempty"`
 	// OutputKinds are those of output and outputs that do not depend on properties.
 	OutputKinds []OutputKind `json:"outputKinds,omitempty"`

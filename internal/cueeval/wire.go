@@ -9,6 +9,7 @@ import (
 type Request struct {
 	Component *ComponentRequest `json:"component,omitempty"`
 	Status    *StatusRequest    `json:"status,omitempty"`
+	Step *StepRequest `json:"step,omitempty"`
 	Schema    *SchemaRequest    `json:"schema,omitempty"`
 }
 
@@ -16,6 +17,7 @@ type Request struct {
 type Answer struct {
 	Component ComponentAnswer `json:"component,omitzero"`
 	Status    StatusAnswer    `json:"status,omitzero"`
+	Step StepAnswer `json:"step,omitzero"`
 	Schema    SchemaAnswer    `json:"schema,omitzero"`
 }
 
@@ -26,6 +28,8 @@ func Serve(ctx context.Context, e Evaluator, req Request) (answer Answer, err er
 		answer.Component, err = e.Component(ctx, *req.Component)
 	case req.Status != nil:
 		answer.Status, err = e.Status(ctx, *req.Status)
+	case req.Step != nil:
+		answer.Step, err = e.Step(ctx, *req.Step)
 	case req.Schema != nil:
 		answer.Schema, err = e.Schema(ctx, *req.Schema)
 	default:
@@ -47,6 +51,12 @@ func (t Transport) Component(ctx context.Context, req ComponentRequest) (Compone
 func (t Transport) Status(ctx context.Context, req StatusRequest) (StatusAnswer, error) {
 	answer, err := t(ctx, Request{Status: &req})
 	return answer.Status, err
+}
+
+// Step implements Evaluator.
+func (t Transport) Step(ctx context.Context, req StepRequest) (StepAnswer, error) {
+	answer, err := t(ctx, Request{Step: &req})
+	return answer.Step, err
 }
 
 // Schema implements Evaluator.

@@ -46,6 +46,8 @@ func sourcesOf(req cueeval.Request) []string {
 			sources = append(sources, trait.Source)
 		}
 		return sources
+	case req.Step != nil && req.Step.Template.Source != "":
+		return []string{req.Step.Template.Source}
 	case req.Status != nil:
 		return []string{req.Status.Details, req.Status.HealthPolicy, req.Status.CustomStatus}
 	}

@@ -107,6 +107,8 @@ func answer(e cueeval.Evaluator, body []byte) (r reply) {
 		r.Answer, err = cueeval.Serve(context.Background(), e, req)
 		if r.Answer.Component.Call != nil {
 			r.Answer.Component.CPU = cpuOf(syscall.RUSAGE_SELF) - start
+		} else if r.Answer.Step.Call != nil {
+			r.Answer.Step.CPU = cpuOf(syscall.RUSAGE_SELF) - start
 		}
 	}
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/fields"
 )
 
 // assembly turns the JSON of one component's objects into objects that can be applied.
@@ -124,7 +125,7 @@ func (a *assembly) finishTrait(obj *unstructured.Unstructured, index int) error 
 		return nil
 	}
 	ref := map[string]any{"apiVersion": a.workload.GetAPIVersion(), "kind": a.workload.GetKind(), "name": a.workload.GetName()}
-	if err := setPath(obj.Object, def.WorkloadRefPath, ref); err != nil {
+	if err := fields.SetPath(obj.Object, def.WorkloadRefPath, ref); err != nil {
 		return fmt.Errorf("workloadRefPath %q: %w", def.WorkloadRefPath, err)
 	}
 	return nil

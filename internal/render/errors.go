@@ -9,7 +9,7 @@ import (
 
 // InvalidError is a failure that only an edit of the Application or of a definition can mend.
 type InvalidError struct {
-	// Component or Policy is the name of what failed.
+	// Component or Policy is the name of what failed. A step's own failure has neither.
 	Component, Policy string
 	// Trait is the type of the trait at fault. It is empty if the component itself is.
 	Trait string
@@ -29,6 +29,9 @@ var ErrNeedsCall = errors.New("the template calls a package function")
 func (e *InvalidError) Error() string {
 	if e.Policy != "" {
 		return fmt.Sprintf("policy %q: %s", e.Policy, e.Problem)
+	}
+	if e.Component == "" {
+		return e.Problem
 	}
 	if e.Trait == "" {
 		return fmt.Sprintf("component %q: %s", e.Component, e.Problem)

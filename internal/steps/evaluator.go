@@ -12,6 +12,7 @@ import (
 
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/cuepkg"
 )
 
 // Options say what templates may import and call.
@@ -49,7 +50,7 @@ func Trial(next cueeval.Evaluator, o Options) cueeval.Evaluator {
 	return cueeval.Transport(e.serve)
 }
 
-// Calling returns an evaluator that makes every call, under the context of the request. It never answers with a call.
+// Calling returns an evaluator that makes every call, under the context of the request. It never answers a component with a call.
 func Calling(next cueeval.Evaluator, o Options, kube *Kube, web *Web) cueeval.Evaluator {
 	e := &evaluator{next: next, options: o, web: web, outside: renderFunctions(kube, web, o.Limits)}
 	return cueeval.Transport(e.serve)
@@ -81,12 +82,19 @@ func (e *evaluator) serve(ctx context.Context, req cueeval.Request) (answer cuee
 		}
 		answer.Component, err = e.component(ctx, component, shelf)
 		return answer, err
+	case req.Step != nil:
+		step := *req.Step
+		step.Template.Dialect = e.dialect(shelf, step.Template.Source)
+		answer.Step, err = e.step(ctx, step, shelf)
+		return answer, err
 	case req.Status != nil:
 		req.Status = new(*req.Status)
 		req.Status.Dialect = e.dialect(shelf, req.Status.Details, req.Status.HealthPolicy, req.Status.CustomStatus)
 	case req.Schema != nil:
 		req.Schema = new(*req.Schema)
+		isStep := req.Schema.Template.Step
 		req.Schema.Template.Dialect = e.dialect(shelf, req.Schema.Template.Source)
+		req.Schema.Template.Step = isStep
 	}
 	return cueeval.Serve(ctx, e.next, req)
 }
@@ -118,6 +126,25 @@ func (e *evaluator) component(ctx context.Context, req cueeval.ComponentRequest,
 		answer.Failure = new(*f)
 		answer.Failure.Retryable = true
 	}
+	return answer, nil
+}
+
+// step makes a call only if a Package's provider serves it, and gives the reply as its Returns. The rest are the runner's.
+func (e *evaluator) step(ctx context.Context, req cueeval.StepRequest, s shelf) (cueeval.StepAnswer, error) {
+	answer, err := e.next.Step(ctx, req)
+	if err != nil || answer.Call == nil || e.web == nil || cuepkg.Step(cuepkg.Prefix+answer.Call.Provider) != nil {
+		return answer, err
+	}
+	p := s.provider(answer.Call.Provider, req.Template.Packages)
+	if p == nil {
+		return answer, nil
+	}
+	reply, err := e.web.provided(p, answer.Call.Function).run(ctx, answer.Call.Params)
+	if err != nil {
+		return answer, (&session{secret: req.Secret}).explain(*answer.Call, err)
+	}
+	answer.Call = new(*answer.Call)
+	answer.Call.Returns = reply.value
 	return answer, nil
 }
 

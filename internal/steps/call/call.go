@@ -10,6 +10,7 @@ import (
 	"fmt"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/cueeval"
 	"mizzen.dev/mizzen/internal/deliver"
 )
 
@@ -58,6 +59,10 @@ type Runner interface {
 	// Patch applies the CUE value at a path below the call's inputs to an object, with its patch directives.
 	// It returns the object as it is if there is no such value. Inputs named "patch" are left out of the params.
 	Patch(ctx context.Context, object json.RawMessage, path ...string) (json.RawMessage, error)
+	// Variable returns a variable of the run, or nil.
+	Variable(ctx context.Context, path string) (value json.RawMessage, sensitive bool, err error)
+	// Evaluate returns the values of users' expressions, which see the fields of scope.
+	Evaluate(ctx context.Context, scope map[string]json.RawMessage, sensitive bool, expressions ...string) ([]cueeval.Value, error)
 }
 
 // Typed makes a function of one whose inputs and results are structs, and that neither waits nor reads Secrets.

@@ -1,4 +1,4 @@
-package render
+package fields
 
 import (
 	"encoding/json"
@@ -13,10 +13,10 @@ func FuzzSetPath(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, path string) {
 		obj := map[string]any{"kind": "K", "spec": map[string]any{"l": []any{"x"}}}
-		if path == "" || len(path) > 1000 || setPath(obj, path, true) != nil {
+		if path == "" || len(path) > 1000 || SetPath(obj, path, true) != nil {
 			return
 		}
-		err := setPath(obj, path, true)
+		err := SetPath(obj, path, true)
 		data, _ := json.Marshal(obj)
 		if err != nil || !strings.Contains(path, "true") && strings.Count(string(data), "true") != 1 {
 			t.Errorf("%q gives %s, %v", path, data, err)
