@@ -3,33 +3,50 @@ package application
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/metrics"
 	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/steps/runner"
 	"mizzen.dev/mizzen/internal/workflow"
 )
 
 // executor does the work of a run's steps during one pass.
 type executor struct {
 	*pass
-	ctx context.Context //nolint:containedctx // It lives no longer than the pass, and the engine knows no contexts.
+	ctx context.Context // the engine knows none
+	run *runner.Run
 	// err is why a checkpoint failed.
 	err error
 }
 
+func (p *pass) runOf(status *v1beta1.WorkflowStatus) *runner.Run {
+	return &runner.Run{Runner: p.runner, Delivery: p.delivery, Status: status, Memory: &p.memory.run}
+}
+
 // HasInput implements workflow.Executor.
-func (e *executor) HasInput(string) bool { return false }
+func (e *executor) HasInput(from string) bool { return e.run.HasInput(e.ctx, from) }
 
 // Decide implements workflow.Executor.
-func (e *executor) Decide(workflow.Task, []v1beta1.SubStepStatus) (bool, workflow.Outcome) {
-	return true, workflow.Outcome{}
+func (e *executor) Decide(task workflow.Task, states []v1beta1.SubStepStatus) (bool, workflow.Outcome) {
+	holds, err := e.run.Decide(e.ctx, task, states)
+	skipped := workflow.Outcome{Phase: v1beta1.StepSkipped, Reason: v1beta1.StepReasonSkip}
+	switch final, isFinal := errors.AsType[*runner.FinalError](err); {
+	case err == nil:
+		return holds, skipped
+	case !isFinal:
+		e.pollAfter(task.Status)
+		return false, workflow.Outcome{Phase: v1beta1.StepPending, Message: shorten(err.Error())}
+	case final.Reason != v1beta1.StepReasonSkip:
+		return false, e.failed(task, err)
+	default:
+		skipped.Message = shorten("pre check error: " + err.Error())
+		return false, skipped
+	}
 }
 
 // Checkpoint implements workflow.Executor.
@@ -40,60 +57,75 @@ func (e *executor) Checkpoint() bool {
 
 // Execute implements workflow.Executor.
 func (e *executor) Execute(tasks []workflow.Task) []workflow.Outcome {
-	return e.applyComponents(e.ctx, tasks)
-}
-
-// applyComponents tries apply-component steps. Those with something to apply do so together; the rest only look at
-// their component's health, and leave drift to repair.
-func (p *pass) applyComponents(ctx context.Context, tasks []workflow.Task) []workflow.Outcome {
-	start := time.Now()
-	var orders []deliver.Order
-	var ordered []int
-	receipts := make([]deliver.Receipt, len(tasks))
+	dispatched := e.dispatch(tasks)
+	outcomes, unsaved := make([]workflow.Outcome, len(tasks)), []int{}
 	for i, task := range tasks {
-		again := hasApplied(task.Step, task.Status)
-		if receipts[i].Complete = true; !again || p.delivery.NeedsAnotherLook(task.Target.Component) {
-			orders, ordered = append(orders, deliver.Order{Unit: targetOf(task.Step), Again: again}), append(ordered, i)
+		start, changes := time.Now(), e.run.Changes()
+		switch {
+		case task.Target != nil:
+			outcomes[i] = e.awaitHealth(task, dispatched[i])
+			start = start.Add(-dispatched[i].took)
+		case task.IsGroup():
+			outcomes[i] = e.conclude(task, nil)
+		default:
+			outcomes[i] = e.runTemplate(task)
 		}
-	}
-	for n, receipt := range p.delivery.Dispatch(ctx, orders) {
-		receipts[ordered[n]] = receipt
-	}
-	outcomes := make([]workflow.Outcome, len(tasks))
-	for i, task := range tasks {
-		if err := receipts[i].Err; err != nil {
-			outcomes[i] = p.failed(task, err)
-		} else {
-			outcomes[i] = p.awaitHealth(ctx, task, receipts[i].Complete)
+		if e.run.Changes() != changes {
+			unsaved = append(unsaved, i)
 		}
-	}
-	for _, task := range tasks {
 		metrics.Steps.WithLabelValues(task.Type).Observe(time.Since(start).Seconds() * 1000)
+	}
+	if lost := e.run.Lost(); lost != "" && !e.memory.toldOfLoss {
+		e.memory.toldOfLoss = true
+		e.announce(corev1.EventTypeWarning, "ContextLost", "Variables and suspensions are lost, because "+lost+" is gone")
+	}
+	if err := e.run.Save(e.ctx); err != nil {
+		for _, i := range unsaved {
+			outcomes[i] = e.failed(tasks[i], err)
+		}
+	}
+	for i, task := range tasks {
+		if outcomes[i].Reason != v1beta1.StepReasonExecute {
+			delete(e.memory.retries, task.Name)
+		}
 	}
 	return outcomes
 }
 
-func (p *pass) awaitHealth(ctx context.Context, task workflow.Task, complete bool) workflow.Outcome {
-	delete(p.memory.retries, task.Name)
-	verdict := p.delivery.Health(ctx, targetOf(task.Step))
-	if complete && verdict.Healthy {
-		return workflow.Outcome{Phase: v1beta1.StepSucceeded}
+func (e *executor) runTemplate(task workflow.Task) workflow.Outcome {
+	// Its calls have effects, so an event that wakes the Application does not bring the next try forward.
+	if retries := e.memory.retries[task.Name]; retries != nil && task.Status.Reason == v1beta1.StepReasonExecute && time.Now().Before(retries.Due()) {
+		e.wakeAt(retries.Due())
+		return workflow.Outcome{Phase: task.Status.Phase, Reason: task.Status.Reason, Message: task.Status.Message}
 	}
-	if p.delivery.Unwatched || p.delivery.NeedsAnotherLook(task.Target.Component) {
-		// No event may come, so look again, less often the longer the step has waited.
-		var waited time.Duration
-		if hasApplied(task.Step, task.Status) {
-			waited = time.Since(task.Status.LastExecuteTime.Time)
-		}
-		p.wakeAt(time.Now().Add(max(min(waited/2, p.options.MaxWaitBackoff), time.Second)))
+	attempt := e.run.Template(e.ctx, task)
+	if e.irrevocable = e.irrevocable || attempt.Called; attempt.Err != nil {
+		return e.failed(task, attempt.Err)
 	}
-	return workflow.Outcome{Phase: v1beta1.StepRunning, Reason: v1beta1.StepReasonWait, Message: shorten(strings.TrimSuffix("wait healthy: "+verdict.Cause, ": "))}
+	if e.wakeAt(attempt.Wake); attempt.Reason == v1beta1.StepReasonWait {
+		e.pollAfter(task.Status)
+	}
+	attempt.Message = shorten(attempt.Message)
+	return attempt.Outcome
+}
+
+// pollAfter has a step looked at again in case no event comes, less often the longer it has been as it is.
+func (p *pass) pollAfter(state v1beta1.SubStepStatus) {
+	waited := time.Since(state.LastExecuteTime.Time)
+	p.wakeAt(time.Now().Add(max(min(waited/2, p.options.MaxWaitBackoff), time.Second)))
 }
 
 func (p *pass) failed(task workflow.Task, err error) workflow.Outcome {
 	message := shorten(err.Error())
 	if isSlow(err) {
-		return workflow.Outcome{Phase: v1beta1.StepRunning, Message: message}
+		outcome := workflow.Outcome{Phase: v1beta1.StepRunning, Message: message}
+		if task.Status.Reason == v1beta1.StepReasonSuspend {
+			outcome.Reason = task.Status.Reason // which shows that it has been resumed
+		}
+		return outcome
+	}
+	if final, is := errors.AsType[*runner.FinalError](err); is {
+		return workflow.Outcome{Phase: v1beta1.StepFailed, Reason: final.Reason, Message: message}
 	}
 	if _, invalid := errors.AsType[*render.InvalidError](err); invalid {
 		return workflow.Outcome{Phase: v1beta1.StepFailed, Reason: v1beta1.StepReasonRendering, Message: message}

@@ -1,0 +1,173 @@
+package components
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/deliver"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/policy"
+	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/steps/call"
+)
+
+type environmentParams struct {
+	Env        string      `json:"env"`
+	Policy     string      `json:"policy"`
+	Placements []placement `json:"placements"`
+}
+
+type environment struct {
+	Components []v1beta1.Component `json:"components"`
+	Decisions  []placement         `json:"decisions"`
+}
+
+func (p environmentParams) environment(c *call.Call) (environment, error) {
+	components, place, err := policy.Environment(c.Delivery.Revision.Snapshot, p.Policy, p.Env)
+	return environment{append([]v1beta1.Component{}, components...), []placement{{place.Cluster, place.Namespace}}}, finalUnlessListing(err)
+}
+
+type inputs[T any] struct {
+	Inputs T `json:"inputs"`
+}
+
+func prepareEnvironment(_ context.Context, c *call.Call, params inputs[environmentParams]) (result outputs[environment], err error) {
+	result.Outputs, err = params.Inputs.environment(c)
+	return result, err
+}
+
+func applyEnvironment(ctx context.Context, c *call.Call, params environmentParams) (reply call.Reply, err error) {
+	env, err := params.environment(c)
+	if err != nil {
+		return reply, err
+	}
+	var orders []deliver.Order
+	for _, component := range env.Components {
+		place := render.Placement{Cluster: env.Decisions[0].Cluster, Namespace: env.Decisions[0].Namespace}
+		orders = append(orders, deliver.Order{Unit: deliver.Unit{Component: component, Placement: place}})
+	}
+	reply.Waiting, err = dispatch(ctx, c, orders, nil)
+	return reply, err
+}
+
+// cloudResource is a Terraform component in one environment, where it and its Secret have the environment's name appended.
+type cloudResource struct {
+	component v1beta1.Component
+	// secret is what workloads know the connection Secret as, and source is the one that Terraform writes.
+	secret, source types.NamespacedName
+}
+
+func cloudResourcesOf(c *call.Call, env environment, name string) (resources []cloudResource, err error) {
+	for _, component := range onlyTerraform(c, env.Components) {
+		var properties struct {
+			Secret types.NamespacedName `json:"writeConnectionSecretToRef"`
+		}
+		if component.Properties != nil {
+			if err := json.Unmarshal(component.Properties.Raw, &properties); err != nil {
+				return nil, &render.InvalidError{Component: component.Name, Problem: "writeConnectionSecretToRef: expected a name and a namespace"}
+			}
+		}
+		secret := types.NamespacedName{Name: cmp.Or(properties.Secret.Name, component.Name), Namespace: cmp.Or(properties.Secret.Namespace, c.Delivery.App.Namespace)}
+		source := types.NamespacedName{Name: secret.Name + "-" + name, Namespace: secret.Namespace}
+		ref, _ := json.Marshal(map[string]string{"name": source.Name, "namespace": source.Namespace}) // strings always encode
+		if component, err = render.WithInput(component, "properties.writeConnectionSecretToRef", ref); err != nil {
+			return nil, err
+		}
+		component.Name += "-" + name
+		resources = append(resources, cloudResource{component, secret, source})
+	}
+	return resources, nil
+}
+
+func deployCloudResources(ctx context.Context, c *call.Call, params environmentParams) (reply call.Reply, err error) {
+	env, err := params.environment(c)
+	if err != nil {
+		return reply, err
+	}
+	resources, err := cloudResourcesOf(c, env, params.Env)
+	if err != nil {
+		return reply, err
+	}
+	orders := make([]deliver.Order, len(resources))
+	for i, resource := range resources {
+		orders[i].Component = resource.component
+	}
+	if reply.Waiting, err = dispatch(ctx, c, orders, nil); err == nil && reply.Waiting == "" {
+		reply.Waiting, err = copySecrets(ctx, c, resources, env.Decisions)
+	}
+	return reply, err
+}
+
+func shareCloudResources(ctx context.Context, c *call.Call, params environmentParams) (reply call.Reply, err error) {
+	env, err := params.environment(c)
+	if err != nil {
+		return reply, err
+	}
+	resources, err := cloudResourcesOf(c, env, params.Env)
+	if err != nil {
+		return reply, err
+	}
+	for i := range params.Placements {
+		params.Placements[i].Namespace = cmp.Or(params.Placements[i].Namespace, c.Delivery.App.Namespace)
+	}
+	reply.Waiting, err = copySecrets(ctx, c, resources, params.Placements)
+	return reply, err
+}
+
+func copySecrets(ctx context.Context, c *call.Call, resources []cloudResource, places []placement) (waiting string, err error) {
+	var copies []*unstructured.Unstructured
+	for _, resource := range resources {
+		if !isHealthy(ctx, c, resource.component.Name) {
+			return fmt.Sprintf("component %q is not healthy", resource.component.Name), nil
+		}
+		ref := live.Ref{Version: "v1", Key: live.Key{GroupKind: schema.GroupKind{Kind: "Secret"}, NamespacedName: resource.source}}
+		object, err := c.Delivery.Cluster().Fetch(c.Delivery.AsApplication(ctx), ref)
+		if err != nil {
+			return "", err
+		}
+		if object == nil {
+			c.Delivery.Await(live.Interest{Ref: ref}, "")
+			return fmt.Sprintf("%s does not exist yet", ref), nil
+		}
+		source, err := object.Content()
+		if err != nil {
+			return "", err
+		}
+		for _, place := range places {
+			secret := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Secret", "type": "Opaque"}}
+			if data, has := source.Object["data"]; has {
+				secret.Object["data"] = data
+			}
+			secret.SetName(resource.secret.Name)
+			secret.SetNamespace(cmp.Or(place.Namespace, resource.secret.Namespace))
+			secret.SetLabels(map[string]string{oam.LabelCluster: cmp.Or(place.Cluster, oam.LocalCluster)})
+			copies = append(copies, secret)
+		}
+	}
+	_, err = c.Delivery.ApplyObjects(ctx, copies, true)
+	return "", err
+}
+
+func isHealthy(ctx context.Context, c *call.Call, component string) bool {
+	units := c.Delivery.Delivered(nil)
+	i := slices.IndexFunc(units, func(unit deliver.Unit) bool { return unit.Component.Name == component })
+	return i >= 0 && c.Delivery.Health(ctx, units[i]).Healthy
+}
+
+type connection struct {
+	ComponentName string `json:"componentName,omitempty"`
+	Healthy       bool   `json:"healthy"`
+}
+
+func connectionStatus(ctx context.Context, c *call.Call, params inputs[connection]) (outputs[connection], error) {
+	return outputs[connection]{connection{Healthy: isHealthy(ctx, c, params.Inputs.ComponentName)}}, nil
+}
