@@ -21,7 +21,7 @@ import (
 func addControllers(mgr ctrl.Manager, t templates, s config.Settings) error {
 	o := applicationOptions(s)
 	klog.V(1).InfoS("Adding the Application controller", "options", o)
-	if err := application.Add(mgr, t.calling, t.trial, o); err != nil {
+	if err := application.Add(mgr, t.calling, t.trial, newStepRunner(mgr, t, s), o); err != nil {
 		return fmt.Errorf("setting up the Application controller: %w", err)
 	}
 	return addDefinitionControllers(mgr, t.trial, s)
@@ -61,7 +61,6 @@ func applicationOptions(s config.Settings) application.Options {
 		SuspendOnFailure: s.Gates.Enabled(config.EnableSuspendOnFailure),
 		MaxWaitBackoff:   time.Duration(s.Workflow.MaxWaitBackoffSeconds) * time.Second,
 		MaxFailedBackoff: time.Duration(s.Workflow.MaxFailedBackoffSeconds) * time.Second,
-		InMemoryContext:  s.Workflow.InMemoryContext,
 
 		ReplaceByDefault:     s.Gates.Enabled(config.ApplyResourceByReplace),
 		DeprecatedPolicySpec: s.Gates.Enabled(config.DeprecatedPolicySpec),

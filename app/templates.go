@@ -30,7 +30,7 @@ type templates struct {
 func newTemplates(ctx context.Context, mgr ctrl.Manager, evaluator cueeval.Evaluator, s config.Settings) (t templates, err error) {
 	o := steps.Options{
 		StrictSyntax: !s.Definitions.CUECompatibility,
-		Limits:       steps.Limits{Calls: s.Limits.EvaluationCalls, CPU: s.Limits.EvaluationCPU, MemoryBytes: s.Limits.EvaluationMemory},
+		Limits:       callLimits(s),
 	}
 	if s.Definitions.ExternalPackages {
 		if o.Packages, err = loadPackages(ctx, mgr, s.Definitions.WatchExternalPackages); err != nil {
@@ -44,6 +44,10 @@ func newTemplates(ctx context.Context, mgr ctrl.Manager, evaluator cueeval.Evalu
 	}
 	kube, web := &steps.Kube{Client: api, Mapper: mgr.GetRESTMapper()}, steps.NewWeb(templateHTTPTimeout, s.Limits.HTTPReplyBytes)
 	return templates{calling: steps.Calling(evaluator, o, kube, web), trial: steps.Trial(evaluator, o)}, nil
+}
+
+func callLimits(s config.Settings) steps.Limits {
+	return steps.Limits{Calls: s.Limits.EvaluationCalls, CPU: s.Limits.EvaluationCPU, MemoryBytes: s.Limits.EvaluationMemory}
 }
 
 // loadPackages returns nil if the cluster has no Packages for us. Most templates need none, so that stops nothing.

@@ -32,7 +32,7 @@ type compiler struct {
 type programKey struct {
 	source       string
 	strictSyntax bool
-	step bool
+	step         bool
 	// packages is their JSON, or empty if there are none.
 	packages string
 }

@@ -13,7 +13,7 @@ type remembering struct {
 	next       Evaluator
 	components *lru[digest, ComponentAnswer]
 	statuses   *lru[digest, StatusAnswer]
-	steps *lru[digest, StepAnswer]
+	steps      *lru[digest, StepAnswer]
 	schemas    *lru[digest, SchemaAnswer]
 }
 
@@ -24,7 +24,7 @@ func Remember(next Evaluator, maxBytes int) Evaluator {
 		next:       next,
 		components: newLRU[digest, ComponentAnswer](maxBytes - 3*eighth),
 		statuses:   newLRU[digest, StatusAnswer](eighth),
-		steps: newLRU[digest, StepAnswer](eighth),
+		steps:      newLRU[digest, StepAnswer](eighth),
 		schemas:    newLRU[digest, SchemaAnswer](eighth),
 	}
 }

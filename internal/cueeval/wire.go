@@ -9,7 +9,7 @@ import (
 type Request struct {
 	Component *ComponentRequest `json:"component,omitempty"`
 	Status    *StatusRequest    `json:"status,omitempty"`
-	Step *StepRequest `json:"step,omitempty"`
+	Step      *StepRequest      `json:"step,omitempty"`
 	Schema    *SchemaRequest    `json:"schema,omitempty"`
 }
 
@@ -17,7 +17,7 @@ type Request struct {
 type Answer struct {
 	Component ComponentAnswer `json:"component,omitzero"`
 	Status    StatusAnswer    `json:"status,omitzero"`
-	Step StepAnswer `json:"step,omitzero"`
+	Step      StepAnswer      `json:"step,omitzero"`
 	Schema    SchemaAnswer    `json:"schema,omitzero"`
 }
 

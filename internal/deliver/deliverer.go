@@ -73,6 +73,8 @@ type Delivery struct {
 	Slow <-chan struct{}
 	// Awaited holds the objects of others that something waits for, with the versions that were seen.
 	Awaited map[live.Interest]string
+	// Parallelism, if set, lowers how many objects are written at once.
+	Parallelism int
 	// Diagnose lets Health look at the pods of an unhealthy workload. Undiagnosed is set once it would have.
 	Diagnose, Undiagnosed bool
 
@@ -149,7 +151,7 @@ func (d *Delivery) read(ctx context.Context, ref live.Ref) (*live.Object, error)
 // forEach calls do for 0 to n-1, no more at once than the Application may write.
 func (d *Delivery) forEach(n int, do func(i int)) {
 	var group errgroup.Group
-	group.SetLimit(d.shared.Concurrency)
+	group.SetLimit(min(d.shared.Concurrency, cmp.Or(d.Parallelism, d.shared.Concurrency)))
 	for i := range n {
 		group.Go(func() error {
 			do(i)

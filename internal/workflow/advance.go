@@ -3,6 +3,7 @@ package workflow
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +23,8 @@ type Outcome struct {
 type Task struct {
 	*Step
 	Status v1beta1.SubStepStatus
+	// Producers says, for each input that steps have as an output, whether one of them has succeeded and so has given it.
+	Producers map[string]bool
 }
 
 // Executor does the work of steps.
@@ -29,8 +32,8 @@ type Executor interface {
 	// HasInput reports whether a variable exists yet. It is not asked about one that a single step gives:
 	// that step has ended before the task is due, and if it gave nothing, the value is null.
 	HasInput(from string) bool
-	// Decide evaluates a step's "if". states holds every step that has been reached. If the step is not to
-	// start, the outcome says what becomes of it: skipped, or pending to be asked again.
+	// Decide evaluates a step's "if". states holds the steps that have been reached, of those that it may read.
+	// If the step is not to start, the outcome says what becomes of it: ended, or pending to be asked again.
 	Decide(task Task, states []v1beta1.SubStepStatus) (start bool, otherwise Outcome)
 	// Execute tries steps that do not depend on each other, and returns an outcome for each, in order. It gets them
 	// together so that it can batch its writes. It gets a group only to save its outputs, once its members have succeeded.
@@ -63,7 +66,7 @@ func (p *Plan) Advance(status *v1beta1.WorkflowStatus, now metav1.Time, executor
 	}
 	r.executor = executor
 	r.timeOut()
-	for r.release(); len(r.due) > 0 && r.wave(); {
+	for r.release(); len(r.due) > 0 && r.wave() || len(r.due) == 0 && !r.unsavable && r.failStarved(); {
 	}
 	r.markPending()
 	r.store()
@@ -133,8 +136,8 @@ func (r *run) mayStart(i int) bool {
 		return false
 	}
 	for _, from := range r.graph.awaited[i] {
-		if !r.executor.HasInput(from) {
-			r.set(i, Outcome{Phase: v1beta1.StepPending, Message: "Pending on Input: " + from})
+		if !r.haveProducersEnded(from) && !r.executor.HasInput(from) {
+			r.set(i, Outcome{Phase: v1beta1.StepPending, Message: pendingOnInput + from})
 			r.starved = append(r.starved, i)
 			return false
 		}
@@ -142,9 +145,10 @@ func (r *run) mayStart(i int) bool {
 	if !conditional || step.If == "always" {
 		return true
 	}
-	start, otherwise := r.executor.Decide(r.task(i), r.reached())
+	start, otherwise := r.executor.Decide(r.task(i), r.readBy(step))
 	if !start {
 		r.set(i, otherwise)
+		r.undecided[i] = !r.isFinal(i)
 	}
 	return start
 }
@@ -172,7 +176,7 @@ func (r *run) wave() bool {
 	}
 	if r.unsaved {
 		r.store()
-		if r.unsaved = false; !r.executor.Checkpoint() {
+		if r.unsaved, r.unsavable = false, !r.executor.Checkpoint(); r.unsavable {
 			return false
 		}
 	}
@@ -197,6 +201,26 @@ func (r *run) wave() bool {
 		r.reach(startOf(i))
 	}
 	return true
+}
+
+// failStarved fails the first step that waits for a variable when no step is left that could give it. It reports whether there was one.
+func (r *run) failStarved() bool {
+	if len(r.starved) == 0 {
+		return false
+	}
+	for i, state := range r.states {
+		if !r.isFinal(i) && !r.Steps[i].IsGroup() && state.Phase != "" && (state.Phase != v1beta1.StepPending || r.undecided[i]) {
+			return false
+		}
+	}
+	i := r.starved[0]
+	r.starved = r.starved[1:]
+	from := strings.TrimPrefix(r.states[i].Message, pendingOnInput)
+	r.set(i, Outcome{Phase: v1beta1.StepFailed, Reason: v1beta1.StepReasonInput, Message: fmt.Sprintf("no step has given the input %q", from)})
+	if r.stalled = r.SuspendOnFailure; r.isFinal(i) {
+		r.pass(startOf(i))
+	}
+	return !r.stalled
 }
 
 // RunsTemplate reports whether the step is that of a definition.

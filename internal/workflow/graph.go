@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"mizzen.dev/mizzen/internal/fields"
 )
 
 // graph has two nodes for each step: its start, and its end. Only for a group do they pass at different times,
@@ -15,6 +17,7 @@ type graph struct {
 	awaited [][]string
 	// producers holds for each step the one that gives each of its other inputs.
 	producers []map[int]string
+	names     names
 }
 
 func startOf(step int) int { return 2 * step }
@@ -36,7 +39,7 @@ func connect(steps []Step, perComponent bool) (graph, error) {
 		awaited: make([][]string, len(steps)), producers: make([]map[int]string, len(steps)),
 	}
 	names, err := indexNames(steps)
-	if err != nil {
+	if g.names = names; err != nil {
 		return g, err
 	}
 	for i := range steps {
@@ -128,14 +131,17 @@ func (n names) dependenciesOf(step *Step) (dependencies []int, err error) {
 	return dependencies, nil
 }
 
+// producersOf returns the steps that have an input, or the variable that it is part of, as an output.
+func (n names) producersOf(from string) []int {
+	if producers := n.byOutput[from]; len(producers) > 0 {
+		return producers
+	}
+	return n.byOutput[fields.Root(from)]
+}
+
 func (g *graph) linkInputs(i int, step *Step, n names) error {
 	for _, input := range step.Inputs {
-		variable, _, _ := strings.Cut(input.From, ".")
-		variable, _, _ = strings.Cut(variable, "[")
-		producers := n.byOutput[input.From]
-		if len(producers) == 0 {
-			producers = n.byOutput[variable]
-		}
+		variable, producers := fields.Root(input.From), n.producersOf(input.From)
 		switch {
 		case len(producers) == 1:
 			if g.producers[i] == nil {

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,7 +12,8 @@ import (
 )
 
 const (
-	stepIDLength = 10
+	stepIDLength   = 10
+	pendingOnInput = "Pending on Input: "
 	// suspendedByFailure is vela-core's wording, which tools look for.
 	suspendedByFailure = "The workflow suspends automatically because the failed times of steps have reached the limit"
 )
@@ -29,20 +31,21 @@ type run struct {
 	// blockers counts for each node those before it that have not passed.
 	blockers []int
 	// due steps are tried in the next wave. starved ones wait for a variable.
-	due, starved          []int
-	opened                map[int]bool
+	due, starved []int
+	// opened groups have started. undecided steps have a condition that could not be evaluated yet.
+	opened, undecided     map[int]bool
 	spoiled, afterFailure memo
 	// stopped is set once a user or a step has terminated the run; stalled once a failure has suspended it.
 	stopped, stalled bool
-	// unsaved is set while status lacks something that a crash must not lose.
-	unsaved bool
+	// unsaved is set while status lacks something that a crash must not lose, and unsavable once storing it has failed.
+	unsaved, unsavable bool
 }
 
 func (p *Plan) resume(status *v1beta1.WorkflowStatus, now metav1.Time) *run {
 	stored := States(status)
 	r := &run{
 		Plan: p, status: status, now: now, states: make([]v1beta1.SubStepStatus, len(p.Steps)),
-		opened: map[int]bool{}, spoiled: memo{}, afterFailure: memo{},
+		opened: map[int]bool{}, undecided: map[int]bool{}, spoiled: memo{}, afterFailure: memo{},
 	}
 	for i := range p.Steps {
 		r.states[i] = stored[p.Steps[i].Name]
@@ -97,11 +100,37 @@ func (r *run) task(i int) Task {
 	if r.states[i].ID == "" {
 		r.set(i, Outcome{Phase: v1beta1.StepPending})
 	}
-	return Task{Step: &r.Steps[i], Status: r.states[i]}
+	task := Task{Step: &r.Steps[i], Status: r.states[i]}
+	for _, input := range task.Inputs {
+		if producers := r.graph.names.producersOf(input.From); len(producers) > 0 {
+			if task.Producers == nil {
+				task.Producers = map[string]bool{}
+			}
+			task.Producers[input.From] = slices.ContainsFunc(producers, func(j int) bool { return r.states[j].Phase == v1beta1.StepSucceeded })
+		}
+	}
+	return task
 }
 
-func (r *run) reached() []v1beta1.SubStepStatus {
-	return slices.DeleteFunc(slices.Clone(r.states), func(state v1beta1.SubStepStatus) bool { return state.ID == "" })
+func (r *run) haveProducersEnded(from string) bool {
+	producers := r.graph.names.producersOf(from)
+	return len(producers) > 0 && !slices.ContainsFunc(producers, func(i int) bool { return !r.isFinal(i) })
+}
+
+// statusReference matches a use of "status" in a condition, with the name of the step if that is spelt out.
+var statusReference = regexp.MustCompile(`\bstatus\b(?:\["([^"\\]+)"\]|\.(\w+))?`)
+
+// readBy returns the states that a step's condition can read. Giving it all of them would take quadratic time.
+func (r *run) readBy(step *Step) (states []v1beta1.SubStepStatus) {
+	for _, match := range statusReference.FindAllStringSubmatch(step.If, -1) {
+		if name := match[1] + match[2]; name == "" {
+			states = slices.Clone(r.states)
+			break
+		} else if i, known := r.graph.names.byName[name]; known {
+			states = append(states, r.states[i])
+		}
+	}
+	return slices.DeleteFunc(states, func(state v1beta1.SubStepStatus) bool { return state.ID == "" })
 }
 
 func (r *run) hasStartedMember(i int) bool {
@@ -156,7 +185,7 @@ func (r *run) markPending() {
 			}
 			message := "Pending on DependsOn: " + r.Steps[blocker].Name
 			if from, gives := r.graph.producers[i][blocker]; gives && !slices.Contains(step.dependencies, blocker) {
-				message = "Pending on Input: " + from
+				message = pendingOnInput + from
 			}
 			r.set(i, Outcome{Phase: v1beta1.StepPending, Message: message})
 			break

@@ -26,6 +26,7 @@ import (
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/metrics"
 	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/steps/runner"
 	"mizzen.dev/mizzen/internal/tracker"
 )
 
@@ -36,10 +37,11 @@ const (
 )
 
 // Add registers the controller with a manager that has not started. evaluator makes the calls that templates ask for; trial makes none.
-func Add(mgr ctrl.Manager, evaluator, trial cueeval.Evaluator, options Options) error {
+func Add(mgr ctrl.Manager, evaluator, trial cueeval.Evaluator, steps *runner.Runner, options Options) error {
 	ctx := context.Background() // nothing below blocks
 	r := &reconciler{
 		options:  options,
+		runner:   steps,
 		client:   mgr.GetClient(),
 		uncached: mgr.GetAPIReader(),
 		catalog:  catalog.New(mgr.GetCache(), options.SystemDefinitionNamespace),

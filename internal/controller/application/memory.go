@@ -10,6 +10,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/deliver"
+	"mizzen.dev/mizzen/internal/steps/runner"
 	"mizzen.dev/mizzen/internal/workflow"
 )
 
@@ -19,6 +20,9 @@ type memory struct {
 	uid      types.UID
 	retries  map[string]*workflow.Retries
 	disputes deliver.Disputes
+	run      runner.Memory
+	// toldOfLoss is set once an event has said that the run's context is gone.
+	toldOfLoss bool
 	// awaited is the end of the slow evaluation that will wake the Application.
 	awaited <-chan struct{}
 	// nextRepair is when repair is due, where it runs on a timer.

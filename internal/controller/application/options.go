@@ -60,8 +60,6 @@ type Options struct {
 
 	// SuspendOnFailure makes a step that has failed for good suspend the run.
 	SuspendOnFailure bool
-	// InMemoryContext keeps a run's variables in this process, not in a ConfigMap.
-	InMemoryContext bool
 
 	// ReplaceByDefault replaces objects where no resource-update policy says otherwise.
 	ReplaceByDefault bool

@@ -18,6 +18,7 @@ import (
 	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/metrics"
+	"mizzen.dev/mizzen/internal/steps/runner"
 	"mizzen.dev/mizzen/internal/workflow"
 )
 
@@ -33,6 +34,7 @@ type reconciler struct {
 	catalog      *catalog.Catalog
 	copier       catalog.Copier
 	deliverer    *deliver.Deliverer
+	runner       *runner.Runner
 	memories     memories
 	// wakeUp queues an Application. It is set before the first reconcile.
 	wakeUp func(types.NamespacedName)
@@ -56,6 +58,8 @@ type pass struct {
 	// plan is that of the delivery's revision, once it has been needed; planErr says why it has no steps.
 	plan    *workflow.Plan
 	planErr error
+	// units holds what the plan's deploy steps deliver, once that has been needed.
+	units map[*workflow.Step][]deliver.Unit
 	// irrevocable is set once a step has done what must not be done twice.
 	irrevocable bool
 

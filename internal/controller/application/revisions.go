@@ -156,12 +156,16 @@ func (p *pass) recordRun(ctx context.Context, r *revision.Revision, run *v1beta1
 	if held := r.Object.Status; held.Workflow != nil && held.Workflow.StartTime.Equal(&run.StartTime) && held.Succeeded == workflow.Succeeded(run) {
 		return nil
 	}
+	variables, err := p.runOf(run).Data(ctx)
+	if err != nil {
+		return fmt.Errorf("reading the run's context: %w", err)
+	}
 	type operation struct {
 		Op    string                            `json:"op"`
 		Path  string                            `json:"path"`
 		Value v1beta1.ApplicationRevisionStatus `json:"value"`
 	}
-	patch, err := json.Marshal([]operation{{"add", "/status", v1beta1.ApplicationRevisionStatus{Succeeded: workflow.Succeeded(run), Workflow: run}}})
+	patch, err := json.Marshal([]operation{{"add", "/status", v1beta1.ApplicationRevisionStatus{Succeeded: workflow.Succeeded(run), Workflow: run, WorkflowContext: variables}}})
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"mizzen.dev/mizzen/internal/metrics"
 	"mizzen.dev/mizzen/internal/render"
 	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/steps/runner"
 	"mizzen.dev/mizzen/internal/tracker"
 	"mizzen.dev/mizzen/internal/workflow"
 )
@@ -67,7 +68,7 @@ func (p *pass) follow(ctx context.Context, chosen *revision.Revision) error {
 		}
 		status.Workflow, status.Services, status.AppliedResources = nil, nil, nil
 		status.Conditions.Remove(v1beta1.ConditionRolledBack)
-		p.memory.retries = nil
+		p.memory.retries, p.memory.run, p.memory.toldOfLoss = nil, runner.Memory{}, false
 	}
 	status.LatestRevision = chosen.Ref.DeepCopy()
 	p.delivery.Run, p.delivery.Revision = run, chosen
@@ -103,7 +104,7 @@ func (p *pass) advance(ctx context.Context) *blockage {
 		if blocked := p.applyPolicies(ctx); blocked != nil {
 			return blocked
 		}
-		steps := &executor{pass: p, ctx: ctx}
+		steps := &executor{pass: p, ctx: ctx, run: p.runOf(run)}
 		if p.wakeAt(plan.Advance(run, p.now, steps)); steps.err != nil {
 			return blockedAt(stageRun, steps.err)
 		}

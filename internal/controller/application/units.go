@@ -5,16 +5,28 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/deliver"
+	"mizzen.dev/mizzen/internal/policy"
 	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/steps/components"
 	"mizzen.dev/mizzen/internal/workflow"
 )
 
 // unitsOf returns what a step delivers, if that can be told without running it. Inputs are not filled in.
 func (p *pass) unitsOf(step *workflow.Step) []deliver.Unit {
-	if step.Target == nil {
-		return nil
+	if step.Target != nil {
+		return []deliver.Unit{targetOf(step)}
 	}
-	return []deliver.Unit{targetOf(step)}
+	if units, known := p.units[step]; known || step.Type != workflow.TypeDeploy || len(step.Inputs) > 0 {
+		return units
+	}
+	if p.units == nil {
+		p.units = map[*workflow.Step][]deliver.Unit{}
+	}
+	// The step itself reports what is wrong with its policies.
+	if deploy, err := policy.DeployOf(step.Properties); err == nil {
+		p.units[step], _ = components.Units(p.delivery.Revision.Snapshot, deploy, policy.Fleet{DeprecatedSpec: p.options.DeprecatedPolicySpec})
+	}
+	return p.units[step]
 }
 
 func targetOf(step *workflow.Step) deliver.Unit {
@@ -56,7 +68,12 @@ func (p *pass) appliedUnits(exact bool) []deliver.Unit {
 // isPredictable reports whether no step can have changed what another delivered in a way that only running it would tell.
 func (p *pass) isPredictable() bool {
 	plan, _ := p.planOfRun()
-	return !slices.ContainsFunc(plan.Steps, func(step workflow.Step) bool { return step.RunsTemplate() && len(p.unitsOf(&step)) == 0 })
+	for i := range plan.Steps {
+		if step := &plan.Steps[i]; step.RunsTemplate() && len(p.unitsOf(step)) == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // certainUnits returns the units whose failure to render would be the end of the run, with nothing left to do about it.

@@ -43,7 +43,9 @@ func (p *part) String() string {
 // scoped is the name of a component or an output within one placement.
 type scoped struct{ cluster, namespace, name string }
 
-func (p *part) scoped(name string) scoped { return scoped{p.Placement.Cluster, p.Placement.Namespace, name} }
+func (p *part) scoped(name string) scoped {
+	return scoped{p.Placement.Cluster, p.Placement.Namespace, name}
+}
 
 // nearest prefers the replica with the part's own key.
 func (p *part) nearest(candidates []*part) []*part {

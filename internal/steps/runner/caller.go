@@ -4,14 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"time"
 
 	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/render"
 	"mizzen.dev/mizzen/internal/steps/discreet"
 )
 
@@ -94,28 +92,6 @@ func (e *evaluation) shown(message string) string {
 	}
 	return "The message is withheld, since the step has seen a value from a Secret"
 }
-
-// Discreet keeps the kind of an error, but of its text only what cannot quote a value from a Secret.
-func Discreet(err error) error {
-	if _, slow := errors.AsType[*cueeval.SlowError](err); slow {
-		return err
-	}
-	text := discreet.Withhold(err).Error()
-	if invalid, is := errors.AsType[*render.InvalidError](err); is {
-		without := *invalid
-		without.Problem = discreet.Withhold(discreet.Error(strings.TrimPrefix(invalid.Field+": not valid", ": "))).Error()
-		text = without.Error()
-	}
-	return discreetError{text, err}
-}
-
-type discreetError struct {
-	text  string
-	cause error
-}
-
-func (e discreetError) Error() string { return e.text }
-func (e discreetError) Unwrap() error { return e.cause }
 
 // besideInputs drops from a flat call's result what contradicts its inputs, as where a server has respelt a quantity.
 func besideInputs(result, input json.RawMessage) json.RawMessage {

@@ -148,7 +148,7 @@ func (e *evaluation) call(ctx context.Context, answer cueeval.StepAnswer) error 
 	reply, err := e.invoke(ctx, &caller{evaluation: e, site: c.Site, hasPatch: answer.HasPatch}, c)
 	if err != nil {
 		if e.secret {
-			return fmt.Errorf("calling %s.%s: %w", c.Provider, c.Function, Discreet(err)) // nor the path, whose names may be computed
+			return fmt.Errorf("calling %s.%s: %w", c.Provider, c.Function, call.Discreet(err)) // nor the path, whose names may be computed
 		}
 		return fmt.Errorf("calling %s.%s at %s: %w", c.Provider, c.Function, c.Site, err)
 	}
