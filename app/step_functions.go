@@ -8,6 +8,13 @@ import (
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/internal/steps/call"
 	"mizzen.dev/mizzen/internal/steps/components"
+	"mizzen.dev/mizzen/internal/steps/configs"
+	"mizzen.dev/mizzen/internal/steps/dates"
+	"mizzen.dev/mizzen/internal/steps/email"
+	"mizzen.dev/mizzen/internal/steps/httpcall"
+	"mizzen.dev/mizzen/internal/steps/kube"
+	"mizzen.dev/mizzen/internal/steps/promcheck"
+	"mizzen.dev/mizzen/internal/steps/query"
 	"mizzen.dev/mizzen/internal/steps/runner"
 )
 
@@ -24,11 +31,18 @@ func newStepRunner(mgr ctrl.Manager, t templates, s config.Settings) *runner.Run
 
 // stepFunctions returns all that the templates of steps can call, beside what the runner answers itself.
 func stepFunctions(t templates, s config.Settings) call.Table {
-	all := call.Table{}
+	all, access, replyBytes := call.Table{}, kube.Access{CheckSize: callLimits(s).CheckResults}, s.Limits.HTTPReplyBytes
 	for _, table := range []call.Table{
 		components.Functions(components.Options{
 			ClusterNamespace: s.Definitions.SystemNamespace, DeprecatedPolicySpec: s.Gates.Enabled(config.DeprecatedPolicySpec),
 		}),
+		kube.Functions(access),
+		httpcall.Functions(access, replyBytes),
+		email.Functions(),
+		promcheck.Functions(replyBytes),
+		dates.Functions(),
+		configs.Functions(access, t.calling),
+		query.Functions(access, replyBytes),
 	} {
 		maps.Copy(all, table)
 	}
