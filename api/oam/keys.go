@@ -40,19 +40,21 @@ const (
 
 // Annotations that steer an Application.
 const (
-	AnnotationPublishVersion    = "app.oam.dev/publishVersion"
-	AnnotationAutoUpdate        = "app.oam.dev/autoUpdate"
-	AnnotationRestartWorkflow   = "app.oam.dev/restart-workflow"
-	AnnotationWorkflowName      = "app.oam.dev/workflowName"
-	AnnotationReconcileInterval = "app.oam.dev/reconcile-interval"
-	AnnotationControllerVersion = "app.oam.dev/controller-version-require"
-	AnnotationKubeVelaVersion   = "oam.dev/kubevela-version"
-	AnnotationInplaceUpgrade    = "app.oam.dev/inplace-upgrade"
-	AnnotationFilterLabels      = "filter.oam.dev/label-keys"
-	AnnotationFilterAnnotations = "filter.oam.dev/annotation-keys"
-	AnnotationUsername          = "app.oam.dev/username"
-	AnnotationGroup             = "app.oam.dev/group"
-	AnnotationServiceAccount    = "app.oam.dev/service-account-name"
+	AnnotationPublishVersion     = "app.oam.dev/publishVersion"
+	AnnotationAutoUpdate         = "app.oam.dev/autoUpdate"
+	AnnotationAutoRevision       = "policy.oam.dev/auto-revision"
+	AnnotationSkipGlobalPolicies = "policy.oam.dev/skip-global"
+	AnnotationRestartWorkflow    = "app.oam.dev/restart-workflow"
+	AnnotationWorkflowName       = "app.oam.dev/workflowName"
+	AnnotationReconcileInterval  = "app.oam.dev/reconcile-interval"
+	AnnotationControllerVersion  = "app.oam.dev/controller-version-require"
+	AnnotationKubeVelaVersion    = "oam.dev/kubevela-version"
+	AnnotationInplaceUpgrade     = "app.oam.dev/inplace-upgrade"
+	AnnotationFilterLabels       = "filter.oam.dev/label-keys"
+	AnnotationFilterAnnotations  = "filter.oam.dev/annotation-keys"
+	AnnotationUsername           = "app.oam.dev/username"
+	AnnotationGroup              = "app.oam.dev/group"
+	AnnotationServiceAccount     = "app.oam.dev/service-account-name"
 )
 
 // Annotations on delivered objects and definitions.

@@ -37,7 +37,7 @@ type evaluation struct {
 
 func (r *componentRun) answer(c *compiler, req ComponentRequest) ComponentAnswer {
 	r.results = req.Results
-	if err := r.runComponent(c.compile(req.Component.Source, req.Component.Dialect), req.Component.Data); err != nil {
+	if err := r.runComponent(c.compile(req.Component.Source, req.Component.Dialect), req.Component.Data, req.Switchable); err != nil {
 		return r.failed(err)
 	}
 	for i, trait := range req.Traits {
@@ -61,10 +61,15 @@ func (r *componentRun) failed(err error) ComponentAnswer {
 	return ComponentAnswer{Failure: failureOf(err, r.trait, r.secret)}
 }
 
-func (r *componentRun) runComponent(p *program, data Data) error {
+func (r *componentRun) runComponent(p *program, data Data, switchable bool) error {
 	e, err := r.evaluateTemplate(p, data)
 	if err != nil {
 		return err
+	}
+	if switchable {
+		if off, err := e.isSwitchedOff(); off || err != nil {
+			return err
+		}
 	}
 	output := lookup(e.value, "output")
 	if !output.Exists() {

@@ -45,6 +45,8 @@ type ComponentRequest struct {
 	Traits []Template `json:"traits,omitempty"`
 	// Results are those of the calls that earlier answers asked for.
 	Results []Result `json:"results,omitempty"`
+	// Switchable lets the template turn itself off with enabled: false. The answer then has no objects.
+	Switchable bool `json:"switchable,omitempty"`
 }
 
 // NoTrait stands for the component's own template, in place of a trait's index.

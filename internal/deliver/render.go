@@ -76,7 +76,7 @@ func (d *Delivery) NoteSlow(err error) error {
 }
 
 func (d *Delivery) input(unit Unit) render.Input {
-	return render.Input{Application: d.Subject(), Revision: d.Revision.Ref, Definitions: d.definitions(), Component: unit.Component, Placement: unit.Placement}
+	return render.Input{Application: d.Subject(), Revision: d.Revision.Ref, Definitions: d.definitions(), Component: unit.Component, Placement: unit.Placement, Custom: d.Revision.Custom()}
 }
 
 func (d *Delivery) definitions() *v1beta1.Definitions { return &d.Revision.Snapshot.Definitions }

@@ -81,6 +81,13 @@ func (c templateContext) shared(reads *cueeval.Reads) (map[string]json.RawMessag
 		}
 		values["revision"] = revision
 	}
+	if in.Custom != nil {
+		values["custom"] = in.Custom
+	}
+	return encodeContext(values, reads)
+}
+
+func encodeContext(values map[string]any, reads *cueeval.Reads) (map[string]json.RawMessage, error) {
 	context := map[string]json.RawMessage{}
 	for name, value := range values {
 		if read := reads.Field(name); read != nil {

@@ -59,6 +59,8 @@ type Input struct {
 	Placement   Placement
 	// ClusterVersion is that of the target cluster.
 	ClusterVersion version.Info
+	// Custom is context.custom, which scoped policies give. It may be nil.
+	Custom json.RawMessage
 	// LiveWorkload is nil if the workload does not exist.
 	LiveWorkload json.RawMessage
 	// PostDispatch adds the objects of PostDispatch traits, which may rely on the workload's status.

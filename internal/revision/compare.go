@@ -45,6 +45,7 @@ type content struct {
 	Traits     map[string]v1beta1.TraitDefinitionSpec
 	Policies   map[string]v1beta1.PolicyDefinitionSpec
 	Steps      map[string]v1beta1.WorkflowStepDefinitionSpec
+	Origin     Origin                           `json:",omitzero"`
 	References references                       `json:",omitzero"`
 	Referred   map[string]*runtime.RawExtension `json:",omitempty"`
 }
@@ -70,6 +71,7 @@ func referencesOf(snapshot *v1beta1.Snapshot) (r references) {
 func contentOf(snapshot *v1beta1.Snapshot) content {
 	return content{
 		Spec:       snapshot.Application.Spec,
+		Origin:     OriginOf(snapshot),
 		References: referencesOf(snapshot),
 		Referred:   referredContent(snapshot),
 		Components: specsOf(snapshot.ComponentDefinitions, func(d *v1beta1.ComponentDefinition) v1beta1.ComponentDefinitionSpec { return d.Spec }),

@@ -23,6 +23,8 @@ type Revision struct {
 	Snapshot *v1beta1.Snapshot
 	// Object is nil where revisions are not stored. It may be shared with a cache.
 	Object *v1beta1.ApplicationRevision
+	// AssumedOrigin stands in for the origin that vela-core does not record.
+	AssumedOrigin Origin
 }
 
 // Open decodes a stored revision, reading no more than limit bytes of compressed content.
@@ -147,6 +149,8 @@ func Number(name string) int64 {
 
 func annotationsOf(app *v1beta1.Application) map[string]string {
 	annotations := maps.Clone(app.Annotations)
-	delete(annotations, corev1.LastAppliedConfigAnnotation)
+	for _, key := range []string{corev1.LastAppliedConfigAnnotation, annotationWritten, annotationCustom} {
+		delete(annotations, key)
+	}
 	return annotations
 }

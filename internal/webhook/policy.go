@@ -7,10 +7,9 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/render"
 	"mizzen.dev/mizzen/internal/schema"
 )
-
-const scopeApplication = "Application"
 
 // These conflict with a template whose switch is not a boolean.
 const (
@@ -19,8 +18,8 @@ const (
 )
 
 func (a *admitter) checkPolicy(ctx context.Context, d *v1beta1.PolicyDefinition, v *verdict) error {
-	if d.Spec.Global && d.Spec.Scope != scopeApplication {
-		v.refuse(specPath.Child("scope"), "a global policy needs the scope %s", scopeApplication)
+	if d.Spec.Global && d.Spec.Scope != render.ScopeApplication {
+		v.refuse(specPath.Child("scope"), "a global policy needs the scope %s", render.ScopeApplication)
 	}
 	template := catalog.View(d).Template()
 	if template == "" {
@@ -38,7 +37,7 @@ func (a *admitter) checkPolicy(ctx context.Context, d *v1beta1.PolicyDefinition,
 		requireDefaults(parameters, "parameter", v)
 	}
 	template += booleanSwitch
-	if d.Spec.Scope == scopeApplication {
+	if d.Spec.Scope == render.ScopeApplication {
 		template += booleanConfigSwitch
 	}
 	if answer, err = a.inspect(ctx, template, v); answer != nil && answer.Invalid != "" {

@@ -1,6 +1,7 @@
 package application
 
 import (
+	"crypto/sha256"
 	"slices"
 	"sync"
 	"time"
@@ -31,6 +32,9 @@ type memory struct {
 	periodic       bool
 	refusedRestart string
 	copies         *copies
+	rewritten      *rewritten
+	// policyReport is a digest of the ConfigMap about scoped policies, as last written or read.
+	policyReport [sha256.Size]byte
 	// writes holds our latest writes to the Application, newest first.
 	writes [2]ownWrite
 }

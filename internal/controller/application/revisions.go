@@ -35,8 +35,12 @@ func (p *pass) chooseRevision(ctx context.Context) *blockage {
 		return blockedAt(stageRevision, err)
 	}
 	p.delivery.Revision = chosen
-	if !p.stillServes(ctx, chosen, p.app) {
-		snapshot, err := p.takeSnapshot(ctx)
+	wish, err := p.wishOf(ctx, chosen)
+	if err != nil {
+		return blockedAt(stageStart, err)
+	}
+	if !wish.granted {
+		snapshot, err := p.takeSnapshot(ctx, wish)
 		if err != nil {
 			return blockedAt(stageParse, err)
 		}
@@ -65,12 +69,15 @@ func (p *pass) openLatest(stored []*v1beta1.ApplicationRevision) (*revision.Revi
 	return nil, nil
 }
 
-func (p *pass) takeSnapshot(ctx context.Context) (*v1beta1.Snapshot, error) {
-	snapshot, err := p.catalog.Snapshot(ctx, p.app)
+func (p *pass) takeSnapshot(ctx context.Context, w wish) (*v1beta1.Snapshot, error) {
+	snapshot, err := p.catalog.Snapshot(ctx, p.withSpec(w.spec))
 	if err != nil {
 		return nil, err
 	}
-	if _, fault := policy.ReleaseOf(p.app.Spec.Policies); fault != nil {
+	if len(w.policies) > 0 {
+		w.origin.Record(snapshot, w.policies)
+	}
+	if _, fault := policy.ReleaseOf(w.spec.Policies); fault != nil {
 		return nil, &invalidError{fault.Error()}
 	}
 	return snapshot, p.addCopies(ctx, snapshot)

@@ -83,7 +83,7 @@ func (r *reconciler) wakeUsers(ctx context.Context, used client.Object, q queue)
 		}
 		for i := range users.Items {
 			app, priority := &users.Items[i], priorityRoutine
-			if !isDefinition || revision.FollowsDefinitions(app) || isUnparsed(app) {
+			if !isDefinition || revision.FollowsDefinitions(app) || followsPolicies(app) || isUnparsed(app) {
 				priority = priorityNews
 			}
 			enqueue(q, client.ObjectKeyFromObject(app), priority)
