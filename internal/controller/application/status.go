@@ -74,7 +74,7 @@ func (p *pass) reportRun(found findings) {
 	switch {
 	case !run.Finished && run.Suspend:
 		status.Phase = v1beta1.PhaseWorkflowSuspending
-		p.notReady(v1beta1.ReasonProgressing, cmp.Or(run.Message, "The workflow is suspended."))
+		p.notReady(v1beta1.ReasonProgressing, describeSuspension(run))
 	case !run.Finished:
 		status.Phase = v1beta1.PhaseRunningWorkflow
 		p.notReady(v1beta1.ReasonProgressing, describeWait(status, unhealthy))
@@ -98,6 +98,20 @@ func (p *pass) reportRun(found findings) {
 			p.setCondition(v1beta1.ConditionReady, corev1.ConditionTrue, v1beta1.ReasonReconcileSuccess, "")
 		}
 	}
+}
+
+func describeSuspension(run *v1beta1.WorkflowStatus) string {
+	for _, step := range run.Steps {
+		for _, state := range append(slices.Clone(step.SubSteps), step.SubStepStatus) {
+			if state.Phase == v1beta1.StepSuspending && state.Reason == v1beta1.StepReasonSuspend {
+				return fmt.Sprintf("step %q is suspended: %s", state.Name, state.Message)
+			}
+			if state.Phase == v1beta1.StepFailed && run.Message != "" && state.Message != "" {
+				return fmt.Sprintf("%s: step %q failed: %s", run.Message, state.Name, state.Message)
+			}
+		}
+	}
+	return cmp.Or(run.Message, "The workflow is suspended.")
 }
 
 func describeWait(status *v1beta1.ApplicationStatus, unhealthy int) string {
