@@ -33,7 +33,7 @@ var (
 // kubeVelaGates leaves the meaning of an inert gate to its caveat.
 var kubeVelaGates = []Gate{
 	{config.ApplyOnce, alphaOff, "Never repair drift, and resync at --informer-sync-period."},
-	{"ApplyResourceByReplace", alphaOff, "Replace objects whole."},
+	{"ApplyResourceByReplace", alphaOff, "Write objects whole, Services apart, where no resource-update policy says otherwise."},
 	{"AuthenticateApplication", alphaOff, "Record at admission who wrote an Application, and act as that identity."},
 	{"ClientIdentityPenetration", alphaOff, ""},
 	{"DeprecatedObjectLabelSelector", alphaOff, "Accept the old spelling of a ref-objects selector."},

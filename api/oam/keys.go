@@ -79,4 +79,6 @@ const (
 	FieldManager = "mizzen"
 	// AnnotationTraitIndex tells apart the objects of traits that have the same type on one component.
 	AnnotationTraitIndex = "mizzen.dev/trait-index"
+	// AnnotationConfirmDeletion on a protected object, with the object's UID as its value, lets it be deleted.
+	AnnotationConfirmDeletion = "mizzen.dev/confirm-deletion"
 )

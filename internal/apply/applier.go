@@ -27,6 +27,8 @@ type Options struct {
 	DryRun bool
 	// AdoptUnowned takes over existing objects that no Application owns.
 	AdoptUnowned bool
+	// ReplaceByDefault writes objects whole, Services apart, where no policy says otherwise.
+	ReplaceByDefault bool
 	// AllowCrossNamespace lets an Application write outside its own namespace.
 	AllowCrossNamespace bool
 	Kinds               KindFilter
@@ -53,6 +55,8 @@ type Change struct {
 	Drift []string
 	// Refusal says why server-side apply refused the manifest, once it has.
 	Refusal string
+	// RecreateFor, if set, is the field for whose sake the object is deleted and created again.
+	RecreateFor string
 
 	owner types.NamespacedName
 	// current is nil when the object is thought not to exist.
@@ -60,7 +64,12 @@ type Change struct {
 	body    *unstructured.Unstructured
 	// autoscaled is true when body leaves spec.replicas to an autoscaler.
 	autoscaled bool
+	// claim, if set, is all that is written: the content is another sharer's, or kept by apply-once.
+	claim *holders
 }
+
+// Adopts reports whether the change takes over an object that no Application owns.
+func (c *Change) Adopts() bool { return c.current != nil && c.current.Owner.Name == "" }
 
 // Rival names the other field manager that last wrote to the object, if there is one.
 func (c *Change) Rival() string {
@@ -106,7 +115,7 @@ func (a *Applier) Permit(owner types.NamespacedName, ref live.Ref) (live.Ref, er
 func (a *Applier) Plan(ctx context.Context, owner types.NamespacedName, manifest Manifest) (*Change, error) {
 	current, watched := a.cluster.Peek(ctx, manifest.Ref)
 	// A dry run of a create-only write shows an unlabelled object too, so it stands in for the read.
-	if current == nil && (!watched || !a.options.DryRun) {
+	if current == nil && (!watched || !a.options.DryRun || manifest.Treatment.ReadOnly) {
 		var err error
 		if current, err = a.cluster.Fetch(ctx, manifest.Ref); err != nil {
 			return nil, fmt.Errorf("reading %s: %w", manifest.Ref, err)
@@ -115,7 +124,7 @@ func (a *Applier) Plan(ctx context.Context, owner types.NamespacedName, manifest
 	change := &Change{Manifest: manifest, owner: owner}
 	needed, err := a.assess(ctx, change, current)
 	if err == nil && needed && a.options.DryRun {
-		if needed, err = a.write(ctx, change, true); err != nil && !isOwnershipError(err) {
+		if needed, err = a.write(ctx, change, true); err != nil && !isOwnershipError(err) && !IsUnconfirmed(err) {
 			err = fmt.Errorf("pre-dispatch dryrun failed: %w", err)
 		}
 	}
@@ -167,11 +176,16 @@ type OwnershipError struct {
 	Ref live.Ref
 	// Owner is empty when no Application owns the object.
 	Owner types.NamespacedName
+	// Unshared is true when this Application would share the object, and its owner does not.
+	Unshared bool
 }
 
 func (e *OwnershipError) Error() string {
 	if e.Owner.Name == "" {
 		return fmt.Sprintf("%s exists but not managed by any application now", e.Ref)
+	}
+	if e.Unshared {
+		return fmt.Sprintf("%s is managed by other application %s and is not sharable: the owner needs a shared-resource policy too", e.Ref, e.Owner)
 	}
 	return fmt.Sprintf("%s is managed by other application %s", e.Ref, e.Owner)
 }

@@ -27,6 +27,11 @@ func clientSide(ctx context.Context, resource dynamic.ResourceInterface, change 
 	if err != nil {
 		return nil, err
 	}
+	return writeWhole(ctx, resource, change, merged, dryRun)
+}
+
+// writeWhole creates or updates with a plain request.
+func writeWhole(ctx context.Context, resource dynamic.ResourceInterface, change *Change, merged *unstructured.Unstructured, dryRun bool) (*unstructured.Unstructured, error) {
 	write := func(dryRun bool) (*unstructured.Unstructured, error) {
 		if change.current == nil {
 			return resource.Create(ctx, merged, metav1.CreateOptions{
@@ -65,7 +70,7 @@ func noteDropped(merged, body, trial *unstructured.Unstructured) error {
 	if err != nil {
 		return err
 	}
-	dropped, _, err := compare(body, stored)
+	dropped, err := compare(body, stored)
 	if err != nil {
 		return err
 	}

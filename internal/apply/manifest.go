@@ -14,6 +14,7 @@ import (
 
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/policy"
 )
 
 var digestSeed = maphash.MakeSeed()
@@ -23,6 +24,10 @@ type Manifest struct {
 	Ref live.Ref
 	// JSON is what a tracker stores.
 	JSON json.RawMessage
+	// Treatment is what the Application's policies say of the object.
+	Treatment policy.Treatment
+	// Repairing says that the write would undo drift, and is not a run's.
+	Repairing bool
 }
 
 // NewManifest tidies an object for applying. It takes over its argument.
@@ -40,12 +45,27 @@ func (m Manifest) Equal(other Manifest) bool {
 	if bytes.Equal(m.JSON, other.JSON) {
 		return true
 	}
-	a, errA := m.body()
-	b, errB := other.body()
-	return errA == nil && errB == nil && metadataOf(a, "labels", oam.LabelRenderHash) == metadataOf(b, "labels", oam.LabelRenderHash)
+	hash := m.Hash()
+	return hash != "" && hash == other.Hash()
 }
 
-func (m Manifest) digest() uint64 { return maphash.Bytes(digestSeed, m.JSON) }
+// Hash names the manifest's content, however its JSON is spelt. It is empty if that cannot be read.
+func (m Manifest) Hash() string {
+	body, err := m.body()
+	if err != nil {
+		return ""
+	}
+	return metadataOf(body, "labels", oam.LabelRenderHash)
+}
+
+// digest covers all that decides whether an object matches.
+func (m Manifest) digest() uint64 {
+	digest := maphash.Bytes(digestSeed, m.JSON)
+	if kept := m.kept(); m.Treatment.Shared || len(kept.Paths) > 0 {
+		digest ^= maphash.String(digestSeed, fmt.Sprint(m.Treatment.Shared, kept.Paths))
+	}
+	return digest
+}
 
 // body decodes the manifest and labels it with its hash, by which a live object tells which manifest it was last given.
 func (m Manifest) body() (*unstructured.Unstructured, error) {
@@ -56,12 +76,17 @@ func (m Manifest) body() (*unstructured.Unstructured, error) {
 	// What vela-core recorded has not been tidied, and the API server may have reordered it.
 	tidy(body)
 	body.SetNamespace(m.Ref.Namespace)
+	return body, stamp(body)
+}
+
+// stamp labels a tidied body with its hash.
+func stamp(body *unstructured.Unstructured) error {
 	canonical, err := json.Marshal(body.Object)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	sum := sha256.Sum256(canonical)
-	return body, setMetadata(body, "labels", oam.LabelRenderHash, hex.EncodeToString(sum[:8]))
+	return SetLabel(body, oam.LabelRenderHash, hex.EncodeToString(sum[:8]))
 }
 
 // tidy removes what only the server may set, which manifests exported from a cluster carry.

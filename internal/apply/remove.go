@@ -2,18 +2,18 @@ package apply
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/policy"
 )
 
 // Removal is an object that an Application no longer wants.
@@ -21,8 +21,30 @@ type Removal struct {
 	Ref live.Ref
 	// Orphan releases the object instead of deleting it.
 	Orphan bool
+	// Protected deletes it only once someone has confirmed that. Until then the error is an *UnconfirmedError.
+	Protected bool
+	// Rules are matched against the live object. They can add protections, and never take one away.
+	Rules []*policy.Rules
 	// Named says that a step asks for this very object. It goes even if no Application owns it, and it is an error if another does.
 	Named bool
+	// Passive only looks whether the object has gone by itself.
+	Passive bool
+
+	cascade bool
+}
+
+// UnconfirmedError reports a deletion that waits for a person.
+type UnconfirmedError struct {
+	Ref live.Ref
+	UID types.UID
+}
+
+func (e *UnconfirmedError) Error() string {
+	command := fmt.Sprintf("kubectl annotate --overwrite %s %s", strings.ToLower(e.Ref.Kind), e.Ref.Name)
+	if e.Ref.Namespace != "" {
+		command += " -n " + e.Ref.Namespace
+	}
+	return fmt.Sprintf("%s is protected from deletion; to let it go, run: %s %s=%s", e.Ref, command, oam.AnnotationConfirmDeletion, e.UID)
 }
 
 // Remove is the one way in which a delivered object is deleted. It leaves alone what is not owner's, hands over what others
@@ -37,10 +59,10 @@ func (a *Applier) Remove(ctx context.Context, owner types.NamespacedName, remova
 			done = err == nil
 		}
 	}
-	if err != nil {
-		return false, fmt.Errorf("removing %s: %w", removal.Ref, err)
+	if err != nil && !IsUnconfirmed(err) {
+		err = fmt.Errorf("removing %s: %w", removal.Ref, err)
 	}
-	return done, nil
+	return done && err == nil, err
 }
 
 func (a *Applier) remove(ctx context.Context, owner types.NamespacedName, removal Removal) (done bool, err error) {
@@ -50,19 +72,49 @@ func (a *Applier) remove(ctx context.Context, owner types.NamespacedName, remova
 	if err == nil && current != nil && !isHeldBy(current, owner) {
 		current, err = a.cluster.Fetch(ctx, ref)
 	}
-	if err == nil && current != nil && removal.Named && !isHeldBy(current, owner) && !isFree(current) {
+	if err != nil || current == nil {
+		return err == nil, err
+	}
+	if removal.Named && !isHeldBy(current, owner) && !isFree(current) {
 		return false, &OwnershipError{Ref: ref, Owner: current.Owner}
 	}
-	free := removal.Named && !removal.Orphan && current != nil && isFree(current)
+	removal = removal.underRules(current)
+	free := removal.Named && !removal.Orphan && isFree(current)
 	for attempt := 0; err == nil && current != nil && (isHeldBy(current, owner) || free && isFree(current)); attempt++ {
-		if attempt > conflictRetries || current.Deleting && attempt > 0 {
+		if removal.Passive || attempt > conflictRetries || current.Deleting && attempt > 0 {
 			return false, nil
 		}
-		if err = a.letGo(ctx, ref, current, owner, removal.Orphan); err == nil || apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		if err = a.letGo(ctx, owner, removal, current); err == nil || apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 			current, err = a.cluster.Fetch(ctx, ref)
 		}
 	}
 	return err == nil, err
+}
+
+// MaySpare reports whether the object might outlast its removal.
+func (r Removal) MaySpare(object *live.Object) bool {
+	r = r.underRules(object)
+	return r.Orphan || r.Protected || len(object.SharedBy) > 0
+}
+
+func (r Removal) underRules(object *live.Object) Removal {
+	for _, rules := range r.Rules {
+		if rules.SinglesOut() {
+			treatment := rules.For(policy.SubjectOf(policy.Heading(object.JSON)))
+			r.Orphan, r.Protected = r.Orphan || treatment.Spared(), r.Protected || treatment.Protected
+			r.cascade = r.cascade || treatment.Propagation == policy.Cascading
+		}
+	}
+	return r
+}
+
+// confirmed asks for the object's UID, which neither a manifest nor a backup can bring along.
+func (r Removal) confirmed(object *live.Object) error {
+	if !r.Protected || object.Deleting ||
+		metadataOf(policy.Heading(object.JSON), "annotations", oam.AnnotationConfirmDeletion) == string(object.UID) {
+		return nil
+	}
+	return &UnconfirmedError{Ref: r.Ref, UID: object.UID}
 }
 
 func isHeldBy(object *live.Object, app types.NamespacedName) bool {
@@ -72,49 +124,30 @@ func isHeldBy(object *live.Object, app types.NamespacedName) bool {
 func isFree(object *live.Object) bool { return object.Owner.Name == "" && len(object.SharedBy) == 0 }
 
 // letGo makes the one write that ends owner's hold on this version of the object.
-func (a *Applier) letGo(ctx context.Context, ref live.Ref, current *live.Object, owner types.NamespacedName, orphan bool) error {
-	resource, err := a.cluster.Resource(ref)
+func (a *Applier) letGo(ctx context.Context, owner types.NamespacedName, removal Removal, current *live.Object) error {
+	resource, err := a.cluster.Resource(removal.Ref)
 	if err != nil {
 		return err
 	}
-	others := slices.DeleteFunc(slices.Clone(current.SharedBy), func(sharer types.NamespacedName) bool { return sharer == owner })
+	heirs := holders{sharers: otherSharers(current, owner)}
 	switch {
 	case current.Owner != owner && current.Owner.Name != "":
-		return handOver(ctx, resource, current, current.Owner, others)
-	case len(others) > 0:
-		return handOver(ctx, resource, current, others[0], others)
-	case orphan:
-		return handOver(ctx, resource, current, types.NamespacedName{}, nil)
+		heirs.owner = current.Owner
+	case len(heirs.sharers) > 0:
+		heirs.owner = heirs.sharers[0]
+	case removal.Orphan:
 	case current.Deleting:
 		return nil
 	default:
-		return resource.Delete(ctx, ref.Name, metav1.DeleteOptions{
-			Preconditions: &metav1.Preconditions{UID: &current.UID, ResourceVersion: &current.ResourceVersion},
-		})
-	}
-}
-
-// handOver sets the object's owner and sharers; an empty value removes its label or annotation.
-func handOver(ctx context.Context, resource dynamic.ResourceInterface, current *live.Object, owner types.NamespacedName, sharers []types.NamespacedName) error {
-	orNull := func(value string) *string {
-		if value == "" {
-			return nil
+		if err := removal.confirmed(current); err != nil {
+			return err
 		}
-		return &value
+		options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &current.UID, ResourceVersion: &current.ResourceVersion}}
+		if removal.cascade {
+			options.PropagationPolicy = new(metav1.DeletePropagationBackground)
+		}
+		return resource.Delete(ctx, removal.Ref.Name, options)
 	}
-	type metadata struct {
-		ResourceVersion string             `json:"resourceVersion"`
-		Labels          map[string]*string `json:"labels"`
-		Annotations     map[string]*string `json:"annotations"`
-	}
-	patch, err := json.Marshal(map[string]metadata{"metadata": {
-		ResourceVersion: current.ResourceVersion,
-		Labels:          map[string]*string{oam.LabelAppName: orNull(owner.Name), oam.LabelAppNamespace: orNull(owner.Namespace)},
-		Annotations:     map[string]*string{oam.AnnotationSharedBy: orNull(live.FormatSharers(sharers))},
-	}})
-	if err != nil {
-		return err
-	}
-	_, err = resource.Patch(ctx, current.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: oam.FieldManager})
+	_, err = setHolders(ctx, resource, current, heirs, false)
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
@@ -27,18 +28,12 @@ func (a *Applier) send(ctx context.Context, change *Change, dryRun bool) error {
 	if err != nil {
 		return err
 	}
-	var answer *unstructured.Unstructured
-	if change.Refusal == "" {
-		answer, err = a.serverSide(ctx, resource, change, dryRun)
-		change.Refusal = refusalIn(err, ref)
-		if apierrors.IsInvalid(err) {
-			// The merge may be at fault, not the manifest: it keeps nulls, stale defaults and list elements whose key was edited.
-			change.Refusal = describeRefusal(ref, err.Error())
+	if change.RecreateFor != "" && change.current != nil {
+		if err := a.makeWay(ctx, resource, change, dryRun); err != nil || dryRun {
+			return err
 		}
 	}
-	if change.Refusal != "" {
-		answer, err = clientSide(ctx, resource, change, dryRun)
-	}
+	answer, err := a.request(ctx, resource, change, dryRun)
 	if err != nil || dryRun {
 		return err
 	}
@@ -47,10 +42,44 @@ func (a *Applier) send(ctx context.Context, change *Change, dryRun bool) error {
 		return err
 	}
 	// Writing the manifest again could give nothing else. Without replicas, though, it holds only while the autoscaler does.
-	if !change.autoscaled {
+	if !change.autoscaled && change.claim == nil {
 		written.Matches.Store(change.Manifest.digest())
 	}
 	return nil
+}
+
+// request writes in the way that the change calls for, and returns the server's answer.
+func (a *Applier) request(ctx context.Context, resource dynamic.ResourceInterface, change *Change, dryRun bool) (*unstructured.Unstructured, error) {
+	switch ref := change.Manifest.Ref; {
+	case change.claim != nil:
+		answer, err := setHolders(ctx, resource, change.current, *change.claim, dryRun)
+		return answer, conflictIfGone(err, ref)
+	case change.current != nil && a.replaces(change.Manifest):
+		whole, err := replacement(change)
+		if err != nil {
+			return nil, err
+		}
+		answer, err := writeWhole(ctx, resource, change, whole, dryRun)
+		return answer, conflictIfGone(err, ref)
+	case change.Refusal == "":
+		answer, err := a.serverSide(ctx, resource, change, dryRun)
+		if change.Refusal = refusalIn(err, ref); apierrors.IsInvalid(err) {
+			// The merge may be at fault, not the manifest: it keeps nulls, stale defaults and list elements whose key was edited.
+			change.Refusal = describeRefusal(ref, err.Error())
+		}
+		if change.Refusal == "" {
+			return answer, err
+		}
+	}
+	return clientSide(ctx, resource, change, dryRun)
+}
+
+// conflictIfGone has the change assessed anew if its object has gone meanwhile.
+func conflictIfGone(err error, ref live.Ref) error {
+	if apierrors.IsNotFound(err) {
+		return apierrors.NewConflict(schema.GroupResource{Group: ref.Group, Resource: ref.Kind}, ref.Name, err)
+	}
+	return err
 }
 
 func (a *Applier) serverSide(ctx context.Context, resource dynamic.ResourceInterface, change *Change, dryRun bool) (*unstructured.Unstructured, error) {

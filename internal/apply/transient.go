@@ -10,8 +10,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-// IsTransient reports whether err says nothing of the request itself: the server was unreachable, busy or broken, or another writer came first.
+// IsTransient reports whether err says nothing of the request itself: the server was unreachable, busy or broken, another writer came first,
+// or an object has yet to be confirmed for deletion, or to go.
 func IsTransient(err error) bool {
+	if IsUnconfirmed(err) || errors.Is(err, errStillThere) {
+		return true
+	}
 	if status, answered := errors.AsType[*apierrors.StatusError](err); answered {
 		code := status.Status().Code
 		return code >= http.StatusInternalServerError || code == http.StatusConflict || code == http.StatusTooManyRequests ||
@@ -19,4 +23,10 @@ func IsTransient(err error) bool {
 	}
 	_, network := errors.AsType[net.Error](err)
 	return network || errors.Is(err, context.Canceled) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// IsUnconfirmed reports whether err is that of a deletion which waits for a person.
+func IsUnconfirmed(err error) bool {
+	_, is := errors.AsType[*UnconfirmedError](err)
+	return is
 }

@@ -11,10 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/apply"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/tracker"
 )
 
 // A tracker is readable by many who may not read Secrets, so a Secret's manifest rests in a companion Secret instead.
@@ -65,12 +67,12 @@ func split(manifest apply.Manifest) (data, rest json.RawMessage, err error) {
 	return data, rest, err
 }
 
-func (d *Delivery) saveCompanion(ctx context.Context, manifest apply.Manifest) error {
+func (d *Delivery) saveCompanion(ctx context.Context, revisionName string, manifest apply.Manifest) error {
 	data, rest, err := split(manifest)
 	if err != nil {
 		return err
 	}
-	ref := d.companionRef(d.trackerRevision(), manifest.Ref.Key)
+	ref := d.companionRef(revisionName, manifest.Ref.Key)
 	var owned metav1.ObjectMeta
 	revision.Own(&owned, d.App)
 
@@ -94,6 +96,14 @@ func (d *Delivery) saveCompanion(ctx context.Context, manifest apply.Manifest) e
 		return fmt.Errorf("keeping the manifest of %s: %w", manifest.Ref, err)
 	}
 	return nil
+}
+
+func (d *Delivery) removeCompanion(ctx context.Context, revisionName string, entry v1beta1.ManagedResource) error {
+	if !tracker.HasCompanion(entry) {
+		return nil
+	}
+	_, err := d.shared.Applier.Remove(ctx, d.owner(), apply.Removal{Ref: d.companionRef(revisionName, tracker.KeyOf(entry))})
+	return err
 }
 
 // loadCompanion returns the manifest that rests in a companion. Its JSON is nil if the companion is gone.

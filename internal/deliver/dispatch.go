@@ -101,7 +101,7 @@ func (d *Delivery) DispatchPolicies(ctx context.Context) error {
 // NeedsAnotherLook reports whether dispatching a component again could apply anything while its step waits.
 func (d *Delivery) NeedsAnotherLook(component v1beta1.Component) bool {
 	early, _ := d.shared.Renderer.Varies(d.definitions(), component)
-	return early || d.hasStage(component, v1beta1.StagePreDispatch) || d.hasStage(component, v1beta1.StagePostDispatch)
+	return early || d.Rules().KeepsDrift() || d.hasStage(component, v1beta1.StagePreDispatch) || d.hasStage(component, v1beta1.StagePostDispatch)
 }
 
 // Refresh renders the PostDispatch traits of finished units again, since they may follow the workload's status.

@@ -4,18 +4,22 @@ import (
 	"encoding/json"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/tracker"
 )
 
 // expires reports whether an entry is a Job that Kubernetes removes once it has finished.
 // Its absence after good health is its end, not drift: bringing it back would run it again and again.
 func expires(entry v1beta1.ManagedResource) bool {
+	return isExpiringJob(entry.ClusterObjectReference, rawOf(entry)) || tracker.NotesOf(entry).Expires
+}
+
+func isExpiringJob(ref v1beta1.ClusterObjectReference, manifest []byte) bool {
 	var job struct {
 		Spec struct {
 			TTL *int64 `json:"ttlSecondsAfterFinished"`
 		} `json:"spec"`
 	}
-	return entry.APIVersion == "batch/v1" && entry.Kind == "Job" && entry.Raw != nil &&
-		json.Unmarshal(entry.Raw.Raw, &job) == nil && job.Spec.TTL != nil
+	return ref.APIVersion == "batch/v1" && ref.Kind == "Job" && json.Unmarshal(manifest, &job) == nil && job.Spec.TTL != nil
 }
 
 // lastHealth returns what status says of a unit in this run.

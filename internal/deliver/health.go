@@ -40,7 +40,7 @@ func (d *Delivery) Health(ctx context.Context, unit Unit) Verdict {
 			continue
 		}
 		ref := live.RefFrom(entry.ClusterObjectReference)
-		object, err := d.read(ctx, ref)
+		object, usable, err := d.readTracked(ctx, entry)
 		switch {
 		case err != nil:
 			trouble = append(trouble, fault{entry.Trait, err.Error()})
@@ -48,12 +48,13 @@ func (d *Delivery) Health(ctx context.Context, unit Unit) Verdict {
 			ended = ended || entry.Trait == ""
 		case object == nil:
 			trouble = append(trouble, fault{entry.Trait, fmt.Sprintf("%s is missing", ref)})
-		case object.Owner != d.owner() && !slices.Contains(object.SharedBy, d.owner()):
+		case !usable:
 			trouble = append(trouble, fault{entry.Trait, fmt.Sprintf("%s no longer belongs to this Application", ref)})
 		case object.Deleting && !expires(entry):
 			trouble = append(trouble, fault{entry.Trait, fmt.Sprintf("%s is being deleted", ref)})
 		default:
-			input.Objects = append(input.Objects, health.Object{Trait: entry.Trait, Key: object.OutputKey, TraitIndex: object.TraitIndex, JSON: object.JSON})
+			key, traitIndex := outputOf(entry, object)
+			input.Objects = append(input.Objects, health.Object{Trait: entry.Trait, Key: key, TraitIndex: traitIndex, JSON: object.JSON})
 			if entry.Trait == "" {
 				workload = object
 			}
@@ -108,12 +109,11 @@ func (f fault) mark(status *v1beta1.ComponentStatus) {
 
 // Applied lists the objects that the run has recorded. It reports false if the run has no tracker.
 func (d *Delivery) Applied() ([]v1beta1.ClusterObjectReference, bool) {
-	t := d.Ledger.Current(d.Run)
-	if t == nil {
+	if d.Ledger.Current(d.Run) == nil {
 		return nil, false
 	}
 	var applied []v1beta1.ClusterObjectReference
-	for _, entry := range lastEntries(t) {
+	for _, entry := range lastOfEach(d.runEntries()) {
 		if !entry.Deleted {
 			entry.FieldPath = ""
 			applied = append(applied, entry.ClusterObjectReference)
@@ -123,16 +123,18 @@ func (d *Delivery) Applied() ([]v1beta1.ClusterObjectReference, bool) {
 }
 
 // lastEntries returns one entry for each object of a tracker: the one that has its manifest.
-func lastEntries(t *tracker.Tracker) []v1beta1.ManagedResource {
-	last := make(map[live.Key]int, len(t.Entries))
-	for i, entry := range t.Entries {
+func lastEntries(t *tracker.Tracker) []v1beta1.ManagedResource { return lastOfEach(t.Entries) }
+
+func lastOfEach(all []v1beta1.ManagedResource) []v1beta1.ManagedResource {
+	last := make(map[live.Key]int, len(all))
+	for i, entry := range all {
 		last[tracker.KeyOf(entry)] = i
 	}
-	if len(last) == len(t.Entries) {
-		return t.Entries
+	if len(last) == len(all) {
+		return all
 	}
 	entries := make([]v1beta1.ManagedResource, 0, len(last))
-	for i, entry := range t.Entries {
+	for i, entry := range all {
 		if last[tracker.KeyOf(entry)] == i {
 			entries = append(entries, entry)
 		}

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/apply"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/tracker"
@@ -21,10 +20,8 @@ func (d *Delivery) ApplyObjects(ctx context.Context, objects []*unstructured.Uns
 	b := &batch{Delivery: d, errs: make([]error, 1)}
 	parcels := make([]*parcel, len(objects))
 	for i, object := range objects {
-		for key, value := range map[string]string{oam.LabelAppName: d.App.Name, oam.LabelAppNamespace: d.App.Namespace} {
-			if err := apply.SetLabel(object, key, value); err != nil {
-				return nil, fmt.Errorf("labelling %s: %w", live.RefOf(object), err)
-			}
+		if err := apply.Own(object, d.owner()); err != nil {
+			return nil, fmt.Errorf("labelling %s: %w", live.RefOf(object), err)
 		}
 		parcels[i] = &parcel{object: object, notes: tracker.Notes{Sensitive: sensitive}}
 	}
@@ -46,20 +43,32 @@ func (d *Delivery) ApplyObjects(ctx context.Context, objects []*unstructured.Uns
 }
 
 // DeleteObject deletes what a step names, with the protections of every other deletion. It need not be the
-// Application's, but must be no other's. It reports whether the object is gone or released yet.
+// Application's, but must be no other's. It reports whether the object is gone or released yet. While deletion
+// protection holds it, the error says how to confirm, and apply.IsTransient is true of it.
 func (d *Delivery) DeleteObject(ctx context.Context, ref live.Ref) (done bool, err error) {
 	if ref, err = d.shared.Applier.Permit(d.owner(), ref); err != nil {
 		return false, err
 	}
-	entries := slices.DeleteFunc(entriesIn(d.Ledger.All()), func(entry v1beta1.ManagedResource) bool { return tracker.KeyOf(entry) != ref.Key })
+	if err := mayDelete(d.guards()...); err != nil {
+		return false, err
+	}
+	object, err := d.read(ctx, ref)
+	if err != nil {
+		return false, err
+	}
+	entries := d.entriesFor(ref.Key)
+	removal := d.removalOf(ref, entries)
+	// What a step has once handed over is another's now, and asking again is no error.
+	removal.Named = !slices.ContainsFunc(entries, func(entry v1beta1.ManagedResource) bool { return tracker.NotesOf(entry).Spared })
 	// The mark comes first, or repair would bring the object back.
-	if err := d.Ledger.MarkDeleted(ctx, ref.Key); err != nil {
+	if err := d.Ledger.MarkDeleted(ctx, ref.Key, object != nil && removal.MaySpare(object)); err != nil {
 		return false, err
 	}
 	d.forgetDerived()
-	removal := apply.Removal{Ref: ref, Named: true}
-	removal.Orphan = slices.ContainsFunc(entries, func(entry v1beta1.ManagedResource) bool { return entry.SkipGC })
-	return d.shared.Applier.Remove(d.AsApplication(ctx), d.owner(), removal)
+	if done, err = d.shared.Applier.Remove(d.AsApplication(ctx), d.owner(), removal); !done && object != nil && object.Owner.Name == "" {
+		d.awaitObject(ref, object)
+	}
+	return done, err
 }
 
 // Observed is the live objects of a unit, as a step sees them.
@@ -83,7 +92,8 @@ func (d *Delivery) Observe(ctx context.Context, unit Unit) (Observed, error) {
 		case entry.Trait == "":
 			observed.Output = object.JSON
 		default:
-			observed.Outputs[object.OutputKey] = object.JSON
+			key, _ := outputOf(entry, object)
+			observed.Outputs[key] = object.JSON
 		}
 		observed.Sensitive = observed.Sensitive || tracker.KeyOf(entry).IsSecret() || tracker.NotesOf(entry).Sensitive
 	}

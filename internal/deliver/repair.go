@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"mizzen.dev/mizzen/internal/apply"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/metrics"
+	"mizzen.dev/mizzen/internal/policy"
 	"mizzen.dev/mizzen/internal/revision"
 	"mizzen.dev/mizzen/internal/tracker"
 )
@@ -26,7 +28,7 @@ const fieldsNamed = 5
 func (d *Delivery) Repair(ctx context.Context, history bool, disputes *Disputes, now time.Time) (repaired bool, err error) {
 	trackers := d.staying()
 	if history {
-		trackers = d.Ledger.All()
+		trackers = append(trackers, d.retiring()...)
 	}
 	var errs []error
 	seen := sets.New[live.Key]()
@@ -53,18 +55,24 @@ func (d *Delivery) TurnBack(ctx context.Context, to *revision.Revision) error {
 	if err := d.Ledger.Promote(ctx, d.Run, to.Ref.Name); err != nil {
 		return err
 	}
-	d.Revision = to
+	d.Revision, d.turnedBack = to, true
 	d.forgetDerived()
 	return nil
 }
 
-// HasHistory reports whether any tracker is left to retire.
-func (d *Delivery) HasHistory() bool { return len(d.retiring()) > 0 }
+// HasHistory reports whether any tracker is left that no sweep has been through.
+func (d *Delivery) HasHistory() bool {
+	return slices.ContainsFunc(d.retiring(), (*tracker.Tracker).IsWhole)
+}
 
 func (d *Delivery) repair(ctx context.Context, t *tracker.Tracker, entry v1beta1.ManagedResource, disputes *Disputes, now time.Time) (bool, error) {
 	manifest, err := d.recordedManifest(ctx, t, entry)
 	if err != nil || manifest.JSON == nil {
 		return false, err
+	}
+	manifest.Treatment = d.recordedTreatment(entry, manifest.JSON)
+	if kept := &manifest.Treatment.Kept; d.turnedBack && d.HasHistory() {
+		*kept = policy.Kept{OnRepair: kept.OnUpdate, Whole: kept.Whole, Paths: kept.Paths} // to apply-once, a rollback is an update
 	}
 	ctx = d.AsApplication(ctx)
 	change, err := d.shared.Applier.Inspect(ctx, d.owner(), manifest)
@@ -95,12 +103,19 @@ func (d *Delivery) recordedManifest(ctx context.Context, t *tracker.Tracker, ent
 	case entry.Raw != nil:
 		manifest.JSON = entry.Raw.Raw
 	case tracker.HasCompanion(entry):
-		return d.loadCompanion(ctx, t.Revision(), manifest.Ref)
+		return d.loadCompanion(ctx, d.shelfOf(t), manifest.Ref)
 	}
 	return manifest, nil
 }
 
+func describeRecreation(change *apply.Change) string {
+	return fmt.Sprintf("Deleted %s and created it again, for a change of %s", change.Manifest.Ref, change.RecreateFor)
+}
+
 func describeRepair(change *apply.Change) string {
+	if change.RecreateFor != "" {
+		return describeRecreation(change)
+	}
 	if len(change.Drift) == 0 {
 		return fmt.Sprintf("Recreated %s, which was missing", change.Manifest.Ref)
 	}

@@ -2,15 +2,13 @@ package deliver
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/policy"
 	"mizzen.dev/mizzen/internal/tracker"
 )
 
@@ -20,26 +18,31 @@ func (d *Delivery) Restore(ctx context.Context, delivered []Unit) error {
 	if err := d.Ledger.Rescue(ctx, d.Run); err != nil {
 		return err
 	}
-	if lost, err := d.hasLostRecords(ctx); err != nil || !lost {
+	if lost, err := d.hasLostRecords(ctx); err != nil {
 		return err
+	} else if !lost {
+		return d.restoreRoot(ctx)
 	}
-	orders := make([]Order, len(delivered))
-	for i, unit := range delivered {
-		orders[i].Unit = unit
-	}
-	for _, receipt := range d.Dispatch(ctx, orders) {
-		if receipt.Err != nil {
-			return receipt.Err
-		}
+	d.restoring = true
+	err := d.dispatchAll(ctx, delivered)
+	if d.restoring = false; err != nil {
+		return err
 	}
 	// What cannot be rendered stays tracked, without a manifest, so that it is still judged and cleaned up.
 	entries := d.unrecorded()
 	for i, entry := range entries {
 		object, _ := d.shared.Cluster.Peek(ctx, live.RefFrom(entry.ClusterObjectReference))
-		var labelled metav1.PartialObjectMetadata
-		if object != nil && json.Unmarshal(object.JSON, &labelled) == nil && labelled.Labels[oam.LabelResourceType] != "" {
-			entries[i].Component, entries[i].Trait = labelled.Labels[oam.LabelComponent], labelled.Labels[oam.LabelTraitType]
+		if object == nil {
+			continue
 		}
+		heading := policy.Heading(object.JSON)
+		subject := policy.SubjectOf(heading)
+		if subject.OAMType != "" {
+			entries[i].Component, entries[i].Trait = subject.Component, subject.TraitType
+		}
+		treatment := d.Rules().For(subject)
+		notes := tracker.Notes{Marks: d.marksOf(heading, treatment)}
+		entries[i].FieldPath, entries[i].SkipGC = notes.FieldPath(), treatment.Spared()
 	}
 	if len(entries) > 0 {
 		d.forgetDerived()
@@ -47,10 +50,41 @@ func (d *Delivery) Restore(ctx context.Context, delivered []Unit) error {
 	return d.Ledger.Record(ctx, d.Run, entries)
 }
 
+func (d *Delivery) restoreRoot(ctx context.Context) error {
+	if d.Ledger.Root() != nil || !d.Rules().SinglesOut() {
+		return nil
+	}
+	return d.updateRoot(ctx, false)
+}
+
+// Redeliver applies units once more if apply-once has left the run without manifests. A rollback needs that.
+func (d *Delivery) Redeliver(ctx context.Context, units []Unit) error {
+	if !d.omitsManifests() {
+		return nil
+	}
+	return d.dispatchAll(ctx, units)
+}
+
+func (d *Delivery) dispatchAll(ctx context.Context, units []Unit) error {
+	orders := make([]Order, len(units))
+	for i, unit := range units {
+		orders[i].Unit = unit
+	}
+	for _, receipt := range d.Dispatch(ctx, orders) {
+		if receipt.Err != nil {
+			return receipt.Err
+		}
+	}
+	return nil
+}
+
 func (d *Delivery) hasLostRecords(ctx context.Context) (bool, error) {
 	t := d.Ledger.Current(d.Run)
 	if t == nil || len(d.unrecorded()) > 0 {
 		return true, nil
+	}
+	if d.omitsManifests() {
+		return false, nil
 	}
 	for _, entry := range lastEntries(t) {
 		if ref := live.RefFrom(entry.ClusterObjectReference); tracker.HasCompanion(entry) && !entry.Deleted && entry.Component != "" && entry.Creator != creatorPolicy {

@@ -9,45 +9,67 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/apply"
 	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/policy"
+	"mizzen.dev/mizzen/internal/revision"
 	"mizzen.dev/mizzen/internal/tracker"
 )
 
-// Sweep removes what only earlier runs wanted, and then their trackers. It is for after a successful run.
-// Before any object goes, confirm must vouch that the Application is still as this delivery saw it, and the
-// trackers are read again from the server. It returns the objects that are not gone yet.
-func (d *Delivery) Sweep(ctx context.Context, confirm func(context.Context) error) ([]live.Ref, error) {
-	retiring := d.retiring()
-	if len(retiring) == 0 {
-		return nil, nil
+// Sweep removes what only earlier runs wanted, and then their trackers. It is for after a finished run; failed says that
+// this may not have reached all that it wants. Before any object goes, confirm must vouch that the Application is still as
+// this delivery saw it, and the trackers are read again from the server.
+func (d *Delivery) Sweep(ctx context.Context, failed bool, confirm func(context.Context) error) (Leftovers, error) {
+	if len(d.retiring()) == 0 {
+		return Leftovers{}, nil
 	}
-	if len(d.unwanted(retiring)) > 0 {
+	passive := slices.ContainsFunc(d.guards(), func(rules *policy.Rules) bool { return rules.KeepLegacy })
+	if unwanted, _ := d.sortOut(failed); len(unwanted) > 0 && !passive {
+		if err := mayDelete(d.guards()...); err != nil {
+			return Leftovers{}, err
+		}
 		if err := confirm(ctx); err != nil {
-			return nil, err
+			return Leftovers{}, err
 		}
 		if err := d.reload(ctx); err != nil {
-			return nil, err
+			return Leftovers{}, err
 		}
-		retiring = d.retiring()
 	}
 	if len(d.unrecorded()) > 0 {
-		return nil, errors.New("the trackers of earlier runs are kept, because that of the current run is missing or incomplete")
+		return Leftovers{}, errors.New("the trackers of earlier runs are kept, because that of the current run is missing or incomplete")
 	}
-	return d.collect(ctx, retiring, d.unwanted(retiring), false)
+	if err := d.updateRoot(ctx, !failed); err != nil {
+		return Leftovers{}, err
+	}
+	unwanted, serving := d.sortOut(failed)
+	c := d.newCollection(d.retiring(), unwanted)
+	c.serving = serving
+	for _, it := range c.items {
+		it.Passive = passive
+	}
+	return c.run(ctx)
 }
 
 // TearDown removes everything that a deleted Application has applied, and then its trackers.
-// It returns the objects that are not gone yet.
-func (d *Deliverer) TearDown(ctx context.Context, app *v1beta1.Application) ([]live.Ref, error) {
-	delivery := &Delivery{App: app, shared: d}
+// latest is its latest revision, or nil if that is not at hand.
+func (d *Deliverer) TearDown(ctx context.Context, app *v1beta1.Application, latest *revision.Revision) (Leftovers, error) {
+	delivery := &Delivery{App: app, Revision: latest, shared: d}
 	if err := delivery.reload(ctx); err != nil {
-		return nil, err
+		return Leftovers{}, err
 	}
 	all := delivery.Ledger.All()
 	// Status still names the objects of a tracker that was removed by force.
-	entries := append(entriesIn(all), delivery.listedInStatus()...)
-	return delivery.collect(ctx, all, entries, slices.Contains(app.Finalizers, oam.FinalizerOrphan))
+	c := delivery.newCollection(all, append(entriesIn(all), delivery.listedInStatus()...))
+	orphan := slices.Contains(app.Finalizers, oam.FinalizerOrphan)
+	// A fault in the revision does not count, since nobody could mend it now.
+	if len(c.items) > 0 && !orphan {
+		if err := mayDelete(delivery.book.spec); err != nil {
+			return Leftovers{}, err
+		}
+	}
+	for _, it := range c.items {
+		it.Orphan = it.Orphan || orphan
+	}
+	return c.run(ctx)
 }
 
 func (d *Delivery) reload(ctx context.Context) error {
@@ -70,70 +92,45 @@ func (d *Delivery) retiring() []*tracker.Tracker {
 	return slices.DeleteFunc(d.Ledger.All(), func(t *tracker.Tracker) bool { return slices.Contains(staying, t) })
 }
 
-func (d *Delivery) unwanted(retiring []*tracker.Tracker) []v1beta1.ManagedResource {
+// sortOut divides what only the retiring trackers list into the unwanted, and what a failed run may yet have wanted.
+func (d *Delivery) sortOut(failed bool) (unwanted []v1beta1.ManagedResource, serving sets.Set[live.Key]) {
 	wanted := keysOf(d.staying())
-	return slices.DeleteFunc(entriesIn(retiring), func(entry v1beta1.ManagedResource) bool { return wanted.Has(tracker.KeyOf(entry)) })
+	unwanted = slices.DeleteFunc(entriesIn(d.retiring()), func(entry v1beta1.ManagedResource) bool { return wanted.Has(tracker.KeyOf(entry)) })
+	if !failed {
+		return unwanted, nil
+	}
+	components := map[string]v1beta1.Component{}
+	for _, component := range d.components() {
+		components[component.Name] = component
+	}
+	serving = sets.New[live.Key]()
+	for _, entry := range unwanted {
+		if !d.wasPassedOver(entry, components) {
+			serving.Insert(tracker.KeyOf(entry))
+		}
+	}
+	return slices.DeleteFunc(unwanted, func(entry v1beta1.ManagedResource) bool { return serving.Has(tracker.KeyOf(entry)) }), serving
 }
 
-// collect removes the objects of entries, and retires the trackers.
-func (d *Delivery) collect(ctx context.Context, trackers []*tracker.Tracker, entries []v1beta1.ManagedResource, orphan bool) ([]live.Ref, error) {
-	removals := removalsOf(entries, orphan)
-	done, errs := make([]bool, len(removals)), make([]error, len(removals))
-	asApplication := d.AsApplication(ctx)
-	d.forEach(len(removals), func(i int) { done[i], errs[i] = d.shared.Applier.Remove(asApplication, d.owner(), removals[i]) })
-
-	var left []live.Ref
-	leftKeys := sets.New[live.Key]()
-	for i, removal := range removals {
-		if !done[i] {
-			left = append(left, removal.Ref)
-			leftKeys.Insert(removal.Ref.Key)
-		}
+// wasPassedOver reports whether the run is known not to want an earlier run's object: what made it has left the spec, or
+// has been delivered without it.
+func (d *Delivery) wasPassedOver(entry v1beta1.ManagedResource, components map[string]v1beta1.Component) bool {
+	component, inSpec := components[entry.Component]
+	switch {
+	case entry.Component == "":
+		return false // a step's
+	case entry.Creator == creatorPolicy:
+		return !slices.ContainsFunc(d.objectPolicies(), func(p v1beta1.ApplicationPolicy) bool { return p.Name == entry.Component })
+	case !inSpec:
+		return !slices.ContainsFunc(d.Revision.Snapshot.Application.Spec.Policies, func(p v1beta1.ApplicationPolicy) bool {
+			return p.Type == "override" // it may add the component
+		})
 	}
-	for _, t := range trackers {
-		errs = append(errs, d.retire(ctx, t, leftKeys))
-	}
-	return left, errors.Join(errs...)
-}
-
-// retire deletes a tracker, after those of its companions that no other tracker reads. While any of its objects
-// are left, it is cut down to a bare list of those, so that nothing that was swept can be repaired back.
-func (d *Delivery) retire(ctx context.Context, t *tracker.Tracker, left sets.Set[live.Key]) error {
-	inUse := keysOf(slices.DeleteFunc(d.Ledger.All(), func(other *tracker.Tracker) bool { return other == t || other.Revision() != t.Revision() }))
-	for _, entry := range lastEntries(t) {
-		if key := tracker.KeyOf(entry); tracker.HasCompanion(entry) && !inUse.Has(key) {
-			if _, err := d.shared.Applier.Remove(ctx, d.owner(), apply.Removal{Ref: d.companionRef(t.Revision(), key)}); err != nil {
-				return err
-			}
-		}
-	}
-	var remaining []v1beta1.ManagedResource
-	for _, entry := range t.Entries {
-		if entry.Raw = nil; left.Has(tracker.KeyOf(entry)) {
-			remaining = append(remaining, entry)
-		}
-	}
-	if len(remaining) > 0 {
-		return d.Ledger.Rewrite(ctx, t, remaining)
-	}
-	return d.Ledger.Drop(ctx, t)
-}
-
-// removalsOf lists each object once. One entry that spares it is enough.
-func removalsOf(entries []v1beta1.ManagedResource, orphan bool) []apply.Removal {
-	var removals []apply.Removal
-	position := map[live.Key]int{}
-	for _, entry := range entries {
-		ref := live.RefFrom(entry.ClusterObjectReference)
-		if _, listed := position[ref.Key]; !listed {
-			position[ref.Key] = len(removals)
-			removals = append(removals, apply.Removal{Ref: ref, Orphan: orphan})
-		}
-		if entry.SkipGC {
-			removals[position[ref.Key]].Orphan = true
-		}
-	}
-	return removals
+	d.indexSites()
+	// A stage's objects are recorded together, but for the foundations, which go ahead.
+	return slices.ContainsFunc(d.bySite[d.siteOfEntry(entry)], func(own v1beta1.ManagedResource) bool {
+		return !isFoundation(tracker.KeyOf(own).GroupKind) && d.stageOf(component, own) == d.stageOf(component, entry)
+	})
 }
 
 func entriesIn(trackers []*tracker.Tracker) []v1beta1.ManagedResource {

@@ -89,11 +89,7 @@ func (d *Delivery) indexSites() {
 		return
 	}
 	d.bySite, d.sites = map[Site][]v1beta1.ManagedResource{}, nil
-	t := d.Ledger.Current(d.Run)
-	if t == nil {
-		return
-	}
-	for _, entry := range t.Entries {
+	for _, entry := range d.runEntries() {
 		if entry.Component == "" || entry.Creator == creatorPolicy {
 			continue
 		}

@@ -68,6 +68,37 @@ func SetPath(obj map[string]any, path string, value any) error {
 	return err
 }
 
+// CheckPath fails if a path cannot be read.
+func CheckPath(path string) (err error) {
+	for rest := path; err == nil; {
+		if _, rest, err = cutSegment(rest, nil); err == nil && rest == "" {
+			return nil
+		}
+	}
+	return fmt.Errorf("cannot read %q as a path", path)
+}
+
+// RemovePath deletes the field at a path. An element of a list stays, since the others would change places.
+func RemovePath(obj map[string]any, path string) {
+	for parent := any(obj); ; {
+		s, rest, err := cutSegment(path, parent)
+		if fields, _ := parent.(map[string]any); err == nil && rest == "" {
+			delete(fields, s.name)
+		}
+		if parent, path = s.into(parent), rest; rest == "" {
+			return
+		}
+	}
+}
+
+func (s segment) into(parent any) any {
+	if items, isList := parent.([]any); isList && s.index >= 0 && s.index < len(items) {
+		return items[s.index]
+	}
+	fields, _ := parent.(map[string]any)
+	return fields[s.name]
+}
+
 // GetJSON is GetPath for an encoded object.
 func GetJSON(object json.RawMessage, path string) (json.RawMessage, bool) {
 	fields, err := decodeObject(object)

@@ -126,7 +126,7 @@ func (c *Cluster) offer(ref Ref, full *unstructured.Unstructured, ownWrite bool)
 	w := c.watches[ref.GVK()]
 	c.mu.Unlock()
 	if w != nil && object.Owner.Name != "" {
-		w.store.offer(object, ownWrite)
+		w.store.offer(object, ownWrite && len(object.SharedBy) < 2) // to the other sharers it is news
 	}
 	return object, nil
 }

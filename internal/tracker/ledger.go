@@ -101,7 +101,7 @@ func (l *Ledger) makeCurrent(ctx context.Context, t *Tracker, run Run) error {
 
 // Promote makes the newest tracker of an earlier revision the run's, and history of the one that was.
 func (l *Ledger) Promote(ctx context.Context, run Run, revisionName string) error {
-	i := slices.IndexFunc(l.trackers, func(t *Tracker) bool { return t.IsVersioned() && !t.IsAdopted() && t.Revision() == revisionName })
+	i := slices.IndexFunc(l.trackers, func(t *Tracker) bool { return t.IsWhole() && t.Revision() == revisionName })
 	if i < 0 {
 		return fmt.Errorf("revision %s has no tracker", revisionName)
 	}
@@ -121,15 +121,22 @@ func (l *Ledger) Record(ctx context.Context, run Run, entries []v1beta1.ManagedR
 	if t == nil {
 		return l.create(ctx, l.newVersioned(run), merge(nil, entries))
 	}
-	return l.Rewrite(ctx, t, merge(t.Entries, entries))
+	return l.rewrite(ctx, t, merge(t.Entries, entries), false)
 }
 
-// MarkDeleted notes that a step removes an object, wherever repair would find its manifest.
-func (l *Ledger) MarkDeleted(ctx context.Context, key live.Key) error {
+// MarkDeleted notes that a step removes an object, wherever repair would find its manifest. spared says that it may live on.
+func (l *Ledger) MarkDeleted(ctx context.Context, key live.Key, spared bool) error {
 	for _, t := range l.All() {
 		entries := slices.Clone(t.Entries)
 		for i, entry := range entries {
-			entries[i].Deleted = entry.Deleted || KeyOf(entry) == key
+			if KeyOf(entry) != key {
+				continue
+			}
+			if entries[i].Deleted = true; spared {
+				notes := NotesOf(entry)
+				notes.Spared = true
+				entries[i].FieldPath, entries[i].Raw = notes.FieldPath(), nil
+			}
 		}
 		if err := l.Rewrite(ctx, t, entries); err != nil {
 			return err
@@ -140,10 +147,22 @@ func (l *Ledger) MarkDeleted(ctx context.Context, key live.Key) error {
 
 // Rewrite replaces a tracker's entries. The objects that it leaves out must be gone, released or listed in another.
 func (l *Ledger) Rewrite(ctx context.Context, t *Tracker, entries []v1beta1.ManagedResource) error {
+	return l.rewrite(ctx, t, entries, t.object.Annotations[annotationPartial] != "")
+}
+
+// Cut is Rewrite for a tracker that a sweep could not empty. No rollback returns to it.
+func (l *Ledger) Cut(ctx context.Context, t *Tracker, entries []v1beta1.ManagedResource) error {
+	return l.rewrite(ctx, t, entries, true)
+}
+
+func (l *Ledger) rewrite(ctx context.Context, t *Tracker, entries []v1beta1.ManagedResource, partial bool) error {
 	if equality.Semantic.DeepEqual(entries, t.Entries) {
 		return nil
 	}
 	object := t.object.DeepCopy()
+	if delete(object.Annotations, annotationPartial); partial {
+		metav1.SetMetaDataAnnotation(&object.ObjectMeta, annotationPartial, "true")
+	}
 	if err := l.store.setEntries(object, entries); err != nil {
 		return err
 	}
@@ -157,7 +176,7 @@ func (l *Ledger) Rewrite(ctx context.Context, t *Tracker, entries []v1beta1.Mana
 // IsOvertaken reports whether a later run than this one has recorded objects, as when its status was never stored.
 func (l *Ledger) IsOvertaken(run Run) bool {
 	return l.Current(run) == nil && slices.ContainsFunc(l.trackers, func(t *Tracker) bool {
-		return !t.IsAdopted() && revision.Number(t.Revision()) > revision.Number(run.Revision) || t.generation() > l.app.Status.ObservedGeneration
+		return t.IsVersioned() && !t.IsAdopted() && revision.Number(t.Revision()) > revision.Number(run.Revision) || t.generation() > l.app.Status.ObservedGeneration
 	})
 }
 
@@ -182,7 +201,7 @@ func (l *Ledger) Adopt(ctx context.Context, t *Tracker) error {
 // Rescue replaces trackers that someone has asked to delete while they are still needed. Their objects stay.
 func (l *Ledger) Rescue(ctx context.Context, run Run) error {
 	for _, t := range l.All() {
-		if !t.isDeleting() || t != l.Current(run) && t.object.Spec.Type != v1beta1.TrackerRoot {
+		if !t.isDeleting() || t != l.Current(run) && !t.IsRoot() {
 			continue
 		}
 		replaced := slices.ContainsFunc(l.trackers, func(other *Tracker) bool {

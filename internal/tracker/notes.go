@@ -18,6 +18,34 @@ type Notes struct {
 	Namespace, ReplicaKey string
 	// Sensitive says that the manifest may hold a value from a Secret, and so rests in a companion.
 	Sensitive bool
+	// Adopted says that the object existed before the run took it over.
+	Adopted bool
+	// Spared stands for the entry's deleted mark where the object may live on. vela-core deletes whatever has that mark.
+	Spared bool
+	Marks
+}
+
+// Marks are what the policies said of an object when it was recorded. They hold even after the policies have gone.
+type Marks struct {
+	ReadOnly, Shared, Protected bool
+	// Lasting says that the object outlives its revision, and so is in the root tracker too.
+	Lasting bool
+	// Hash stands in for a manifest that is not recorded. Expires says that it was of a Job with a time to live.
+	Hash    string
+	Expires bool
+	// Output and TraitIndex say which output the object is, where its labels are another's.
+	Output, TraitIndex string
+}
+
+func (n *Notes) texts() map[string]*string {
+	return map[string]*string{"namespace": &n.Namespace, "replicaKey": &n.ReplicaKey, "hash": &n.Hash, "output": &n.Output, "traitIndex": &n.TraitIndex}
+}
+
+func (n *Notes) switches() map[string]*bool {
+	return map[string]*bool{
+		"sensitive": &n.Sensitive, "adopted": &n.Adopted, "spared": &n.Spared, "readOnly": &n.ReadOnly,
+		"shared": &n.Shared, "protected": &n.Protected, "lasting": &n.Lasting, "expires": &n.Expires,
+	}
 }
 
 // NotesOf reads an entry's notes.
@@ -27,30 +55,42 @@ func NotesOf(entry v1beta1.ManagedResource) Notes {
 		return Notes{}
 	}
 	values, _ := url.ParseQuery(query) // what can be read is used
-	return Notes{Namespace: values.Get("namespace"), ReplicaKey: values.Get("replicaKey"), Sensitive: values.Has("sensitive")}
+	var notes Notes
+	for name, text := range notes.texts() {
+		*text = values.Get(name)
+	}
+	for name, on := range notes.switches() {
+		*on = values.Has(name)
+	}
+	return notes
 }
 
 // FieldPath returns the stored form of the notes.
-func (n Notes) FieldPath() string {
-	if n == (Notes{}) {
+func (n *Notes) FieldPath() string {
+	if *n == (Notes{}) {
 		return ""
 	}
 	values := url.Values{}
-	if n.Namespace != "" {
-		values.Set("namespace", n.Namespace)
+	for name, text := range n.texts() {
+		if *text != "" {
+			values.Set(name, *text)
+		}
 	}
-	if n.ReplicaKey != "" {
-		values.Set("replicaKey", n.ReplicaKey)
-	}
-	if n.Sensitive {
-		values.Set("sensitive", "true")
+	for name, on := range n.switches() {
+		if *on {
+			values.Set(name, "true")
+		}
 	}
 	return notesPrefix + values.Encode()
 }
 
 // HasCompanion reports whether an entry's manifest rests in a companion Secret.
 func HasCompanion(entry v1beta1.ManagedResource) bool {
-	return entry.Raw == nil && (KeyOf(entry).IsSecret() || NotesOf(entry).Sensitive)
+	if entry.Raw != nil {
+		return false
+	}
+	notes := NotesOf(entry)
+	return notes.Hash == "" && (KeyOf(entry).IsSecret() || notes.Sensitive)
 }
 
 // Author is one object as one trait of one placed component renders it. A tracker has one entry for each.

@@ -79,6 +79,7 @@ func (s *Store) open(app *v1beta1.Application, stored []*v1beta1.ResourceTracker
 			}
 		}
 		for i, entry := range tracker.Entries {
+			tracker.Entries[i].Deleted = entry.Deleted || NotesOf(entry).Spared
 			if s.cluster.HasStrayNamespace(entry.ClusterObjectReference) {
 				tracker.Entries[i].Namespace = ""
 			}
@@ -91,6 +92,10 @@ func (s *Store) open(app *v1beta1.Application, stored []*v1beta1.ResourceTracker
 
 // setEntries puts entries into object, in the codec that the object already names.
 func (s *Store) setEntries(object *v1beta1.ResourceTracker, entries []v1beta1.ManagedResource) error {
+	entries = slices.Clone(entries)
+	for i, entry := range entries {
+		entries[i].Deleted = entry.Deleted && !NotesOf(entry).Spared
+	}
 	compression, err := codec.Encode(entries, object.Spec.Compression.Type, s.limit)
 	if err != nil {
 		return fmt.Errorf("encoding the tracker: %w", err)

@@ -8,8 +8,12 @@ import (
 	"mizzen.dev/mizzen/internal/live"
 )
 
-// annotationAdopted marks a tracker that an earlier Application of the same name left behind.
-const annotationAdopted = oam.MizzenDomain + "/adopted"
+const (
+	// annotationAdopted marks a tracker that an earlier Application of the same name left behind.
+	annotationAdopted = oam.MizzenDomain + "/adopted"
+	// annotationPartial marks a tracker that a sweep has cut down to the objects that are left.
+	annotationPartial = oam.MizzenDomain + "/partial"
+)
 
 // Tracker is a ResourceTracker with its entries decoded.
 type Tracker struct {
@@ -30,6 +34,14 @@ func (t *Tracker) IsVersioned() bool { return t.object.Spec.Type == v1beta1.Trac
 
 // IsAdopted reports whether the tracker's entries were wanted by an earlier Application only.
 func (t *Tracker) IsAdopted() bool { return t.object.Annotations[annotationAdopted] != "" }
+
+// IsRoot reports whether the tracker holds the objects that outlive revisions.
+func (t *Tracker) IsRoot() bool { return t.object.Spec.Type == v1beta1.TrackerRoot }
+
+// IsWhole reports whether the tracker still lists all that one run of this Application recorded.
+func (t *Tracker) IsWhole() bool {
+	return t.IsVersioned() && !t.IsAdopted() && t.object.Annotations[annotationPartial] == ""
+}
 
 func (t *Tracker) generation() int64 { return t.object.Spec.ApplicationGeneration }
 

@@ -22,6 +22,8 @@ const (
 	ConditionStateKeep ConditionType = "StateKeep"
 	// ConditionRolledBack is set after a failed run under a release policy that asks for rollback.
 	ConditionRolledBack ConditionType = "RolledBack"
+	// ConditionDeletionHeld is set while deletion protection keeps an object that is no longer wanted.
+	ConditionDeletionHeld ConditionType = "DeletionHeld"
 )
 
 // ConditionReason is the machine-readable cause of a condition's status.
@@ -36,6 +38,7 @@ const (
 	ReasonProgressing      ConditionReason = "Progressing"
 	ReasonUnhealthy        ConditionReason = "Unhealthy"
 	ReasonNoGoodRevision   ConditionReason = "NoGoodRevision"
+	ReasonUnconfirmed      ConditionReason = "Unconfirmed"
 	ReasonWorkflowFailed   ConditionReason = "WorkflowFailed"
 )
 

@@ -100,6 +100,7 @@ func newDeliverer(ctx context.Context, mgr ctrl.Manager, evaluator, trial cueeva
 		Applier: apply.New(cluster, apply.Options{
 			DryRun:              options.DryRun,
 			AdoptUnowned:        options.AdoptUnowned,
+			ReplaceByDefault:    options.ReplaceByDefault,
 			AllowCrossNamespace: options.AllowCrossNamespace,
 			Kinds:               kinds,
 			AutoscalerRecheck:   options.ResyncPeriod,

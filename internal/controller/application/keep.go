@@ -2,13 +2,15 @@ package application
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/metrics"
 	"mizzen.dev/mizzen/internal/render"
@@ -53,9 +55,13 @@ func (p *pass) alignRecords(ctx context.Context) error {
 // hasRevision reports whether the revision of the run in status is at hand.
 func (p *pass) hasRevision() bool { return p.delivery.Revision != nil }
 
-func (p *pass) appliesOnce() bool {
-	_, isAddon := p.app.Labels[oam.LabelAddon]
-	return p.options.ApplyOnce || isAddon
+func (p *pass) appliesOnce() bool { return p.options.ApplyOnce || p.delivery.Rules().AppliesOnce() }
+
+func (p *pass) revisionLimit() int {
+	if own := p.delivery.Rules().RevisionLimit; own != nil {
+		return *own
+	}
+	return p.options.RevisionLimit
 }
 
 // refresh keeps the objects of PostDispatch traits in step with their workloads after the run.
@@ -72,13 +78,20 @@ func (p *pass) refresh(ctx context.Context) error {
 // repair undoes drift, unless it is turned off or waits for its timer.
 func (p *pass) repair(ctx context.Context) error {
 	run := p.app.Status.Workflow
+	// Without the revision, the spec may not be the one whose policies the objects were delivered under.
 	if run == nil || !p.hasRevision() && len(p.app.Spec.Policies) > 0 {
 		return nil
 	}
-	// A step that waits for an object that has been deleted would wait for ever, so a run's own objects are always repaired.
 	turningBack := p.rolledBack && p.delivery.HasHistory()
+	if turningBack && p.isPredictable() {
+		if err := p.delivery.Redeliver(ctx, p.appliedUnits(true)); err != nil {
+			return err
+		}
+	}
+	// A step that waits for an object that has been deleted would wait for ever. Under the policy the step sees to that
+	// itself, and under the gate repair does.
 	once := p.appliesOnce() && !turningBack
-	if once && run.Finished {
+	if once && (run.Finished || p.delivery.Rules().AppliesOnce()) {
 		return nil
 	}
 	now := time.Now()
@@ -142,11 +155,37 @@ func (p *pass) isHealthManaged() bool {
 	})
 }
 
-// sweep collects what a successful run, or a rollback that has restored every object, no longer wants. It returns what is not gone yet.
+// sweep collects what a finished run, or a rollback that has restored every object, no longer wants. It returns what is being deleted.
 func (p *pass) sweep(ctx context.Context, repairErr error) ([]live.Ref, error) {
 	defer metrics.Since(metrics.Stages.WithLabelValues("sweep"), time.Now())
-	if !workflow.Succeeded(p.app.Status.Workflow) && (!p.rolledBack || repairErr != nil) {
+	run := p.app.Status.Workflow
+	complete := workflow.Succeeded(run) || p.rolledBack && repairErr == nil
+	if !complete && (!run.Finished || run.Phase != v1beta1.WorkflowFailed || isRolledBack(&p.app.Status) || !p.delivery.Rules().ContinueOnFailure) {
+		p.app.Status.Conditions.Remove(v1beta1.ConditionDeletionHeld)
 		return nil, nil
 	}
-	return p.delivery.Sweep(ctx, p.confirm)
+	return p.reportLeftovers(p.delivery.Sweep(ctx, !complete, p.confirm))
+}
+
+// reportLeftovers shows what deletion protection holds. It returns what is being deleted and, if only a person can end the
+// collection, an *invalidError.
+func (p *pass) reportLeftovers(left deliver.Leftovers, err error) ([]live.Ref, error) {
+	if _, faulty := errors.AsType[*deliver.PolicyError](err); faulty {
+		return nil, &invalidError{err.Error()}
+	}
+	if len(left.Unconfirmed) == 0 {
+		if err == nil {
+			p.app.Status.Conditions.Remove(v1beta1.ConditionDeletionHeld)
+		}
+		return left.Deleting, err
+	}
+	message := left.Unconfirmed[0].Error()
+	if count := len(left.Unconfirmed); count > 1 {
+		message = fmt.Sprintf("%d objects wait for confirmation. %s", count, message)
+	}
+	p.setCondition(v1beta1.ConditionDeletionHeld, corev1.ConditionTrue, v1beta1.ReasonUnconfirmed, message)
+	if err == nil && len(left.Deleting) == 0 {
+		err = &invalidError{message}
+	}
+	return left.Deleting, err
 }

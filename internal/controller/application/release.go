@@ -83,7 +83,7 @@ func (p *pass) lastGoodRevision(ctx context.Context) (*revision.Revision, error)
 		i := slices.IndexFunc(stored, func(object *v1beta1.ApplicationRevision) bool {
 			return object.Name == t.Revision() && object.Status.Succeeded
 		})
-		if i >= 0 && t.IsVersioned() && !t.IsAdopted() && t.Revision() != p.delivery.Run.Revision {
+		if i >= 0 && t.IsWhole() && t.Revision() != p.delivery.Run.Revision {
 			return revision.Open(stored[i], p.options.Limits.DecompressedBytes)
 		}
 	}

@@ -77,7 +77,7 @@ func (p *pass) takeSnapshot(ctx context.Context, w wish) (*v1beta1.Snapshot, err
 	if len(w.policies) > 0 {
 		w.origin.Record(snapshot, w.policies)
 	}
-	if _, fault := policy.ReleaseOf(w.spec.Policies); fault != nil {
+	if _, fault := policy.RulesOf(w.spec.Policies, nil); fault != nil {
 		return nil, &invalidError{fault.Error()}
 	}
 	return snapshot, p.addCopies(ctx, snapshot)
@@ -198,7 +198,7 @@ func (p *pass) recordOutcome(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return p.deleteRevisions(ctx, revision.Surplus(stored, p.delivery.Revision.Ref.Name, p.options.RevisionLimit))
+	return p.deleteRevisions(ctx, revision.Surplus(stored, p.delivery.Revision.Ref.Name, p.revisionLimit()))
 }
 
 func (p *pass) deleteRevisions(ctx context.Context, revisions []*v1beta1.ApplicationRevision) error {

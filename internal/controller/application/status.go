@@ -45,7 +45,7 @@ func (p *pass) conclude(found findings) error {
 	} else {
 		p.reportRun(found)
 	}
-	return errors.Join(found.blocked.retryable(), found.records, found.repair, found.sweep)
+	return errors.Join(found.blocked.retryable(), found.records, found.repair, unlessInvalid(found.sweep))
 }
 
 // reportStages marks the stages that the pass got through, and clears those that it did not reach.

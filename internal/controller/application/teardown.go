@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
@@ -46,13 +45,13 @@ func (p *pass) removeEverything(ctx context.Context) ([]live.Ref, error) {
 	if err := p.confirm(ctx); err != nil {
 		return nil, err
 	}
-	if !controllerutil.ContainsFinalizer(p.app, oam.FinalizerOrphan) &&
-		slices.ContainsFunc(p.app.Spec.Policies, func(policy v1beta1.ApplicationPolicy) bool { return policy.Type == "garbage-collect" }) &&
-		len(p.app.Status.AppliedResources) > 0 {
-		return nil, &invalidError{"this version cannot honour the garbage-collect policy; remove the policy to delete the Application's objects"}
+	stored, err := p.revisions.Of(ctx, client.ObjectKeyFromObject(p.app))
+	if err != nil {
+		return nil, err
 	}
+	latest, _ := p.openLatest(stored) // no limit blocks a deletion, and the trackers have the protections too
 	// Hooks that may hold back a deletion belong here.
-	if left, err := p.deliverer.TearDown(ctx, p.app); err != nil || len(left) > 0 {
+	if left, err := p.reportLeftovers(p.deliverer.TearDown(ctx, p.app, latest)); err != nil || len(left) > 0 {
 		return left, err
 	}
 	var list v1beta1.ApplicationRevisionList

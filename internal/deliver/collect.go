@@ -1,0 +1,153 @@
+package deliver
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/apply"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/policy"
+	"mizzen.dev/mizzen/internal/tracker"
+)
+
+// Leftovers are the objects that a collection has not got rid of yet.
+type Leftovers struct {
+	// Deleting are on their way, or wait for those before them.
+	Deleting []live.Ref
+	// Unconfirmed wait for a person.
+	Unconfirmed []*apply.UnconfirmedError
+}
+
+// IsEmpty reports whether the collection has ended.
+func (l Leftovers) IsEmpty() bool { return len(l.Deleting)+len(l.Unconfirmed) == 0 }
+
+// collection is the objects of some trackers on their way out.
+type collection struct {
+	*Delivery
+	trackers []*tracker.Tracker
+	items    []*item
+	// serving are objects of the trackers that are still wanted, and still repaired.
+	serving sets.Set[live.Key]
+}
+
+type item struct {
+	apply.Removal
+	components  []string
+	tried, done bool
+	err         error
+}
+
+// newCollection lists each object of entries once.
+func (d *Delivery) newCollection(trackers []*tracker.Tracker, entries []v1beta1.ManagedResource) *collection {
+	c := &collection{Delivery: d, trackers: trackers}
+	byObject := map[live.Key][]v1beta1.ManagedResource{}
+	for _, entry := range entries {
+		byObject[tracker.KeyOf(entry)] = append(byObject[tracker.KeyOf(entry)], entry)
+	}
+	for _, entry := range entries {
+		ref := live.RefFrom(entry.ClusterObjectReference)
+		if own := byObject[ref.Key]; own != nil {
+			delete(byObject, ref.Key)
+			next := &item{Removal: d.removalOf(ref, own)}
+			for _, entry := range own {
+				next.components = append(next.components, entry.Component)
+			}
+			c.items = append(c.items, next)
+		}
+	}
+	return c
+}
+
+// run removes the objects, and retires the trackers.
+func (c *collection) run(ctx context.Context) (Leftovers, error) {
+	c.removeInOrder(c.AsApplication(ctx))
+	var leftovers Leftovers
+	var waiting []live.Ref
+	var errs []error
+	left := sets.New[live.Key]()
+	for _, it := range slices.DeleteFunc(c.items, func(it *item) bool { return it.done }) {
+		left.Insert(it.Ref.Key)
+		switch unconfirmed, held := errors.AsType[*apply.UnconfirmedError](it.err); {
+		case held:
+			leftovers.Unconfirmed = append(leftovers.Unconfirmed, unconfirmed)
+		case it.Passive && it.err == nil:
+		case !it.tried:
+			waiting = append(waiting, it.Ref)
+		default:
+			leftovers.Deleting, errs = append(leftovers.Deleting, it.Ref), append(errs, it.err)
+		}
+	}
+	if len(leftovers.Deleting) > 0 {
+		leftovers.Deleting = append(leftovers.Deleting, waiting...)
+	}
+	for _, t := range c.trackers {
+		errs = append(errs, c.retire(ctx, t, left))
+	}
+	return leftovers, errors.Join(errs...)
+}
+
+// removeInOrder goes in waves, each of the objects that no remaining one needs. Without an order, that is all at once.
+func (c *collection) removeInOrder(ctx context.Context) {
+	dependencies := c.dependencies()
+	for {
+		var present []string
+		for _, it := range c.items {
+			if !it.done && !it.Passive {
+				present = append(present, it.components...)
+			}
+		}
+		needed := dependencies.NeededBy(present)
+		// An object that a component and its dependent both render goes with the dependent.
+		due := slices.DeleteFunc(slices.Clone(c.items), func(it *item) bool { return it.tried || needed.HasAll(it.components...) })
+		if len(due) == 0 {
+			return
+		}
+		c.forEach(len(due), func(i int) {
+			due[i].tried = true
+			due[i].done, due[i].err = c.shared.Applier.Remove(ctx, c.owner(), due[i].Removal)
+		})
+	}
+}
+
+func (c *collection) dependencies() policy.Dependencies {
+	if !slices.ContainsFunc(c.guards(), func(rules *policy.Rules) bool { return rules.ByDependency }) {
+		return nil
+	}
+	return policy.DependenciesOf(c.components())
+}
+
+func (d *Delivery) components() []v1beta1.Component {
+	if d.Revision == nil {
+		return d.App.Spec.Components
+	}
+	return d.Revision.Snapshot.Application.Spec.Components
+}
+
+// retire deletes a tracker, after those of its companions that no other tracker reads. While any of its objects
+// are left, it is cut down to a bare list of those, so that nothing that was swept can be repaired back.
+func (c *collection) retire(ctx context.Context, t *tracker.Tracker, left sets.Set[live.Key]) error {
+	inUse := keysOf(slices.DeleteFunc(c.Ledger.All(), func(other *tracker.Tracker) bool { return other == t || c.shelfOf(other) != c.shelfOf(t) }))
+	for _, entry := range lastEntries(t) {
+		if key := tracker.KeyOf(entry); !inUse.Has(key) && !c.serving.Has(key) {
+			if err := c.removeCompanion(ctx, c.shelfOf(t), entry); err != nil {
+				return err
+			}
+		}
+	}
+	var remaining []v1beta1.ManagedResource
+	for _, entry := range t.Entries {
+		if key := tracker.KeyOf(entry); c.serving.Has(key) {
+			remaining = append(remaining, entry)
+		} else if entry.Raw = nil; left.Has(key) {
+			remaining = append(remaining, entry)
+		}
+	}
+	if len(remaining) > 0 {
+		return c.Ledger.Cut(ctx, t, remaining)
+	}
+	return c.Ledger.Drop(ctx, t)
+}

@@ -1,0 +1,130 @@
+package policy
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+)
+
+// The policies that govern how objects are written, kept and deleted.
+const (
+	TypeApplyOnce      = "apply-once"
+	TypeGarbageCollect = "garbage-collect"
+	TypeReadOnly       = "read-only"
+	TypeResourceUpdate = "resource-update"
+	TypeSharedResource = "shared-resource"
+	TypeTakeOver       = "take-over"
+)
+
+// Rules is what those policies and release ask for, merged: lists are joined, true beats false, and else the first value counts.
+type Rules struct {
+	Release Release
+	// RevisionLimit, if set, is how many revisions are kept beside the latest.
+	RevisionLimit *int
+	// KeepLegacy keeps the objects of earlier runs. ContinueOnFailure collects them after a failed run too.
+	KeepLegacy, ContinueOnFailure bool
+	// ByDependency removes a component's objects only after those of its dependents.
+	ByDependency bool
+
+	// Doubt is the fault of a policy that may be meant to save objects. While it is set, nothing may be deleted.
+	Doubt error
+	// Unknown names the properties that the other policies have and do not take.
+	Unknown []string
+
+	onceEnabled                bool
+	once                       []onceRule
+	collect                    []collectRule
+	update                     []updateRule
+	readOnly, shared, takeOver []rule
+}
+
+// RulesOf reads an Application's policies and labels. After an error the result still has all that could be read, with each
+// doubt settled in favour of the objects.
+func RulesOf(policies []v1beta1.ApplicationPolicy, labels map[string]string) (*Rules, error) {
+	r := &Rules{}
+	_, isAddon := labels[oam.LabelAddon]
+	r.onceEnabled = isAddon && !slices.ContainsFunc(policies, func(p v1beta1.ApplicationPolicy) bool { return p.Type == TypeApplyOnce })
+	var faults error
+	if r.Release, faults = ReleaseOf(policies); faults != nil {
+		r.Release.DeletionProtection = true // it may be what was misspelt
+	}
+	for _, policy := range policies {
+		properties := r.propertiesFor(policy.Type)
+		if properties == nil || policy.Properties == nil || len(policy.Properties.Raw) == 0 {
+			continue
+		}
+		blame := func(err error) error { return fmt.Errorf("policy %q: %w", cmp.Or(policy.Name, policy.Type), err) }
+		unknown, err := decodeLeniently(policy.Properties.Raw, properties)
+		err = cmp.Or(err, properties.addTo(r))
+		// vela-core ignores unknown properties. That is kept, except where a slip of the pen would cost an object.
+		if policy.Type == TypeGarbageCollect || policy.Type == TypeReadOnly {
+			if err = cmp.Or(err, unknown); err != nil {
+				r.Doubt = cmp.Or(r.Doubt, blame(err))
+			}
+		} else if unknown != nil {
+			r.Unknown = append(r.Unknown, blame(unknown).Error())
+		}
+		if err != nil {
+			faults = errors.Join(faults, blame(err))
+		}
+	}
+	return r, faults
+}
+
+// ruleProperties are those of one policy, ready to be decoded into.
+type ruleProperties interface{ addTo(*Rules) error }
+
+func (r *Rules) propertiesFor(policyType string) ruleProperties {
+	switch policyType {
+	case TypeApplyOnce:
+		return &onceProperties{}
+	case TypeGarbageCollect:
+		return &collectProperties{}
+	case TypeResourceUpdate:
+		return &updateProperties{}
+	case TypeReadOnly:
+		return &plainProperties{into: &r.readOnly}
+	case TypeSharedResource:
+		return &plainProperties{into: &r.shared}
+	case TypeTakeOver:
+		return &plainProperties{into: &r.takeOver}
+	default:
+		return nil
+	}
+}
+
+// decodeLeniently fills in all that it can. Like vela-core, it does not mind the case of a name.
+func decodeLeniently(raw []byte, into any) (unknown, err error) {
+	if err = json.Unmarshal(raw, into); err != nil {
+		if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+			field := strings.ReplaceAll(cmp.Or(wrong.Field, "properties"), ".rule.", ".") // the decoder names embedded structs too
+			err = fmt.Errorf("%s: expected %s, got %s", field, describeType(wrong.Type), wrong.Value)
+		}
+		return nil, err
+	}
+	strict := json.NewDecoder(bytes.NewReader(raw))
+	strict.DisallowUnknownFields()
+	if unknown = strict.Decode(into); unknown != nil {
+		unknown = errors.New(strings.Replace(unknown.Error(), "json: unknown field", "unknown property", 1))
+	}
+	return unknown, nil
+}
+
+func describeType(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Slice:
+		return "a list"
+	case reflect.Struct:
+		return "an object"
+	default:
+		return t.Kind().String()
+	}
+}

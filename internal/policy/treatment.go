@@ -1,0 +1,91 @@
+package policy
+
+import "cmp"
+
+// Strategy says when an object is collected.
+type Strategy string
+
+// The strategies of garbage-collect.
+const (
+	OnAppUpdate Strategy = "onAppUpdate"
+	OnAppDelete Strategy = "onAppDelete"
+	Never       Strategy = "never"
+)
+
+// Propagation says how an object is collected. Empty leaves its dependents to the server's default.
+type Propagation string
+
+// The propagations of garbage-collect.
+const (
+	Orphan    Propagation = "orphan"
+	Cascading Propagation = "cascading"
+)
+
+// Op says how an existing object is written. Empty leaves that to the controller's setting.
+type Op string
+
+// The operations of resource-update.
+const (
+	Patch   Op = "patch"
+	Replace Op = "replace"
+)
+
+// Kept is what apply-once leaves as it is on a live object, and when.
+type Kept struct {
+	OnUpdate, OnRepair bool
+	Whole              bool
+	Paths              []string
+}
+
+// Treatment is what the rules say of one object. The zero value is that of an Application without policies.
+type Treatment struct {
+	ReadOnly, Shared, TakeOver bool
+	Kept                       Kept
+
+	Op             Op
+	RecreateFields []string
+
+	Strategy    Strategy
+	Propagation Propagation
+	// Protected says that deleting the object needs confirmation.
+	Protected bool
+}
+
+// Lasts reports whether the object stays when a revision drops it.
+func (t Treatment) Lasts() bool { return t.Strategy == OnAppDelete || t.Strategy == Never }
+
+// Spared reports whether the object is released where it would be deleted.
+func (t Treatment) Spared() bool { return t.Strategy == Never || t.Propagation == Orphan || t.ReadOnly }
+
+// For returns the treatment of an object.
+func (r *Rules) For(subject Subject) Treatment {
+	var t Treatment
+	_, t.ReadOnly = firstMatch(r.readOnly, subject)
+	_, t.Shared = firstMatch(r.shared, subject)
+	_, t.TakeOver = firstMatch(r.takeOver, subject)
+	if once, _ := firstMatch(r.once, subject); r.onceEnabled {
+		t.Kept = once.kept
+	}
+	update, _ := firstMatch(r.update, subject)
+	t.Op, t.RecreateFields = update.Strategy.Op, update.Strategy.RecreateFields
+	collect, _ := firstMatch(r.collect, subject)
+	t.Strategy = collect.Strategy
+	for _, rule := range r.collect {
+		if rule.matches(subject) {
+			t.Propagation = cmp.Or(t.Propagation, rule.Propagation)
+		}
+	}
+	t.Protected = r.Release.DeletionProtection && subject.holdsData()
+	return t
+}
+
+// SinglesOut reports whether For can say anything of any object.
+func (r *Rules) SinglesOut() bool {
+	return len(r.readOnly)+len(r.shared)+len(r.takeOver)+len(r.once)+len(r.update)+len(r.collect) > 0 || r.Release.DeletionProtection
+}
+
+// AppliesOnce reports whether apply-once is on for everything, so that nothing is repaired.
+func (r *Rules) AppliesOnce() bool { return r.onceEnabled && len(r.once) == 0 }
+
+// KeepsDrift reports whether apply-once is on in either form.
+func (r *Rules) KeepsDrift() bool { return r.onceEnabled }
