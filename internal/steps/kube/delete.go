@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"mizzen.dev/mizzen/internal/apply"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/steps/call"
 	"mizzen.dev/mizzen/internal/steps/discreet"
@@ -65,6 +66,10 @@ func (a Access) Delete(ctx context.Context, c *call.Call, refs ...live.Ref) (rep
 	var failures []error
 	for _, ref := range refs {
 		done, err := c.Delivery.DeleteObject(ctx, ref)
+		if apply.IsUnconfirmed(err) {
+			reply.Waiting = err.Error()
+			continue
+		}
 		if err == nil && !done {
 			var object *live.Object
 			if object, err = a.Reader(c).Get(ctx, ref); err == nil && !object.Deleting {
