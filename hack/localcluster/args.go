@@ -1,26 +1,11 @@
 package localcluster
 
 import (
-	"fmt"
 	"net"
 	"strconv"
 )
 
 const loopback = "127.0.0.1"
-
-// FreePorts returns n distinct loopback ports that were free a moment ago.
-func FreePorts(n int) ([]int, error) {
-	ports := make([]int, n)
-	for i := range ports {
-		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(loopback)})
-		if err != nil {
-			return nil, fmt.Errorf("finding a free port: %w", err)
-		}
-		defer listener.Close() // held until all are chosen, or one could be chosen twice
-		ports[i] = listener.Addr().(*net.TCPAddr).Port
-	}
-	return ports, nil
-}
 
 // Address is the host and port of a loopback listener.
 func Address(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }

@@ -5,19 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"k8s.io/client-go/rest"
+
+	"mizzen.dev/mizzen/hack/localcluster"
 )
 
 // Manager is a mizzen-core process. It is killed when its test ends, and its log is shown if the test failed.
@@ -165,19 +165,12 @@ func (m *Manager) WaitLog(t testing.TB, text string) {
 	})
 }
 
-var givenAddrs sync.Map
-
 // FreeAddr returns a loopback address on which nothing listens, and never the same one twice.
 func FreeAddr(t testing.TB) string {
 	t.Helper()
-	for {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		Must(t, err)
-		Must(t, listener.Close())
-		if _, given := givenAddrs.LoadOrStore(listener.Addr().String(), true); !given {
-			return listener.Addr().String()
-		}
-	}
+	ports, err := localcluster.FreePorts(1)
+	Must(t, err)
+	return localcluster.Address(ports[0])
 }
 
 // Get fetches a URL and returns the status code and the body.
