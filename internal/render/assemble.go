@@ -21,10 +21,11 @@ type assembly struct {
 	inheritance
 	systemLabels map[string]string
 	workload     *unstructured.Unstructured
+	isLate       func(*v1beta1.Definitions, v1beta1.Trait) bool
 }
 
 func (r *Renderer) assemble(in *Input, answer cueeval.ComponentAnswer) ([]*unstructured.Unstructured, error) {
-	a := assembly{in: in, inheritance: newInheritance(in.Application), systemLabels: r.systemLabels(in)}
+	a := assembly{in: in, inheritance: newInheritance(in.Application), systemLabels: r.systemLabels(in), isLate: r.isLate}
 	if err := a.setWorkload(answer.Workload); err != nil {
 		return nil, in.invalid(cueeval.NoTrait, "output: "+err.Error())
 	}
@@ -89,7 +90,10 @@ func (a *assembly) output(output cueeval.Output) (*unstructured.Unstructured, er
 		obj.SetLabels(merged(obj.GetLabels(), labels))
 		obj.SetName(generatedName(component.Name, traitType, obj))
 	}
-	labels[oam.LabelResourceType] = oam.ResourceTypeTrait
+	// vela-core leaves the objects of PostDispatch traits without this label, and a swap is to change no object.
+	if output.Trait == cueeval.NoTrait || !a.isLate(a.in.Definitions, component.Traits[output.Trait]) {
+		labels[oam.LabelResourceType] = oam.ResourceTypeTrait
+	}
 	a.finish(obj, labels)
 	if output.Trait == cueeval.NoTrait {
 		return obj, nil
