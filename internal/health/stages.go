@@ -32,6 +32,7 @@ func ReadyFor(stage v1beta1.Stage, defs *v1beta1.Definitions, component v1beta1.
 
 // markPending shows the stages that are held back as waiting, not as failing the health policies that found no objects.
 func markPending(in *Input, status *v1beta1.ComponentStatus) {
+	var held bool
 	for _, stage := range []v1beta1.Stage{v1beta1.StageDefaultDispatch, v1beta1.StagePostDispatch} {
 		applied := slices.ContainsFunc(in.Objects, func(o Object) bool { return render.StageOfObject(in.Definitions, in.Component, o.Trait) == stage })
 		if applied || ReadyFor(stage, in.Definitions, in.Component, *status) {
@@ -39,7 +40,7 @@ func markPending(in *Input, status *v1beta1.ComponentStatus) {
 		}
 		message := waitingForComponent
 		if stage == v1beta1.StageDefaultDispatch {
-			message = waitingForStage
+			message, held = waitingForStage, true
 			status.WorkloadHealthy, status.Message, status.Details = false, "", nil
 		}
 		for i, trait := range in.Component.Traits {
@@ -47,9 +48,9 @@ func markPending(in *Input, status *v1beta1.ComponentStatus) {
 				status.Traits[i] = v1beta1.TraitStatus{Type: status.Traits[i].Type, Pending: true, Message: message}
 			}
 		}
-		if stage == v1beta1.StageDefaultDispatch && firstTraitMessage(status.Traits) == "" {
-			status.Message = waitingForStage
-		}
+	}
+	if held && firstTraitMessage(status.Traits) == "" {
+		status.Message = waitingForStage
 	}
 }
 

@@ -113,7 +113,7 @@ func TestATerraformComponentIsHealthyOnceItsConfigurationIsAvailable(t *testing.
 	report := func(generation int, message string) {
 		s.must(env.Client.Status().Patch(s.Context(), configuration,
 			mergePatch(fmt.Sprintf(`{"status":{"observedGeneration":%d,"apply":{"state":"Available","message":%q}}}`, generation, message))))
-		s.waitMessage(app, message)
+		s.waitStatus(app, "the Configuration's message", func() bool { return app.Status.Services[0].Message == message })
 	}
 	report(0, "an earlier generation")
 	s.equal("the phase", v1beta1.PhaseRunningWorkflow, app.Status.Phase)
