@@ -32,7 +32,7 @@ func TestEachFlagReachesItsOwnFieldOfTheController(t *testing.T) {
 		DryRun: true, MaxConcurrentApplies: 10, AllowCrossNamespace: true,
 		StepRetries: 10, MaxWaitBackoff: time.Minute, MaxFailedBackoff: 5 * time.Minute,
 		Limits: application.Limits{
-			Components: 1000, RenderedObjects: 10000, RenderedBytes: 64 << 20, PropertyDepth: 256, TemplateBytes: 1 << 20, DecompressedBytes: 64 << 20,
+			Components: 1000, Steps: 2000, RenderedObjects: 10000, RenderedBytes: 64 << 20, PropertyDepth: 256, TemplateBytes: 1 << 20, DecompressedBytes: 64 << 20,
 		},
 	}
 	const gates = "--feature-gates="
@@ -55,6 +55,7 @@ func TestEachFlagReachesItsOwnFieldOfTheController(t *testing.T) {
 		"--max-workflow-wait-backoff-time=7":               func(o *opts) { o.MaxWaitBackoff = 7 * time.Second },
 		"--max-workflow-failed-backoff-time=7":             func(o *opts) { o.MaxFailedBackoff = 7 * time.Second },
 		"--max-components=7":                               func(o *opts) { o.Limits.Components = 7 },
+		"--max-steps=7":                                    func(o *opts) { o.Limits.Steps = 7 },
 		"--max-rendered-objects=7":                         func(o *opts) { o.Limits.RenderedObjects = 7 },
 		"--max-property-depth=7":                           func(o *opts) { o.Limits.PropertyDepth = 7 },
 		"--max-rendered-bytes=1.5Gi":                       func(o *opts) { o.Limits.RenderedBytes = 3 << 29 },

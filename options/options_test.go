@@ -42,7 +42,7 @@ func TestABadValueGivesOneLineThatNamesItsFlag(t *testing.T) {
 		"--max-workflow-step-error-retry-times=-1", "--max-workflow-wait-backoff-time=0", "--max-workflow-failed-backoff-time=0",
 		"--max-components=0", "--max-rendered-objects=0", "--max-property-depth=0", "--max-template-bytes=0",
 		"--max-rendered-bytes=64MB", "--max-rendered-bytes=64m", "--max-decompressed-bytes=-1Mi", "--max-decompressed-bytes=100Ei",
-		"--definition-revision-limit=-1", "--cue-compatibility-cache-size=-1", "--authentication-default-user=",
+		"--definition-revision-limit=-1", "--authentication-default-user=",
 		"--webhook-port=0", "--webhook-port=70000", "--webhook-host=example.com", "--webhook-cert-dir= --use-webhook",
 		"--cluster-metrics-interval=0s", "--remote-cluster-client-cache-timeout=-1s", "--remote-cluster-client-cache-prune-probability=2",
 		"--shard-id=Shard_1 --enable-sharding", "--shard-id= --enable-sharding", "--sharding-slave-discovery-resync-period=-1s",
