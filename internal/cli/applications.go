@@ -17,6 +17,8 @@ import (
 type fileFlags struct {
 	paths     []string
 	recursive bool
+	// anyKind lets definitions, Workflows and Policies stand without an Application.
+	anyKind bool
 }
 
 func (f *fileFlags) addTo(cmd *cobra.Command) {
@@ -37,9 +39,13 @@ func (f *fileFlags) validate(others []string) error {
 	return nil
 }
 
-// read returns the documents that are Applications. Definitions among the others join the library.
-func (f *fileFlags) read(cmd *cobra.Command, w *workspace) (apps []*manifests.Document) {
+// read returns the documents that are Applications. Definitions, Workflows and Policies among the others join the library.
+func (f *fileFlags) read(cmd *cobra.Command, w *workspace, namespace string) (apps []*manifests.Document) {
 	finder := manifests.Finder{Stdin: cmd.InOrStdin(), Extensions: []string{".yaml", ".yml", ".json"}, Recursive: f.recursive}
+	if f.anyKind {
+		finder.Extensions = append(finder.Extensions, ".cue")
+	}
+	given := len(w.library.Given())
 	seen := map[string]bool{}
 	var without, empty []manifests.Position
 	for _, path := range f.paths {
@@ -52,7 +58,7 @@ func (f *fileFlags) read(cmd *cobra.Command, w *workspace) (apps []*manifests.Do
 			seen[filepath.Clean(file.Name)] = true
 			before := w.report.Count(report.Error)
 			definitions, others := w.add(cmd.Context(), file)
-			apps = append(apps, w.applicationsAmong(others)...)
+			apps = append(apps, w.applicationsAmong(others, namespace)...)
 			switch at := (manifests.Position{File: file.Name}); {
 			case w.report.Count(report.Error) > before:
 			case definitions+len(others) == 0:
@@ -63,7 +69,7 @@ func (f *fileFlags) read(cmd *cobra.Command, w *workspace) (apps []*manifests.Do
 		}
 	}
 	severity := report.Warning
-	if len(apps) == 0 && w.report.Count(report.Error) == 0 {
+	if len(apps) == 0 && (!f.anyKind || len(w.library.Given()) == given) && w.report.Count(report.Error) == 0 {
 		severity = report.Error
 		for _, at := range without {
 			w.report.Addf(severity, at, "there is no Application in the file, only other kinds")
@@ -81,13 +87,13 @@ var ownKinds = []string{
 	"ResourceTracker", "TraitDefinition", "WorkflowStepDefinition", "WorkloadDefinition",
 }
 
-func (w *workspace) applicationsAmong(docs []*manifests.Document) (apps []*manifests.Document) {
+func (w *workspace) applicationsAmong(docs []*manifests.Document, namespace string) (apps []*manifests.Document) {
 	for _, doc := range docs {
 		if preview.IsApplication(doc) {
 			apps = append(apps, doc)
 		} else if doc.APIVersion == v1beta1.GroupVersion.String() && !slices.Contains(ownKinds, doc.Kind) {
 			w.report.Addf(report.Error, doc.At("kind"), "there is no kind %q%s", doc.Kind, report.Suggestion(doc.Kind, ownKinds))
-		} else {
+		} else if !w.library.AddReferred(doc, namespace, w.report) {
 			w.report.Addf(report.Note, doc.At(""), "the %s (%s) is skipped; it is not an Application of core.oam.dev, nor a definition", doc.Kind, doc.APIVersion)
 		}
 	}

@@ -25,6 +25,8 @@ type definitionFlags struct {
 	systemNamespace string
 	limits          guard.Guard
 	memory          resource.QuantityValue
+	// home is the library's Home.
+	home string
 }
 
 func (f *definitionFlags) addTo(cmd *cobra.Command) {
@@ -56,6 +58,7 @@ func (f *definitionFlags) load(cmd *cobra.Command, base client.Reader) (w *works
 		}
 	}
 	w = &workspace{library: library.New(base, f.systemNamespace), limits: &f.limits, report: &report.Report{}}
+	w.library.Home = f.home
 	finder := manifests.Finder{Stdin: cmd.InOrStdin(), Extensions: []string{".yaml", ".yml", ".json", ".cue"}, Recursive: true}
 	for _, path := range f.paths {
 		files, errs := finder.Read(path)

@@ -69,7 +69,7 @@ func (o *renderOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	apps := preview.Read(o.files.read(cmd, w), namespace, w.report)
+	apps := preview.Read(o.files.read(cmd, w, namespace.Name), namespace, w.report)
 	previewer := &preview.Previewer{Library: w.library, Limits: w.limits, Report: w.report, ClusterVersion: clusterVersion}
 	if previewer.Evaluator, err = w.evaluator(cmd.Context()); err != nil {
 		return err

@@ -99,7 +99,7 @@ func (l *Library) add(g given, r *report.Report) {
 		r.Addf(report.Error, g.at, "the %s has no metadata.name", kind)
 		return
 	}
-	g.object.SetNamespace(cmp.Or(g.object.GetNamespace(), l.store.systemNamespace))
+	g.object.SetNamespace(cmp.Or(g.object.GetNamespace(), l.Home, l.store.systemNamespace))
 	for _, other := range l.given {
 		if kindOf(other.object) != kind || client.ObjectKeyFromObject(other.object) != client.ObjectKeyFromObject(g.object) {
 			continue

@@ -30,6 +30,9 @@ var Kinds = []v1beta1.DefinitionType{
 
 // Library is a set of definitions, DefinitionRevisions and Packages.
 type Library struct {
+	// Home is the namespace of definitions whose files name none. Empty means the system namespace.
+	Home string
+
 	store store
 	// given holds what came from files, in their order.
 	given []given

@@ -1,6 +1,7 @@
 package library
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -22,6 +23,8 @@ type store struct {
 	systemNamespace string
 	// under may be nil.
 	under client.Reader
+	// exact keeps each object to its own namespace after all.
+	exact bool
 }
 
 func kindOf(object runtime.Object) string { return reflect.TypeOf(object).Elem().Name() }
@@ -30,7 +33,7 @@ func kindOf(object runtime.Object) string { return reflect.TypeOf(object).Elem()
 func (s *store) pick(kind string, key client.ObjectKey) (client.Object, error) {
 	var named []client.Object
 	for _, object := range s.objects {
-		if object.GetName() == key.Name && kindOf(object) == kind {
+		if object.GetName() == key.Name && kindOf(object) == kind && (!s.exact || object.GetNamespace() == key.Namespace) {
 			named = append(named, object)
 		}
 	}
@@ -76,14 +79,17 @@ func (s *store) List(ctx context.Context, list client.ObjectList, opts ...client
 	}
 	kind, namespace := strings.TrimSuffix(kindOf(list), "List"), (&client.ListOptions{}).ApplyOptions(opts).Namespace
 	for _, object := range s.objects {
-		if kindOf(object) != kind {
+		if kindOf(object) != kind || s.exact && namespace != "" && object.GetNamespace() != namespace {
 			continue
 		}
-		picked, err := s.pick(kind, client.ObjectKey{Namespace: namespace, Name: object.GetName()})
+		picked, err := s.pick(kind, client.ObjectKey{Namespace: cmp.Or(namespace, object.GetNamespace()), Name: object.GetName()})
 		if err != nil {
 			return err
 		}
-		items = slices.DeleteFunc(items, func(item runtime.Object) bool { return item.(client.Object).GetName() == object.GetName() })
+		items = slices.DeleteFunc(items, func(item runtime.Object) bool {
+			other := item.(client.Object)
+			return other.GetName() == object.GetName() && (namespace != "" || other.GetNamespace() == object.GetNamespace())
+		})
 		items = append(items, picked.DeepCopyObject())
 	}
 	return meta.SetList(list, items)

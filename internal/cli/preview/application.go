@@ -22,7 +22,12 @@ type Application struct {
 	doc *manifests.Document
 	// wrong holds the paths of values that had the wrong type, and were reported and left out.
 	wrong []string
+	// isMalformed is true if reading it gave an error.
+	isMalformed bool
 }
+
+// Position returns where the Application stands in its file.
+func (a *Application) Position() manifests.Position { return a.doc.At("metadata.name") }
 
 // IsApplication tells ours from the kinds of that name in other groups, such as Argo CD's.
 func IsApplication(doc *manifests.Document) bool {
@@ -43,7 +48,7 @@ func Read(docs []*manifests.Document, namespace Namespace, r *report.Report) []*
 			r.Addf(report.Error, doc.At("apiVersion"), "Applications are served as %s, not as %s", want, doc.APIVersion)
 			continue
 		}
-		app := &Application{doc: doc}
+		app, before := &Application{doc: doc}, r.Count(report.Error)
 		app.wrong = r.Decode(doc, &app.Application, app.label)
 		if app.Namespace = cmp.Or(app.Namespace, namespace.Name); namespace.Enforced && app.Namespace != namespace.Name {
 			r.Addf(report.Error, doc.At("metadata.namespace"), "the Application's namespace is %q, but --namespace is %q", app.Namespace, namespace.Name)
@@ -55,6 +60,7 @@ func Read(docs []*manifests.Document, namespace Namespace, r *report.Report) []*
 			r.Addf(report.Error, doc.At("metadata.name"), "Application %q is defined twice in namespace %s; the other is at %s",
 				app.Name, app.Namespace, apps[twin].doc.At("metadata.name"))
 		}
+		app.isMalformed = r.Count(report.Error) > before
 		apps = append(apps, app)
 	}
 	return apps

@@ -10,9 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/cli/course"
 	"mizzen.dev/mizzen/internal/cli/report"
 	"mizzen.dev/mizzen/internal/cueeval"
 	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/revision"
 )
 
 // referencesType is the component whose properties name objects, which a controller fetches before it renders.
@@ -29,10 +31,14 @@ type attempt struct {
 	removed map[string][]string
 	// standIn is true once the component's own template has been replaced.
 	standIn bool
+	unit    course.Unit
+	// isOverridden is true if the unit is not as the spec has the component.
+	isOverridden bool
 }
 
-func (r *run) component(ctx context.Context, i int) ([]*unstructured.Unstructured, error) {
-	a := r.newAttempt(i)
+// component renders a unit. i is the position of its component in the spec, or -1.
+func (r *run) component(ctx context.Context, unit course.Unit, i int) ([]*unstructured.Unstructured, error) {
+	a := r.newAttempt(ctx, unit, i)
 	if err := a.warnOfUnknownProperties(ctx); err != nil {
 		return nil, err
 	}
@@ -62,19 +68,30 @@ func (r *run) component(ctx context.Context, i int) ([]*unstructured.Unstructure
 }
 
 // newAttempt starts without what has no definition, which is reported already.
-func (r *run) newAttempt(i int) *attempt {
-	a := &attempt{run: r, in: r.input, path: componentPath(i), removed: map[string][]string{}}
-	a.in.Component = r.app.Spec.Components[i]
+func (r *run) newAttempt(ctx context.Context, unit course.Unit, i int) *attempt {
+	path, traitPaths := r.pathsOf(ctx, unit, i)
+	a := &attempt{run: r, in: r.input, path: path, removed: map[string][]string{}, unit: unit}
+	a.isOverridden = i < 0 || !revision.SameSpec(
+		&v1beta1.ApplicationSpec{Components: r.app.Spec.Components[i : i+1]}, &v1beta1.ApplicationSpec{Components: []v1beta1.Component{unit.Component}})
+	a.in.Component, a.in.Placement = unit.Component, unit.Placement
 	a.in.Component.Traits = nil
-	for j, trait := range r.app.Spec.Components[i].Traits {
-		if path := traitPath(a.path, j); r.found[path] != nil {
-			a.in.Component.Traits, a.traitPaths = append(a.in.Component.Traits, trait), append(a.traitPaths, path)
+	for j, trait := range unit.Component.Traits {
+		if r.found[traitPaths[j]] != nil {
+			a.in.Component.Traits, a.traitPaths = append(a.in.Component.Traits, trait), append(a.traitPaths, traitPaths[j])
 		}
 	}
 	if r.found[a.path] == nil {
 		a.useStandIn()
 	}
 	return a
+}
+
+// fault says so if the value at fault may be an override's, since the line is that of the component.
+func (a *attempt) fault(severity report.Severity, path string, err *render.InvalidError, ending string) {
+	if a.isOverridden {
+		ending = fmt.Sprintf(" (as step %q delivers it)%s", a.unit.Step, ending)
+	}
+	a.run.fault(severity, path, err, ending)
 }
 
 func (a *attempt) pathOf(err *render.InvalidError) string {

@@ -19,6 +19,9 @@ var policyEffects = map[string]string{
 	"debug":       "keeps the values of workflow steps for inspection",
 }
 
+// placingPolicies act through the steps that name them.
+var placingPolicies = []string{"topology", "override", "replication", "env-binding"}
+
 // effectOf says what a policy does that makes no objects. It is empty for one that does.
 func (r *run) effectOf(policy v1beta1.ApplicationPolicy) string {
 	if render.IsBuiltInPolicy(policy.Type) {
@@ -30,13 +33,6 @@ func (r *run) effectOf(policy v1beta1.ApplicationPolicy) string {
 	return ""
 }
 
-func (r *run) noteWorkflow() {
-	if r.app.hasOwnWorkflow() {
-		r.Report.Addf(report.Note, r.app.doc.At("spec.workflow"),
-			"the workflow is not run here, and each component is rendered once; its steps may skip or repeat components, or add objects")
-	}
-}
-
 // suppliedLater names what may set a property of the component on a cluster, or is empty.
 func (a *attempt) suppliedLater() string {
 	hasInputs := func(step v1alpha1.SubStep) bool { return len(step.Inputs) > 0 }
@@ -46,6 +42,10 @@ func (a *attempt) suppliedLater() string {
 	switch workflow := a.app.Spec.Workflow; {
 	case len(a.in.Component.Inputs) > 0:
 		return "the component's inputs"
+	case a.unit.TakesInputs:
+		return "the inputs of a step"
+	case a.unit.Step != "":
+		return ""
 	case slices.ContainsFunc(a.app.Spec.Policies, overrides):
 		return "a policy"
 	case workflow != nil && slices.ContainsFunc(workflow.Steps, func(step v1alpha1.Step) bool {
@@ -58,7 +58,7 @@ func (a *attempt) suppliedLater() string {
 
 // noteDifferences says why a component that rendered may do so otherwise on a cluster.
 func (a *attempt) noteDifferences() {
-	if component := a.in.Component; len(component.Inputs) > 0 {
+	if component := a.in.Component; len(component.Inputs) > 0 || a.unit.TakesInputs {
 		a.Report.Addf(report.Note, a.app.doc.At(a.path+".inputs"),
 			"component %q is rendered without its inputs, which only a running workflow supplies", component.Name)
 	}

@@ -21,6 +21,9 @@ func (r *run) policySubject(i int) string {
 
 func (r *run) policy(ctx context.Context, i int) ([]*unstructured.Unstructured, error) {
 	path, policy := policyPath(i), r.app.Spec.Policies[i]
+	if r.followsPolicies && slices.Contains(placingPolicies, policy.Type) {
+		return nil, nil
+	}
 	if effect := r.effectOf(policy); effect != "" {
 		r.Report.Addf(report.Note, r.app.doc.At(path), "%s is not applied here; on a cluster it %s", r.policySubject(i), effect)
 		return nil, nil

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/version"
@@ -46,6 +47,10 @@ type run struct {
 	input    render.Input
 	// found holds the definition behind each path, such as spec.components[0], whose type is known.
 	found map[string]*library.Definition
+	// unplaced gives the position in the spec of each unit that no step is known to deliver. Its name may be missing or repeated.
+	unplaced map[int]int
+	// followsPolicies is true if topology, override and the like have been applied to the units.
+	followsPolicies bool
 }
 
 // Render returns the objects of an Application's first revision. Its faults go to the Report, and
@@ -54,7 +59,7 @@ func (p *Previewer) Render(ctx context.Context, app *Application) ([]Group, erro
 	if p.Limits.Passed() != nil {
 		return nil, nil
 	}
-	r := &run{Previewer: p, app: app, renderer: render.New(p.Evaluator, render.Options{}), found: map[string]*library.Definition{}}
+	r := &run{Previewer: p, app: app, renderer: render.New(p.Evaluator, render.Options{}), found: map[string]*library.Definition{}, unplaced: map[int]int{}}
 	r.input = render.Input{Application: &app.Application, Definitions: &v1beta1.Definitions{}, ClusterVersion: p.ClusterVersion, PostDispatch: true}
 	r.resolve(ctx)
 	hash, err := revision.Hash(revision.Take(&app.Application, *r.input.Definitions))
@@ -62,7 +67,6 @@ func (p *Previewer) Render(ctx context.Context, app *Application) ([]Group, erro
 		return nil, err
 	}
 	r.input.Revision = revision.Next(&v1beta1.Application{ObjectMeta: app.ObjectMeta}, nil, hash)
-	r.noteWorkflow()
 
 	var groups []Group
 	add := func(subject string, objects []*unstructured.Unstructured) {
@@ -70,12 +74,19 @@ func (p *Previewer) Render(ctx context.Context, app *Application) ([]Group, erro
 			groups = append(groups, Group{fmt.Sprintf("Application %q, %s", app.Name, subject), objects})
 		}
 	}
-	for i := 0; i < len(app.Spec.Components) && p.Limits.Passed() == nil; i++ {
-		objects, err := r.component(ctx, i)
+	for n, unit := range r.units(ctx) {
+		if p.Limits.Passed() != nil {
+			break
+		}
+		i, unplaced := r.unplaced[n]
+		if !unplaced {
+			i = slices.IndexFunc(app.Spec.Components, func(component v1beta1.Component) bool { return component.Name == unit.Component.Name })
+		}
+		objects, err := r.component(ctx, unit, i)
 		if err != nil {
 			return nil, err
 		}
-		add(fmt.Sprintf("component %q", app.Spec.Components[i].Name), objects)
+		add(unit.Subject(), objects)
 	}
 	for i := 0; i < len(app.Spec.Policies) && p.Limits.Passed() == nil; i++ {
 		objects, err := r.policy(ctx, i)
@@ -89,30 +100,31 @@ func (p *Previewer) Render(ctx context.Context, app *Application) ([]Group, erro
 
 // resolve looks up each type by itself, so that one unknown type hides no other.
 func (r *run) resolve(ctx context.Context) {
-	find := func(path, subject string, kind v1beta1.DefinitionType, typ string) {
-		if typ == "" {
-			return
-		}
-		definition, err := r.Library.Find(ctx, r.app.ObjectMeta, kind, typ)
-		if err != nil {
-			r.Report.Addf(report.Error, r.app.doc.At(path+".type"), "%s: %v", subject, err)
-			return
-		}
-		r.found[path] = definition
-		definition.AddTo(r.input.Definitions, typ)
-	}
 	for i, component := range r.app.Spec.Components {
 		subject := fmt.Sprintf("component %q", component.Name)
-		find(componentPath(i), subject, v1beta1.DefinitionComponent, component.Type)
+		r.find(ctx, componentPath(i), subject, v1beta1.DefinitionComponent, component.Type)
 		for j, trait := range component.Traits {
-			find(traitPath(componentPath(i), j), subject, v1beta1.DefinitionTrait, trait.Type)
+			r.find(ctx, traitPath(componentPath(i), j), subject, v1beta1.DefinitionTrait, trait.Type)
 		}
 	}
 	for i, policy := range r.app.Spec.Policies {
 		if !render.IsBuiltInPolicy(policy.Type) {
-			find(policyPath(i), r.policySubject(i), v1beta1.DefinitionPolicy, policy.Type)
+			r.find(ctx, policyPath(i), r.policySubject(i), v1beta1.DefinitionPolicy, policy.Type)
 		}
 	}
+}
+
+func (r *run) find(ctx context.Context, path, subject string, kind v1beta1.DefinitionType, typ string) {
+	if typ == "" || r.found[path] != nil {
+		return
+	}
+	definition, err := r.Library.Find(ctx, r.app.ObjectMeta, kind, typ)
+	if err != nil {
+		r.Report.Addf(report.Error, r.app.doc.At(path+".type"), "%s: %v", subject, err)
+		return
+	}
+	r.found[path] = definition
+	definition.AddTo(r.input.Definitions, typ)
 }
 
 // fault reports a failure of the component, trait or policy at path.

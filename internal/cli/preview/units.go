@@ -1,0 +1,137 @@
+package preview
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/cli/course"
+	"mizzen.dev/mizzen/internal/cli/report"
+	"mizzen.dev/mizzen/internal/policy"
+	"mizzen.dev/mizzen/internal/workflow"
+)
+
+var errNeedsFleet = errors.New("a topology policy chooses clusters by their labels")
+
+// units returns what the workflow delivers. Where a step is not understood, it adds the other components once each.
+func (r *run) units(ctx context.Context) []course.Unit {
+	c, understood := r.course(ctx)
+	r.followsPolicies = understood && !slices.ContainsFunc(c.Opaque, func(step course.Opaque) bool { return step.Err != nil })
+	for _, step := range c.Opaque {
+		switch at := r.app.doc.At(r.stepPath(step.Step)); {
+		case step.Err == nil:
+			r.Report.Addf(report.Note, at, "step %q (%s) is not run here; it may apply or delete objects", step.Step, step.Type)
+		case errors.Is(step.Err, errNeedsFleet):
+			r.Report.Addf(report.Note, at, "step %q is not followed here, since %v", step.Step, errNeedsFleet)
+		default:
+			r.Report.Addf(report.Error, at, "step %q: %v", step.Step, step.Err)
+		}
+	}
+	for _, name := range c.Conditional {
+		r.Report.Addf(report.Note, r.app.doc.At(r.stepPath(name)+".if"), "step %q is taken to run, whatever its condition", name)
+	}
+	units := c.Units
+	for i, component := range r.app.Spec.Components {
+		switch {
+		case c.Delivers(component.Name):
+		case understood && len(c.Opaque) == 0:
+			r.Report.Addf(report.Note, r.app.doc.At(componentPath(i)), "component %q is left out, since no step delivers it", component.Name)
+		default:
+			r.unplaced[len(units)] = i
+			units = append(units, course.Unit{Placed: policy.Placed{Component: component}})
+		}
+	}
+	return units
+}
+
+func (r *run) course(ctx context.Context) (c course.Course, understood bool) {
+	if r.app.isMalformed {
+		return c, false
+	}
+	snapshot, err := r.Library.References(ctx, &r.app.Application)
+	if err != nil {
+		r.Report.Addf(report.Note, r.app.doc.At("spec.workflow"),
+			"the workflow is not followed here, and each component is rendered once; give what it refers to with -f: %v", err)
+		return c, false
+	}
+	snapshot.Definitions = *r.input.Definitions
+	plan, err := workflow.Build(snapshot)
+	if err != nil {
+		r.Report.Addf(report.Error, r.app.doc.At("spec.workflow"), "%v", err)
+		return c, false
+	}
+	return course.Of(snapshot, plan, namedFleet(snapshot)), true
+}
+
+// namedFleet takes it that every cluster which a topology names exists. Which clusters have a label it cannot say.
+func namedFleet(snapshot *v1beta1.Snapshot) policy.Fleet {
+	return policy.Fleet{DeprecatedSpec: true, Members: func() (members []policy.Cluster, _ error) {
+		for _, p := range policy.All(snapshot) {
+			var topology struct{ Clusters []string }
+			var selectors struct{ ClusterLabelSelector, ClusterSelector map[string]string }
+			if p.Type != policy.TypeTopology || p.Properties == nil {
+				continue
+			}
+			// A fault in the properties is reported where they are read for placing.
+			_, _ = json.Unmarshal(p.Properties.Raw, &topology), json.Unmarshal(p.Properties.Raw, &selectors)
+			if topology.Clusters == nil && (selectors.ClusterLabelSelector != nil || selectors.ClusterSelector != nil) {
+				return nil, errNeedsFleet
+			}
+			for _, name := range topology.Clusters {
+				if name != oam.LocalCluster {
+					members = append(members, policy.Cluster{Name: name})
+				}
+			}
+		}
+		return members, nil
+	}}
+}
+
+// stepPath leads to a listed step. Any other comes from the policies, or from a Workflow object.
+func (r *run) stepPath(name string) string {
+	if !r.app.hasOwnWorkflow() {
+		return "spec.policies"
+	}
+	for i, step := range r.app.Spec.Workflow.Steps {
+		path := fmt.Sprintf("spec.workflow.steps[%d]", i)
+		if step.Name == name {
+			return path
+		}
+		for j, member := range step.SubSteps {
+			if member.Name == name {
+				return fmt.Sprintf("%s.subSteps[%d]", path, j)
+			}
+		}
+	}
+	return "spec.workflow"
+}
+
+// pathsOf says where the spec has a unit's component and each of its traits. What only a policy or a step gives has a path
+// below that step, which leads to its line.
+func (r *run) pathsOf(ctx context.Context, unit course.Unit, i int) (path string, traitPaths []string) {
+	var written v1beta1.Component
+	if i >= 0 {
+		written = r.app.Spec.Components[i]
+	}
+	added := func(kind v1beta1.DefinitionType, typ string) string {
+		path := fmt.Sprintf("%s.%q", r.stepPath(unit.Step), fmt.Sprint(kind, " ", typ))
+		r.find(ctx, path, unit.Subject(), kind, typ)
+		return path
+	}
+	if path = componentPath(i); i < 0 || written.Type != unit.Component.Type {
+		path = added(v1beta1.DefinitionComponent, unit.Component.Type)
+	}
+	next := 0
+	for _, trait := range unit.Component.Traits {
+		if j := slices.IndexFunc(written.Traits[next:], func(t v1beta1.Trait) bool { return t.Type == trait.Type }); j >= 0 {
+			traitPaths, next = append(traitPaths, traitPath(componentPath(i), next+j)), next+j+1
+		} else {
+			traitPaths = append(traitPaths, added(v1beta1.DefinitionTrait, trait.Type))
+		}
+	}
+	return path, traitPaths
+}
