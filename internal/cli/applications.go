@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -25,6 +26,13 @@ func (f *fileFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVarP(&f.paths, "filename", "f", nil, "A file or folder of Applications, or - for standard input. May be repeated.")
 	cmd.Flags().BoolVarP(&f.recursive, "recursive", "R", false, "Also read the folders inside those of -f.")
 	complete(cmd, "filename", cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt))
+}
+
+func noArgumentsButFiles(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return usageError(cmd, fmt.Errorf("unexpected argument %q; put -f before each file", args[0]))
+	}
+	return nil
 }
 
 // validate takes the paths of other flags too, since they share standard input.

@@ -36,12 +36,7 @@ func newRenderCommand(cluster *cluster) *cobra.Command {
   mizzen render -R -f ./apps --warnings-as-errors -o name`,
 		Long: `The objects come from the controller's own renderer. Errors, warnings and notes go to standard error,
 each with its file and line. If there is an error, no object is printed.`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return usageError(cmd, fmt.Errorf("unexpected argument %q; put -f before each file", args[0]))
-			}
-			return nil
-		},
+		Args:              noArgumentsButFiles,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}

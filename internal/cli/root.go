@@ -50,8 +50,6 @@ func Execute(ctx context.Context, root *cobra.Command) int {
 	return 1
 }
 
-const exitDiffFailed = 2
-
 // helpTemplate puts the examples first.
 const helpTemplate = `{{.Short}}
 {{with .Example}}
@@ -86,7 +84,7 @@ func NewCommand() *cobra.Command {
 	cluster := newCluster(root)
 	root.AddCommand(
 		newRenderCommand(cluster), newShowCommand(cluster), newVersionCommand(),
-		newListCommand(cluster), newStatusCommand(cluster), newHistoryCommand(cluster),
+		newDiffCommand(cluster), newListCommand(cluster), newStatusCommand(cluster), newHistoryCommand(cluster),
 		newWorkflowCommand(cluster), newRollbackCommand(cluster),
 	)
 	return root

@@ -105,6 +105,9 @@ func (p *Plan) RestartFrom(status *v1beta1.WorkflowStatus, name string, now meta
 			group.Phase, group.Reason, group.Message, group.FirstExecuteTime, group.LastExecuteTime = v1beta1.StepRunning, "", "", now, now
 		}
 	}
+	if status.Finished {
+		status.StartTime = now // a release policy's deadline is counted from here
+	}
 	status.Phase, status.Message, status.EndTime = v1beta1.WorkflowExecuting, "", metav1.Time{}
 	status.Finished, status.Terminated, status.Suspend = false, false, false
 	return forgotten, nil

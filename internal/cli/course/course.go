@@ -23,7 +23,7 @@ type Course struct {
 	Units []Unit
 	// Opaque holds the steps that may apply or delete any object.
 	Opaque []Opaque
-	// Conditional names the steps that have a condition. Units takes it that they run.
+	// Conditional names the steps whose condition may keep a unit from being delivered. Units takes it that they run.
 	Conditional []string
 }
 
@@ -51,10 +51,10 @@ func Of(snapshot *v1beta1.Snapshot, plan *workflow.Plan, fleet policy.Fleet) Cou
 	}
 	positions := map[site]int{}
 	for _, step := range plan.Steps {
-		if step.If != "" && step.If != "always" {
+		placed, known, err := placedBy(snapshot, &step, fleet)
+		if step.If != "" && step.If != "always" && (len(placed) > 0 || step.IsGroup() || isDependedOn(plan, step.Name)) {
 			c.Conditional = append(c.Conditional, step.Name)
 		}
-		placed, known, err := placedBy(snapshot, &step, fleet)
 		if err != nil || !known {
 			c.Opaque = append(c.Opaque, Opaque{Step: step.Name, Type: step.Type, Err: err})
 			continue
@@ -77,7 +77,7 @@ func placedBy(snapshot *v1beta1.Snapshot, step *workflow.Step, fleet policy.Flee
 	switch name, _, _ := strings.Cut(step.Type, "@"); {
 	case step.Target != nil:
 		return []policy.Placed{{Component: step.Target.Component, Placement: render.Placement{Cluster: step.Target.Cluster, Namespace: step.Target.Namespace}}}, true, nil
-	case !step.RunsTemplate():
+	case !step.RunsTemplate() || isHarmless(snapshot.WorkflowStepDefinitions[step.Type]):
 		return nil, true, nil
 	case setsProperties(step):
 		return nil, false, nil
@@ -99,6 +99,10 @@ func placedBy(snapshot *v1beta1.Snapshot, step *workflow.Step, fleet policy.Flee
 		return placed, true, err
 	}
 	return nil, false, nil
+}
+
+func isDependedOn(plan *workflow.Plan, name string) bool {
+	return slices.ContainsFunc(plan.Steps, func(step workflow.Step) bool { return slices.Contains(step.DependsOn, name) })
 }
 
 // setsProperties is false for inputs without a key, which only a condition reads.

@@ -7,12 +7,16 @@ import (
 	"maps"
 	"slices"
 
+	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/catalog"
 	"mizzen.dev/mizzen/internal/revision"
 )
 
-// Moved is a definition that is no longer as a revision holds it.
+const kindWorkflow, kindPolicy = "Workflow", "Policy"
+
+// Moved is a definition, or a Workflow or Policy object, that is no longer as a revision holds it.
 type Moved struct {
 	Kind string `json:"kind"`
 	Name string `json:"name"`
@@ -22,29 +26,57 @@ type Moved struct {
 
 func (m Moved) String() string { return m.Kind + " " + m.Name }
 
+// Followed returns the first of the changes for which the controller makes a new revision of an Application.
+func Followed(moved []Moved, app *v1beta1.Application) (first Moved, found bool) {
+	for _, m := range moved {
+		if app.Annotations[oam.AnnotationPublishVersion] == "" && (revision.FollowsDefinitions(app) || m.Kind == kindWorkflow || m.Kind == kindPolicy) {
+			return m, true
+		}
+	}
+	return first, false
+}
+
 // Behind compares a revision's definitions with those that its spec would get today.
 func (i *Inspector) Behind(ctx context.Context, app *v1beta1.Application, r *revision.Revision) ([]Moved, error) {
 	subject := &v1beta1.Application{ObjectMeta: app.ObjectMeta, Spec: r.Snapshot.Application.Spec}
-	today, err := catalog.New(i.Definitions, i.SystemNamespace).Resolve(ctx, subject)
+	today, err := catalog.New(i.Definitions, i.SystemNamespace).Snapshot(ctx, subject)
 	if missing, is := errors.AsType[*catalog.NotFoundError](err); is {
 		return []Moved{{Kind: missing.Kind, Name: missing.Type, Removed: true}}, nil
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading today's definitions: %w", err)
 	}
-	return movedBetween(&r.Snapshot.Definitions, &today), nil
+	return movedBetween(r.Snapshot, today), nil
 }
 
-// movedBetween returns the definitions that both sets have, and that differ.
-func movedBetween(old, recent *v1beta1.Definitions) []Moved {
+// movedBetween returns what both snapshots hold, and differs.
+func movedBetween(before, after *v1beta1.Snapshot) []Moved {
 	type set = v1beta1.Definitions
+	old, recent := &before.Definitions, &after.Definitions
 	return slices.Concat(
+		movedReferences(before, after),
 		movedOfKind("ComponentDefinition", old, recent, func(s *set) *map[string]*v1beta1.ComponentDefinition { return &s.ComponentDefinitions }),
 		movedOfKind("WorkloadDefinition", old, recent, func(s *set) *map[string]*v1beta1.WorkloadDefinition { return &s.WorkloadDefinitions }),
 		movedOfKind("TraitDefinition", old, recent, func(s *set) *map[string]*v1beta1.TraitDefinition { return &s.TraitDefinitions }),
 		movedOfKind("PolicyDefinition", old, recent, func(s *set) *map[string]*v1beta1.PolicyDefinition { return &s.PolicyDefinitions }),
 		movedOfKind("WorkflowStepDefinition", old, recent, func(s *set) *map[string]*v1beta1.WorkflowStepDefinition { return &s.WorkflowStepDefinitions }),
 	)
+}
+
+func movedReferences(old, recent *v1beta1.Snapshot) (moved []Moved) {
+	if old.Workflow != nil && recent.Workflow != nil &&
+		!revision.SameReferences(&v1beta1.Snapshot{Workflow: old.Workflow}, &v1beta1.Snapshot{Workflow: recent.Workflow}) {
+		moved = append(moved, Moved{Kind: kindWorkflow, Name: recent.Workflow.Name})
+	}
+	alone := func(policy v1alpha1.Policy) *v1beta1.Snapshot {
+		return &v1beta1.Snapshot{Policies: map[string]v1alpha1.Policy{"": policy}}
+	}
+	for _, key := range slices.Sorted(maps.Keys(recent.Policies)) {
+		if held, found := old.Policies[key]; found && !revision.SameReferences(alone(held), alone(recent.Policies[key])) {
+			moved = append(moved, Moved{Kind: kindPolicy, Name: recent.Policies[key].Name})
+		}
+	}
+	return moved
 }
 
 // movedOfKind compares snapshots of one definition each, so that "differs" means what it does to the controller.

@@ -90,15 +90,13 @@ func changesBetween(old, recent *v1beta1.Snapshot) (changes []string) {
 			changes = append(changes, "removed "+component.Name)
 		}
 	}
-	if !revision.SameSpec(&spec{Policies: before.Policies}, &spec{Policies: after.Policies}) ||
-		!revision.SameContent(&v1beta1.Snapshot{Policies: old.Policies}, &v1beta1.Snapshot{Policies: recent.Policies}) {
+	if !revision.SameSpec(&spec{Policies: before.Policies}, &spec{Policies: after.Policies}) {
 		changes = append(changes, "policies")
 	}
-	if !revision.SameSpec(&spec{Workflow: before.Workflow}, &spec{Workflow: after.Workflow}) ||
-		!revision.SameContent(&v1beta1.Snapshot{Workflow: old.Workflow}, &v1beta1.Snapshot{Workflow: recent.Workflow}) {
+	if !revision.SameSpec(&spec{Workflow: before.Workflow}, &spec{Workflow: after.Workflow}) {
 		changes = append(changes, "workflow")
 	}
-	for _, moved := range movedBetween(&old.Definitions, &recent.Definitions) {
+	for _, moved := range movedBetween(old, recent) {
 		changes = append(changes, moved.String())
 	}
 	return changes

@@ -2,7 +2,9 @@ package inspect
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/url"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -75,9 +77,8 @@ func (i *Inspector) summarize(ctx context.Context, app *v1beta1.Application) (Su
 		}
 	}
 	s.State, s.Cause = facts{app: app, latest: latest, behind: s.Behind, now: time.Now()}.judge()
-	// Only these two kinds of Application can be overtaken by something that their own status does not show.
-	mayBeOvertaken := s.PublishVersion != "" || revision.FollowsDefinitions(app)
-	if err != nil && s.State == Ready && mayBeOvertaken && !apierrors.IsForbidden(err) {
+	// What could not be read may ask for another run. A user who will never be allowed to read it has only status to go by.
+	if _, isRequest := errors.AsType[*url.Error](err); s.State == Ready && (isRequest || apierrors.ReasonForError(err) != "") && !apierrors.IsForbidden(err) {
 		s.State, s.Cause = Pending, err.Error()
 	} else if err != nil {
 		s.Warnings = append(s.Warnings, err.Error())
@@ -87,7 +88,7 @@ func (i *Inspector) summarize(ctx context.Context, app *v1beta1.Application) (Su
 	}
 	for _, condition := range app.Status.Conditions {
 		isAside := condition.Type == v1beta1.ConditionStateKeep || condition.Type == v1beta1.ConditionSynced || condition.Type == v1beta1.ConditionRolledBack
-		if isAside && condition.Status == corev1.ConditionFalse && condition.Message != s.Cause {
+		if (isAside && condition.Status == corev1.ConditionFalse || condition.Type == v1beta1.ConditionDeletionHeld) && condition.Message != s.Cause {
 			s.Warnings = append(s.Warnings, fmt.Sprintf("%s: %s", condition.Type, condition.Message))
 		}
 	}

@@ -82,16 +82,23 @@ func (f facts) judge() (State, string) {
 		return Unhealthy, cmp.Or(f.obstacle(), ready.Message)
 	case status.Phase != v1beta1.PhaseRunning || ready.Status != corev1.ConditionTrue:
 		return Progressing, cmp.Or(ready.Message, "the Application is not ready")
-	case f.latest != nil && f.latest.Freezes(f.app) && !revision.SameSpec(&f.latest.Snapshot.Application.Spec, &f.app.Spec):
+	case f.latest != nil && f.latest.Freezes(f.app) && f.isEdited():
 		return Unpublished, fmt.Sprintf("the spec has changed since publishVersion %q; change that to roll it out", f.latest.PublishVersion())
 	}
 	return Ready, ""
+}
+
+// isEdited reports whether the spec is known not to be the latest revision's. Of one that policies rewrote, vela-core keeps no trace.
+func (f facts) isEdited() bool {
+	traceable := len(f.app.Status.AppliedApplicationPolicies) == 0 || revision.OriginOf(f.latest.Snapshot).Written != ""
+	return traceable && !f.latest.WasMadeFrom(&f.app.Spec)
 }
 
 // awaited names what asks for a run that status does not show yet. None of these changes the generation.
 func (f facts) awaited() string {
 	run, version := f.app.Status.Workflow, f.app.Annotations[oam.AnnotationPublishVersion]
 	otherVersion := f.latest != nil && f.latest.PublishVersion() != version
+	moved, followed := Followed(f.behind, f.app)
 	switch {
 	case run == nil:
 		return "the request for a new run"
@@ -99,8 +106,8 @@ func (f facts) awaited() string {
 		return fmt.Sprintf("publishVersion %q", version)
 	case version == "" && (!isRunOfLatest(&f.app.Status) || otherVersion):
 		return "the removal of publishVersion"
-	case version == "" && revision.FollowsDefinitions(f.app) && len(f.behind) > 0:
-		return "the change of " + f.behind[0].String()
+	case followed:
+		return "the change of " + moved.String()
 	case run.Finished && f.isRestartDue():
 		return "the request to restart"
 	}

@@ -26,9 +26,6 @@ type Application struct {
 	isMalformed bool
 }
 
-// Position returns where the Application stands in its file.
-func (a *Application) Position() manifests.Position { return a.doc.At("metadata.name") }
-
 // IsApplication tells ours from the kinds of that name in other groups, such as Argo CD's.
 func IsApplication(doc *manifests.Document) bool {
 	return doc.Kind == "Application" && strings.HasPrefix(doc.APIVersion, v1beta1.GroupVersion.Group+"/")

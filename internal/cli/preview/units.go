@@ -58,11 +58,20 @@ func (r *run) course(ctx context.Context) (c course.Course, understood bool) {
 			"the workflow is not followed here, and each component is rendered once; give what it refers to with -f: %v", err)
 		return c, false
 	}
-	snapshot.Definitions = *r.input.Definitions
 	plan, err := workflow.Build(snapshot)
 	if err != nil {
 		r.Report.Addf(report.Error, r.app.doc.At("spec.workflow"), "%v", err)
 		return c, false
+	}
+	snapshot.Definitions = *r.input.Definitions
+	for _, step := range plan.Steps {
+		if !step.RunsTemplate() {
+			continue
+		}
+		// A step whose definition is not at hand is noted as one that is not run.
+		if definition, err := r.Library.Find(ctx, r.app.ObjectMeta, v1beta1.DefinitionWorkflowStep, step.Type); err == nil {
+			definition.AddTo(&snapshot.Definitions, step.Type)
+		}
 	}
 	return course.Of(snapshot, plan, namedFleet(snapshot)), true
 }

@@ -22,7 +22,7 @@ var errEdited = errors.New("someone else has edited the Application meanwhile")
 func (p *Plan) Carry(ctx context.Context, c client.Client, backoff wait.Backoff) error {
 	e := &editor{client: c, backoff: backoff, last: p.app}
 	err := e.edit(ctx, func(app *v1beta1.Application) error {
-		app.Spec = *p.To.Snapshot.Application.Spec.DeepCopy()
+		app.Spec = *p.spec.DeepCopy()
 		delete(app.Annotations, oam.AnnotationPublishVersion)
 		if version := p.To.PublishVersion(); version != "" {
 			metav1.SetMetaDataAnnotation(&app.ObjectMeta, oam.AnnotationPublishVersion, version)
@@ -84,7 +84,7 @@ func (e *editor) unpause(ctx context.Context, p *Plan) error {
 		if err := e.client.Get(ctx, client.ObjectKeyFromObject(p.app), app); err != nil {
 			return err
 		}
-		wrote := e.last != p.app || revision.SameSpec(&app.Spec, &p.To.Snapshot.Application.Spec)
+		wrote := e.last != p.app || revision.SameSpec(&app.Spec, p.spec)
 		if !wrote || app.Labels[oam.LabelPause] != "true" {
 			return nil
 		}

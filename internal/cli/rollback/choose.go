@@ -23,7 +23,8 @@ type Plan struct {
 	IsInPlace bool
 	Warnings  []string
 
-	app *v1beta1.Application
+	app  *v1beta1.Application
+	spec *v1beta1.ApplicationSpec
 }
 
 // Choose finds the revision of a number or, for 0, the last good one.
@@ -46,6 +47,11 @@ func Choose(ctx context.Context, inspector *inspect.Inspector, app *v1beta1.Appl
 	if p.IsInPlace {
 		return p, nil
 	}
+	if p.spec = &p.To.Snapshot.Application.Spec; hasSpecOf(app, chosen) {
+		p.spec = &app.Spec
+	} else if !p.To.WasMadeFrom(p.spec) {
+		return nil, fmt.Errorf("revision %d holds its spec only as policies rewrote it, and they would rewrite it again; apply its manifest instead", chosen.Number)
+	}
 	if chosen.Result != v1beta1.WorkflowSucceeded {
 		p.warnf("the last run of revision %d did not succeed", chosen.Number)
 	}
@@ -55,16 +61,19 @@ func Choose(ctx context.Context, inspector *inspect.Inspector, app *v1beta1.Appl
 	if version := app.Annotations[oam.AnnotationPublishVersion]; version != "" && chosen.PublishVersion == "" {
 		p.warnf("publishVersion %q is removed, since revision %d has none; edits now roll out at once", version, chosen.Number)
 	}
-	if chosen.PublishVersion != "" || !revision.FollowsDefinitions(app) {
+	if chosen.PublishVersion != "" {
 		return p, nil
 	}
-	switch moved, err := inspector.Behind(ctx, app, p.To); {
+	unpinned := app.DeepCopy()
+	delete(unpinned.Annotations, oam.AnnotationPublishVersion)
+	moved, err := inspector.Behind(ctx, unpinned, p.To)
+	switch first, followed := inspect.Followed(moved, unpinned); {
 	case err != nil:
-		return nil, err
-	case len(moved) > 0 && hasSpecOf(app, chosen):
-		return nil, fmt.Errorf("revision %d differs only in %s, and %s follows today's; remove that annotation first", chosen.Number, moved[0], oam.AnnotationAutoUpdate)
-	case len(moved) > 0:
-		p.warnf("only the spec goes back: %s has changed since, and %s follows it", moved[0], oam.AnnotationAutoUpdate)
+		p.warnf("%v", err)
+	case followed && hasSpecOf(app, chosen):
+		return nil, fmt.Errorf("revision %d differs only in %s, and the Application follows today's; put that back instead", chosen.Number, first)
+	case followed:
+		p.warnf("only the spec goes back: %s has changed since, and the Application follows it", first)
 	}
 	return p, nil
 }
@@ -115,5 +124,5 @@ func isInForce(app *v1beta1.Application, r inspect.Release) bool {
 }
 
 func hasSpecOf(app *v1beta1.Application, r inspect.Release) bool {
-	return r.Revision != nil && revision.SameSpec(&r.Revision.Snapshot.Application.Spec, &app.Spec)
+	return r.Revision != nil && r.Revision.WasMadeFrom(&app.Spec)
 }

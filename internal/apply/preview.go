@@ -1,0 +1,104 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"mizzen.dev/mizzen/internal/live"
+)
+
+// Preview is what applying a manifest would do. Before is nil for an object that would be created.
+type Preview struct {
+	Before, After *live.Object
+	// RecreateFor is as in Change.
+	RecreateFor string
+}
+
+// Preview tries a write as a dry run. Unlike Plan it changes nothing at all, not even who manages the object's fields.
+func (a *Applier) Preview(ctx context.Context, owner types.NamespacedName, manifest Manifest) (Preview, error) {
+	for attempt := 0; ; attempt++ {
+		current, err := a.cluster.Fetch(ctx, manifest.Ref)
+		if err != nil {
+			return Preview{}, fmt.Errorf("reading %s: %w", manifest.Ref, err)
+		}
+		change, preview := &Change{Manifest: manifest, owner: owner}, Preview{Before: current, After: current}
+		if needed, err := a.assess(ctx, change, current); err != nil || !needed {
+			return preview, err
+		}
+		answer, err := a.rehearse(ctx, change)
+		if err == nil {
+			preview.RecreateFor = change.RecreateFor
+			preview.After, err = live.Compact(answer)
+			return preview, err
+		}
+		if attempt == conflictRetries || !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+			return preview, fmt.Errorf("the dry run of %s failed: %w", manifest.Ref, err)
+		}
+	}
+}
+
+func (a *Applier) rehearse(ctx context.Context, change *Change) (*unstructured.Unstructured, error) {
+	resource, err := a.cluster.Resource(change.Manifest.Ref)
+	if err != nil {
+		return nil, err
+	}
+	if change.RecreateFor != "" {
+		// The server will not show the successor while its name is taken.
+		if err := a.makeWay(ctx, resource, change, true); err != nil {
+			return nil, err
+		}
+		return mergeIntoCurrent(ctx, resource, change)
+	}
+	if change.current != nil && change.current.ClientSide {
+		// An apply would drop the fields of client-side writes only after a real write had handed them over.
+		change.Refusal = "its fields are not those of an apply yet"
+	}
+	return a.request(ctx, resource, change, true)
+}
+
+// Fate is what becomes of an object that an Application no longer wants.
+type Fate int
+
+// The fates.
+const (
+	// FateNone is that of an object which is gone or going, or is not the Application's.
+	FateNone Fate = iota
+	FateDeleted
+	// FateUnconfirmed is deletion, once someone has confirmed it.
+	FateUnconfirmed
+	FateReleased
+	FateLeftToSharers
+)
+
+// PreviewRemoval says what Remove would do, and returns the object as it is. It only reads.
+func (a *Applier) PreviewRemoval(ctx context.Context, owner types.NamespacedName, removal Removal) (Fate, *live.Object, error) {
+	current, err := a.cluster.Fetch(ctx, removal.Ref)
+	if meta.IsNoMatchError(err) {
+		var served bool
+		if removal.Ref, served, err = a.cluster.Rediscover(removal.Ref); served {
+			current, err = a.cluster.Fetch(ctx, removal.Ref)
+		}
+	}
+	if err != nil {
+		return FateNone, nil, fmt.Errorf("reading %s: %w", removal.Ref, err)
+	}
+	if current == nil || !isHeldBy(current, owner) {
+		return FateNone, current, nil
+	}
+	switch removal = removal.underRules(current); {
+	case current.Owner != owner && current.Owner.Name != "", len(otherSharers(current, owner)) > 0:
+		return FateLeftToSharers, current, nil
+	case removal.Orphan:
+		return FateReleased, current, nil
+	case current.Deleting:
+		return FateNone, current, nil
+	case removal.confirmed(current) != nil:
+		return FateUnconfirmed, current, nil
+	}
+	return FateDeleted, current, nil
+}

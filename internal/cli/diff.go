@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/cli/forecast"
+	"mizzen.dev/mizzen/internal/cli/inspect"
+	"mizzen.dev/mizzen/internal/cli/preview"
+	"mizzen.dev/mizzen/internal/cli/report"
+	"mizzen.dev/mizzen/internal/cli/tree"
+)
+
+// The exit codes of kubectl diff.
+const (
+	exitDifferent  = 1
+	exitDiffFailed = 2
+)
+
+type diffOptions struct {
+	cluster     *cluster
+	files       fileFlags
+	definitions definitionFlags
+
+	// counts holds the number of changes by action, and unknowns and failures those of the rest.
+	counts             map[forecast.Action]int
+	unknowns, failures int
+}
+
+func newDiffCommand(cluster *cluster) *cobra.Command {
+	o := &diffOptions{cluster: cluster, files: fileFlags{anyKind: true}, counts: map[forecast.Action]int{}}
+	cmd := &cobra.Command{
+		Use:   "diff -f FILE",
+		Short: "Show what applying Applications or definitions would create, change and delete",
+		Example: `  # For an Application
+  mizzen diff -f app.yaml
+
+  # For each Application in the cluster that uses a definition
+  mizzen diff -f webservice.cue`,
+		Long: `Objects are rendered as the controller would, and tried on the server as dry runs. Nothing is written, and no step runs.
+The exit code is 0 if no object would change, 1 if any would or that cannot be known, and 2 after an error.`,
+		Args:              noArgumentsButFiles,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+	}
+	o.files.addTo(cmd)
+	cmd.Flags().Lookup("filename").Usage = "A file or folder of Applications or definitions, or - for standard input. May be repeated."
+	o.definitions.addTo(cmd)
+	return cmd
+}
+
+func (o *diffOptions) run(cmd *cobra.Command) error {
+	if err := o.files.validate(o.definitions.paths); err != nil {
+		return usageError(cmd, err)
+	}
+	reader, err := o.cluster.client()
+	if err != nil {
+		return err
+	}
+	o.definitions.home = o.cluster.overrides.Context.Namespace
+	namespace := preview.Namespace{Enforced: o.definitions.home != ""}
+	if namespace.Name, err = o.cluster.namespace(); err != nil {
+		return err
+	}
+	w, err := o.definitions.load(cmd, inspect.Remembering(reader))
+	if err != nil {
+		return err
+	}
+	aside := len(w.library.Given())
+	files := preview.Read(o.files.read(cmd, w, namespace.Name), namespace, w.report)
+	if err := conclude(cmd, w.report, false); err != nil {
+		return err
+	}
+	forecaster, err := o.cluster.forecaster(cmd.Context(), w, o.definitions.systemNamespace)
+	if err != nil {
+		return err
+	}
+	var apps []*v1beta1.Application
+	for _, file := range files {
+		existing := &v1beta1.Application{}
+		if err := reader.Get(cmd.Context(), client.ObjectKeyFromObject(file), existing); apierrors.IsNotFound(err) {
+			existing = nil
+		} else if err != nil {
+			return explainMissingAPI(err)
+		}
+		apps = append(apps, forecast.Applied(&file.Application, existing))
+	}
+	// The definitions of -d only serve the Applications of -f.
+	ofFiles := *forecaster
+	ofFiles.Given = forecaster.Given[aside:]
+	users, err := o.usersOf(cmd, &ofFiles, apps)
+	if err != nil {
+		return err
+	}
+	for _, app := range append(apps, users...) {
+		if err := o.print(cmd, forecaster.Of(cmd.Context(), app)); err != nil {
+			return err
+		}
+		if limit := w.limits.Passed(); limit != nil {
+			return fmt.Errorf("nothing after Application %s was looked at: %w", client.ObjectKeyFromObject(app), limit)
+		}
+	}
+	return o.conclude(cmd)
+}
+
+// usersOf returns the cluster's Applications that would get what is given, other than those of the files.
+func (o *diffOptions) usersOf(cmd *cobra.Command, f *forecast.Forecaster, known []*v1beta1.Application) (users []*v1beta1.Application, _ error) {
+	if len(f.Given) == 0 {
+		return nil, nil
+	}
+	namespace := o.definitions.home
+	if first := f.Given[0].GetNamespace(); namespace == "" && first != o.definitions.systemNamespace &&
+		!slices.ContainsFunc(f.Given, func(given client.Object) bool { return given.GetNamespace() != first }) {
+		namespace = first
+	}
+	all, err := listApplications(cmd, f.Inspector.Reader, client.InNamespace(namespace))
+	if err != nil {
+		return nil, fmt.Errorf("looking for the Applications that use the definitions (-n narrows the search): %w", err)
+	}
+	for i := range all {
+		switch app, key := &all[i], client.ObjectKeyFromObject(&all[i]); {
+		case slices.ContainsFunc(known, func(other *v1beta1.Application) bool { return client.ObjectKeyFromObject(other) == key }):
+		case f.Reaches(cmd.Context(), app):
+			users = append(users, app)
+		case f.IsNamedBy(app):
+			note(cmd, "Application %s: it pins another version, or its namespace has a definition of that name", key)
+		}
+	}
+	if len(known) == 0 {
+		note(cmd, "Applications that use what is given: %d", len(users))
+	}
+	return users, nil
+}
+
+func (o *diffOptions) print(cmd *cobra.Command, f forecast.Forecast) error {
+	for _, text := range f.Notes {
+		note(cmd, "Application %s: %s", f.Application, text)
+	}
+	for _, text := range f.Unknowns {
+		warn(cmd, "Application %s: %s", f.Application, text)
+	}
+	for _, err := range f.Errors {
+		tell(cmd, report.Error, "Application %s: %v", f.Application, err)
+	}
+	for _, change := range f.Changes {
+		o.counts[change.Action]++
+	}
+	o.unknowns, o.failures = o.unknowns+len(f.Unknowns), o.failures+len(f.Errors)
+	return printText(cmd.OutOrStdout(), f.Text(tree.Painter(takesColour(cmd.OutOrStdout()))))
+}
+
+func (o *diffOptions) conclude(cmd *cobra.Command) error {
+	var parts []string
+	for _, action := range []forecast.Action{forecast.Create, forecast.Update, forecast.Recreate, forecast.Delete, forecast.Release} {
+		if o.counts[action] > 0 {
+			parts = append(parts, fmt.Sprintf("%d to %s", o.counts[action], action))
+		}
+	}
+	if o.unknowns > 0 {
+		parts = append(parts, fmt.Sprintf("%d unknown", o.unknowns))
+	}
+	switch {
+	case o.failures > 0:
+		return errors.New("the diff is not whole")
+	case len(parts) == 0:
+		return nil
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), strings.Join(parts, ", "))
+	return exitError{exitDifferent, errReported}
+}

@@ -1,0 +1,140 @@
+// Package forecast says what the controller would do to a cluster's objects if an Application or a definition were applied.
+//
+// It uses the controller's own renderer and applier, and sends the server only reads and dry runs. No step runs and no
+// template's call is made. What depends on one is reported as unknown, and is never taken to be deleted.
+package forecast
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/version"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/apply"
+	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/cli/course"
+	"mizzen.dev/mizzen/internal/cli/inspect"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/policy"
+	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/tracker"
+)
+
+// Forecaster looks at one cluster.
+type Forecaster struct {
+	Inspector *inspect.Inspector
+	// Catalog finds definitions as they would be once Given is applied.
+	Catalog *catalog.Catalog
+	// Given holds the definitions, Workflows and Policies that are about to be applied.
+	Given          []client.Object
+	Copier         catalog.Copier
+	Renderer       *render.Renderer
+	Applier        *apply.Applier
+	ClusterVersion version.Info
+}
+
+// Forecast is what would become of one Application's objects.
+type Forecast struct {
+	Application types.NamespacedName
+	Changes     []Change
+	// Notes say when the changes would come, and what stays. Unknowns say what cannot be foreseen.
+	Notes, Unknowns []string
+	// Errors are what would stop the controller, or has stopped the forecast.
+	Errors []error
+}
+
+// Action is what happens to an object.
+type Action string
+
+// The actions. Release leaves the object in place, and no longer the Application's.
+const (
+	Create   Action = "create"
+	Update   Action = "update"
+	Recreate Action = "recreate"
+	Delete   Action = "delete"
+	Release  Action = "release"
+)
+
+// Change is one object's.
+type Change struct {
+	Action Action
+	Ref    live.Ref
+	// Remark says where the object comes from, or why this becomes of it.
+	Remark string
+	// before and after are YAML that is fit to print. They are empty where there is no object.
+	before, after []byte
+}
+
+// job is the making of one forecast.
+type job struct {
+	*Forecaster
+	Forecast
+	app      *v1beta1.Application
+	trackers []*tracker.Tracker
+	revision *revision.Revision
+	rules    *policy.Rules
+	course   course.Course
+	// wanted holds the rendered objects in order.
+	wanted []wanted
+	// unsure holds the components and policies whose objects are not all known.
+	unsure map[string]bool
+	// sensitive is filled in from the trackers when it is first needed.
+	sensitive map[live.Key]bool
+}
+
+type wanted struct {
+	object *unstructured.Unstructured
+	source string
+}
+
+// Of forecasts for an Application as it would be. Its status is the cluster's, and empty if it is new.
+func (f *Forecaster) Of(ctx context.Context, app *v1beta1.Application) Forecast {
+	j := &job{Forecaster: f, Forecast: Forecast{Application: client.ObjectKeyFromObject(app)}, app: app, unsure: map[string]bool{}}
+	if err := j.run(ctx); err != nil {
+		j.Errors = append(j.Errors, err)
+	}
+	return j.Forecast
+}
+
+func (j *job) run(ctx context.Context) (err error) {
+	if !j.app.DeletionTimestamp.IsZero() {
+		j.notef("it is being deleted, so nothing is rolled out")
+		return nil
+	}
+	if j.revision, err = j.nextRevision(ctx); err != nil || j.revision == nil {
+		return err
+	}
+	if hold := inspect.Hold(j.app); hold != "" {
+		j.notef("nothing happens while %s", hold)
+	}
+	subject := j.subject()
+	if j.rules, err = policy.RulesOf(subject.Spec.Policies, subject.Labels); err != nil {
+		return err
+	}
+	ledger, err := j.Inspector.Ledger(ctx, j.app)
+	if err != nil {
+		return err
+	}
+	j.trackers = ledger.All()
+	if err := j.render(ctx, subject); err != nil || len(j.Errors) > 0 {
+		return err
+	}
+	// A run that fails sweeps nothing.
+	if keys := j.rehearse(ctx); len(j.Errors) == 0 {
+		j.sweep(ctx, keys)
+	}
+	return nil
+}
+
+func (j *job) notef(format string, args ...any) {
+	j.Notes = append(j.Notes, fmt.Sprintf(format, args...))
+}
+
+func (j *job) unknownf(format string, args ...any) {
+	j.Unknowns = append(j.Unknowns, fmt.Sprintf(format, args...))
+}

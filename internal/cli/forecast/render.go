@@ -1,0 +1,132 @@
+package forecast
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/cli/course"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/policy"
+	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/workflow"
+)
+
+// render collects the objects of the policies and of each unit, in the order in which a run would apply them.
+func (j *job) render(ctx context.Context, subject *v1beta1.Application) error {
+	snapshot := j.revision.Snapshot
+	plan, err := workflow.Build(snapshot)
+	if err != nil {
+		return err
+	}
+	j.course = course.Of(snapshot, plan, policy.Fleet{DeprecatedSpec: true})
+	for _, step := range j.course.Opaque {
+		if step.Err != nil {
+			return fmt.Errorf("step %q: %w", step.Step, step.Err)
+		}
+		j.unknownf("what step %q (%s) applies or deletes is known only once it runs", step.Step, step.Type)
+	}
+	for _, name := range j.course.Conditional {
+		j.unknownf("step %q is taken to run; if its condition is false, what only it delivers is not applied, or is deleted", name)
+	}
+	input := render.Input{Application: subject, Revision: j.revision.Ref, Definitions: &snapshot.Definitions, ClusterVersion: j.ClusterVersion, Custom: j.revision.Custom()}
+	for _, p := range render.ObjectPolicies(input.Definitions, &subject.Spec) {
+		result, err := j.Renderer.Policy(ctx, input, p)
+		j.take(p.Name, fmt.Sprintf("policy %q", p.Name), result, err)
+	}
+	for _, unit := range j.course.Units {
+		switch name := unit.Component.Name; {
+		case unit.TakesInputs:
+			j.doubt(name, "%s takes inputs, so its objects are known only once step %q runs", unit.Subject(), unit.Step)
+		case downloads(unit.Component):
+			j.doubt(name, "%s has objects from URLs, which are not fetched here", unit.Subject())
+		default:
+			result, err := j.renderUnit(ctx, input, unit)
+			j.take(name, unit.Subject(), result, err)
+		}
+	}
+	return nil
+}
+
+func (j *job) renderUnit(ctx context.Context, input render.Input, unit course.Unit) (result *render.Result, err error) {
+	if input.Component, err = revision.ReferredBy(j.revision.Snapshot, unit.Component); err != nil {
+		return nil, err
+	}
+	if input.LiveWorkload, err = j.liveWorkload(ctx, unit); err != nil {
+		return nil, err
+	}
+	input.Placement = unit.Placement
+	if result, err = j.Renderer.Component(ctx, input); err != nil {
+		return nil, err
+	}
+	if findings, err := j.Renderer.Properties(ctx, input); err == nil {
+		for _, unknown := range findings.Unknown {
+			j.notef("%v", unknown)
+		}
+	}
+	if !render.HasStage(input.Definitions, unit.Component, v1beta1.StagePostDispatch) {
+		return result, nil
+	}
+	if _, late := j.Renderer.Varies(input.Definitions, unit.Component); late {
+		j.doubt(unit.Component.Name, "%s has a PostDispatch trait whose objects are known only once the workload is healthy", unit.Subject())
+		return result, nil
+	}
+	input.PostDispatch = true
+	return j.Renderer.Component(ctx, input)
+}
+
+// take keeps the objects of a component or a policy, or says why there are none.
+func (j *job) take(name, source string, result *render.Result, err error) {
+	switch {
+	case errors.Is(err, render.ErrNeedsCall):
+		j.doubt(name, "the objects of %s are not known, since %v", source, err)
+	case err != nil:
+		j.Errors = append(j.Errors, err)
+	default:
+		for _, object := range result.Objects {
+			j.wanted = append(j.wanted, wanted{object, source})
+		}
+	}
+}
+
+func (j *job) doubt(name, format string, args ...any) {
+	j.unsure[name] = true
+	j.unknownf(format, args...)
+}
+
+// liveWorkload returns the workload that any run has applied for a unit, if one of its templates may read it.
+func (j *job) liveWorkload(ctx context.Context, unit course.Unit) (json.RawMessage, error) {
+	if early, _ := j.Renderer.Varies(&j.revision.Snapshot.Definitions, unit.Component); !early {
+		return nil, nil
+	}
+	place := unit.Placement
+	for _, t := range j.trackers {
+		i := slices.IndexFunc(t.Entries, func(entry v1beta1.ManagedResource) bool {
+			notes := tracker.NotesOf(entry)
+			return entry.Component == unit.Component.Name && entry.Trait == "" && notes.ReplicaKey == place.ReplicaKey &&
+				cmp.Or(entry.Cluster, oam.LocalCluster) == cmp.Or(place.Cluster, oam.LocalCluster) &&
+				(cmp.Or(notes.Namespace, j.app.Namespace) == cmp.Or(place.Namespace, j.app.Namespace) || entry.FieldPath == "" && entry.Namespace == place.Namespace)
+		})
+		if i < 0 {
+			continue
+		}
+		ref := live.RefFrom(t.Entries[i].ClusterObjectReference)
+		switch object, err := j.Inspector.Cluster.Fetch(ctx, ref); {
+		case err != nil && !meta.IsNoMatchError(err):
+			return nil, fmt.Errorf("reading %s: %w", ref, err)
+		case object != nil:
+			return object.JSON, nil
+		}
+		break
+	}
+	return nil, nil
+}

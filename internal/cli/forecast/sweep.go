@@ -1,0 +1,94 @@
+package forecast
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/apply"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/policy"
+	"mizzen.dev/mizzen/internal/tracker"
+)
+
+// leftover is a tracked object that is not among those rendered.
+type leftover struct {
+	removal apply.Removal
+	// lasts is set if it outlives revisions, unsure if what cannot be rendered here may want it, and ofRun if the run's own tracker has it.
+	lasts, unsure, ofRun bool
+
+	fate   apply.Fate
+	object *live.Object
+	err    error
+}
+
+// sweep foresees what the end of a successful run does with the objects that it no longer wants.
+func (j *job) sweep(ctx context.Context, wanted sets.Set[live.Key]) {
+	leftovers := slices.DeleteFunc(j.leftovers(wanted), func(l *leftover) bool { return l.unsure || l.ofRun })
+	concurrently(leftovers, func(l *leftover) { l.fate, l.object, l.err = j.Applier.PreviewRemoval(ctx, j.Application, l.removal) })
+	for _, l := range leftovers {
+		switch ref := l.removal.Ref; {
+		case l.err != nil:
+			j.Errors = append(j.Errors, l.err)
+		case l.fate == apply.FateNone:
+		case l.lasts || j.rules.KeepLegacy:
+			j.notef("%s is not rendered, and a garbage-collect policy keeps it", ref)
+		case len(j.course.Opaque) > 0:
+			j.unknownf("%s is no longer rendered; it stays only if a step such as %q applies it", ref, j.course.Opaque[0].Step)
+		default:
+			j.letGo(l)
+		}
+	}
+}
+
+func (j *job) letGo(l *leftover) {
+	change := Change{Action: Delete, Ref: l.removal.Ref, Remark: "no longer rendered"}
+	switch l.fate {
+	case apply.FateReleased:
+		change.Action, change.Remark = Release, "no longer rendered; it stays, and is no longer managed"
+	case apply.FateLeftToSharers:
+		change.Action, change.Remark = Release, "no longer rendered; it stays with the other Applications that share it"
+	case apply.FateUnconfirmed:
+		change.Remark += "; protected, so it goes only once that is confirmed"
+	}
+	if change.Action == Delete {
+		if err := j.describe(&change, l.object, nil); err != nil {
+			j.Errors = append(j.Errors, err)
+		}
+	}
+	j.Changes = append(j.Changes, change)
+}
+
+// leftovers gathers what the trackers say of each object. One entry that saves it is enough.
+func (j *job) leftovers(wanted sets.Set[live.Key]) (all []*leftover) {
+	written, _ := policy.RulesOf(j.app.Spec.Policies, j.app.Labels) // even what is not published can save an object
+	byKey := map[live.Key]*leftover{}
+	for n, t := range j.trackers {
+		for _, entry := range t.Entries {
+			ref, notes := live.RefFrom(entry.ClusterObjectReference), tracker.NotesOf(entry)
+			if wanted.Has(ref.Key) {
+				continue
+			}
+			l := byKey[ref.Key]
+			if l == nil {
+				l = &leftover{removal: apply.Removal{Ref: ref, Rules: []*policy.Rules{j.rules, written}}}
+				byKey[ref.Key], all = l, append(all, l)
+			}
+			l.removal.Orphan, l.removal.Protected = l.removal.Orphan || entry.SkipGC, l.removal.Protected || notes.Protected
+			l.lasts, l.unsure = l.lasts || notes.Lasting || !t.IsVersioned(), l.unsure || j.mayComeAgain(entry)
+			l.ofRun = l.ofRun || n == 0 && t.IsVersioned() && t.Revision() == j.revision.Ref.Name
+		}
+	}
+	return all
+}
+
+// mayComeAgain reports whether what made an object is still there, and has been reported as unknown.
+func (j *job) mayComeAgain(entry v1beta1.ManagedResource) bool {
+	if j.unsure[entry.Component] || len(j.course.Opaque) == 0 {
+		return j.unsure[entry.Component]
+	}
+	return entry.Component == "" || !j.course.Delivers(entry.Component) &&
+		slices.ContainsFunc(j.revision.Snapshot.Application.Spec.Components, func(component v1beta1.Component) bool { return component.Name == entry.Component })
+}
