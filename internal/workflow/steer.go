@@ -49,18 +49,10 @@ func Terminate(status *v1beta1.WorkflowStatus) error {
 	if err := requireUnfinished(status); err != nil {
 		return err
 	}
-	end := func(is func(v1beta1.SubStepStatus) bool) (ended bool) {
-		for _, state := range statesIn(status, "") {
-			if is(*state) {
-				state.Phase, state.Reason, ended = v1beta1.StepFailed, v1beta1.StepReasonTerminate, true
-			}
+	for _, state := range statesIn(status, "") {
+		if state.Phase != v1beta1.StepPending && !IsFinal(*state) {
+			state.Phase, state.Reason = v1beta1.StepFailed, v1beta1.StepReasonTerminate
 		}
-		return ended
-	}
-	inFlight := func(state v1beta1.SubStepStatus) bool { return state.Phase != v1beta1.StepPending && !IsFinal(state) }
-	// Where an earlier failure has set the flag, only a step can tell the controller of this request.
-	if !end(inFlight) && status.Terminated {
-		end(func(state v1beta1.SubStepStatus) bool { return state.Phase == v1beta1.StepPending })
 	}
 	status.Terminated, status.Suspend = true, false
 	return nil

@@ -136,7 +136,10 @@ func (s *scene) manifestFile(objects ...client.Object) string {
 
 func (s *scene) textFile(name, text string) string {
 	s.Helper()
-	path := filepath.Join(s.TempDir(), name)
+	folder, err := os.MkdirTemp("", "manifests") // TempDir has the test's name, and -f splits at commas
+	s.must(err)
+	s.Cleanup(func() { s.must(os.RemoveAll(folder)) })
+	path := filepath.Join(folder, name)
 	s.must(os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
