@@ -12,6 +12,7 @@ import (
 
 	"mizzen.dev/mizzen/internal/cueeval"
 	"mizzen.dev/mizzen/internal/evalpool"
+	"mizzen.dev/mizzen/internal/helm"
 	"mizzen.dev/mizzen/internal/version"
 	"mizzen.dev/mizzen/options"
 )
@@ -40,7 +41,7 @@ func NewCommand() *cobra.Command {
 
 func execute(cmd *cobra.Command, o *options.Options, args []string) error {
 	if evalpool.IsChild(args) {
-		return evalpool.Serve(args, cueeval.NewDirect())
+		return evalpool.Serve(args, cueeval.NewDirect(), helm.Evaluate)
 	}
 	err := o.Parse(args)
 	switch {

@@ -15,7 +15,7 @@ import (
 const rememberedAnswerBytes = 32 << 20
 
 // startEvaluators starts no process yet, so a standby has none.
-func startEvaluators(s config.Settings) (evaluator cueeval.Evaluator, stop func(), err error) {
+func startEvaluators(s config.Settings) (evaluators cueeval.Transport, stop func(), err error) {
 	containerMemory := evalpool.ContainerMemory(os.DirFS("/"))
 	pool, err := evalpool.New(evalpool.Options{
 		CPU: s.Limits.EvaluationCPU, Memory: s.Limits.EvaluationMemory, RenderedBytes: s.Limits.RenderedBytes,
@@ -28,5 +28,5 @@ func startEvaluators(s config.Settings) (evaluator cueeval.Evaluator, stop func(
 	plan := pool.Plan()
 	klog.InfoS("Sized the evaluators", "processes", plan.Children, "shareMiB", plan.Share>>20,
 		"evaluationLimitMiB", plan.Memory>>20, "containerLimitMiB", containerMemory>>20)
-	return cueeval.Remember(cueeval.Transport(pool.Evaluate), rememberedAnswerBytes), pool.Close, nil
+	return pool.Evaluate, pool.Close, nil
 }

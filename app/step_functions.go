@@ -7,6 +7,7 @@ import (
 
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/internal/steps/call"
+	"mizzen.dev/mizzen/internal/steps/charts"
 	"mizzen.dev/mizzen/internal/steps/components"
 	"mizzen.dev/mizzen/internal/steps/configs"
 	"mizzen.dev/mizzen/internal/steps/dates"
@@ -41,6 +42,7 @@ func stepFunctions(t templates, s config.Settings) call.Table {
 		email.Functions(),
 		promcheck.Functions(replyBytes),
 		dates.Functions(),
+		charts.Functions(t.charts),
 		configs.Functions(access, t.calling),
 		query.Functions(access, replyBytes),
 	} {

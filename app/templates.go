@@ -15,6 +15,7 @@ import (
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/helm"
 	"mizzen.dev/mizzen/internal/steps"
 )
 
@@ -25,12 +26,17 @@ const templateHTTPTimeout = 10 * time.Second
 type templates struct {
 	// calling makes the calls that templates ask for. trial makes none that does I/O, and answers with the call instead.
 	calling, trial cueeval.Evaluator
+	charts         *helm.Renderer
 }
 
-func newTemplates(ctx context.Context, mgr ctrl.Manager, evaluator cueeval.Evaluator, s config.Settings) (t templates, err error) {
+func newTemplates(ctx context.Context, mgr ctrl.Manager, evaluators cueeval.Transport, s config.Settings) (t templates, err error) {
+	evaluator := cueeval.Remember(evaluators, rememberedAnswerBytes)
 	o := steps.Options{
 		StrictSyntax: !s.Definitions.CUECompatibility,
 		Limits:       callLimits(s),
+	}
+	if o.Charts, err = newCharts(mgr, evaluators, s); err != nil {
+		return t, err
 	}
 	if s.Definitions.ExternalPackages {
 		if o.Packages, err = loadPackages(ctx, mgr, s.Definitions.WatchExternalPackages); err != nil {
@@ -43,7 +49,7 @@ func newTemplates(ctx context.Context, mgr ctrl.Manager, evaluator cueeval.Evalu
 		return t, err
 	}
 	kube, web := &steps.Kube{Client: api, Mapper: mgr.GetRESTMapper()}, steps.NewWeb(templateHTTPTimeout, s.Limits.HTTPReplyBytes)
-	return templates{calling: steps.Calling(evaluator, o, kube, web), trial: steps.Trial(evaluator, o)}, nil
+	return templates{calling: steps.Calling(evaluator, o, kube, web), trial: steps.Trial(evaluator, o), charts: o.Charts}, nil
 }
 
 func callLimits(s config.Settings) steps.Limits {

@@ -28,6 +28,8 @@ type Manifest struct {
 	Treatment policy.Treatment
 	// Repairing says that the write would undo drift, and is not a run's.
 	Repairing bool
+	// Release is set while the object is delivered as part of that Helm release, as namespace/name.
+	Release string
 }
 
 // NewManifest tidies an object for applying. It takes over its argument.

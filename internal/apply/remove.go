@@ -98,6 +98,8 @@ func (r Removal) MaySpare(object *live.Object) bool {
 }
 
 func (r Removal) underRules(object *live.Object) Removal {
+	// As Helm would: without the cascade, a Job leaves its pods behind.
+	r.Orphan, r.cascade = r.Orphan || object.Helm.Keep, r.cascade || object.Helm.Hook || object.Helm.Release.Name != ""
 	for _, rules := range r.Rules {
 		if rules.SinglesOut() {
 			treatment := rules.For(policy.SubjectOf(policy.Heading(object.JSON)))

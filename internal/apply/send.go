@@ -85,6 +85,9 @@ func conflictIfGone(err error, ref live.Ref) error {
 func (a *Applier) serverSide(ctx context.Context, resource dynamic.ResourceInterface, change *Change, dryRun bool) (*unstructured.Unstructured, error) {
 	version := createOnly
 	if change.current != nil {
+		if err := a.inheritFields(ctx, resource, change); err != nil {
+			return nil, err
+		}
 		// Also before a dry run, which would otherwise be judged with the fields that the change drops still in place.
 		if err := a.upgradeManagers(ctx, resource, change); err != nil {
 			return nil, err

@@ -35,7 +35,7 @@ func (a *Applier) holdersAfter(change *Change, current *live.Object) (holders, e
 	treatment, after := change.Manifest.Treatment, holders{owner: change.owner}
 	if current != nil {
 		switch unowned := current.Owner.Name == ""; {
-		case current.Owner == change.owner, unowned && (treatment.TakeOver || a.options.AdoptUnowned):
+		case current.Owner == change.owner, unowned && (treatment.TakeOver || a.options.AdoptUnowned || change.Manifest.inherits(current)):
 		case !unowned && treatment.Shared && len(current.SharedBy) > 0:
 			after.owner = current.Owner
 		default:

@@ -11,6 +11,8 @@ type Request struct {
 	Status    *StatusRequest    `json:"status,omitempty"`
 	Step      *StepRequest      `json:"step,omitempty"`
 	Schema    *SchemaRequest    `json:"schema,omitempty"`
+	// Chart is a job of package helm, which only the processes of an evalpool take.
+	Chart []byte `json:"chart,omitempty"`
 }
 
 // Answer is the answer to a Request, in the field of the same name.
@@ -19,6 +21,7 @@ type Answer struct {
 	Status    StatusAnswer    `json:"status,omitzero"`
 	Step      StepAnswer      `json:"step,omitzero"`
 	Schema    SchemaAnswer    `json:"schema,omitzero"`
+	Chart     []byte          `json:"chart,omitempty"`
 }
 
 // Serve answers a request with e.

@@ -36,10 +36,13 @@ type parcel struct {
 type batch struct {
 	*Delivery
 	errs []error
+	// waiting says, by order, what a Helm release waits for.
+	waiting map[int]string
 }
 
 func (b *batch) deliver(ctx context.Context, parcels []*parcel) {
 	// Hooks that change or check rendered objects belong here.
+	parcels = b.installCharts(ctx, parcels)
 	var foundations, rest []*parcel
 	for _, p := range parcels {
 		if isFoundation(live.RefOf(p.object).GroupKind) {
@@ -82,7 +85,7 @@ func (b *batch) record(ctx context.Context, parcels []*parcel) {
 	parcels = b.surviving(parcels)
 	entries := make([]v1beta1.ManagedResource, len(parcels))
 	for i, p := range parcels {
-		if entries[i] = p.entry; !hasCompanion(p) && p.notes.Hash == "" {
+		if entries[i] = p.entry; !hasCompanion(p) && p.notes.Hash == "" && !p.notes.Listed {
 			entries[i].Raw = &runtime.RawExtension{Raw: p.manifest.JSON}
 		}
 	}

@@ -61,7 +61,7 @@ func (d *Delivery) Dispatch(ctx context.Context, orders []Order) []Receipt {
 	}
 	receipts := make([]Receipt, len(orders))
 	for i := range receipts {
-		receipts[i] = Receipt{Complete: b.errs[i] == nil && !held[i], Err: b.errs[i]}
+		receipts[i] = Receipt{Complete: b.errs[i] == nil && !held[i] && b.waiting[i] == "", Err: b.errs[i]}
 	}
 	return receipts
 }

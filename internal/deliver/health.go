@@ -34,6 +34,7 @@ func (d *Delivery) Health(ctx context.Context, unit Unit) Verdict {
 	var trouble []fault
 	var workload *live.Object
 	var ended bool
+	var unfinished string
 	for _, entry := range d.entriesOf(unit) {
 		if entry.Deleted {
 			ended = ended || entry.Trait == ""
@@ -52,6 +53,8 @@ func (d *Delivery) Health(ctx context.Context, unit Unit) Verdict {
 			trouble = append(trouble, fault{entry.Trait, fmt.Sprintf("%s no longer belongs to this Application", ref)})
 		case object.Deleting && !expires(entry):
 			trouble = append(trouble, fault{entry.Trait, fmt.Sprintf("%s is being deleted", ref)})
+		case object.Helm.Unfinished != "":
+			trouble, unfinished = append(trouble, fault{entry.Trait, object.Helm.Unfinished}), object.Helm.Unfinished
 		default:
 			key, traitIndex := outputOf(entry, object)
 			input.Objects = append(input.Objects, health.Object{Trait: entry.Trait, Key: key, TraitIndex: traitIndex, JSON: object.JSON})
@@ -72,8 +75,8 @@ func (d *Delivery) Health(ctx context.Context, unit Unit) Verdict {
 	for _, f := range slices.Backward(trouble) {
 		f.mark(&status)
 	}
-	verdict := Verdict{ComponentStatus: status}
-	if workload != nil && !status.WorkloadHealthy {
+	verdict := Verdict{ComponentStatus: status, Cause: unfinished}
+	if workload != nil && unfinished == "" && !status.WorkloadHealthy {
 		if verdict.Cause = d.diagnose(ctx, site.Cluster, workload); verdict.Cause != "" {
 			verdict.Message = strings.TrimPrefix(verdict.Message+"; "+verdict.Cause, "; ")
 		}

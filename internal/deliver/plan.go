@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/helm"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/metrics"
 	"mizzen.dev/mizzen/internal/policy"
@@ -47,6 +48,9 @@ func (b *batch) prepare(p *parcel) (err error) {
 		return err
 	}
 	treatment := b.treatmentOf(policy.SubjectOf(p.object), p.manifest.Ref.Key)
+	if p.manifest.Release = p.notes.Release; p.notes.Release != "" && helm.IsRecord(p.manifest.Ref.Key) {
+		treatment.Kept.OnUpdate = false // a release's progress rests in its record
+	}
 	p.manifest.Treatment, p.notes.Marks = treatment, b.marksOf(p.object, treatment)
 	if treatment.ReadOnly || b.omitsManifests() {
 		p.notes.Hash, p.notes.Expires = p.manifest.Hash(), isExpiringJob(p.manifest.Ref.Stored(), p.manifest.JSON)
@@ -56,7 +60,7 @@ func (b *batch) prepare(p *parcel) (err error) {
 	}
 	creator := p.entry.Creator
 	p.entry.ClusterObjectReference = p.manifest.Ref.Stored()
-	p.entry.Creator, p.entry.FieldPath, p.entry.SkipGC = creator, p.notes.FieldPath(), treatment.Spared()
+	p.entry.Creator, p.entry.FieldPath, p.entry.SkipGC = creator, p.notes.FieldPath(), treatment.Spared() || live.HelmMarksOf(p.object).Keep
 	return nil
 }
 

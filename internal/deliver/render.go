@@ -40,12 +40,12 @@ func (d *Delivery) renderWith(ctx context.Context, renderer *render.Renderer, un
 	if input.LiveWorkload, err = d.liveWorkload(ctx, d.SiteOf(unit)); err != nil {
 		return render.Result{}, err
 	}
-	return d.measure("component", input, func(input render.Input) (*render.Result, error) { return renderer.Component(ctx, input) })
+	return d.measure("component", input, func(input render.Input) (*render.Result, error) { return renderer.Component(d.ForCharts(ctx), input) })
 }
 
 func (d *Delivery) renderPolicy(ctx context.Context, renderer *render.Renderer, policy v1beta1.ApplicationPolicy) (render.Result, error) {
 	return d.measure("policy", d.input(Unit{}), func(input render.Input) (*render.Result, error) {
-		return renderer.Policy(d.AsApplication(ctx), input, policy)
+		return renderer.Policy(d.ForCharts(d.AsApplication(ctx)), input, policy)
 	})
 }
 

@@ -98,7 +98,7 @@ func (d *Delivery) hasLostRecords(ctx context.Context) (bool, error) {
 
 // unrecorded returns the objects that status says the run applied, and that its trackers do not list.
 func (d *Delivery) unrecorded() []v1beta1.ManagedResource {
-	recorded := keysOf(d.staying())
+	recorded := keysOf(append(d.staying(), slices.DeleteFunc(d.Ledger.All(), func(t *tracker.Tracker) bool { return !t.IsSetAside() })...))
 	return slices.DeleteFunc(d.listedInStatus(), func(entry v1beta1.ManagedResource) bool { return recorded.Has(tracker.KeyOf(entry)) })
 }
 

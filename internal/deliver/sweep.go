@@ -9,6 +9,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/helm"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/policy"
 	"mizzen.dev/mizzen/internal/revision"
@@ -127,6 +128,9 @@ func (d *Delivery) wasPassedOver(entry v1beta1.ManagedResource, components map[s
 		})
 	}
 	d.indexSites()
+	if slices.ContainsFunc(d.bySite[d.siteOfEntry(entry)], func(own v1beta1.ManagedResource) bool { return helm.IsRecord(tracker.KeyOf(own)) }) {
+		return false // a Helm release's record goes ahead of its objects
+	}
 	// A stage's objects are recorded together, but for the foundations, which go ahead.
 	return slices.ContainsFunc(d.bySite[d.siteOfEntry(entry)], func(own v1beta1.ManagedResource) bool {
 		return !isFoundation(tracker.KeyOf(own).GroupKind) && d.stageOf(component, own) == d.stageOf(component, entry)

@@ -90,7 +90,7 @@ func (d *Delivery) indexSites() {
 	}
 	d.bySite, d.sites = map[Site][]v1beta1.ManagedResource{}, nil
 	for _, entry := range d.runEntries() {
-		if entry.Component == "" || entry.Creator == creatorPolicy {
+		if entry.Component == "" || entry.Creator == creatorPolicy || tracker.NotesOf(entry).Listed {
 			continue
 		}
 		site := d.siteOfEntry(entry)

@@ -18,7 +18,7 @@ import (
 
 func TestMain(m *testing.M) {
 	if args := os.Args[1:]; IsChild(args) {
-		fmt.Fprintln(os.Stderr, Serve(args, scripted{cueeval.NewDirect()}))
+		fmt.Fprintln(os.Stderr, Serve(args, scripted{cueeval.NewDirect()}, nil))
 		os.Exit(1)
 	}
 	os.Exit(m.Run())

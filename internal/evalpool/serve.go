@@ -30,8 +30,11 @@ const (
 // IsChild reports whether a pool started this process, given its arguments without the program's name.
 func IsChild(args []string) bool { return len(args) == 3 && args[0] == childArgument }
 
-// Serve is the whole life of a child: it answers its parent with e, and takes over the process to do so.
-func Serve(args []string, e cueeval.Evaluator) error {
+// Charts answers the Chart of a request.
+type Charts func(job []byte) (outcome []byte, err error)
+
+// Serve is the whole life of a child: it answers its parent with e and charts, and takes over the process to do so.
+func Serve(args []string, e cueeval.Evaluator, charts Charts) error {
 	share, shareErr := strconv.ParseInt(args[1], 10, 64)
 	limit, limitErr := strconv.ParseInt(args[2], 10, 64)
 	if err := errors.Join(shareErr, limitErr); err != nil {
@@ -54,7 +57,7 @@ func Serve(args []string, e cueeval.Evaluator) error {
 		if body, err = readBody(requests, body); err != nil {
 			return fmt.Errorf("reading a request: %w", err)
 		}
-		frame, err := encodeFrame(answer(e, body))
+		frame, err := encodeFrame(answer(e, charts, body))
 		if err != nil {
 			return err
 		}
@@ -99,10 +102,12 @@ func readBody(r io.Reader, spare []byte) ([]byte, error) {
 	return body, err
 }
 
-func answer(e cueeval.Evaluator, body []byte) (r reply) {
+func answer(e cueeval.Evaluator, charts Charts, body []byte) (r reply) {
 	var req cueeval.Request
 	err := decoding.Unmarshal(body, &req)
-	if err == nil {
+	if err == nil && req.Chart != nil {
+		r.Answer.Chart, err = charts(req.Chart)
+	} else if err == nil {
 		start := cpuOf(syscall.RUSAGE_SELF)
 		r.Answer, err = cueeval.Serve(context.Background(), e, req)
 		if r.Answer.Component.Call != nil {

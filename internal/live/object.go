@@ -31,6 +31,7 @@ type Object struct {
 	SharedBy []types.NamespacedName
 	// OutputKey and TraitIndex say which output of its component or trait the object is.
 	OutputKey, TraitIndex string
+	Helm                  HelmMarks
 
 	// JSON is the object without its managed fields and last-applied annotations.
 	JSON json.RawMessage
@@ -70,6 +71,7 @@ func Compact(full *unstructured.Unstructured) (*Object, error) {
 		SharedBy:        parseSharers(annotations[oam.AnnotationSharedBy]),
 		OutputKey:       labels[oam.LabelTraitResource],
 		TraitIndex:      annotations[oam.AnnotationTraitIndex],
+		Helm:            helmMarks(full, labels, annotations),
 	}
 	if err := object.readManagers(full); err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/internal/cueeval"
 	"mizzen.dev/mizzen/internal/cuepkg"
+	"mizzen.dev/mizzen/internal/helm"
 )
 
 // Options say what templates may import and call.
@@ -24,6 +25,8 @@ type Options struct {
 	// PackagesChange is true if Packages follows the cluster, so that a bad import may mend without an edit.
 	PackagesChange bool
 	Limits         Limits
+	// Charts answers vela/helm. It may be nil.
+	Charts *helm.Renderer
 }
 
 // Limits bound the calls of one evaluation.
@@ -53,6 +56,7 @@ func Trial(next cueeval.Evaluator, o Options) cueeval.Evaluator {
 // Calling returns an evaluator that makes every call, under the context of the request. It never answers a component with a call.
 func Calling(next cueeval.Evaluator, o Options, kube *Kube, web *Web) cueeval.Evaluator {
 	e := &evaluator{next: next, options: o, web: web, outside: renderFunctions(kube, web, o.Limits)}
+	e.outside[name{"helm", "render"}] = renderChart(o.Charts)
 	return cueeval.Transport(e.serve)
 }
 

@@ -78,7 +78,7 @@ func TestOfflineMakesOnlyPureCalls(t *testing.T) {
 
 func TestCallsThatCannotBeMade(t *testing.T) {
 	e := calling(cueeval.NewInProcess())
-	require(t, e, oneCall("helm.#Render", "{}"), "error: calling helm.render at c: Helm releases are not supported by this version")
+	require(t, e, oneCall("helm.#Render", "{}"), "error: calling helm.render at c: only the controller renders Helm charts")
 	require(t, e, component(`c: {#do: "x", #provider: "y"}`), "error: calling y.x at c: there is no such function")
 	require(t, e, component(`c: {#do: "encode", #provider: "base64"}`), "the call has no $params")
 }

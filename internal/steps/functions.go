@@ -45,8 +45,6 @@ func renderFunctions(kube *Kube, web *Web, limits Limits) map[name]function {
 
 		{"config", "helm-repository"}: typed(web.checkHelmRepository),
 		{"config", "image-registry"}:  typed(web.checkImageRegistry),
-
-		{"helm", "render"}: failing("Helm releases are not supported by this version"),
 	}
 }
 

@@ -21,6 +21,8 @@ import (
 type Run struct {
 	Revision       string
 	PublishVersion string
+	// ValuesSuffix follows Revision in the key of a run whose charts take values from other objects.
+	ValuesSuffix string
 }
 
 // Ledger is all the trackers of one Application, for the length of one reconcile.

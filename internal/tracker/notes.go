@@ -22,6 +22,10 @@ type Notes struct {
 	Adopted bool
 	// Spared stands for the entry's deleted mark where the object may live on. vela-core deletes whatever has that mark.
 	Spared bool
+	// Release is the Helm release that the object is part of, as namespace/name.
+	Release string
+	// Listed says that the object is tracked only to be cleaned up. It has no manifest, and no part in health.
+	Listed bool
 	Marks
 }
 
@@ -38,13 +42,15 @@ type Marks struct {
 }
 
 func (n *Notes) texts() map[string]*string {
-	return map[string]*string{"namespace": &n.Namespace, "replicaKey": &n.ReplicaKey, "hash": &n.Hash, "output": &n.Output, "traitIndex": &n.TraitIndex}
+	return map[string]*string{
+		"namespace": &n.Namespace, "replicaKey": &n.ReplicaKey, "hash": &n.Hash, "output": &n.Output, "traitIndex": &n.TraitIndex, "release": &n.Release,
+	}
 }
 
 func (n *Notes) switches() map[string]*bool {
 	return map[string]*bool{
 		"sensitive": &n.Sensitive, "adopted": &n.Adopted, "spared": &n.Spared, "readOnly": &n.ReadOnly,
-		"shared": &n.Shared, "protected": &n.Protected, "lasting": &n.Lasting, "expires": &n.Expires,
+		"shared": &n.Shared, "protected": &n.Protected, "lasting": &n.Lasting, "expires": &n.Expires, "listed": &n.Listed,
 	}
 }
 
@@ -90,7 +96,7 @@ func HasCompanion(entry v1beta1.ManagedResource) bool {
 		return false
 	}
 	notes := NotesOf(entry)
-	return notes.Hash == "" && (KeyOf(entry).IsSecret() || notes.Sensitive)
+	return notes.Hash == "" && !notes.Listed && (KeyOf(entry).IsSecret() || notes.Sensitive)
 }
 
 // Author is one object as one trait of one placed component renders it. A tracker has one entry for each.

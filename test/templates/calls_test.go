@@ -150,7 +150,7 @@ func processing(s scene) {
 }
 
 func unsupportedCalls(s scene) {
-	s.waitMessage(s.submit("helm", "import \"vela/helm\"\nrelease: helm.#Render & {$params: chart: source: \"x\"}"), "not supported by this version")
+	s.waitMessage(s.submit("helm", "import \"vela/helm\"\nrelease: helm.#Render & {$params: chart: source: \"x\"}"), "a chart's name with chart.repoURL")
 	s.waitMessage(s.submit("fleet", readsSource+"\nsource: $params: cluster: \"eu\""), `cluster "eu": this version reaches only the local cluster`)
 }
 

@@ -36,7 +36,7 @@ func keyOf(run tracker.Run) string {
 	if run.PublishVersion != "" {
 		return run.PublishVersion
 	}
-	return run.Revision
+	return run.Revision + run.ValuesSuffix
 }
 
 // isRunOf reports whether status belongs to run. Old KubeVela releases put a colon and a hash after the revision's name.
@@ -48,6 +48,9 @@ func isRunOf(status *v1beta1.WorkflowStatus, run tracker.Run) bool {
 func (p *pass) follow(ctx context.Context, chosen *revision.Revision) error {
 	status := &p.app.Status
 	run := tracker.Run{Revision: chosen.Ref.Name, PublishVersion: p.app.Annotations[oam.AnnotationPublishVersion]}
+	if run.PublishVersion == "" {
+		run.ValuesSuffix = p.valuesSuffix(ctx, chosen)
+	}
 	restart, err := p.scheduleRestart(ctx)
 	if err != nil {
 		return err

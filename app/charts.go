@@ -1,0 +1,28 @@
+package app
+
+import (
+	"time"
+
+	"k8s.io/client-go/metadata"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"mizzen.dev/mizzen/config"
+	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/helm"
+	"mizzen.dev/mizzen/internal/live"
+)
+
+// chartDownloadTimeout bounds the fetching of one chart, its repository's index included. No reconcile worker waits for it.
+const chartDownloadTimeout = 2 * time.Minute
+
+func newCharts(mgr ctrl.Manager, evaluators cueeval.Transport, s config.Settings) (*helm.Renderer, error) {
+	// It is never started, so each read asks the server under the Application's identity.
+	cluster, err := live.NewCluster(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
+	if err != nil {
+		return nil, err
+	}
+	names, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	return &helm.Renderer{Cluster: cluster, Metadata: names, Evaluators: evaluators, Limits: helm.Limits{
+		Download: chartDownloadTimeout, ArchiveBytes: s.Limits.HTTPReplyBytes, DecompressedBytes: s.Limits.DecompressedBytes,
+	}}, err
+}

@@ -1,0 +1,99 @@
+package deliver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/apply"
+	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/helm"
+	"mizzen.dev/mizzen/internal/render"
+)
+
+// failure is a failed hook or a time-out. It ends the step, since a hook is not ours to repeat. It quotes nothing but names.
+type failure string
+
+func (f failure) Error() string { return string(f) }
+
+func (in *installation) invalid(problem string) error {
+	return &render.InvalidError{
+		Component: cmp.Or(in.head.entry.Component, in.release.Name), TraitIndex: cueeval.NoTrait,
+		Problem: fmt.Sprintf("Helm release %s: %s", in.release, problem),
+	}
+}
+
+// fail marks the revision as failed, and returns the error for its step.
+func (in *installation) fail(ctx context.Context, cause error) error {
+	final, isFinal := errors.AsType[failure](cause)
+	if !isFinal {
+		if !apply.IsTransient(cause) {
+			in.Record.Fail("an object could not be written")
+		}
+		_ = in.save(ctx) // the step is tried again, and cause says more
+		return cause
+	}
+	applied := in.Record.Notes.Done >= len(in.before)
+	if applied {
+		if err := in.undo(ctx); err != nil {
+			return fmt.Errorf("%w, and undoing the revision failed: %w", final, err)
+		}
+	}
+	in.Record.Fail(final.Error())
+	in.Record.Notes.StartOver()
+	if err := in.save(ctx); err != nil {
+		return err
+	}
+	if err := in.removeHooks(ctx, in.leftovers); err != nil {
+		return in.invalid(fmt.Sprintf("%v, and deleting hooks failed: %v", final, err))
+	}
+	return in.invalid(final.Error())
+}
+
+// undo does what options.atomic and options.cleanupOnFail ask for. The revision that was deployed stays so.
+func (in *installation) undo(ctx context.Context) error {
+	if !in.Atomic && (!in.CleanupOnFail || !in.Record.Notes.Upgrade) {
+		return nil
+	}
+	var good []*unstructured.Unstructured
+	var record *helm.Record
+	var err error
+	for _, revision := range in.History {
+		if revision.IsDeployed() {
+			if record, err = in.readRecord(ctx, revision); err != nil {
+				return err
+			}
+		}
+	}
+	if record != nil {
+		if good, err = record.Objects(); err != nil {
+			return err
+		}
+	} else if in.Record.Notes.Upgrade {
+		return nil // with no way to tell what is new, all stays
+	}
+	kept := in.keysOfObjects(good)
+	if in.Atomic {
+		parcels := make([]*parcel, len(good))
+		for i, object := range good {
+			parcels[i] = in.pack(object, oam.LabelAppName, oam.LabelAppNamespace, oam.LabelComponent, oam.LabelCluster, oam.LabelResourceType, oam.LabelTraitType)
+			parcels[i].notes.Sensitive = parcels[i].notes.Sensitive || record.Notes.Sensitive || record.Notes.Input == ""
+		}
+		if err := in.ship(ctx, parcels...); err != nil {
+			return err
+		}
+	}
+	for _, p := range slices.Backward(in.objects) {
+		if !kept.Has(p.manifest.Ref.Key) {
+			if _, err := in.DeleteObject(ctx, p.manifest.Ref); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package live
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"mizzen.dev/mizzen/api/oam"
+)
+
+// What Helm writes on the objects of a release.
+const (
+	AnnotationReleaseName      = "meta.helm.sh/release-name"
+	AnnotationReleaseNamespace = "meta.helm.sh/release-namespace"
+	AnnotationResourcePolicy   = "helm.sh/resource-policy"
+	annotationHook             = "helm.sh/hook"
+	KeepPolicy                 = "keep"
+	ReleaseSecretType          = "helm.sh/release.v1"
+)
+
+// AnnotationReleaseState is on the record of a release that is pending or has failed, and says why.
+const AnnotationReleaseState = oam.MizzenDomain + "/helm-state"
+
+// HelmMarks is what an object says of the Helm release that it is part of.
+type HelmMarks struct {
+	// Release is empty for an object of no release. A record is part of its own.
+	Release types.NamespacedName
+	// Keep says that the object outlives its release.
+	Keep bool
+	// Hook says that the object is a hook's. Helm names no release on those.
+	Hook bool
+	// Unfinished is the state of a record that is not deployed.
+	Unfinished string
+}
+
+// HelmMarksOf reads an object or a manifest.
+func HelmMarksOf(object *unstructured.Unstructured) HelmMarks {
+	return helmMarks(object, object.GetLabels(), object.GetAnnotations())
+}
+
+func helmMarks(object *unstructured.Unstructured, labels, annotations map[string]string) HelmMarks {
+	if object.Object["type"] == ReleaseSecretType {
+		return HelmMarks{Release: types.NamespacedName{Namespace: object.GetNamespace(), Name: labels["name"]}, Unfinished: annotations[AnnotationReleaseState]}
+	}
+	release := ReleaseOf(annotations)
+	keep := release.Name != "" && strings.EqualFold(strings.TrimSpace(annotations[AnnotationResourcePolicy]), KeepPolicy)
+	return HelmMarks{Release: release, Keep: keep, Hook: annotations[annotationHook] != ""}
+}
+
+// ReleaseOf returns the release that an object's annotations name.
+func ReleaseOf(annotations map[string]string) types.NamespacedName {
+	return types.NamespacedName{Namespace: annotations[AnnotationReleaseNamespace], Name: annotations[AnnotationReleaseName]}
+}
