@@ -116,9 +116,9 @@ func TestNoFailureQuotesASecret(t *testing.T) {
 		"a conflict":        {`output: v: _v & "x"`, "", "the template has a conflict, at line"},
 		"a computed name":   {`output: (_v): string`, "", "a value is missing"},
 		"a computed lookup": {`_m: {}, output: v: _m[_v]`, "", "a value is missing"},
-		"a scalar output":   {`output: _v`, "", "the template gives no valid objects"},
+		"a scalar output":   {`output: _v`, "", "the template gives no valid result"},
 		"computed errs":     {`output: {}, errs: ["bad \(_v)"]`, "", "the template's errs holds a message"},
-		"a later trait":     {`output: v: _v`, `patch: v: "x"`, "the template gives no valid objects"},
+		"a later trait":     {`output: v: _v`, `patch: v: "x"`, "the template gives no valid result"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			req := ComponentRequest{Component: template(read+tc.source+echo, `{"p":"hunter2"}`), Traits: []Template{template(tc.trait, "")}}

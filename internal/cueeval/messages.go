@@ -97,7 +97,7 @@ type Label struct {
 // Result is what a call returned.
 type Result struct {
 	Site  Site            `json:"site"`
-	Value json.RawMessage `json:"value"`
+	Value json.RawMessage `json:"value,omitempty"`
 	// Secret is true if the value comes from a Secret. From then on, no failure quotes any value.
 	Secret bool `json:"secret,omitempty"`
 }

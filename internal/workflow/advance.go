@@ -66,7 +66,13 @@ func (p *Plan) Advance(status *v1beta1.WorkflowStatus, now metav1.Time, executor
 	}
 	r.executor = executor
 	r.timeOut()
-	for r.release(); len(r.due) > 0 && r.wave() || len(r.due) == 0 && !r.unsavable && r.failStarved(); {
+	r.release()
+	for going := true; going; {
+		if len(r.due) > 0 {
+			going = r.wave()
+		} else {
+			going = r.failStarved()
+		}
 	}
 	r.markPending()
 	r.store()
@@ -176,7 +182,7 @@ func (r *run) wave() bool {
 	}
 	if r.unsaved {
 		r.store()
-		if r.unsaved, r.unsavable = false, !r.executor.Checkpoint(); r.unsavable {
+		if r.unsaved = false; !r.executor.Checkpoint() {
 			return false
 		}
 	}
@@ -187,8 +193,6 @@ func (r *run) wave() bool {
 		r.stalled = r.stalled || r.SuspendOnFailure && outcome.Phase == v1beta1.StepFailed && outcome.Reason != v1beta1.StepReasonExecute
 		r.unsaved = r.unsaved || r.isFinal(i) && r.Steps[i].RunsTemplate()
 	}
-	starved := r.starved
-	r.starved = nil
 	for _, i := range due {
 		if node := startOf(i); r.isFinal(i) {
 			if r.Steps[i].IsGroup() {
@@ -197,16 +201,26 @@ func (r *run) wave() bool {
 			r.pass(node)
 		}
 	}
-	for _, i := range starved {
-		r.reach(startOf(i))
-	}
+	r.feedStarved()
 	return true
 }
 
-// failStarved fails the first step that waits for a variable when no step is left that could give it. It reports whether there was one.
+// feedStarved looks again at the steps that wait for a variable.
+func (r *run) feedStarved() {
+	starved := r.starved
+	r.starved = nil
+	for _, i := range starved {
+		r.reach(startOf(i))
+	}
+}
+
+// failStarved fails the first step that waits for a variable when no step is left that could give it. It reports whether to go on.
 func (r *run) failStarved() bool {
 	if len(r.starved) == 0 {
 		return false
+	}
+	if r.feedStarved(); len(r.due) > 0 || len(r.starved) == 0 {
+		return true
 	}
 	for i, state := range r.states {
 		if !r.isFinal(i) && !r.Steps[i].IsGroup() && state.Phase != "" && (state.Phase != v1beta1.StepPending || r.undecided[i]) {

@@ -37,8 +37,8 @@ type run struct {
 	spoiled, afterFailure memo
 	// stopped is set once a user or a step has terminated the run; stalled once a failure has suspended it.
 	stopped, stalled bool
-	// unsaved is set while status lacks something that a crash must not lose, and unsavable once storing it has failed.
-	unsaved, unsavable bool
+	// unsaved is set while status lacks something that a crash must not lose.
+	unsaved bool
 }
 
 func (p *Plan) resume(status *v1beta1.WorkflowStatus, now metav1.Time) *run {

@@ -80,7 +80,7 @@ func TestOrderAndSkipping(t *testing.T) {
 			"executing: b=pending a=running"},
 		"and is released however that ends": {"DAG", `{name: b, type: ok, inputs: [{from: x}]}, {name: a, type: ok, if: "false", outputs: [{name: x, valueFrom: v}]}`,
 			"succeeded: b=succeeded a=skipped"},
-		"a variable that a template may set is waited for": {"DAG", `{name: a, type: ok, inputs: [{from: x}]}`, "executing: a=pending"},
+		"a variable that a template may set is waited for": {"DAG", `{name: a, type: ok, inputs: [{from: x}]}, {name: b, type: wait}`, "executing: a=pending b=running"},
 		"a group runs while a member does": {"StepByStep", `{name: g, type: step-group, subSteps: [{name: a, type: fail}, {name: b, type: wait}]}, {name: c, type: ok}`,
 			"executing: g=running(a=failed b=running)"},
 		"a group fails with a member": {"StepByStep", `{name: g, type: step-group, mode: StepByStep, subSteps: [{name: a, type: fail}, {name: b, type: ok}]}, {type: ok}`,
@@ -99,6 +99,25 @@ func TestOrderAndSkipping(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnInputThatNoStepGivesFailsOnceNothingElseCanRun(t *testing.T) {
+	const hungry = `{name: hungry, type: ok, inputs: [{from: typo}]}, {name: after, type: ok, dependsOn: [hungry]}, `
+	plan, status := begin(t, steps(t, "DAG", hungry+`{name: slow, type: wait}`))
+	plan.Advance(status, start, byType)
+	expectRun(t, status, "executing: hungry=pending after=pending slow=running")
+	plan.Advance(status, start, always(succeeded))
+	expectRun(t, status, "failed: hungry=failed after=skipped slow=succeeded")
+	if want := `no step has given the input "typo"`; !strings.Contains(status.Message, want) {
+		t.Errorf("the message is %q; want %q in it", status.Message, want)
+	}
+}
+
+func TestAnInputOfSeveralStepsIsReleasedWhenAllAreSkipped(t *testing.T) {
+	const giver = `type: ok, if: "false", outputs: [{name: x, valueFrom: x}]`
+	plan, status := begin(t, steps(t, "DAG", `{name: taker, type: ok, inputs: [{from: x}]}, {name: a, `+giver+`}, {name: b, `+giver+`}`))
+	plan.Advance(status, start, byType)
+	expectRun(t, status, "succeeded: taker=succeeded a=skipped b=skipped")
 }
 
 func TestWorkflowsThatCannotRunNameTheCause(t *testing.T) {

@@ -111,7 +111,10 @@ func (e *executor) runTemplate(task workflow.Task) workflow.Outcome {
 
 // pollAfter has a step looked at again in case no event comes, less often the longer it has been as it is.
 func (p *pass) pollAfter(state v1beta1.SubStepStatus) {
-	waited := time.Since(state.LastExecuteTime.Time)
+	var waited time.Duration
+	if state.Reason == v1beta1.StepReasonWait {
+		waited = time.Since(state.LastExecuteTime.Time)
+	}
 	p.wakeAt(time.Now().Add(max(min(waited/2, p.options.MaxWaitBackoff), time.Second)))
 }
 
