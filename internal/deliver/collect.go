@@ -54,7 +54,9 @@ func (d *Delivery) newCollection(trackers []*tracker.Tracker, entries []v1beta1.
 			delete(byObject, ref.Key)
 			next := &item{Removal: d.removalOf(ref, own)}
 			for _, entry := range own {
-				next.components = append(next.components, entry.Component)
+				if entry.Component != "" {
+					next.components = append(next.components, entry.Component)
+				}
 			}
 			c.items = append(c.items, next)
 		}
@@ -102,7 +104,9 @@ func (c *collection) removeInOrder(ctx context.Context) {
 		}
 		needed := dependencies.NeededBy(present)
 		// An object that a component and its dependent both render goes with the dependent.
-		due := slices.DeleteFunc(slices.Clone(c.items), func(it *item) bool { return it.tried || needed.HasAll(it.components...) })
+		due := slices.DeleteFunc(slices.Clone(c.items), func(it *item) bool {
+			return it.tried || len(it.components) > 0 && needed.HasAll(it.components...)
+		})
 		if len(due) == 0 {
 			return
 		}

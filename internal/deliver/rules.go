@@ -2,6 +2,7 @@ package deliver
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -115,6 +116,12 @@ func (d *Delivery) readTracked(ctx context.Context, entry v1beta1.ManagedResourc
 	}
 	if !d.recordedTreatment(entry, rawOf(entry)).ReadOnly {
 		return object, false, nil
+	}
+	if object != nil && object.Owner.Name != "" {
+		// The watch that woke this pass may be ahead of the one that the object came from, which wakes only its owner.
+		if object, err = d.shared.Cluster.Fetch(d.AsApplication(ctx), ref); err != nil {
+			return nil, true, fmt.Errorf("reading %s: %w", ref, err)
+		}
 	}
 	d.awaitObject(ref, object)
 	return object, true, nil
