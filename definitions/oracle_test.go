@@ -69,6 +69,9 @@ func TestAttributesAreKubeVelas(t *testing.T) {
 		check(name, theirs.ComponentDefinitions[name].Spec, def.Spec)
 		check(name, theirs.ComponentDefinitions[name].Labels, def.Labels)
 	}
+	for name, def := range ours.WorkflowStepDefinitions {
+		check(name, theirs.WorkflowStepDefinitions[name].Labels, def.Labels)
+	}
 	for name, def := range ours.TraitDefinitions {
 		check(name, theirs.TraitDefinitions[name].Spec, def.Spec)
 		check(name, theirs.TraitDefinitions[name].Labels, def.Labels)

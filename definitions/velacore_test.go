@@ -45,13 +45,16 @@ func TestVelaCoreRunsOurDefinitions(t *testing.T) {
 	}
 }
 
-// allApplications returns the examples, and the cases that need no particular cluster version.
+// allApplications returns the examples of components and traits, and the cases that need no particular cluster version.
 func allApplications(t *testing.T) map[string]*v1beta1.Application {
 	apps := map[string]*v1beta1.Application{}
 	paths, err := filepath.Glob("examples/*.yaml")
 	must(t, err)
 	for _, path := range paths {
-		apps[filepath.Base(path)] = applications(t, read(t, path))[0]
+		// The others need more than a bare cluster, and some would call out.
+		if app := applications(t, read(t, path))[0]; app.Spec.Workflow == nil && len(app.Spec.Policies) == 0 {
+			apps[filepath.Base(path)] = app
+		}
 	}
 	eachCaseFile(t, func(_ *testing.T, _ string, cases []renderCase) {
 		for _, c := range cases {

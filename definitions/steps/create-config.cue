@@ -2,7 +2,7 @@ import "vela/config"
 
 "create-config": {
 	type:        "workflow-step"
-	description: "Stores a config, as a Secret that outlives the Application."
+	description: "Stores a config, as a Secret that the Application owns."
 	annotations: category: "Config Management"
 }
 

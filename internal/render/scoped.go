@@ -11,6 +11,7 @@ import (
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
@@ -91,15 +92,18 @@ func usersOwn(metadata map[string]string) map[string]string {
 }
 
 func decodeScoped(data json.RawMessage) (*ScopedOutput, error) {
-	var fields map[string]json.RawMessage
-	output := &ScopedOutput{}
-	if err := errors.Join(json.Unmarshal(data, &fields), json.Unmarshal(data, output)); err != nil {
-		return nil, fmt.Errorf("output: %w", err)
-	}
+	value, err := decodeProperties(&runtime.RawExtension{Raw: data})
+	fields, _ := value.(map[string]any)
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if !slices.Contains(scopedFields, name) {
 			return nil, fmt.Errorf("output.%s is not one of %s", name, strings.Join(scopedFields, ", "))
 		}
+	}
+	// With its keys sorted, the output is spelled as it will be when it is read back from a revision.
+	sorted, sortErr := json.Marshal(fields)
+	output := &ScopedOutput{}
+	if err := errors.Join(err, sortErr, json.Unmarshal(sorted, output)); err != nil {
+		return nil, fmt.Errorf("output: %w", err)
 	}
 	return output, nil
 }

@@ -32,6 +32,7 @@ func TestApplications(t *testing.T) {
 		"apiVersion: core.oam.dev/v1alpha1\nkind: Workflow\nmetadata: {name: shared}\nsteps: [{name: a, type: suspend}]",
 		"apiVersion: core.oam.dev/v1alpha1\nkind: Workflow\nmetadata: {name: broken}\nsteps: [{name: a, type: absent}]",
 		"apiVersion: core.oam.dev/v1alpha1\nkind: Policy\nmetadata: {name: outside}\ntype: topology",
+		"apiVersion: core.oam.dev/v1alpha1\nkind: Policy\nmetadata: {name: patching}\ntype: override\nproperties: {components: [{traits: [{type: absent}]}]}",
 	)
 	cases{
 		"a good one passes in silence": {manifest: app(components(webWith(`{type: scaler, properties: {replicas: 2}}`)))},
@@ -57,6 +58,16 @@ func TestApplications(t *testing.T) {
 			refused(`spec.workflow.steps[0].subSteps[0].name: duplicate name "a"`)},
 		"only a top-level timeout is refused": {app(components(web), steps("{type: step-group, timeout: soon, subSteps: [{type: suspend, timeout: '5'}]}")),
 			expectation{[]string{"spec.workflow.steps[0].timeout: "}, []string{"spec.workflow.steps[0].subSteps[0].timeout: "}}},
+		"an unnamed policy has its usual name": {manifest: app(components(web), "policies: [{type: topology}]",
+			steps("{type: deploy, properties: {policies: [topology-auto-gen-0]}}"))},
+		"an override's types must exist": {app(components(web), "policies: [{name: o, type: override, properties: {components: [{name: new, type: absent}]}}]"),
+			refused(`spec.policies[0].properties: ComponentDefinition "absent" not found`)},
+		"those of a Policy too": {app(components(web), steps("{type: deploy, properties: {policies: [patching]}}")),
+			refused(`spec.policies[patching].properties: TraitDefinition "absent" not found`)},
+		"the sources of ref-objects are not read": {manifest: app(components(
+			fmt.Sprintf(`{name: a, type: ref-objects, properties: {objects: [{resource: configmap}], urls: [%q]}}`, server.URL)))},
+		"but its selectors are checked": {app(components(`{name: a, type: ref-objects, properties: {objects: [{name: b}]}}`)),
+			refused("spec.components[0]: objects[0]: resource is required")},
 		"a Workflow may be named":   {manifest: app(components(web), "workflow: {ref: shared}")},
 		"a Workflow must exist":     {app(components(web), "workflow: {ref: absent}"), refused(`spec.workflow.ref: Workflow "absent" not found`)},
 		"a Workflow's types too":    {app(components(web), "workflow: {ref: broken}"), refused("spec.workflow.ref[broken].steps[0].type: ")},
@@ -118,6 +129,14 @@ func testImmutables(t *testing.T, s *site) {
 	}) {
 		t.Run(name, func(t *testing.T) { s.patch(t, tc.manifest, client.DryRunAll).is(t, tc.want) })
 	}
+}
+
+func TestAGeneratedStepNeedsItsDefinition(t *testing.T) {
+	t.Parallel()
+	s := served(t, "--system-definition-namespace=empty")
+	cases{
+		"deploy": {app("components: []", "policies: [{name: p, type: topology}]"), refused(`spec.workflow: WorkflowStepDefinition "deploy" not found`)},
+	}.run(t, s)
 }
 
 func TestADefinitionThatTheCacheHasNotSeen(t *testing.T) {
