@@ -21,7 +21,9 @@ spec:
           namespace: parameter.namespace
           matchingLabels: [if parameter.labelselector != _|_ {parameter.labelselector}, {"workflow.oam.dev/name": context.name}][0]
         }
-        let inNamespace = {name: context.name, namespace: parameter.namespace}
+
+        // Interpolation settles the parameter's default, which would otherwise tie with the function's.
+        let inNamespace = {name: context.name, namespace: "\(parameter.namespace)"}
 
         cleanJobs: kube.#Delete & {$params: {value: {apiVersion: "batch/v1", kind: "Job", metadata: inNamespace}, filter: matching}}
         cleanPods: kube.#Delete & {$params: {value: {apiVersion: "v1", kind: "Pod", metadata: inNamespace}, filter: matching}}

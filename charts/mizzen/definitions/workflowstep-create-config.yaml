@@ -4,8 +4,8 @@ kind: WorkflowStepDefinition
 metadata:
   annotations:
     custom.definition.oam.dev/category: Config Management
-    definition.oam.dev/description: Stores a config, as a Secret that outlives the
-      Application.
+    definition.oam.dev/description: Stores a config, as a Secret that the Application
+      owns.
   name: create-config
 spec:
   schematic:
