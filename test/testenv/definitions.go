@@ -53,6 +53,9 @@ func swapForKubeVelas(objects []*unstructured.Unstructured) error {
 		return err
 	}
 	for i, ours := range objects {
+		if ours.GetName() == "release" {
+			continue // KubeVela has no such policy
+		}
 		twin := slices.IndexFunc(theirs, func(o *unstructured.Unstructured) bool {
 			return o.GetKind() == ours.GetKind() && o.GetName() == ours.GetName()
 		})
