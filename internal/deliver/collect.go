@@ -70,9 +70,9 @@ func (c *collection) run(ctx context.Context) (Leftovers, error) {
 	var leftovers Leftovers
 	var waiting []live.Ref
 	var errs []error
-	left := sets.New[live.Key]()
+	left := map[live.Key]*item{}
 	for _, it := range slices.DeleteFunc(c.items, func(it *item) bool { return it.done }) {
-		left.Insert(it.Ref.Key)
+		left[it.Ref.Key] = it
 		switch unconfirmed, held := errors.AsType[*apply.UnconfirmedError](it.err); {
 		case held:
 			leftovers.Unconfirmed = append(leftovers.Unconfirmed, unconfirmed)
@@ -133,7 +133,7 @@ func (d *Delivery) components() []v1beta1.Component {
 
 // retire deletes a tracker, after those of its companions that no other tracker reads. While any of its objects
 // are left, it is cut down to a bare list of those, so that nothing that was swept can be repaired back.
-func (c *collection) retire(ctx context.Context, t *tracker.Tracker, left sets.Set[live.Key]) error {
+func (c *collection) retire(ctx context.Context, t *tracker.Tracker, left map[live.Key]*item) error {
 	inUse := keysOf(slices.DeleteFunc(c.Ledger.All(), func(other *tracker.Tracker) bool { return other == t || c.shelfOf(other) != c.shelfOf(t) }))
 	for _, entry := range lastEntries(t) {
 		if key := tracker.KeyOf(entry); !inUse.Has(key) && !c.serving.Has(key) {
@@ -144,11 +144,17 @@ func (c *collection) retire(ctx context.Context, t *tracker.Tracker, left sets.S
 	}
 	var remaining []v1beta1.ManagedResource
 	for _, entry := range t.Entries {
-		if key := tracker.KeyOf(entry); c.serving.Has(key) {
-			remaining = append(remaining, entry)
-		} else if entry.Raw = nil; left.Has(key) {
-			remaining = append(remaining, entry)
+		key := tracker.KeyOf(entry)
+		if it := left[key]; it != nil {
+			if entry.Raw = nil; apply.IsUnconfirmed(it.err) {
+				notes := tracker.NotesOf(entry)
+				notes.Protected = true // the policy may be newer than the entry, and may go again
+				entry.FieldPath = notes.FieldPath()
+			}
+		} else if !c.serving.Has(key) {
+			continue
 		}
+		remaining = append(remaining, entry)
 	}
 	if len(remaining) > 0 {
 		return c.Ledger.Cut(ctx, t, remaining)

@@ -54,13 +54,16 @@ func (b *batch) prepare(p *parcel) (err error) {
 	p.manifest.Treatment, p.notes.Marks = treatment, b.marksOf(p.object, treatment)
 	if treatment.ReadOnly || b.omitsManifests() {
 		p.notes.Hash, p.notes.Expires = p.manifest.Hash(), isExpiringJob(p.manifest.Ref.Stored(), p.manifest.JSON)
+		if p.manifest.Ref.IsSecret() || p.notes.Sensitive {
+			p.notes.Hash = "withheld" // readers of the tracker could test guesses against it
+		}
 	}
 	if b.restoring {
 		b.recordOnly(p)
 	}
 	creator := p.entry.Creator
 	p.entry.ClusterObjectReference = p.manifest.Ref.Stored()
-	p.entry.Creator, p.entry.FieldPath, p.entry.SkipGC = creator, p.notes.FieldPath(), treatment.Spared() || live.HelmMarksOf(p.object).Keep
+	p.entry.Creator, p.entry.FieldPath, p.entry.SkipGC = creator, p.notes.FieldPath(), p.entry.SkipGC || treatment.Spared() || live.HelmMarksOf(p.object).Keep
 	return nil
 }
 

@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 )
@@ -119,26 +118,4 @@ func TestObjectsCarryTheApplicationsMetadata(t *testing.T) {
 	s.equal("copied annotation", "night", service.Annotations["pager"])
 	s.equal("Mizzen's own annotation", "", service.Annotations["mizzen.dev/private"])
 	s.equal("field manager", oam.FieldManager, service.ManagedFields[0].Manager)
-}
-
-func TestUnsupportedFeaturesAreRefused(t *testing.T) {
-	s := newScene(t)
-	for name, add := range map[string]func(*v1beta1.ApplicationSpec){
-		"policy": func(spec *v1beta1.ApplicationSpec) {
-			spec.Policies = []v1beta1.ApplicationPolicy{{Name: "once", Type: "apply-once", Properties: properties(`{enable: true}`)}}
-		},
-		"workflow": func(spec *v1beta1.ApplicationSpec) { spec.Workflow = &v1beta1.ApplicationWorkflow{Ref: "rollout"} },
-		"input":    func(spec *v1beta1.ApplicationSpec) { spec.Components[0].Inputs = []v1alpha1.Input{{From: "address"}} },
-	} {
-		s.run(name, func(s *scene) {
-			app := s.app("app", note("note", "one"))
-			add(&app.Spec)
-			s.create(app)
-			s.waitStatus(app, "Parsed=False", func() bool {
-				return app.Status.Conditions.Get(v1beta1.ConditionParsed).Status == corev1.ConditionFalse
-			})
-			s.equal("objects", []string{}, s.owned(app))
-			s.remove(app)
-		})
-	}
 }

@@ -65,6 +65,22 @@ func TestPolicyDeletionProtection(t *testing.T) {
 		s.equal("the condition", corev1.ConditionStatus(""), held(app))
 		s.equal("trackers", 1, len(s.trackers(app)))
 	})
+	s.run("the policy comes with the edit, and goes with the next", func(s *scene) {
+		app := s.deliver("app", volumeClaim("slow"))
+		s.rewrite(app, []v1beta1.ApplicationPolicy{protection}, note("note", "one"))
+		s.waitMessage(app, "is protected from deletion")
+		s.rewrite(app, nil, note("note", "two"))
+		s.confirmClaim(app, s.readClaim())
+	})
+	s.run("removing its label keeps it", func(s *scene) {
+		app := s.deliverUnder(protection, volumeClaim("slow"))
+		claim := s.readClaim()
+		s.delete(app)
+		s.waitMessage(app, "is protected from deletion")
+		s.patch(claim, `{"metadata":{"labels":{"app.oam.dev/name":null}}}`)
+		s.waitRemoved(app)
+		s.requireKept(claim)
+	})
 	s.run("the component comes back", func(s *scene) {
 		app := s.deliverUnder(protection, volumeClaim("slow"))
 		claim := s.readClaim()
