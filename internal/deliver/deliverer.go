@@ -81,7 +81,9 @@ type Delivery struct {
 	shared    *Deliverer
 	rendered  map[string]render.Result
 	diagnoses int
-	book      rulebook
+	// refused says why the server has not taken the objects of a unit's PostDispatch traits.
+	refused map[Site]string
+	book    rulebook
 	// restoring is set while lost records are written again, and turnedBack after a rollback.
 	restoring, turnedBack bool
 	// The rest is derived from the ledger and the cluster, and dropped at each write.

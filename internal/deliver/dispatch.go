@@ -57,7 +57,11 @@ func (d *Delivery) Dispatch(ctx context.Context, orders []Order) []Receipt {
 			}
 			parcels = append(parcels, d.parcelsOf(i, order, results[i], stage)...)
 		}
-		b.deliver(ctx, parcels)
+		if stage == v1beta1.StagePostDispatch {
+			b.deliverLate(ctx, parcels, func(order int) Unit { return orders[order].Unit })
+		} else {
+			b.deliver(ctx, parcels)
+		}
 	}
 	receipts := make([]Receipt, len(orders))
 	for i := range receipts {
@@ -121,7 +125,7 @@ func (d *Delivery) Refresh(ctx context.Context, units []Unit) error {
 		result, b.errs[i] = d.render(ctx, order, true)
 		parcels = append(parcels, d.parcelsOf(i, order, result, v1beta1.StagePostDispatch)...)
 	}
-	b.deliver(ctx, parcels)
+	b.deliverLate(ctx, parcels, func(order int) Unit { return units[order] })
 	return errors.Join(b.errs...)
 }
 

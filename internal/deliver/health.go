@@ -69,6 +69,7 @@ func (d *Delivery) Health(ctx context.Context, unit Unit) Verdict {
 		trouble = append(trouble, fault{message: fmt.Sprintf("checking health: %v", d.NoteSlow(err))})
 		d.Unwatched = true // no event will say when to try again
 	}
+	d.markRefused(unit, &status)
 	if ended {
 		status = endedStatus(status, d.lastHealth(site))
 	}

@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
@@ -25,27 +24,22 @@ type corpusResult struct {
 	Phases  map[string]v1beta1.Phase    `json:"phases"`
 }
 
-// A case is skipped if it needs a policy or workflow step that is not built in.
 func TestCorpusGivesVelaCoresObjects(t *testing.T) {
 	corpus := testenv.Shared(t, "corpus")
 	cases, err := os.ReadDir(corpus)
 	testenv.Must(t, err)
-	s, ran := newScene(t), 0
+	s := newScene(t)
 	for _, c := range cases {
 		t.Run(c.Name(), func(t *testing.T) {
 			s := s.in(t, c.Name())
 			app, want := &v1beta1.Application{}, corpusResult{}
 			s.readYAML(filepath.Join(corpus, c.Name(), "input.yaml"), app)
 			s.readYAML(filepath.Join(corpus, c.Name(), "expected.yaml"), &want)
-			if missing := s.missingDefinitions(app); len(missing) > 0 {
-				t.Skipf("needs %s", strings.Join(missing, ", "))
-			}
-			ran++
 			s.runCorpusCase(app, want)
 		})
 	}
-	if t.Logf("%d of %d cases ran", ran, len(cases)); ran == 0 {
-		t.Error("no case applies")
+	if t.Logf("ran %d cases", len(cases)); len(cases) == 0 {
+		t.Error("the corpus is empty")
 	}
 }
 
@@ -54,28 +48,6 @@ func (s *scene) readYAML(path string, into any) {
 	text, err := os.ReadFile(path)
 	s.must(err)
 	s.must(yaml.Unmarshal(text, into))
-}
-
-func (s *scene) missingDefinitions(app *v1beta1.Application) []string {
-	var missing []string
-	need := func(kind, name string) {
-		definition := &unstructured.Unstructured{}
-		definition.SetGroupVersionKind(schema.GroupVersionKind{Group: "core.oam.dev", Version: "v1beta1", Kind: kind + "Definition"})
-		definition.SetNamespace(testenv.SystemNamespace)
-		if definition.SetName(name); !s.exists(definition) {
-			missing = append(missing, kind+" "+name)
-		}
-	}
-	for _, policy := range app.Spec.Policies {
-		need("Policy", policy.Type)
-	}
-	if app.Spec.Workflow != nil {
-		for _, step := range app.Spec.Workflow.Steps {
-			need("WorkflowStep", step.Type)
-		}
-	}
-	slices.Sort(missing)
-	return slices.Compact(missing)
 }
 
 func (s *scene) runCorpusCase(app *v1beta1.Application, want corpusResult) {

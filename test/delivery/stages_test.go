@@ -69,6 +69,26 @@ func TestAMistakeInALateTraitFailsBeforeAnythingIsApplied(t *testing.T) {
 	s.equal("objects", []string{}, s.owned(app))
 }
 
+func TestALateTraitThatTheServerRefuses(t *testing.T) {
+	s := newScene(t, "--max-workflow-step-error-retry-times=0")
+	s.defineStaged("later", v1beta1.StagePostDispatch, `"now", data: (parameter.key): ""`)
+	app := s.submit("app", web("web", "web:1", trait("later", "{key: not valid}")))
+	s.waitStatus(app, "the run to succeed without it", func() bool {
+		s.reportReady()
+		return app.Status.Phase == v1beta1.PhaseRunning
+	})
+	s.annotate(app, "wake", "up")
+	s.settle()
+	s.waitMessage(app, `component "web": Not applied`, "not valid")
+	s.requireNotReady(app, v1beta1.ReasonReconcileError)
+
+	s.release(app, web("web", "web:1", trait("later", "{key: valid}")))
+	delivered := read(s, s.configMap("later"))
+	s.edit(app, web("web", "web:1", trait("later", "{key: not valid}")))
+	s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
+	s.requireKept(delivered)
+}
+
 func TestAnObjectPolicyIsAppliedKeptAndCollected(t *testing.T) {
 	s := newScene(t)
 	s.create(&v1beta1.PolicyDefinition{ObjectMeta: s.meta("memo"), Spec: v1beta1.PolicyDefinitionSpec{

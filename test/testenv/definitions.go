@@ -59,6 +59,9 @@ func swapForKubeVelas(objects []*unstructured.Unstructured) error {
 		twin := slices.IndexFunc(theirs, func(o *unstructured.Unstructured) bool {
 			return o.GetKind() == ours.GetKind() && o.GetName() == ours.GetName()
 		})
+		if twin < 0 && ours.GetKind() == "PolicyDefinition" && ours.GetName() == "release" {
+			continue // Mizzen's own
+		}
 		if twin < 0 {
 			return fmt.Errorf("%s is set, but %s names no folder with the %s %s",
 				swapDefinitionsVariable, KubeVelaDefinitionsVariable, ours.GetKind(), ours.GetName())

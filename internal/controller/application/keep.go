@@ -122,6 +122,9 @@ func (p *pass) judge(ctx context.Context) {
 	services := p.delivery.Services(ctx, p.delivery.Delivered(p.appliedUnits(false)))
 	for i := range services {
 		services[i].Message = shorten(services[i].Message)
+		for j, trait := range services[i].Traits {
+			services[i].Traits[j].Message = shorten(trait.Message)
+		}
 		if !services[i].Healthy && p.delivery.Unwatched {
 			p.wakeAt(time.Now().Add(p.options.MaxWaitBackoff))
 		}

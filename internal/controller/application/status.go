@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/workflow"
 )
@@ -94,7 +95,10 @@ func (p *pass) reportRun(found findings) {
 		p.notReady(v1beta1.ReasonUnhealthy, describeService(status.Services[unhealthy]))
 	default:
 		status.Phase = v1beta1.PhaseRunning
-		if !p.reportDeletion(found.deleting, found.sweep) {
+		deleting := p.reportDeletion(found.deleting, found.sweep)
+		if i := slices.IndexFunc(status.Services, func(service v1beta1.ComponentStatus) bool { return deliver.Refusal(service) != "" }); i >= 0 {
+			p.notReady(v1beta1.ReasonReconcileError, fmt.Sprintf("component %q: %s", status.Services[i].Name, deliver.Refusal(status.Services[i])))
+		} else if !deleting {
 			p.setCondition(v1beta1.ConditionReady, corev1.ConditionTrue, v1beta1.ReasonReconcileSuccess, "")
 		}
 	}
