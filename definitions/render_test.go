@@ -27,7 +27,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-var renderer = render.New(cueeval.NewInProcess(), render.Options{OmitComponentRevisionLabel: true})
+var renderer = render.New(withStandInChart{cueeval.NewInProcess()}, render.Options{OmitComponentRevisionLabel: true})
 
 func must(t testing.TB, err error) {
 	t.Helper()

@@ -13,6 +13,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/apply"
+	"mizzen.dev/mizzen/internal/helm"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/metrics"
 	"mizzen.dev/mizzen/internal/policy"
@@ -100,6 +101,7 @@ func (d *Delivery) recordedManifest(ctx context.Context, t *tracker.Tracker, ent
 	manifest := apply.Manifest{Ref: live.RefFrom(entry.ClusterObjectReference)}
 	switch {
 	case entry.Deleted:
+	case entry.Raw != nil && helm.IsRecord(manifest.Ref.Key): // vela-core's stub, which would empty the record
 	case entry.Raw != nil:
 		manifest.JSON = entry.Raw.Raw
 	case tracker.HasCompanion(entry):

@@ -1,0 +1,235 @@
+package delivery_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
+func TestAChartIsInstalledUpgradedAndRemoved(t *testing.T) {
+	s := newScene(t)
+	server := s.serveShop(nil)
+	app := s.app("app", shopRelease(server, "1.0.0", "values: {text: one}"))
+	app.Labels["owner"], app.Labels["version"] = "team", "blue" // Helm finds its records by these labels
+	for _, name := range []string{"sh.helm.release.v1.shop.v1", "shop-extra"} {
+		hold := s.proxy.Hold(s, func(r testenv.Request) bool { return changesTo("secrets", "configmaps")(r) && r.Name == name })
+		defer hold.Lift()
+		go func() {
+			hold.WaitHits(s, 1)
+			if tracked := s.tracked(s.trackers(app)...); !slices.ContainsFunc(tracked, func(t string) bool { return strings.HasSuffix(t, "/"+name) }) {
+				s.Errorf("%s is written before it is tracked: %v", name, tracked)
+			}
+			hold.Lift()
+		}()
+	}
+	s.deliverApp(app)
+	s.equal("text", "one", s.text("shop"))
+	s.equal("Helm's annotation", "shop", read(s, s.configMap("shop")).Annotations["meta.helm.sh/release-name"])
+	s.equal("history", []string{"1 deployed"}, s.helmHistory())
+	stored := s.helmGet()
+	s.equal("the record", []any{"Welcome to shop", "1.0.0", map[string]any{"text": "one"}}, []any{stored.Info.Notes, stored.Chart.Metadata.Version, stored.Config})
+	s.waitTracked(app)
+
+	fetches := server.Requests()
+	s.requireQuiet()
+	s.equal("requests for the chart", fetches, server.Requests())
+	s.requireRecreated(s.configMap("shop"))
+	s.requireRecreated(s.secret("sh.helm.release.v1.shop.v1"))
+
+	password := read(s, s.secret("shop")).Data
+	s.release(app, shopRelease(server, "1.0.0", "values: {text: one}"), note("other", "new"))
+	s.equal("the password after a run that leaves the release alone", password, read(s, s.secret("shop")).Data)
+	s.equal("history", []string{"1 deployed"}, s.helmHistory())
+
+	server.Publish(s, "shop", "1.1.0", shopChart(nil))
+	s.release(app, shopRelease(server, "^1", "values: {extra: false}"))
+	s.equal("data", map[string]string{"text": "default", "chart": "1.1.0"}, read(s, s.configMap("shop")).Data)
+	env.WaitGone(s, s.configMap("shop-extra"))
+	s.waitHelmHistory("1 superseded", "2 deployed")
+	s.release(app, shopRelease(server, "^1", "options: {maxHistory: 2}"))
+	s.waitHelmHistory("2 superseded", "3 deployed")
+	s.waitTracked(app)
+	s.requireQuiet()
+
+	s.remove(app)
+	s.equal("history", []string{}, s.helmHistory())
+	s.equal("companions left", 0, len(s.companions(app)))
+}
+
+func TestChartSourcesAndContents(t *testing.T) {
+	s := newScene(t, "--max-workflow-step-error-retry-times=0", "--max-evaluation-cpu=3s")
+	s.run("a URL, and a registry with a login", func(s *scene) {
+		server := testenv.NewChartServer(s, true, testenv.RequireLogin("me", "pull-sesame"))
+		server.Publish(s, "shop", "1.0.0", shopChart(nil))
+		s.create(&corev1.Secret{ObjectMeta: s.meta("login"), StringData: map[string]string{"username": "me", "password": "pull-sesame", "ca.crt": server.CA()}})
+		from := func(name, source string) v1beta1.Component {
+			return component(name, "helmchart", fmt.Sprintf(`{chart: {source: %q, auth: {secretRef: {name: login}}}}`, source))
+		}
+		app := s.deliver("app", from("by-url", server.URL+"/files/shop-1.0.0.tgz"), from("by-oci", server.OCI("shop")))
+		s.equal("texts", "default default", s.text("by-url")+" "+s.text("by-oci"))
+		s.requireNoLeak(app, "pull-sesame")
+	})
+	s.run("a download that hangs holds no worker", func(s *scene) {
+		gate := make(chan struct{})
+		server := testenv.NewChartServer(s, false, func(_ http.ResponseWriter, r *http.Request) bool {
+			select {
+			case <-gate:
+			case <-s.Context().Done():
+			}
+			return true
+		})
+		server.Publish(s, "shop", "1.0.0", shopChart(nil))
+		app := s.submit("app", shopRelease(server, "1.0.0", `options: {cache: {ttl: "0"}}`))
+		s.waitMessage(app, "downloading the chart shop")
+		s.manager.WaitIdle(s, 1)
+		close(gate)
+		s.waitRunning(app)
+	})
+	s.run("a template that never ends", func(s *scene) {
+		server := s.serveShop(map[string]string{"templates/loop.yaml": `{{ $l := until 9999 }}{{ range $l }}{{ range $l }}{{ range $l }}{{ end }}{{ end }}{{ end }}`})
+		app := s.submit("app", shopRelease(server, "1.0.0", ""))
+		s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
+		s.waitMessage(app, "--max-evaluation-cpu")
+		s.equal("objects", []string{}, s.owned(app))
+	})
+	s.run("a lookup keeps a password, and an upgrade knows that it is one", func(s *scene) {
+		server := s.serveShop(map[string]string{"templates/kept.yaml": `
+{{- $old := lookup "v1" "Secret" .Release.Namespace "kept" }}
+apiVersion: v1
+kind: Secret
+metadata: {name: kept}
+data: {password: {{ if $old }}{{ $old.data.password }}{{ else }}{{ randAlpha 20 | b64enc }}{{ end }}}
+stringData: {seen: "{{ .Release.IsUpgrade }} {{ .Release.Revision }} {{ .Capabilities.APIVersions.Has "apps/v1/Deployment" }}"}`})
+		app := s.deliver("app", shopRelease(server, "1.0.0", ""))
+		first := read(s, s.secret("kept")).Data
+		s.release(app, shopRelease(server, "1.0.0", "values: {text: two}"))
+		second := read(s, s.secret("kept")).Data
+		s.equal("password", first["password"], second["password"])
+		s.equal("what the chart saw", "false 1 true, true 2 true", fmt.Sprintf("%s, %s", first["seen"], second["seen"]))
+	})
+	s.run("the namespace, crds/ and what the chart keeps outlive the release", func(s *scene) {
+		group, namespace := s.namespace+".example.com", s.namespace+"-made"
+		server := s.serveShop(map[string]string{
+			"crds/widget.yaml":      strings.ReplaceAll(crd(group, ""), "\t", " "),
+			"templates/widget.yaml": fmt.Sprintf(`{{ if .Capabilities.APIVersions.Has "%[1]s/v1/Widget" }}{apiVersion: %[1]s/v1, kind: Widget, metadata: {name: w}}{{ end }}`, group),
+			"templates/data.yaml":   `{apiVersion: v1, kind: ConfigMap, metadata: {name: data, annotations: {helm.sh/resource-policy: keep}}}`,
+		})
+		release := shopRelease(server, "1.0.0", fmt.Sprintf("release: {name: shop, namespace: %s}", namespace))
+		app := s.deliver("app", release)
+		tracked := s.tracked(*s.waitTracked(app))
+		for _, name := range []string{"Namespace/" + namespace, "CustomResourceDefinition/widgets." + group, "Widget/w"} {
+			s.equal(name+" is tracked", true, slices.Contains(tracked, name))
+		}
+		definition := read(s, &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "widgets." + group}})
+		made, data := read(s, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}), read(s, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "data"}})
+		s.remove(app)
+		s.requireKept(definition, made, data)
+
+		s.deliver("successor", release)
+		s.requireKept(data)
+		s.equal("the owner of what was kept", "successor", read(s, data).Labels[oam.LabelAppName])
+	})
+	s.run("what is not the release's is left alone", func(s *scene) {
+		server := s.serveShop(nil)
+		s.createAll(configMap("shop-extra", "{text: theirs}"))
+		theirs := read(s, s.configMap("shop-extra"))
+		app := s.submit("app", shopRelease(server, "1.0.0", ""))
+		s.waitMessage(app, "shop-extra", "not managed by any application")
+		s.waitHelmHistory("1 failed")
+		s.waitMessage(s.submit("rival", shopRelease(server, "1.0.0", "")), "is managed by other application")
+		s.remove(app)
+		s.requireUntouched(theirs)
+	})
+	s.run("two components with one release", func(s *scene) {
+		server := s.serveShop(nil)
+		twin := shopRelease(server, "1.0.0", fmt.Sprintf("release: {name: shop, namespace: %s}, values: {text: two}", s.namespace))
+		twin.Name = "twin"
+		s.waitMessage(s.submit("app", shopRelease(server, "1.0.0", ""), after(twin, "shop")), `also installed by component "shop"`)
+		s.equal("text", "default", s.text("shop"))
+	})
+	s.run("a step installs a release", func(s *scene) {
+		server := s.serveShop(map[string]string{"templates/hook.yaml": hookJob("before", "pre-install", "")})
+		definition := &v1beta1.WorkflowStepDefinition{ObjectMeta: s.meta("install")}
+		definition.Spec.Schematic = &v1beta1.Schematic{CUE: &v1beta1.CUESchematic{Template: fmt.Sprintf(`import ("vela/builtin", "vela/helm")
+			shop: helm.#Render & {$params: {chart: {source: "shop", repoURL: %q}, release: name: "shop"}}
+			check: builtin.#ConditionalWait & {$params: continue: len(shop.$returns.resources) == 3 && shop.$returns.notes == "Welcome to shop"}`, server.URL)}}
+		s.create(definition)
+		app := withWorkflow(s.app("app", note("unused", "x")), `steps: [{name: install, type: install}]`)
+		s.create(app)
+		s.waitMessage(app, "pre-install hook Job before")
+		s.endHook("before", true)
+		s.waitRunning(app)
+		s.equal("text and history", []string{"default", "1 deployed"}, append([]string{s.text("shop")}, s.helmHistory()...))
+		s.remove(app)
+	})
+}
+
+func TestAChartFollowsItsValuesAndHidesThoseOfSecrets(t *testing.T) {
+	s := newScene(t, "--log-debug", "--max-workflow-step-error-retry-times=0")
+	server := s.serveShop(map[string]string{
+		"templates/check.yaml": `{{ if hasPrefix "bad" .Values.text }}{{ fail .Values.text }}{{ end }}`,
+		"templates/label.yaml": `{{ if hasPrefix "odd" .Values.text }}{apiVersion: v1, kind: ConfigMap, metadata: {name: odd, labels: {a: "{{ .Values.text }}!"}}}{{ end }}`,
+	})
+	setValues := func(text string) {
+		s.patch(s.secret("values"), fmt.Sprintf(`{"data":{"values.yaml":%q}}`, base64.StdEncoding.EncodeToString([]byte(text))))
+	}
+	s.createAll(configMap("values", `{base: "{text: base, extra: true}"}`))
+	release := shopRelease(server, "1.0.0", `valuesFrom: [{kind: ConfigMap, name: values, key: base}, {kind: Secret, name: values}, {kind: Secret, name: none, optional: true}]`)
+	app := s.submit("app", release)
+	s.waitMessage(app, "valuesFrom[1]", "does not exist")
+
+	s.create(&corev1.Secret{ObjectMeta: s.meta("values"), StringData: map[string]string{"values.yaml": "text: first-sesame"}})
+	s.waitText("shop", "first-sesame")
+	s.waitPhase(app, v1beta1.PhaseRunning)
+	key := app.Status.Workflow.AppRevision
+	s.equal("the run's key", true, strings.HasPrefix(key, "app-v1-vf-") && len(key) == len("app-v1-vf-")+32)
+	s.requireQuiet()
+
+	setValues("{text: second-sesame, extra: false}")
+	s.waitText("shop", "second-sesame")
+	env.WaitGone(s, s.configMap("shop-extra"))
+	s.waitHelmHistory("1 superseded", "2 deployed")
+	s.waitRunning(app)
+	s.requireQuiet()
+	s.equal("trackers and revisions", []int{1, 1}, []int{len(s.trackers(app)), len(s.revisions(app))})
+	s.requireRecreated(s.configMap("shop"))
+
+	key = read(s, app).Status.Workflow.AppRevision
+	values := read(s, s.secret("values"))
+	s.delete(values)
+	s.settle()
+	s.equal("the run after its source is lost", key+" running", read(s, app).Status.Workflow.AppRevision+" "+string(app.Status.Phase))
+
+	s.create(&corev1.Secret{ObjectMeta: s.meta("values"), StringData: map[string]string{"values.yaml": "text: bad-sesame"}})
+	s.waitMessage(app, "shop/templates/check.yaml", "withheld")
+	s.requireNoLeak(app, "bad-sesame")
+	setValues("text: odd-sesame")
+	s.waitMessage(app, "ConfigMap", "odd")
+	s.settle()
+	s.requireNoLeak(app, "first-sesame", "second-sesame", "bad-sesame", "odd-sesame")
+
+	setValues("text: pinned-sesame")
+	s.annotate(app, oam.AnnotationPublishVersion, "one")
+	s.waitText("shop", "pinned-sesame")
+	s.waitStatus(app, "the pinned run", func() bool {
+		return app.Status.Workflow != nil && app.Status.Workflow.AppRevision == "one" && app.Status.Workflow.Finished
+	})
+	setValues("text: later-sesame")
+	started := app.Status.Workflow.StartTime
+	s.annotate(app, oam.AnnotationRestartWorkflow, "true")
+	s.waitStatus(app, "the restart", func() bool { return app.Status.Workflow != nil && app.Status.Workflow.Finished && !app.Status.Workflow.StartTime.Equal(&started) })
+	s.equal("the text under a publishVersion", "pinned-sesame", s.text("shop"))
+	s.remove(app)
+	s.equal("companions left", 0, len(s.companions(app)))
+}
