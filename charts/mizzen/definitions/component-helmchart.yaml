@@ -1,0 +1,176 @@
+# Generated from definitions/ by hack/gendefinitions. DO NOT EDIT.
+apiVersion: core.oam.dev/v1beta1
+kind: ComponentDefinition
+metadata:
+  annotations:
+    definition.oam.dev/description: A Helm release, of a chart from a repository,
+      an OCI registry or a URL.
+  labels:
+    custom.definition.oam.dev/category: helm
+  name: helmchart
+spec:
+  schematic:
+    cue:
+      template: |
+        import "vela/helm"
+
+        let releaseName = [if parameter.release.name != _|_ {parameter.release.name}, context.name][0]
+        let releaseNamespace = [if parameter.release.namespace != _|_ {parameter.release.namespace}, context.namespace][0]
+        let caller = {appName: context.appName, appNamespace: context.namespace, name: context.name, namespace: context.namespace}
+
+        _release: helm.#Render & {
+          $params: {
+            chart: parameter.chart
+            release: {name: releaseName, namespace: releaseNamespace}
+            if parameter.values != _|_ {values: parameter.values}
+            if parameter.valuesFrom != _|_ {valuesFrom: parameter.valuesFrom}
+            if parameter.options != _|_ {options: parameter.options}
+            context: caller
+          }
+        }
+
+        // A chart has no one main object, so the workload is a summary of the release.
+        output: {
+          apiVersion: "v1"
+          kind:       "ConfigMap"
+          metadata: {
+            name:      "\(releaseName)-helm-release"
+            namespace: releaseNamespace
+            annotations: "helm.oam.dev/chart": parameter.chart.source
+            if len(parameter.chart.source) < 64 && parameter.chart.source =~ #"^[[:alnum:]]([\w.-]*[[:alnum:]])?$"# {
+              labels: "helm.oam.dev/chart": parameter.chart.source
+            }
+          }
+          data: {
+            "releaseName":      releaseName
+            "releaseNamespace": releaseNamespace
+            chartSource:        parameter.chart.source
+            if parameter.chart.repoURL != _|_ {repoURL: parameter.chart.repoURL}
+            if parameter.chart.version != _|_ {chartVersion: parameter.chart.version}
+            resourceCount: "\(len(_release.$returns.resources))"
+          }
+        }
+        outputs: {
+          if _release.$returns != _|_ for position, object in _release.$returns.resources {"helm-resource-\(position)": object}
+        }
+
+        parameter: {
+          // +usage=Where the chart comes from
+          chart: {
+            // +usage=An oci:// address, the URL of an archive, or the chart's name in repoURL
+            source: string
+            // +usage=The chart repository, if source is a name
+            repoURL?: string
+            // +usage=A version, a range such as ^1.2, or a tag; latest is the newest that is no pre-release
+            version?: *"latest" | string
+            // +usage=How to log in
+            auth?: {
+              // +usage=A Secret of type Opaque, basic-auth, dockerconfigjson or tls
+              secretRef?: {
+                // +usage=Its name
+                name: string
+                // +usage=The release's namespace, which is the default, or the Application's
+                namespace?: string
+              }
+            }
+          }
+          // +usage=What the release is called, and where it goes
+          release?: {
+            // +usage=By default the component's name
+            name?: string
+            // +usage=By default the component's namespace
+            namespace?: string
+          }
+          // +usage=The chart's values; they win over valuesFrom
+          values?: {...}
+          // +usage=Values in Secrets and ConfigMaps, of which the later win. A change of their data starts a run
+          valuesFrom?: [...{
+            // +usage=The kind of the object
+            kind: "Secret" | "ConfigMap"
+            // +usage=Its name
+            name: string
+            // +usage=The release's namespace, which is the default, or the Application's
+            namespace?: string
+            // +usage=The key that holds the YAML; by default values.yaml
+            key?: string
+            // +usage=Go on without it if the object or the key is missing
+            optional?: *false | bool
+          }]
+          // +usage=Conditions that the release's objects must have for the component to be healthy
+          healthStatus?: [...{
+            // +usage=The object to look at
+            resource: {
+              // +usage=Its kind
+              kind: string
+              // +usage=Its name; without one, any object of the kind will do
+              name?: string
+            }
+            // +usage=An entry of its status.conditions
+            condition: {
+              // +usage=Such as Available or Complete
+              type: string
+              // +usage=By default True
+              status?: "True" | "False"
+            }
+          }]
+          // +usage=How the release is installed
+          options?: {
+            // +usage=Create those of the chart's crds/ that are missing
+            includeCRDs?: *true | bool
+            // +usage=Has no effect: test hooks run only under helm test
+            skipTests?: *true | bool
+            // +usage=Run no hooks
+            skipHooks?: *false | bool
+            // +usage=Create the release's namespace if it is missing
+            createNamespace?: *true | bool
+            // +usage=How long each hook may take, and the objects to get ready under wait
+            timeout?: *"5m" | string
+            // +usage=How many revisions Helm's history keeps
+            maxHistory?: *10 | int
+            // +usage=As wait, and after a failed hook or a time-out put the last deployed revision back
+            atomic?: *false | bool
+            // +usage=Count the release as deployed only once its objects are ready
+            wait?: *false | bool
+            // +usage=Has no effect: the chart's fields are always taken from other writers
+            force?: *false | bool
+            // +usage=Roll the pods of Deployments, StatefulSets and DaemonSets at each revision
+            recreatePods?: *false | bool
+            // +usage=Delete what an upgrade has added if a hook fails or time runs out
+            cleanupOnFail?: *false | bool
+            // +usage=How long a downloaded chart is used
+            cache?: {
+              // +usage=Components share downloads only if this is the same
+              key?: string
+              // +usage=For any version, in place of the two below; 0 turns the cache off
+              ttl?: string
+              // +usage=For an exact version that is no pre-release
+              immutableTTL?: *"24h" | string
+              // +usage=For any other version, and for a URL
+              mutableTTL?: *"5m" | string
+            }
+          }
+        }
+  status:
+    customStatus: |
+      unmet: [
+        if parameter.healthStatus != _|_ for wanted in parameter.healthStatus
+        let status = [if wanted.condition.status != _|_ {wanted.condition.status}, "True"][0]
+        let name = [if wanted.resource.name != _|_ {wanted.resource.name}, ""][0]
+        let found = [if context.outputs != _|_ for _, object in context.outputs if object.kind == wanted.resource.kind if name == "" || object.metadata.name == name {object}]
+        let good = [for object in found if object.status.conditions != _|_ for has in object.status.conditions if has.type == wanted.condition.type && has.status == status {true}]
+        if len(good) == 0 {"\(wanted.condition.type)=\(status) on \(wanted.resource.kind)" + [if name != "" {" \(name)"}, ""][0]},
+      ]
+      if len(unmet) == 0 {message: "Deployed"}
+      if len(unmet) > 0 {message: "Waiting for \(unmet[0])"}
+    healthPolicy: |
+      unmet: [
+        if parameter.healthStatus != _|_ for wanted in parameter.healthStatus
+        let status = [if wanted.condition.status != _|_ {wanted.condition.status}, "True"][0]
+        let name = [if wanted.resource.name != _|_ {wanted.resource.name}, ""][0]
+        let found = [if context.outputs != _|_ for _, object in context.outputs if object.kind == wanted.resource.kind if name == "" || object.metadata.name == name {object}]
+        let good = [for object in found if object.status.conditions != _|_ for has in object.status.conditions if has.type == wanted.condition.type && has.status == status {true}]
+        if len(good) == 0 {"\(wanted.condition.type)=\(status) on \(wanted.resource.kind)" + [if name != "" {" \(name)"}, ""][0]},
+      ]
+      isHealth: len(unmet) == 0
+  workload:
+    type: autodetects.core.oam.dev
