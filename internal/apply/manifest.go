@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/maphash"
+	"maps"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kjson "k8s.io/apimachinery/pkg/util/json"
@@ -99,8 +100,20 @@ func tidy(object *unstructured.Unstructured) {
 	unstructured.RemoveNestedField(object.Object, "metadata", "labels", oam.LabelRenderHash)
 	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", oam.AnnotationLastApplied)
 	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", oam.AnnotationLastAppliedTime)
-	if live.RefOf(object).IsSecret() {
+	ref := live.RefOf(object)
+	if ref.IsSecret() || ref.Group == "" && ref.Kind == "ConfigMap" {
+		dropNullData(object.Object)
+	}
+	if ref.IsSecret() {
 		foldStringData(object.Object)
+	}
+}
+
+// dropNullData reads null as "no such key", as vela-core's merge does. The server would store an empty text.
+func dropNullData(object map[string]any) {
+	for _, field := range []string{"data", "binaryData", "stringData"} {
+		data, _ := object[field].(map[string]any)
+		maps.DeleteFunc(data, func(_ string, value any) bool { return value == nil })
 	}
 }
 

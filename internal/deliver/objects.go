@@ -3,12 +3,14 @@ package deliver
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/apply"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/tracker"
@@ -20,7 +22,8 @@ func (d *Delivery) ApplyObjects(ctx context.Context, objects []*unstructured.Uns
 	b := &batch{Delivery: d, errs: make([]error, 1)}
 	parcels := make([]*parcel, len(objects))
 	for i, object := range objects {
-		if err := apply.Own(object, d.owner()); err != nil {
+		cluster, _, _ := unstructured.NestedString(object.Object, "metadata", "labels", oam.LabelCluster)
+		if err := errors.Join(apply.Own(object, d.owner()), apply.SetLabel(object, oam.LabelCluster, cluster)); err != nil {
 			return nil, fmt.Errorf("labelling %s: %w", live.RefOf(object), err)
 		}
 		parcels[i] = &parcel{object: object, notes: tracker.Notes{Sensitive: sensitive}}

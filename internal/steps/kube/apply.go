@@ -36,11 +36,21 @@ func Apply(ctx context.Context, c *call.Call, values []Value, sensitive bool) (a
 	return applied, secret || sensitive, err
 }
 
+// mark labels objects with the cluster that the call has named, unless they name one themselves.
+func (c Cluster) mark(values ...Value) []Value {
+	for _, value := range values {
+		if own, _, err := unstructured.NestedString(value.Object, "metadata", "labels", oam.LabelCluster); err == nil && own == "" && value.Object != nil {
+			_ = unstructured.SetNestedField(value.Object, string(c), "metadata", "labels", oam.LabelCluster) // labels that are no map are refused later
+		}
+	}
+	return values
+}
+
 func (Access) applyOne(ctx context.Context, c *call.Call, p target) (call.Reply, error) {
 	if err := p.Cluster.Check(); err != nil {
 		return call.Reply{}, err
 	}
-	applied, secret, err := Apply(ctx, c, []Value{p.Value}, c.Sensitive)
+	applied, secret, err := Apply(ctx, c, p.Cluster.mark(p.Value), c.Sensitive)
 	if err != nil {
 		return call.Reply{}, err
 	}
@@ -56,7 +66,7 @@ func (Access) applyMany(ctx context.Context, c *call.Call, p manyParams) (call.R
 	if err := p.Cluster.Check(); err != nil {
 		return call.Reply{}, err
 	}
-	applied, secret, err := Apply(ctx, c, p.Value, c.Sensitive)
+	applied, secret, err := Apply(ctx, c, p.Cluster.mark(p.Value...), c.Sensitive)
 	if err != nil {
 		return call.Reply{}, err
 	}
