@@ -159,7 +159,7 @@ func (a *Applier) write(ctx context.Context, change *Change, dryRun bool) (neede
 			return true, nil
 		}
 		if attempt == conflictRetries || !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
-			return false, fmt.Errorf("applying %s: %w", ref, err)
+			return false, fmt.Errorf("applying %s: %w", ref, change.Manifest.discreet(err))
 		}
 		current, err := a.cluster.Fetch(ctx, ref)
 		if err != nil {

@@ -29,6 +29,8 @@ type Manifest struct {
 	Treatment policy.Treatment
 	// Repairing says that the write would undo drift, and is not a run's.
 	Repairing bool
+	// Sensitive says that it may hold a value from a Secret, which no error is to quote.
+	Sensitive bool
 	// Release is set while the object is delivered as part of that Helm release, as namespace/name.
 	Release string
 }

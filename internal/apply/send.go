@@ -63,9 +63,9 @@ func (a *Applier) request(ctx context.Context, resource dynamic.ResourceInterfac
 		return answer, conflictIfGone(err, ref)
 	case change.Refusal == "":
 		answer, err := a.serverSide(ctx, resource, change, dryRun)
-		if change.Refusal = refusalIn(err, ref); apierrors.IsInvalid(err) {
+		if change.Refusal = refusalIn(err, change.Manifest); apierrors.IsInvalid(err) {
 			// The merge may be at fault, not the manifest: it keeps nulls, stale defaults and list elements whose key was edited.
-			change.Refusal = describeRefusal(ref, err.Error())
+			change.Refusal = describeRefusal(change.Manifest, err.Error())
 		}
 		if change.Refusal == "" {
 			return answer, err
@@ -116,7 +116,7 @@ func (a *Applier) upgradeManagers(ctx context.Context, resource dynamic.Resource
 	}
 	// A manifest that cannot be applied would undo the upgrade at each write, so find that out first.
 	if _, err := resource.Apply(ctx, full.GetName(), change.body,
-		metav1.ApplyOptions{FieldManager: oam.FieldManager, Force: true, DryRun: dryRunOption(true)}); refusalIn(err, change.Manifest.Ref) != "" {
+		metav1.ApplyOptions{FieldManager: oam.FieldManager, Force: true, DryRun: dryRunOption(true)}); refusalIn(err, change.Manifest) != "" {
 		return err
 	}
 	answer, err := resource.Patch(ctx, full.GetName(), types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: oam.FieldManager})
@@ -129,16 +129,16 @@ func (a *Applier) upgradeManagers(ctx context.Context, resource dynamic.Resource
 
 // refusalIn returns the reason if err is server-side apply refusing a manifest that a plain write may accept.
 // The server gives no code for this, only the text.
-func refusalIn(err error, ref live.Ref) string {
+func refusalIn(err error, manifest Manifest) string {
 	if err == nil || !strings.Contains(err.Error(), "failed to create typed patch object") {
 		return ""
 	}
 	_, reason, _ := strings.Cut(err.Error(), "): ")
-	return describeRefusal(ref, cmp.Or(reason, err.Error()))
+	return describeRefusal(manifest, cmp.Or(reason, err.Error()))
 }
 
-func describeRefusal(ref live.Ref, reason string) string {
-	if ref.IsSecret() {
+func describeRefusal(manifest Manifest, reason string) string {
+	if manifest.Ref.IsSecret() || manifest.Sensitive {
 		return "it does not fit the schema" // the server's text can quote values
 	}
 	return strings.Join(strings.Fields(reason), " ")

@@ -47,7 +47,8 @@ func (in *installation) runHook(ctx context.Context, hook helm.Hook) (awaited st
 		return "", err
 	}
 	if notes := &in.Record.Notes; !notes.Started && !hook.Made(object) {
-		if object != nil && hook.DeleteBefore {
+		// Helm would delete whatever has the name.
+		if object != nil && hook.DeleteBefore && (object.Helm.Hook || object.Owner == in.owner()) {
 			if gone, err := in.deleteHook(ctx, ref, object); err != nil || !gone {
 				return fmt.Sprintf("%s to be deleted, so that the hook can be made anew", ref), err
 			}
@@ -56,7 +57,7 @@ func (in *installation) runHook(ctx context.Context, hook helm.Hook) (awaited st
 			}
 		}
 		if object != nil && helm.Runs(ref.GroupKind) {
-			return "", failure(fmt.Sprintf("%s cannot run, because an earlier one is still there", hook))
+			return "", failure(fmt.Sprintf("%s cannot run, because its name is taken", hook))
 		}
 		if err := in.ship(ctx, in.listed(hook.Object.DeepCopy())); err != nil {
 			return "", err

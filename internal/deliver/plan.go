@@ -48,6 +48,7 @@ func (b *batch) prepare(p *parcel) (err error) {
 		return err
 	}
 	treatment := b.treatmentOf(policy.SubjectOf(p.object), p.manifest.Ref.Key)
+	p.manifest.Sensitive = p.notes.Sensitive
 	if p.manifest.Release = p.notes.Release; p.notes.Release != "" && helm.IsRecord(p.manifest.Ref.Key) {
 		treatment.Kept.OnUpdate = false // a release's progress rests in its record
 	}

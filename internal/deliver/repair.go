@@ -71,7 +71,7 @@ func (d *Delivery) repair(ctx context.Context, t *tracker.Tracker, entry v1beta1
 	if err != nil || manifest.JSON == nil {
 		return false, err
 	}
-	manifest.Treatment = d.recordedTreatment(entry, manifest.JSON)
+	manifest.Treatment, manifest.Sensitive = d.recordedTreatment(entry, manifest.JSON), tracker.NotesOf(entry).Sensitive
 	if kept := &manifest.Treatment.Kept; d.turnedBack && d.HasHistory() {
 		*kept = policy.Kept{OnRepair: kept.OnUpdate, Whole: kept.Whole, Paths: kept.Paths} // to apply-once, a rollback is an update
 	}

@@ -85,7 +85,9 @@ func TestAReleaseOfVelaCoresIsTakenOver(t *testing.T) {
 	settings, password := read(s, s.configMap("shop")), read(s, s.secret("shop")).Data
 	started := read(s, app).Status.Workflow.StartTime
 	s.annotate(app, oam.AnnotationRestartWorkflow, "true")
-	s.waitStatus(app, "the restart", func() bool { return app.Status.Workflow != nil && app.Status.Workflow.Finished && !app.Status.Workflow.StartTime.Equal(&started) })
+	s.waitStatus(app, "the restart", func() bool {
+		return app.Status.Workflow != nil && app.Status.Workflow.Finished && !app.Status.Workflow.StartTime.Equal(&started)
+	})
 	s.waitRunning(app)
 	s.equal("the password after a run that leaves the release alone", password, read(s, s.secret("shop")).Data)
 	s.equal("history", []string{"1 deployed"}, s.helmHistory())

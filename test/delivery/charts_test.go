@@ -228,7 +228,9 @@ func TestAChartFollowsItsValuesAndHidesThoseOfSecrets(t *testing.T) {
 	setValues("text: later-sesame")
 	started := app.Status.Workflow.StartTime
 	s.annotate(app, oam.AnnotationRestartWorkflow, "true")
-	s.waitStatus(app, "the restart", func() bool { return app.Status.Workflow != nil && app.Status.Workflow.Finished && !app.Status.Workflow.StartTime.Equal(&started) })
+	s.waitStatus(app, "the restart", func() bool {
+		return app.Status.Workflow != nil && app.Status.Workflow.Finished && !app.Status.Workflow.StartTime.Equal(&started)
+	})
 	s.equal("the text under a publishVersion", "pinned-sesame", s.text("shop"))
 	s.remove(app)
 	s.equal("companions left", 0, len(s.companions(app)))
