@@ -100,7 +100,7 @@ func TestConfigFunctions(t *testing.T) {
 			"delete":   {"Delete", configNamed("other"), "not a config"},
 			"absent":   {"Read", configNamed("absent"), "not found"},
 			"change":   {"Create", configNamed("theirs") + ", config: {}", "another template"},
-			"property": {"Create", configNamed("db") + database + ", config: {}", "host"},
+			"property": {"Create", configNamed("db") + database + ", config: {}", "host: required"},
 			"template": {"Create", configNamed("db") + `, template: "nowhere", config: {}`, "vela-system/config-template-nowhere not found"},
 		} {
 			s.requireProbeFails(s.probe(name, p, p.call("c", "config.#"+tc.function+"Config", tc.inputs)), tc.want)

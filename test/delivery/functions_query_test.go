@@ -27,7 +27,13 @@ func ownedBy(kind string, owner client.Object) []metav1.OwnerReference {
 // createPodsOf stands in for the workload controllers. The pod "stranger" has the same labels, but another owner.
 func (s *scene) createPodsOf(name string) {
 	s.Helper()
-	d := read(s, s.deployment(name))
+	d := s.deployment(name)
+	env.UpdateStatus(s, d, func() {
+		d.Status.Conditions = []appsv1.DeploymentCondition{
+			{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue},
+			{Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, Reason: "NewReplicaSetAvailable"},
+		}
+	})
 	set := &appsv1.ReplicaSet{ObjectMeta: s.meta(name + "-1"), Spec: appsv1.ReplicaSetSpec{Selector: d.Spec.Selector, Template: d.Spec.Template}}
 	set.Labels, set.OwnerReferences = d.Spec.Template.Labels, ownedBy("Deployment", d)
 	s.create(set)

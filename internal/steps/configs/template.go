@@ -24,8 +24,10 @@ const (
 )
 
 // asComponent makes a component's template of a config's, which has everything below the field "template".
-// The parameter is part of the output so that a missing property fails even if nothing uses it.
+// The parameter is tied both ways, so that faults are told as those of properties, and is part of the output
+// so that a missing property fails even if nothing uses it.
 const asComponent = `
+parameter: template.parameter
 _properties: parameter
 template: parameter: _properties
 output: {

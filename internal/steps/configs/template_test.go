@@ -41,6 +41,7 @@ func TestEvaluatingATemplate(t *testing.T) {
 		{repositoryTemplate, `{"url": "URL/gone", "unused": 1}`, "fails its template's validation: the server answered 404"},
 		{repositoryTemplate, `{"url": "URL"}`, "unused"},
 		{repositoryTemplate, `{"url": "URL", "unused": 1, "branch": 3}`, "branch"},
+		{repositoryTemplate, `{"unused": 1}`, "url: required"},
 		{`template: parameter: a: int`, `{"a": 1}`, "map[] []"},
 		{`template: output: data: 3`, `{}`, "output must be a Secret"},
 		{``, `{}`, "has no key template"},
@@ -55,7 +56,7 @@ func TestEvaluatingATemplate(t *testing.T) {
 			}
 			got = fmt.Sprint(d.Secret.StringData, names)
 		}
-		if t.Log(got); !strings.Contains(got, tc.want) || (err == nil) != strings.HasPrefix(tc.want, "map[") {
+		if !strings.Contains(got, tc.want) || (err == nil) != strings.HasPrefix(tc.want, "map[") {
 			t.Errorf("%s: got %s, want %s", tc.config, got, tc.want)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/steps/kube"
+	"mizzen.dev/mizzen/internal/tracker"
 )
 
 const annotationDeployVersion = "app.oam.dev/deployVersion"
@@ -22,6 +23,11 @@ type origin struct {
 
 func originOf(r deliver.Record) origin {
 	return origin{cmp.Or(r.Cluster, oam.LocalCluster), r.Component}
+}
+
+// noteSensitive covers what the reader cannot know: another Application's objects, and the pods that inherit from one.
+func (s *survey) noteSensitive(r deliver.Record) {
+	s.Sensitive = s.Sensitive || tracker.NotesOf(r.ManagedResource).Sensitive
 }
 
 type liveObject struct {
@@ -43,6 +49,7 @@ func (s *survey) liveObjects(ctx context.Context) (list []liveObject, _ error) {
 		if err != nil {
 			return nil, err
 		}
+		s.noteSensitive(r)
 		list = append(list, liveObject{origin: originOf(r), Revision: r.PublishVersion, Object: object.JSON})
 	}
 	return list, nil
@@ -109,6 +116,7 @@ type collected struct {
 
 func (s *survey) collect(ctx context.Context) (list []collected, err error) {
 	err = s.eachTree(ctx, s.filter.wants, func(r deliver.Record, tree *node) error {
+		s.noteSensitive(r)
 		for parent, n := range tree.all() {
 			if s.filter.wants(n.ref) {
 				list = append(list, collected{
