@@ -2,7 +2,10 @@ package delivery_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -107,4 +110,27 @@ func TestConfigFunctions(t *testing.T) {
 		}
 		s.requireUntouched(other, theirs)
 	})
+}
+
+func TestConfigFunctionsShareConfigsWithKubeVelasCommandLine(t *testing.T) {
+	if os.Getenv("MIZZEN_VELA") == "" {
+		t.Skip("MIZZEN_VELA does not name a vela binary")
+	}
+	s, p := newScene(t), spelling{}
+	file := filepath.Join(s.TempDir(), "database.cue")
+	// The command line adds the context itself, and gives no object a namespace.
+	source, _, _ := strings.Cut(databaseTemplate, "\ncontext:")
+	s.must(os.WriteFile(file, []byte(source+"\ntemplate: outputs: note: metadata: namespace: context.namespace\n"), 0o600))
+	s.vela("config-template", "apply", "-f", file).exits(0)
+	s.vela("config", "create", "theirs", "--template", s.namespace+"/database", "host=old").exits(0)
+
+	s.requireSeen(s.probe("app", p, p.call("r", "config.#ReadConfig", configNamed("theirs"))+
+		p.call("d", "config.#DeleteConfig", configNamed("theirs"))+
+		p.call("c", "config.#CreateConfig", configNamed("ours")+`, template: context.namespace + "/database", config: host: "new"`)+
+		`seen: r.$returns.config`), `{host: old}`)
+	s.equal("what exists", []bool{false, false}, []bool{s.exists(s.secret("theirs")), s.exists(s.configMap("theirs-note"))})
+	listing := s.vela("config", "list", "--template", "database")
+	if listing.exits(0); !strings.Contains(listing.stdout.String(), "ours") {
+		s.Fatalf("vela lists:\n%s", listing.stdout.String())
+	}
 }

@@ -108,6 +108,18 @@ func TestKubeFunctionsDelete(t *testing.T) {
 		s.requireUntouched(theirs)
 		s.equal("the free one exists", false, s.exists(free))
 	})
+	s.run("a filter's match is protected like any other", func(s *scene) {
+		s.createAll(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, labels: {group: old}},
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
+		claim, p := read(s, &corev1.PersistentVolumeClaim{ObjectMeta: s.meta("data")}), spelling{}
+		app := withPolicies(s.probe("app", p, p.call("c", "kube.#Delete", named("PersistentVolumeClaim", "")+matching)), policyOf("release", `{deletionProtection: true}`))
+		s.create(app)
+		s.waitMessage(app, "is protected from deletion")
+		s.requireKept(claim)
+		s.patch(claim, fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, oam.AnnotationConfirmDeletion, claim.UID))
+		s.waitRunning(app)
+		s.equal("it is left", false, s.exists(claim) && claim.DeletionTimestamp == nil)
+	})
 	s.run("a filter never spans namespaces", func(s *scene) {
 		kept, p := s.createLabelled("kept", s.namespace), spelling{}
 		s.requireProbeFails(s.probe("app", p, p.call("c", "kube.#Delete", named("ConfigMap", "")+`, filter: matchingLabels: group: context.namespace`)), "filter.namespace")
