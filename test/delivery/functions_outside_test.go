@@ -40,6 +40,7 @@ func TestHTTPFunctions(t *testing.T) {
 			<-r.Context().Done()
 		case "/long":
 			fmt.Fprint(w, strings.Repeat("x", 1001))
+			return
 		case "/limited":
 			limited.Add(1)
 		}

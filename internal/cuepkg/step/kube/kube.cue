@@ -91,8 +91,8 @@ package kube
 			apiVersion: string
 			kind:       string
 			metadata: {
-				name?:     string
-				namespace: *"default" | string
+				name?:      string
+				namespace?: string
 				...
 			}
 			...
