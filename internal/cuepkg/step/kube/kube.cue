@@ -23,7 +23,7 @@ package kube
 	...
 }
 
-// ApplyInParallel is Apply for many objects. If one is refused, none is applied.
+// ApplyInParallel is Apply for many objects.
 #ApplyInParallel: {
 	#provider: "kube"
 	#do:       "apply-in-parallel"
