@@ -54,6 +54,7 @@ func (a *Applier) rehearse(ctx context.Context, change *Change) (*unstructured.U
 		}
 		return mergeIntoCurrent(ctx, resource, change)
 	}
+	change.Manifest.Release = "" // or Helm's fields would really be handed over
 	if change.current != nil && change.current.ClientSide {
 		// An apply would drop the fields of client-side writes only after a real write had handed them over.
 		change.Refusal = "its fields are not those of an apply yet"

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"sync"
 
@@ -32,6 +33,8 @@ type cluster struct {
 	// client and objects return the same every time. objects is the controller's way to read what Applications deliver.
 	client  func() (client.WithWatch, error)
 	objects func() (*live.Cluster, error)
+	// writesNothing, if set before the first request, keeps all but reads and dry runs from being sent.
+	writesNothing bool
 	// rest is set once client has succeeded.
 	rest *rest.Config
 }
@@ -65,7 +68,9 @@ func (c *cluster) connect(root *cobra.Command) (client.WithWatch, error) {
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), api.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
-	c.rest = config
+	if c.rest = config; c.writesNothing {
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return readOnly{next} })
+	}
 	return client.NewWithWatch(config, client.Options{Scheme: scheme})
 }
 

@@ -60,6 +60,7 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	if err := o.files.validate(o.definitions.paths); err != nil {
 		return usageError(cmd, err)
 	}
+	o.cluster.writesNothing = true
 	reader, err := o.cluster.client()
 	if err != nil {
 		return err
@@ -78,7 +79,7 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	if err := conclude(cmd, w.report, false); err != nil {
 		return err
 	}
-	forecaster, err := o.cluster.forecaster(cmd.Context(), w, o.definitions.systemNamespace)
+	forecaster, offline, err := o.cluster.forecaster(cmd.Context(), w, o.definitions.systemNamespace)
 	if err != nil {
 		return err
 	}
@@ -99,7 +100,10 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	for _, app := range append(apps, users...) {
+	for i, app := range append(apps, users...) {
+		if i == len(apps) {
+			forecaster.Renderer = offline // nothing is downloaded from addresses that others have written
+		}
 		if err := o.print(cmd, forecaster.Of(cmd.Context(), app)); err != nil {
 			return err
 		}

@@ -161,8 +161,8 @@ func (e *evaluator) find(call cueeval.Call, req cueeval.ComponentRequest, s shel
 	if f, ok := pureFunctions[called]; ok || e.outside == nil {
 		return f, ok
 	}
-	if f, ok := e.outside[called]; ok {
-		return f, true
+	if f, ok := e.outside[called]; ok || e.web == nil {
+		return f, ok
 	}
 	caller := req.Component
 	if call.Site.Trait != cueeval.NoTrait {

@@ -1,7 +1,7 @@
 // Package forecast says what the controller would do to a cluster's objects if an Application or a definition were applied.
 //
-// It uses the controller's own renderer and applier, and sends the server only reads and dry runs. No step runs and no
-// template's call is made. What depends on one is reported as unknown, and is never taken to be deleted.
+// It uses the controller's own renderer and applier, and sends the server only reads and dry runs. No step runs and, but for
+// rendering a chart, no template's call is made. What depends on one is reported as unknown, and is never taken to be deleted.
 package forecast
 
 import (
@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/version"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -83,18 +84,22 @@ type job struct {
 	wanted []wanted
 	// unsure holds the components and policies whose objects are not all known.
 	unsure map[string]bool
-	// sensitive is filled in from the trackers when it is first needed.
-	sensitive map[live.Key]bool
+	// sensitive holds the objects into which a value from a Secret has been put, or would be.
+	sensitive sets.Set[live.Key]
+	// releases holds the Helm releases that are still wanted.
+	releases []string
 }
 
 type wanted struct {
 	object *unstructured.Unstructured
-	source string
+	// release is set for an object of a Helm release.
+	source, release string
+	sensitive       bool
 }
 
 // Of forecasts for an Application as it would be. Its status is the cluster's, and empty if it is new.
 func (f *Forecaster) Of(ctx context.Context, app *v1beta1.Application) Forecast {
-	j := &job{Forecaster: f, Forecast: Forecast{Application: client.ObjectKeyFromObject(app)}, app: app, unsure: map[string]bool{}}
+	j := &job{Forecaster: f, Forecast: Forecast{Application: client.ObjectKeyFromObject(app)}, app: app, unsure: map[string]bool{}, sensitive: sets.New[live.Key]()}
 	if err := j.run(ctx); err != nil {
 		j.Errors = append(j.Errors, err)
 	}
@@ -121,6 +126,13 @@ func (j *job) run(ctx context.Context) (err error) {
 		return err
 	}
 	j.trackers = ledger.All()
+	for _, t := range j.trackers {
+		for _, entry := range t.Entries {
+			if tracker.NotesOf(entry).Sensitive {
+				j.sensitive.Insert(tracker.KeyOf(entry))
+			}
+		}
+	}
 	if err := j.render(ctx, subject); err != nil || len(j.Errors) > 0 {
 		return err
 	}

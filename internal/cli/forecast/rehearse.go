@@ -39,7 +39,9 @@ func (j *job) rehearse(ctx context.Context) sets.Set[live.Key] {
 		if r.manifest, r.err = j.Applier.Prepare(j.Application, w.object); r.err != nil {
 			r.manifest.Ref = live.RefOf(w.object)
 		}
-		r.manifest.Treatment = j.rules.For(policy.SubjectOf(w.object))
+		if r.manifest.Treatment, r.manifest.Release = j.rules.For(policy.SubjectOf(w.object)), w.release; w.sensitive {
+			j.sensitive.Insert(r.manifest.Ref.Key)
+		}
 		all, last[r.manifest.Ref.Key] = append(all, r), r
 	}
 	all = slices.DeleteFunc(all, func(r *rehearsal) bool { return last[r.manifest.Ref.Key] != r })
@@ -76,7 +78,7 @@ func (j *job) conclude(r *rehearsal) (err error) {
 		if r.preview.After, err = live.Compact(r.object); err != nil {
 			return err
 		}
-	case r.err != nil && change.Ref.IsSecret():
+	case r.err != nil && (change.Ref.IsSecret() || j.sensitive.Has(change.Ref.Key)):
 		return withoutValues(change.Ref, r.err)
 	case r.err != nil:
 		return r.err
@@ -120,7 +122,7 @@ func (j *job) missingFoundation(r *rehearsal) string {
 	return ""
 }
 
-// withoutValues keeps of the server's complaint about a Secret only what cannot quote it.
+// withoutValues keeps of the server's complaint only what cannot quote the object.
 func withoutValues(ref live.Ref, err error) error {
 	status, fromServer := errors.AsType[*apierrors.StatusError](err)
 	if !fromServer || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && strings.Contains(err.Error(), "is forbidden: User ") {

@@ -41,7 +41,7 @@ func (j *job) render(ctx context.Context, subject *v1beta1.Application) error {
 	input := render.Input{Application: subject, Revision: j.revision.Ref, Definitions: &snapshot.Definitions, ClusterVersion: j.ClusterVersion, Custom: j.revision.Custom()}
 	for _, p := range render.ObjectPolicies(input.Definitions, &subject.Spec) {
 		result, err := j.Renderer.Policy(ctx, input, p)
-		j.take(p.Name, fmt.Sprintf("policy %q", p.Name), result, err)
+		j.take(ctx, p.Name, fmt.Sprintf("policy %q", p.Name), result, err)
 	}
 	for _, unit := range j.course.Units {
 		switch name := unit.Component.Name; {
@@ -51,7 +51,7 @@ func (j *job) render(ctx context.Context, subject *v1beta1.Application) error {
 			j.doubt(name, "%s has objects from URLs, which are not fetched here", unit.Subject())
 		default:
 			result, err := j.renderUnit(ctx, input, unit)
-			j.take(name, unit.Subject(), result, err)
+			j.take(ctx, name, unit.Subject(), result, err)
 		}
 	}
 	return nil
@@ -65,7 +65,7 @@ func (j *job) renderUnit(ctx context.Context, input render.Input, unit course.Un
 		return nil, err
 	}
 	input.Placement = unit.Placement
-	if result, err = j.Renderer.Component(ctx, input); err != nil {
+	if result, err = j.component(ctx, input); err != nil {
 		return nil, err
 	}
 	if findings, err := j.Renderer.Properties(ctx, input); err == nil {
@@ -81,20 +81,25 @@ func (j *job) renderUnit(ctx context.Context, input render.Input, unit course.Un
 		return result, nil
 	}
 	input.PostDispatch = true
-	return j.Renderer.Component(ctx, input)
+	return j.component(ctx, input)
 }
 
 // take keeps the objects of a component or a policy, or says why there are none.
-func (j *job) take(name, source string, result *render.Result, err error) {
+func (j *job) take(ctx context.Context, name, source string, result *render.Result, err error) {
 	switch {
 	case errors.Is(err, render.ErrNeedsCall):
 		j.doubt(name, "the objects of %s are not known, since %v", source, err)
 	case err != nil:
 		j.Errors = append(j.Errors, err)
 	default:
-		for _, object := range result.Objects {
-			j.wanted = append(j.wanted, wanted{object, source})
+		objects := make([]wanted, len(result.Objects))
+		for i, object := range result.Objects {
+			objects[i] = wanted{object: object, source: source, sensitive: result.Sensitive}
 		}
+		if objects, err = j.unpackReleases(ctx, objects); err != nil {
+			j.Errors = append(j.Errors, fmt.Errorf("%s: %w", source, err))
+		}
+		j.wanted = append(j.wanted, objects...)
 	}
 }
 

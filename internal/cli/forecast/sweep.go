@@ -8,6 +8,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/apply"
+	"mizzen.dev/mizzen/internal/helm"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/policy"
 	"mizzen.dev/mizzen/internal/tracker"
@@ -68,7 +69,8 @@ func (j *job) leftovers(wanted sets.Set[live.Key]) (all []*leftover) {
 	for n, t := range j.trackers {
 		for _, entry := range t.Entries {
 			ref, notes := live.RefFrom(entry.ClusterObjectReference), tracker.NotesOf(entry)
-			if wanted.Has(ref.Key) {
+			// A release's records, and what its hooks have made, stay with the release.
+			if wanted.Has(ref.Key) || slices.Contains(j.releases, notes.Release) && (notes.Listed || helm.IsRecord(ref.Key)) {
 				continue
 			}
 			l := byKey[ref.Key]

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"path"
-	"reflect"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -14,10 +13,7 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cli/tree"
 	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/tracker"
 )
-
-const mask = "***"
 
 // noise is what the server keeps for itself, and what changes with every revision whatever else does.
 var noise = [][]string{
@@ -37,10 +33,10 @@ func (j *job) describe(change *Change, before, after *live.Object) (err error) {
 			return err
 		}
 	}
-	if j.holdsSecretValue(change.Ref.Key) {
-		maskFields(sides[0], sides[1], func(field string) bool { return field != "apiVersion" && field != "kind" })
+	if j.sensitive.Has(change.Ref.Key) {
+		maskContent(sides[0], sides[1])
 	} else if change.Ref.IsSecret() {
-		maskSecret(sides[0], sides[1])
+		maskFields(sides[0], sides[1], "data", "stringData")
 	}
 	for i, text := range []*[]byte{&change.before, &change.after} {
 		if sides[i] != nil && err == nil {
@@ -65,49 +61,6 @@ func contentOf(object *live.Object) (map[string]any, error) {
 		content.SetAnnotations(nil)
 	}
 	return content.Object, nil
-}
-
-// holdsSecretValue reports whether a run has put a value from a Secret somewhere in an object of another kind.
-func (j *job) holdsSecretValue(key live.Key) bool {
-	if j.sensitive == nil {
-		j.sensitive = map[live.Key]bool{}
-		for _, t := range j.trackers {
-			for _, entry := range t.Entries {
-				j.sensitive[tracker.KeyOf(entry)] = j.sensitive[tracker.KeyOf(entry)] || tracker.NotesOf(entry).Sensitive
-			}
-		}
-	}
-	return j.sensitive[key] && !key.IsSecret()
-}
-
-// maskSecret shows which keys a Secret has, and which of their values change.
-func maskSecret(before, after map[string]any) {
-	for _, field := range []string{"data", "stringData"} {
-		old, oldIsMap := before[field].(map[string]any)
-		recent, recentIsMap := after[field].(map[string]any)
-		maskFields(old, recent, func(string) bool { return true })
-		if !oldIsMap && !recentIsMap || after[field] != nil && !recentIsMap {
-			maskFields(before, after, func(name string) bool { return name == field })
-		}
-	}
-}
-
-// maskFields hides the values of some fields, but not whether they differ.
-func maskFields(before, after map[string]any, hidden func(field string) bool) {
-	for field, old := range before {
-		if recent, kept := after[field]; hidden(field) && kept && !reflect.DeepEqual(old, recent) {
-			before[field], after[field] = mask+" (before)", mask+" (after)"
-		} else if hidden(field) {
-			if before[field] = mask; kept {
-				after[field] = mask
-			}
-		}
-	}
-	for field := range after {
-		if _, existed := before[field]; hidden(field) && !existed {
-			after[field] = mask
-		}
-	}
 }
 
 // Text returns the changes as a unified diff, each under a line that says what it is.

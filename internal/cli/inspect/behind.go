@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/helm"
 	"mizzen.dev/mizzen/internal/revision"
 )
 
@@ -47,6 +49,15 @@ func (i *Inspector) Behind(ctx context.Context, app *v1beta1.Application, r *rev
 		return nil, fmt.Errorf("reading today's definitions: %w", err)
 	}
 	return movedBetween(r.Snapshot, today), nil
+}
+
+// haveValuesChanged reports whether the data behind a chart's valuesFrom is not that of the run. As for the controller, an error is no change.
+func (i *Inspector) haveValuesChanged(ctx context.Context, app *v1beta1.Application, latest *revision.Revision) bool {
+	if latest == nil || app.Status.Workflow == nil || app.Annotations[oam.AnnotationPublishVersion] != "" {
+		return false
+	}
+	suffix, err := helm.KeySuffix(ctx, i.Cluster.Fetch, app.Namespace, latest.Snapshot.Application.Spec.Components)
+	return err == nil && !strings.HasSuffix(app.Status.Workflow.AppRevision, suffix)
 }
 
 // movedBetween returns what both snapshots hold, and differs.

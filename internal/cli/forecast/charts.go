@@ -1,0 +1,85 @@
+package forecast
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/helm"
+	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/render"
+)
+
+// component renders a component, and waits for the download of a chart that the controller would leave to a later pass.
+func (j *job) component(ctx context.Context, input render.Input) (*render.Result, error) {
+	ctx = helm.WithCaller(ctx, helm.Caller{App: j.Application, PublishVersion: j.app.Annotations[oam.AnnotationPublishVersion]})
+	for {
+		result, err := j.Renderer.Component(ctx, input)
+		slow, isSlow := errors.AsType[*cueeval.SlowError](err)
+		if !isSlow {
+			return result, err
+		}
+		select {
+		case <-slow.Done:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// unpackReleases takes out of a component's objects the records of Helm releases, which are bookkeeping, and marks the releases' objects.
+func (j *job) unpackReleases(ctx context.Context, objects []wanted) ([]wanted, error) {
+	for {
+		i := slices.IndexFunc(objects, func(w wanted) bool { return helm.HasPlan(w.object) })
+		if i < 0 {
+			return objects, nil
+		}
+		record := objects[i]
+		plan, err := helm.TakePlan(record.object)
+		if err != nil {
+			return nil, err
+		}
+		release := plan.Record.Key()
+		objects, j.releases = slices.Delete(objects, i, i+1), append(j.releases, release.String())
+		for i := range objects {
+			if helm.Reclaim(objects[i].object, release) {
+				objects[i].release = release.String()
+			}
+		}
+		if plan.Record.IsDeployed() {
+			continue
+		}
+		if before, after, _ := plan.Record.Hooks(); !plan.SkipHooks && len(before)+len(after) > 0 {
+			j.unknownf("Helm release %s runs hooks, which are not shown", release)
+		}
+		groundwork, err := j.missingGroundwork(ctx, plan)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range groundwork {
+			objects = append(objects, wanted{object: object, source: record.source})
+		}
+	}
+}
+
+// missingGroundwork returns the namespace and the CRDs that installing would make. Those that exist are never changed.
+func (j *job) missingGroundwork(ctx context.Context, plan *helm.Plan) (missing []*unstructured.Unstructured, err error) {
+	objects, err := plan.GroundworkObjects()
+	if err != nil {
+		return nil, err
+	}
+	for _, object := range objects {
+		found, err := j.Inspector.Cluster.Fetch(ctx, live.RefOf(object))
+		if err != nil {
+			return nil, err
+		}
+		if found == nil {
+			missing = append(missing, object)
+		}
+	}
+	return missing, nil
+}
