@@ -8,6 +8,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cli/inspect"
@@ -90,6 +91,9 @@ func TestCLIStatus(t *testing.T) {
 func TestCLIWaitNeverTakesAnEarlierStatusForSuccess(t *testing.T) {
 	s := newScene(t)
 	s.define("greeting", greeting("hello"))
+	steps := &v1alpha1.Workflow{ObjectMeta: s.meta("steps"), Steps: withWorkflow(s.app(""),
+		`{steps: [{name: first, type: apply-component, properties: {component: referring}}]}`).Spec.Workflow.Steps}
+	s.create(steps)
 	cases := map[string]struct {
 		annotation, value string
 		change            func(*v1beta1.Application)
@@ -101,12 +105,15 @@ func TestCLIWaitNeverTakesAnEarlierStatusForSuccess(t *testing.T) {
 		"unpinned":    {oam.AnnotationPublishVersion, "a", func(app *v1beta1.Application) { s.patch(app, `{"metadata":{"annotations":null}}`) }, "the removal of publishVersion"},
 		"restarted":   {change: func(app *v1beta1.Application) { s.mizzen("workflow", "restart", app.Name).exits(0) }, awaited: "the request for a new run"},
 		"annotated":   {change: func(app *v1beta1.Application) { s.annotate(app, oam.AnnotationRestartWorkflow, "true") }, awaited: "the request to restart"},
+		"referring":   {change: func(*v1beta1.Application) { env.Update(s, steps, func() { steps.Steps[0].Name = "second" }) }, awaited: "the change of Workflow steps"},
 		"following":   {oam.AnnotationAutoUpdate, "true", func(*v1beta1.Application) { s.define("greeting", greeting("welcome")) }, "the change of ComponentDefinition greeting"},
 	}
 	apps, waits := map[string]*v1beta1.Application{}, map[string]*invocation{}
 	for name, tc := range cases {
 		if apps[name] = s.app(name, note(name, "one")); name == "following" {
 			apps[name].Spec.Components[0] = greet("you")
+		} else if name == "referring" {
+			withWorkflow(apps[name], `{ref: steps}`)
 		}
 		if tc.annotation != "" {
 			apps[name].Annotations[tc.annotation] = tc.value
