@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
@@ -23,6 +24,9 @@ import (
 
 // conflictBackoff outlasts a controller that writes status at every step of a long run.
 var conflictBackoff = wait.Backoff{Steps: 20, Duration: 10 * time.Millisecond, Factor: 1.3, Jitter: 0.5}
+
+// errSuperseded keeps an edit from going to a run that the controller is about to replace, and so from being lost.
+var errSuperseded = errors.New("status is not of the run that comes next")
 
 // steering is one edit of a run.
 type steering struct {
@@ -91,10 +95,14 @@ func (s steering) run(cmd *cobra.Command, t target, step string) error {
 	var first *v1beta1.Application
 	var remark string
 	outcome := s.done
-	err := retry.RetryOnConflict(conflictBackoff, func() error {
+	mayPass := func(err error) bool { return apierrors.IsConflict(err) || errors.Is(err, errSuperseded) }
+	err := retry.OnError(conflictBackoff, mayPass, func() error {
 		app, err := t.get(cmd.Context())
 		if err != nil {
 			return err
+		}
+		if cause := inspect.Staleness(app); cause != "" && (s.verb != "restart" || step != "") {
+			return fmt.Errorf("%w: %s", errSuperseded, cause)
 		}
 		before := app.DeepCopy()
 		if first == nil {

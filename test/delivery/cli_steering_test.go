@@ -90,6 +90,16 @@ func TestCLIWorkflow(t *testing.T) {
 	})
 }
 
+func TestCLIDoesNotSteerARunThatIsAboutToBeReplaced(t *testing.T) {
+	s := newScene(t)
+	app := s.submit("app", web("web", "web:1"))
+	s.waitStep(app, "web", v1beta1.StepRunning)
+	s.stop()
+	s.edit(app, web("web", "web:2"))
+	s.mizzen("workflow", "terminate", "app").exits(1).complains("has not taken up generation 2")
+	s.requireUntouched(app)
+}
+
 // publishEdit replaces the components and, if there is one, the publishVersion.
 func (s *scene) publishEdit(app *v1beta1.Application, version string, components ...v1beta1.Component) {
 	s.Helper()

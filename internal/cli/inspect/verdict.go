@@ -91,6 +91,14 @@ func (f facts) judge() (State, string) {
 	return Ready, ""
 }
 
+// Staleness says why the run in status is about to be replaced, or is empty. It goes by the Application alone.
+func Staleness(app *v1beta1.Application) string {
+	if state, cause := (facts{app: app, now: time.Now()}).judge(); state == Pending {
+		return cause
+	}
+	return ""
+}
+
 // isEdited reports whether the spec is known not to be the latest revision's. Of one that policies rewrote, vela-core keeps no trace.
 func (f facts) isEdited() bool {
 	traceable := len(f.app.Status.AppliedApplicationPolicies) == 0 || revision.OriginOf(f.latest.Snapshot).Written != ""
