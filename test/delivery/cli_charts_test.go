@@ -13,14 +13,15 @@ func TestCLIWithCharts(t *testing.T) {
 	s.run("diff shows a chart's objects and installs nothing", func(s *scene) {
 		server := s.serveShop(nil)
 		first := s.app("app", shopRelease(server, "1.0.0", "values: {text: one}"))
-		s.diff(1, s.manifestFile(first)).foresees("create Secret shop", "create ConfigMap shop", "create ConfigMap shop-extra").omits(`sh\.helm\.release`)
+		s.diff(1, s.manifestFile(first)).
+			foresees("create ConfigMap shop-helm-release", "create Secret shop", "create ConfigMap shop", "create ConfigMap shop-extra").omits(`sh\.helm\.release`)
 		s.equal("history", []string{}, s.helmHistory())
 		app := s.deliverApp(first)
 		s.release(app, shopRelease(server, "1.0.0", "values: {text: two}"))
 
 		s.diff(1, s.manifestFile(s.app("app", shopRelease(server, "1.0.0", "values: {text: two}"), note("other", "")))).foresees("create ConfigMap other")
 		s.diff(1, s.manifestFile(s.app("app", shopRelease(server, "1.0.0", "values: {text: three, extra: false}")))).
-			foresees("update Secret shop", "update ConfigMap shop", "delete ConfigMap shop-extra").prints(`^-  text: two\n\+  text: three$`)
+			foresees("update ConfigMap shop-helm-release", "update Secret shop", "update ConfigMap shop", "delete ConfigMap shop-extra").prints(`^-  text: two\n\+  text: three$`)
 
 		server.Publish(s, "shop", "2.0.0", shopChart(map[string]string{"templates/hook.yaml": hookJob("migrate", "pre-upgrade", "")}))
 		s.diff(1, s.manifestFile(s.app("app", shopRelease(server, "2.0.0", "values: {text: two}")))).complains("runs hooks")
