@@ -17,7 +17,7 @@ func (s *scene) vela(args ...string) *invocation {
 	s.Helper()
 	i := &invocation{s: s, line: "vela " + strings.Join(args, " "), done: make(chan struct{})}
 	cmd := exec.CommandContext(s.Context(), os.Getenv("MIZZEN_VELA"), append(args, "--namespace", s.namespace)...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = s.TempDir(), &i.stdout, &i.stderr
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.TempDir(), &i.stdout, &i.stdout // it spreads one report over both streams
 	cmd.Env = []string{"HOME=" + cmd.Dir, "KUBECONFIG=" + testenv.Kubeconfig(s, env.Config)}
 	err := cmd.Run()
 	if exit, ran := errors.AsType[*exec.ExitError](err); ran {
