@@ -50,7 +50,13 @@ _lookUpText: {
 	}
 	await: {
 		if read.$returns != _|_ if read.$returns.value.data[given.secretRef.key] == _|_ {
-			builtin.#ConditionalWait & {$params: message: "Waiting for the key \(given.secretRef.key) of Secret \(given.secretRef.name)"}
+			// Once a Secret has been read, only a constant message is shown.
+			builtin.#ConditionalWait & {
+				$params: message: [
+					if read.$returns.err != _|_ {"Waiting for Secret \(given.secretRef.name)"},
+					"Waiting for the Secret to have the key that secretRef names",
+				][0]
+			}
 		}
 	}
 	if given.secretRef == _|_ {text: given.value}

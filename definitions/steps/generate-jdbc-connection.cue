@@ -1,6 +1,5 @@
 import (
 	"encoding/base64"
-	"strings"
 	"vela/builtin"
 	"vela/kube"
 )
@@ -26,7 +25,7 @@ template: {
 	let stored = output.$returns.value.data
 	let absent = [for key in keys if stored[key] == _|_ {key}]
 	wait: builtin.#ConditionalWait & {
-		$params: {continue: len(absent) == 0, message: "Waiting for Secret \(parameter.name) to have \(strings.Join(absent, ", "))"}
+		$params: {continue: len(absent) == 0, message: "Waiting for the Secret to have DB_HOST, DB_PORT, DB_NAME, DB_USER and DB_PASSWORD"}
 	}
 
 	let text = {for field, key in keys if stored[key] != _|_ {(field): "\(base64.Decode(null, stored[key]))"}}

@@ -56,7 +56,15 @@ template: {
 		if call.$returns != _|_ if call.$returns.statusCode >= 400 {"\(chat) answered with status \(call.$returns.statusCode)"},
 	]
 	report: {
-		if len(refusals) > 0 {builtin.#Message & {$params: message: strings.Join(refusals, "; ")}}
+		if len(refusals) > 0 {
+			// Once a Secret has been read, only a constant message is shown.
+			builtin.#Message & {
+				$params: message: [
+					for found in secrets if found.read.$returns != _|_ {"A chat answered with a status of 400 or more"},
+					strings.Join(refusals, "; "),
+				][0]
+			}
+		}
 	}
 
 	parameter: {

@@ -38,7 +38,13 @@ template: {
 
 	report: {
 		if webhook.req.$returns != _|_ if webhook.req.$returns.statusCode >= 400 {
-			builtin.#Message & {$params: message: "The receiver answered with status \(webhook.req.$returns.statusCode)"}
+			builtin.#Message & {
+				// Once a Secret has been read, only a constant message is shown.
+				$params: message: [
+					if parameter.url.secretRef == _|_ {"The receiver answered with status \(webhook.req.$returns.statusCode)"},
+					"The receiver answered with a status of 400 or more",
+				][0]
+			}
 		}
 	}
 

@@ -75,12 +75,15 @@ func TestBuiltInStepsThatCallOut(t *testing.T) {
 		app := s.submitSteps(nil, `{name: whole, type: webhook, properties: {url: {value: "`+in.url+`/whole?refuse"}}}`,
 			`{name: data, type: webhook, properties: {url: {secretRef: {name: hooks, key: url}}, data: {text: AWKWARD}},
 				outputs: [{name: reply, valueFrom: webhook.req.$returns.body}]}`, exportStep("reply"))
-		s.waitStep(app, "data", v1beta1.StepRunning)
-		s.createAll(secret("hooks", fmt.Sprintf(`stringData: {url: "%s/open-sesame?reply=thanks\n"}`, in.url)))
+		s.waitMessage(app, "Waiting for Secret hooks")
+		s.create(s.secret("hooks"))
+		s.waitMessage(app, "the key that secretRef names")
+		s.patch(s.secret("hooks"), fmt.Sprintf(`{"stringData":{"url":"%s/open-sesame?reply=thanks&refuse\n"}}`, in.url))
 		s.waitRunning(app)
 		s.equal("the data", postOf(map[string]any{"text": awkward}), in.letters("/open-sesame"))
 		s.equal("the kind of what is posted without data", "Application", in.letters("/whole")[0].Body["kind"])
 		s.equal("the refusal", "The receiver answered with status 403", stepOf(app, "whole").Message)
+		s.equal("the one behind a Secret", "The receiver answered with a status of 400 or more", stepOf(app, "data").Message)
 		s.requireExported(map[string]string{"reply": "thanks"})
 		s.requireOnlyInSecrets(app, "open-sesame")
 	})
@@ -96,7 +99,7 @@ func TestBuiltInStepsThatCallOut(t *testing.T) {
 			fmt.Sprintf(`{name: refused, type: notification, properties: {slack: {url: {value: "%s/no?refuse"}, message: {text: hello}}}}`, in.url),
 			exportStep("ding", "slack"))
 		s.waitStep(app, "all", v1beta1.StepRunning)
-		s.createAll(secret("hooks", fmt.Sprintf(`stringData: {slack: "%s/open-sesame?reply=ok", mail: mail-sesame}`, in.url)))
+		s.createAll(secret("hooks", fmt.Sprintf(`stringData: {slack: "%s/open-sesame?reply=ok&refuse", mail: mail-sesame}`, in.url)))
 		s.waitRunning(app)
 		s.equal("DingTalk", postOf(map[string]any{"msgtype": "text", "text": map[string]any{"content": awkward}}), in.letters("/ding"))
 		s.equal("Lark", postOf(map[string]any{"msg_type": "text", "content": "hello"}), in.letters("/lark"))
@@ -105,6 +108,7 @@ func TestBuiltInStepsThatCallOut(t *testing.T) {
 			s.Fatalf("the mails are %+v", mails)
 		}
 		s.equal("the refusal", "Slack answered with status 403", stepOf(app, "refused").Message)
+		s.equal("the one behind a Secret", "A chat answered with a status of 400 or more", stepOf(app, "all").Message)
 		s.requireExported(map[string]string{"ding": "dong", "slack": "ok"})
 		s.requireOnlyInSecrets(app, "open-sesame", "mail-sesame")
 	})

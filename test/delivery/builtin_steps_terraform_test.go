@@ -80,7 +80,7 @@ func TestBuiltInStepsOfTerraform(t *testing.T) {
 		s.must(client.IgnoreAlreadyExists(env.Client.Create(s.Context(), template)))
 		app := s.submitSteps(nil, `{name: aws, type: apply-terraform-provider, properties: {type: aws, accessKey: id, secretKey: key, region: north}}`,
 			`{name: gcp, type: apply-terraform-provider, properties: {type: gcp, region: north}}`)
-		s.waitMessage(app, "Waiting for Provider aws-provider")
+		s.waitMessage(app, "Waiting for the Provider")
 		s.equal("the credentials", "id:key", s.textsOf(s.secret("app-aws"))["login"])
 		s.equal("the Provider", `{"region":"north"}`, standInProvider.report(s, "aws-provider", `{"state":"ready"}`))
 		s.requireStepFails(app, "gcp needs credentials, project")
