@@ -56,7 +56,7 @@ spec:
         check: builtin.#ConditionalWait & {
           $params: {
             if read.$returns.value.status.state != _|_ {continue: read.$returns.value.status.state == "ready"}
-            message: "Waiting for Provider \(provider) to be ready"
+            message: "Waiting for the Provider to be ready"
           }
         }
 

@@ -13,8 +13,6 @@ spec:
       template: |
         import "encoding/base64"
 
-        import "strings"
-
         import "vela/builtin"
 
         import "vela/kube"
@@ -33,7 +31,7 @@ spec:
         let stored = output.$returns.value.data
         let absent = [for key in keys if stored[key] == _|_ {key}]
         wait: builtin.#ConditionalWait & {
-          $params: {continue: len(absent) == 0, message: "Waiting for Secret \(parameter.name) to have \(strings.Join(absent, ", "))"}
+          $params: {continue: len(absent) == 0, message: "Waiting for the Secret to have DB_HOST, DB_PORT, DB_NAME, DB_USER and DB_PASSWORD"}
         }
 
         let text = {for field, key in keys if stored[key] != _|_ {(field): "\(base64.Decode(null, stored[key]))"}}

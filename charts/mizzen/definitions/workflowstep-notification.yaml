@@ -40,7 +40,13 @@ spec:
               }
               await: {
                 if read.$returns != _|_ if read.$returns.value.data[given.secretRef.key] == _|_ {
-                  builtin.#ConditionalWait & {$params: message: "Waiting for the key \(given.secretRef.key) of Secret \(given.secretRef.name)"}
+                  // Once a Secret has been read, only a constant message is shown.
+                  builtin.#ConditionalWait & {
+                    $params: message: [
+                      if read.$returns.err != _|_ {"Waiting for Secret \(given.secretRef.name)"},
+                      "Waiting for the Secret to have the key that secretRef names",
+                    ][0]
+                  }
                 }
               }
               if given.secretRef == _|_ {text: given.value}
@@ -58,7 +64,13 @@ spec:
               }
               await: {
                 if read.$returns != _|_ if read.$returns.value.data[given.secretRef.key] == _|_ {
-                  builtin.#ConditionalWait & {$params: message: "Waiting for the key \(given.secretRef.key) of Secret \(given.secretRef.name)"}
+                  // Once a Secret has been read, only a constant message is shown.
+                  builtin.#ConditionalWait & {
+                    $params: message: [
+                      if read.$returns.err != _|_ {"Waiting for Secret \(given.secretRef.name)"},
+                      "Waiting for the Secret to have the key that secretRef names",
+                    ][0]
+                  }
                 }
               }
               if given.secretRef == _|_ {text: given.value}
@@ -105,7 +117,15 @@ spec:
           if call.$returns != _|_ if call.$returns.statusCode >= 400 {"\(chat) answered with status \(call.$returns.statusCode)"},
         ]
         report: {
-          if len(refusals) > 0 {builtin.#Message & {$params: message: strings.Join(refusals, "; ")}}
+          if len(refusals) > 0 {
+            // Once a Secret has been read, only a constant message is shown.
+            builtin.#Message & {
+              $params: message: [
+                for found in secrets if found.read.$returns != _|_ {"A chat answered with a status of 400 or more"},
+                strings.Join(refusals, "; "),
+              ][0]
+            }
+          }
         }
 
         parameter: {

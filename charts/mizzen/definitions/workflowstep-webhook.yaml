@@ -32,7 +32,13 @@ spec:
           }
           await: {
             if read.$returns != _|_ if read.$returns.value.data[given.secretRef.key] == _|_ {
-              builtin.#ConditionalWait & {$params: message: "Waiting for the key \(given.secretRef.key) of Secret \(given.secretRef.name)"}
+              // Once a Secret has been read, only a constant message is shown.
+              builtin.#ConditionalWait & {
+                $params: message: [
+                  if read.$returns.err != _|_ {"Waiting for Secret \(given.secretRef.name)"},
+                  "Waiting for the Secret to have the key that secretRef names",
+                ][0]
+              }
             }
           }
           if given.secretRef == _|_ {text: given.value}
@@ -59,7 +65,13 @@ spec:
 
         report: {
           if webhook.req.$returns != _|_ if webhook.req.$returns.statusCode >= 400 {
-            builtin.#Message & {$params: message: "The receiver answered with status \(webhook.req.$returns.statusCode)"}
+            builtin.#Message & {
+              // Once a Secret has been read, only a constant message is shown.
+              $params: message: [
+                if parameter.url.secretRef == _|_ {"The receiver answered with status \(webhook.req.$returns.statusCode)"},
+                "The receiver answered with a status of 400 or more",
+              ][0]
+            }
           }
         }
 
