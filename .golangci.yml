@@ -46,6 +46,7 @@ linters:
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     nolintlint:
+      allow-unused: true # with a warm cache, staticcheck can miss a deprecation that a directive covers
       require-explanation: true
       require-specific: true
 

@@ -83,11 +83,12 @@ var ownKinds = []string{
 
 func (w *workspace) applicationsAmong(docs []*manifests.Document) (apps []*manifests.Document) {
 	for _, doc := range docs {
-		if preview.IsApplication(doc) {
+		switch {
+		case preview.IsApplication(doc):
 			apps = append(apps, doc)
-		} else if doc.APIVersion == v1beta1.GroupVersion.String() && !slices.Contains(ownKinds, doc.Kind) {
+		case doc.APIVersion == v1beta1.GroupVersion.String() && !slices.Contains(ownKinds, doc.Kind):
 			w.report.Addf(report.Error, doc.At("kind"), "there is no kind %q%s", doc.Kind, report.Suggestion(doc.Kind, ownKinds))
-		} else {
+		default:
 			w.report.Addf(report.Note, doc.At(""), "the %s (%s) is skipped; it is not an Application of core.oam.dev, nor a definition", doc.Kind, doc.APIVersion)
 		}
 	}

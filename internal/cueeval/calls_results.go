@@ -6,6 +6,7 @@ import (
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/cuecontext"
 
 	"mizzen.dev/mizzen/internal/traitpatch"
 )
@@ -15,7 +16,7 @@ func withResults(v cue.Value, results []Result) (cue.Value, error) {
 	if len(results) == 0 {
 		return v, nil
 	}
-	all, err := joinResults(v.Context().BuildExpr(ast.NewIdent("_")), results)
+	all, err := joinResults(cuecontext.New().BuildExpr(ast.NewIdent("_")), results)
 	return v.Unify(all), err
 }
 

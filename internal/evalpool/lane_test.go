@@ -48,7 +48,7 @@ func TestSlowEvaluationsShareOneProcessAndHoldUpNobody(t *testing.T) {
 	var gates []gate
 	for range 4 {
 		gates = append(gates, newGate(t))
-		requireSlow(t, p, gates[len(gates)-1].Request)
+		_ = requireSlow(t, p, gates[len(gates)-1].Request)
 	}
 	pidOf(t, p, "")
 	for i, g := range gates {
@@ -75,7 +75,7 @@ func TestAnEvaluationLargerThanItsShareIsAnsweredInTheLane(t *testing.T) {
 func TestATemplateInTheLaneGetsLessOfACallersTime(t *testing.T) {
 	p := newPool(t, func(o *Options) { o.SlowAfter = 200 * time.Millisecond })
 	g := newGate(t)
-	requireSlow(t, p, g.with(1))
+	_ = requireSlow(t, p, g.with(1))
 	sibling, stranger := jobFor(t, g.with(2)), jobFor(t, newGate(t).Request)
 	if p.judgeQuick(sibling, usage{cpu: 10 * time.Millisecond}) != nil {
 		t.Error("a quick use of the same template is sent to the lane")

@@ -61,7 +61,7 @@ func (s scripted) Status(ctx context.Context, req cueeval.StatusRequest) (cueeva
 	case "say": // MiB
 		return cueeval.StatusAnswer{Message: strings.Repeat("x", amount<<20)}, nil
 	case "recurse":
-		recurse(0)
+		return cueeval.StatusAnswer{Healthy: recurse(0) > 0}, nil
 	case "panic":
 		panic("a secret")
 	case "fail":

@@ -31,7 +31,7 @@ type Error struct {
 	Problem string
 }
 
-func (e *Error) Error() string { return e.Position.String() + ": " + e.Problem }
+func (e *Error) Error() string { return e.String() + ": " + e.Problem }
 
 func (p Position) errorf(format string, args ...any) *Error {
 	return &Error{Position: p, Problem: fmt.Sprintf(format, args...)}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/encoding/openapi"
 )
 
@@ -24,7 +25,7 @@ func Generate(template cue.Value) (json.RawMessage, error) {
 	}
 	parameter := template.LookupPath(cue.MakePath(cue.Str(parameterField)))
 	if !parameter.Exists() {
-		parameter = template.Context().CompileString("{}")
+		parameter = cuecontext.New().CompileString("{}")
 	}
 	var o outliner
 	s := o.schema(parameter, 0)
@@ -40,7 +41,7 @@ func Generate(template cue.Value) (json.RawMessage, error) {
 // translate uses CUE's generator, as vela-core does. That refuses much valid CUE, and panics on some.
 func translate(parameter cue.Value) (s map[string]any, ok bool) {
 	defer func() { ok = recover() == nil && ok }()
-	ctx := parameter.Context()
+	ctx := cuecontext.New()
 	root := ctx.CompileString("{}").FillPath(cue.MakePath(cue.Def(parameterField)), parameter)
 	document, err := openapi.Generate(root, &openapi.Config{ExpandReferences: true})
 	if err != nil {
