@@ -63,7 +63,7 @@ func (e evaluation) script(text string) (json.RawMessage, error) {
 	const result = "mizzen-result"
 	body := &ast.StructLit{Elts: file.Decls[len(file.Preamble()):]}
 	file.Decls = append(file.Decls[:len(file.Preamble()):len(file.Preamble())], &ast.Field{Label: ast.NewString(result), Value: body})
-	built := e.value.Context().BuildFile(file, cue.Scope(e.value), cue.InferBuiltins(true))
+	built := e.value.Context().BuildFile(file, cue.Scope(e.value), cue.InferBuiltins(true)) //nolint:staticcheck // Scope accepts no other context.
 	v := lookup(built, result)
 	if !v.Exists() {
 		v = built
