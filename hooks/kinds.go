@@ -1,12 +1,14 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
 
@@ -17,6 +19,8 @@ const installCRDs = "run kubectl apply --server-side --force-conflicts -f charts
 // kind is a kind that the Application controller reads or writes.
 type kind struct {
 	name, plural string
+	// version is empty for v1beta1.
+	version string
 	// fields must survive being stored. A path steps through lists and maps, and ends in * where any content must.
 	fields []string
 	// writesStatus says that the status subresource is used.
@@ -41,13 +45,18 @@ var (
 		"spec.managedResources.apiVersion", "spec.managedResources.kind", "spec.managedResources.namespace",
 		"spec.managedResources.name", "spec.managedResources.cluster", "spec.managedResources.component",
 		"spec.managedResources.trait", "spec.managedResources.deleted", "spec.managedResources.skipGC",
-		"spec.managedResources.raw.*",
+		"spec.managedResources.fieldPath", "spec.managedResources.raw.*",
 	}}
 	requiredKinds = []kind{
 		applications, revisions, trackers,
 		{name: "ComponentDefinition", plural: "componentdefinitions"},
 		{name: "TraitDefinition", plural: "traitdefinitions"},
 		{name: "WorkloadDefinition", plural: "workloaddefinitions"},
+		{name: "PolicyDefinition", plural: "policydefinitions"},
+		{name: "WorkflowStepDefinition", plural: "workflowstepdefinitions"},
+		{name: "DefinitionRevision", plural: "definitionrevisions"},
+		{name: "Workflow", plural: "workflows", version: v1alpha1.GroupVersion.Version},
+		{name: "Policy", plural: "policies", version: v1alpha1.GroupVersion.Version},
 	}
 )
 
@@ -63,7 +72,7 @@ func (KindsServed) Name() string { return "the installed CRDs" }
 func (h KindsServed) Run(context.Context) error {
 	var missing []string
 	for _, k := range requiredKinds {
-		_, err := h.Mapper.RESTMapping(v1beta1.GroupVersion.WithKind(k.name).GroupKind(), v1beta1.GroupVersion.Version)
+		_, err := h.Mapper.RESTMapping(v1beta1.GroupVersion.WithKind(k.name).GroupKind(), cmp.Or(k.version, v1beta1.GroupVersion.Version))
 		if meta.IsNoMatchError(err) {
 			missing = append(missing, k.crdName())
 		} else if err != nil {
@@ -71,7 +80,7 @@ func (h KindsServed) Run(context.Context) error {
 		}
 	}
 	if len(missing) > 0 {
-		return fmt.Errorf("missing, or not serving %s: %s; %s", v1beta1.GroupVersion.Version, strings.Join(missing, ", "), installCRDs)
+		return fmt.Errorf("missing, or not serving the version needed: %s; %s", strings.Join(missing, ", "), installCRDs)
 	}
 	return nil
 }

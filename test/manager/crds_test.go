@@ -96,7 +96,7 @@ func TestCRDsThatCannotHoldWhatIsStored(t *testing.T) {
 		waitPublished(t, plane, "/apis/core.oam.dev/v1beta1", plural, false)
 	}
 	eitherWay(func(m *testenv.Manager) {
-		fails(t, m, crdFix, "missing, or not serving v1beta1: resourcetrackers.core.oam.dev, traitdefinitions.core.oam.dev;")
+		fails(t, m, crdFix, "missing, or not serving the version needed: resourcetrackers.core.oam.dev, traitdefinitions.core.oam.dev;")
 	}, "--enable-sharding")
 
 	if writes := append(trusted.Requests(), restricted.Requests()...).Filter(testenv.Request.IsWrite); len(writes) > 0 {

@@ -66,34 +66,34 @@ type cloudResource struct {
 	secret, source types.NamespacedName
 }
 
-func cloudResourcesOf(c *call.Call, env environment, name string) (resources []cloudResource, err error) {
+func (p environmentParams) cloudResources(c *call.Call) (resources []cloudResource, places []placement, err error) {
+	env, err := p.environment(c)
+	if err != nil {
+		return nil, nil, err
+	}
 	for _, component := range onlyTerraform(c, env.Components) {
 		var properties struct {
 			Secret types.NamespacedName `json:"writeConnectionSecretToRef"`
 		}
 		if component.Properties != nil {
 			if err := json.Unmarshal(component.Properties.Raw, &properties); err != nil {
-				return nil, &render.InvalidError{Component: component.Name, Problem: "writeConnectionSecretToRef: expected a name and a namespace"}
+				return nil, nil, &render.InvalidError{Component: component.Name, Problem: "writeConnectionSecretToRef: expected a name and a namespace"}
 			}
 		}
 		secret := types.NamespacedName{Name: cmp.Or(properties.Secret.Name, component.Name), Namespace: cmp.Or(properties.Secret.Namespace, c.Delivery.App.Namespace)}
-		source := types.NamespacedName{Name: secret.Name + "-" + name, Namespace: secret.Namespace}
+		source := types.NamespacedName{Name: secret.Name + "-" + p.Env, Namespace: secret.Namespace}
 		ref, _ := json.Marshal(map[string]string{"name": source.Name, "namespace": source.Namespace}) // strings always encode
 		if component, err = render.WithInput(component, "properties.writeConnectionSecretToRef", ref); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		component.Name += "-" + name
+		component.Name += "-" + p.Env
 		resources = append(resources, cloudResource{component, secret, source})
 	}
-	return resources, nil
+	return resources, env.Decisions, nil
 }
 
 func deployCloudResources(ctx context.Context, c *call.Call, params environmentParams) (reply call.Reply, err error) {
-	env, err := params.environment(c)
-	if err != nil {
-		return reply, err
-	}
-	resources, err := cloudResourcesOf(c, env, params.Env)
+	resources, places, err := params.cloudResources(c)
 	if err != nil {
 		return reply, err
 	}
@@ -102,17 +102,13 @@ func deployCloudResources(ctx context.Context, c *call.Call, params environmentP
 		orders[i].Component = resource.component
 	}
 	if reply.Waiting, err = dispatch(ctx, c, orders, nil); err == nil && reply.Waiting == "" {
-		reply.Waiting, err = copySecrets(ctx, c, resources, env.Decisions)
+		reply.Waiting, err = copySecrets(ctx, c, resources, places)
 	}
 	return reply, err
 }
 
 func shareCloudResources(ctx context.Context, c *call.Call, params environmentParams) (reply call.Reply, err error) {
-	env, err := params.environment(c)
-	if err != nil {
-		return reply, err
-	}
-	resources, err := cloudResourcesOf(c, env, params.Env)
+	resources, _, err := params.cloudResources(c)
 	if err != nil {
 		return reply, err
 	}
