@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -33,10 +32,12 @@ type installation struct {
 	leftovers []helm.Hook
 }
 
-// ForCharts returns the context in which to call vela/helm for the Application.
-func (d *Delivery) ForCharts(ctx context.Context) context.Context {
+// ForCharts is AsApplication for whatever may call vela/helm. sensitive says that its inputs may hold a value from a Secret.
+func (d *Delivery) ForCharts(ctx context.Context, sensitive bool) context.Context {
 	run := d.App.Status.Workflow
-	return helm.WithCaller(ctx, helm.Caller{App: d.owner(), PublishVersion: d.Run.PublishVersion, Settled: run != nil && run.Finished})
+	return helm.WithCaller(d.AsApplication(ctx), helm.Caller{
+		App: d.owner(), PublishVersion: d.Run.PublishVersion, Settled: run != nil && run.Finished, Sensitive: sensitive,
+	})
 }
 
 // InstallChart installs what a step's call of vela/helm has rendered, and says what it still waits for. It takes over its argument.
@@ -210,32 +211,4 @@ func (in *installation) firstUnready(ctx context.Context) (string, error) {
 		}
 	}
 	return "", nil
-}
-
-// save stores the record, together with any other parcels. Like them it is repaired, and judged for health.
-func (in *installation) save(ctx context.Context, others ...*parcel) error {
-	secret, err := in.Record.Secret()
-	if err != nil {
-		return err
-	}
-	labels, annotations := in.head.object.GetLabels(), in.head.object.GetAnnotations()
-	delete(annotations, live.AnnotationReleaseState)
-	secret.SetLabels(overlaid(labels, secret.GetLabels()))
-	secret.SetAnnotations(overlaid(annotations, secret.GetAnnotations()))
-	return in.ship(ctx, append(slices.Clone(others), &parcel{order: in.head.order, object: secret, entry: in.head.entry, notes: in.head.notes})...)
-}
-
-func overlaid(under, over map[string]string) map[string]string {
-	all := make(map[string]string, len(under)+len(over))
-	maps.Copy(all, under)
-	maps.Copy(all, over)
-	return all
-}
-
-// ship delivers parcels in a batch of their own, so that the release can still be marked as failed after an error.
-func (in *installation) ship(ctx context.Context, parcels ...*parcel) error {
-	own := *in.batch
-	own.errs = make([]error, len(in.errs))
-	own.deliver(ctx, parcels)
-	return own.errs[in.head.order]
 }

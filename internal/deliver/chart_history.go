@@ -8,8 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/apply"
 	"mizzen.dev/mizzen/internal/helm"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/tracker"
@@ -180,45 +178,4 @@ func (in *installation) drop(ctx context.Context, refs []live.Ref) error {
 	}
 	defer in.forgetDerived()
 	return in.Ledger.SetAside(ctx, in.Run, aside)
-}
-
-// listed packs an object that is written once and tracked, but neither repaired nor judged.
-func (in *installation) listed(object *unstructured.Unstructured) *parcel {
-	p := in.pack(object, oam.LabelAppName, oam.LabelAppNamespace, oam.LabelComponent, oam.LabelCluster)
-	p.notes.Listed = true
-	return p
-}
-
-// pack makes a parcel of an object that no template has seen, with those of the rendered record's labels.
-func (in *installation) pack(object *unstructured.Unstructured, labels ...string) *parcel {
-	p := &parcel{order: in.head.order, object: object, entry: in.head.entry, notes: in.head.notes}
-	for key, value := range in.head.object.GetLabels() {
-		if slices.Contains(labels, key) {
-			_ = apply.SetLabel(object, key, value) // labels that are no map are for the server to refuse
-		}
-	}
-	return p
-}
-
-// listing is the entry of an object that exists already, as listed would record it.
-func (in *installation) listing(ref live.Ref, keep bool) v1beta1.ManagedResource {
-	entry, notes := in.head.entry, in.head.notes
-	entry.ClusterObjectReference = ref.Stored()
-	treatment := in.Rules().For(subjectOfEntry(entry, nil))
-	notes.Listed, notes.Marks = true, tracker.Marks{ReadOnly: treatment.ReadOnly, Lasting: treatment.Lasts(), Protected: treatment.Protected}
-	entry.Creator, entry.FieldPath, entry.SkipGC = in.head.entry.Creator, notes.FieldPath(), keep || treatment.Spared()
-	return entry
-}
-
-// unlisted leaves out the entries that the run's tracker lists already, since recording them again would reorder it.
-func (in *installation) unlisted(entries ...v1beta1.ManagedResource) []v1beta1.ManagedResource {
-	recorded := in.recorded()
-	return slices.DeleteFunc(entries, func(entry v1beta1.ManagedResource) bool {
-		return tracker.NotesOf(recorded[tracker.KeyOf(entry)]).Listed
-	})
-}
-
-func (in *installation) list(ctx context.Context, entries []v1beta1.ManagedResource) error {
-	defer in.forgetDerived()
-	return in.Ledger.Record(ctx, in.Run, entries)
 }

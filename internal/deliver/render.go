@@ -20,7 +20,7 @@ import (
 func (d *Delivery) render(ctx context.Context, order Order, late bool) (result render.Result, err error) {
 	result, done := d.rendered[order.Component.Name]
 	if delete(d.rendered, order.Component.Name); !done || late || order.Placement != (render.Placement{}) {
-		result, err = d.renderWith(d.AsApplication(ctx), d.shared.Renderer, order.Unit, late)
+		result, err = d.renderWith(d.ForCharts(ctx, order.Sensitive), d.shared.Renderer, order.Unit, late)
 	}
 	if invalid, is := errors.AsType[*render.InvalidError](err); is && late && invalid.Incomplete {
 		return result, errors.New(invalid.Error()) // the workload's status may yet get the field
@@ -40,12 +40,12 @@ func (d *Delivery) renderWith(ctx context.Context, renderer *render.Renderer, un
 	if input.LiveWorkload, err = d.liveWorkload(ctx, d.SiteOf(unit)); err != nil {
 		return render.Result{}, err
 	}
-	return d.measure("component", input, func(input render.Input) (*render.Result, error) { return renderer.Component(d.ForCharts(ctx), input) })
+	return d.measure("component", input, func(input render.Input) (*render.Result, error) { return renderer.Component(ctx, input) })
 }
 
 func (d *Delivery) renderPolicy(ctx context.Context, renderer *render.Renderer, policy v1beta1.ApplicationPolicy) (render.Result, error) {
 	return d.measure("policy", d.input(Unit{}), func(input render.Input) (*render.Result, error) {
-		return renderer.Policy(d.ForCharts(d.AsApplication(ctx)), input, policy)
+		return renderer.Policy(d.ForCharts(ctx, false), input, policy)
 	})
 }
 

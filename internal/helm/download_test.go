@@ -148,6 +148,20 @@ func TestCredentials(t *testing.T) {
 			requireText(t, fetch(t, &cache{}, testLimits, fmt.Sprintf(`chart: {source: web, version: 1.2.0, repoURL: %q, %s}`, c.repository, withLogin), c.login), c.want)
 		})
 	}
+	t.Run("a registry sends for a token", func(t *testing.T) {
+		tokens := testenv.NewChartServer(t, false, testenv.RequireLogin("me", "sesame"))
+		tokens.Put("/token", []byte(`{"token": "granted"}`))
+		registry := publishing(t, false, func(w http.ResponseWriter, r *http.Request) bool {
+			if r.Header.Get("Authorization") == "Bearer granted" {
+				return true
+			}
+			w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer realm="%s/token",service="charts"`, tokens.URL))
+			w.WriteHeader(http.StatusUnauthorized)
+			return false
+		})
+		login := opaque("username", "me", "password", "sesame", "insecurePlainHTTP", "true")
+		requireText(t, fetch(t, &cache{}, testLimits, fmt.Sprintf(`chart: {source: %q, %s}`, registry.OCI("web"), withLogin), login), "got 1.10.0")
+	})
 	t.Run("they stay with the repository's host", func(t *testing.T) {
 		elsewhere := publishing(t, false, func(_ http.ResponseWriter, r *http.Request) bool {
 			if got := r.Header.Get("Authorization"); got != "" {

@@ -72,6 +72,8 @@ type Caller struct {
 	PublishVersion string
 	// Settled says that its run has ended, so that the release is to stay as it is.
 	Settled bool
+	// Sensitive says that the inputs of the call may hold a value from a Secret.
+	Sensitive bool
 }
 
 type callerKey struct{}

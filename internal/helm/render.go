@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -13,8 +11,6 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/metadata"
 
 	"mizzen.dev/mizzen/internal/cueeval"
@@ -150,58 +146,7 @@ func (r *Renderer) gather(ctx context.Context, req request) (j job, err error) {
 	if d.credentials, err = req.credentials(ctx, r.Cluster.Fetch, d.url); err != nil {
 		return j, fmt.Errorf("chart.auth: %w", err)
 	}
-	j.IncludeCRDs = isOn(req.Options.IncludeCRDs)
+	j.IncludeCRDs, j.Sensitive = isOn(req.Options.IncludeCRDs), j.Sensitive || req.Sensitive
 	j.Archive, err = r.charts.get(ctx, d, req.Options.Cache)
 	return j, err
-}
-
-func (r *Renderer) evaluate(ctx context.Context, j *job) (outcome, error) {
-	if err := r.describeCluster(j); err != nil {
-		return outcome{}, err
-	}
-	for range mostRounds {
-		encoded, err := json.Marshal(j)
-		if err != nil {
-			return outcome{}, err
-		}
-		answer, err := r.Evaluators(ctx, cueeval.Request{Chart: encoded})
-		var out outcome
-		if err == nil {
-			err = json.Unmarshal(answer.Chart, &out)
-		}
-		if err == nil && out.Failure != "" {
-			err = errors.New(out.Failure)
-		}
-		if err != nil || len(out.Lookups) == 0 {
-			return out, err
-		}
-		if err := r.answer(ctx, j, out.Lookups); err != nil {
-			return out, err
-		}
-	}
-	return outcome{}, fmt.Errorf("it still makes new lookups after %d rounds", mostRounds)
-}
-
-func (r *Renderer) describeCluster(j *job) error {
-	version, err := r.Cluster.Discovery().ServerVersion()
-	if err != nil {
-		return fmt.Errorf("reading the cluster's version: %w", err)
-	}
-	_, lists, err := r.Cluster.Discovery().ServerGroupsAndResources()
-	served := sets.New[string]()
-	if failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err); partial {
-		for groupVersion := range failed { // an API that is down is not absent
-			served.Insert(groupVersion.String())
-		}
-	} else if err != nil {
-		return fmt.Errorf("reading the cluster's APIs: %w", err)
-	}
-	for _, list := range lists {
-		served.Insert(list.GroupVersion)
-		for _, resource := range list.APIResources {
-			served.Insert(list.GroupVersion + "/" + resource.Kind)
-		}
-	}
-	j.KubeVersion, j.APIVersions = version.GitVersion, sets.List(served)
-	return nil
 }

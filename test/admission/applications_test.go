@@ -36,6 +36,7 @@ func TestApplications(t *testing.T) {
 	)
 	cases{
 		"a good one passes in silence": {manifest: app(components(webWith(`{type: scaler, properties: {replicas: 2}}`)))},
+		"a chart is not fetched":       {manifest: app(components(fmt.Sprintf(`{name: shop, type: helmchart, properties: {chart: {source: %q}}}`, server.URL)))},
 		"a wrong type is one line (7014)": {app(components(webWith(`{type: scaler, properties: {replicas: many}}`))),
 			refused(`spec.components[0].traits[0].properties.replicas: component "web", trait "scaler": replicas: expected int, got "many"`)},
 		"a misspelling is a warning (6862)": {app(components(webWith(`{type: scaler, properties: {replcas: 4}}`))),

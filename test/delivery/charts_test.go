@@ -1,7 +1,6 @@
 package delivery_test
 
 import (
-	"encoding/base64"
 	"fmt"
 	"net/http"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
@@ -22,18 +22,17 @@ func TestAChartIsInstalledUpgradedAndRemoved(t *testing.T) {
 	server := s.serveShop(nil)
 	app := s.app("app", shopRelease(server, "1.0.0", "values: {text: one}"))
 	app.Labels["owner"], app.Labels["version"] = "team", "blue" // Helm finds its records by these labels
-	for _, name := range []string{"sh.helm.release.v1.shop.v1", "shop-extra"} {
-		hold := s.proxy.Hold(s, func(r testenv.Request) bool { return changesTo("secrets", "configmaps")(r) && r.Name == name })
-		defer hold.Lift()
-		go func() {
-			hold.WaitHits(s, 1)
-			if tracked := s.tracked(s.trackers(app)...); !slices.ContainsFunc(tracked, func(t string) bool { return strings.HasSuffix(t, "/"+name) }) {
-				s.Errorf("%s is written before it is tracked: %v", name, tracked)
-			}
-			hold.Lift()
-		}()
-	}
-	s.deliverApp(app)
+	record := s.proxy.Hold(s, func(r testenv.Request) bool { return changesTo("secrets")(r) && isChartRecord(r) })
+	object := s.proxy.Hold(s, changesTo("configmaps"))
+	s.create(app)
+	record.WaitHits(s, 1)
+	s.equal("what is tracked before the record exists", []string{"Secret/sh.helm.release.v1.shop.v1"}, s.tracked(s.trackers(app)...))
+	record.Lift()
+	object.WaitHits(s, 1)
+	s.equal("what is tracked before the objects exist",
+		[]string{"ConfigMap/shop", "ConfigMap/shop-extra", "Secret/sh.helm.release.v1.shop.v1", "Secret/shop"}, s.tracked(s.trackers(app)...))
+	object.Lift()
+	s.waitRunning(app)
 	s.equal("text", "one", s.text("shop"))
 	s.equal("Helm's annotation", "shop", read(s, s.configMap("shop")).Annotations["meta.helm.sh/release-name"])
 	s.equal("history", []string{"1 deployed"}, s.helmHistory())
@@ -80,9 +79,35 @@ func TestChartSourcesAndContents(t *testing.T) {
 		s.equal("texts", "default default", s.text("by-url")+" "+s.text("by-oci"))
 		s.requireNoLeak(app, "pull-sesame")
 	})
+	s.run("the command line neither installs nor fetches", func(s *scene) {
+		server := s.serveShop(nil)
+		app := s.app("app", shopRelease(server, "1.0.0", ""))
+		s.mizzen("diff", "-f", s.manifestFile(app)).exits(0).complains(`helm\.render`)
+		s.mizzen("render", "-f", s.manifestFile(app)).exits(0).complains(`helm\.render`)
+		s.equal("requests and objects", []int{0, 0}, []int{server.Requests(), len(s.owned(app)) + len(s.helmHistory())})
+	})
+	s.run("KubeVela's own definition", func(s *scene) {
+		theirs, err := testenv.KubeVelaDefinitions()
+		if s.must(err); len(theirs) == 0 {
+			s.Skipf("%s does not name a folder of KubeVela's definitions", testenv.KubeVelaDefinitionsVariable)
+		}
+		definition := theirs[slices.IndexFunc(theirs, func(o *unstructured.Unstructured) bool { return o.GetName() == "helmchart" })]
+		definition.SetNamespace(s.namespace)
+		s.create(definition)
+		s.ping()
+		server := s.serveShop(map[string]string{"templates/hook.yaml": hookJob("migrate", "pre-upgrade", "")})
+		app := s.deliver("app", shopRelease(server, "1.0.0", ""))
+		s.equal("the definition in use", s.namespace, s.snapshot(read(s, s.revision("app-v1"))).ComponentDefinitions["helmchart"].Namespace)
+		s.edit(app, shopRelease(server, "1.0.0", fmt.Sprintf("values: {extra: false}, release: {name: shop, namespace: %s}, options: {cache: {ttl: 1h}}", s.namespace)))
+		s.endHook("migrate", true)
+		s.waitRunning(app)
+		env.WaitGone(s, s.configMap("shop-extra"))
+		s.equal("history", []string{"1 superseded", "2 deployed"}, s.helmHistory())
+		s.remove(app)
+	})
 	s.run("a download that hangs holds no worker", func(s *scene) {
 		gate := make(chan struct{})
-		server := testenv.NewChartServer(s, false, func(_ http.ResponseWriter, r *http.Request) bool {
+		server := testenv.NewChartServer(s, false, func(http.ResponseWriter, *http.Request) bool {
 			select {
 			case <-gate:
 			case <-s.Context().Done():
@@ -173,65 +198,4 @@ stringData: {seen: "{{ .Release.IsUpgrade }} {{ .Release.Revision }} {{ .Capabil
 		s.equal("text and history", []string{"default", "1 deployed"}, append([]string{s.text("shop")}, s.helmHistory()...))
 		s.remove(app)
 	})
-}
-
-func TestAChartFollowsItsValuesAndHidesThoseOfSecrets(t *testing.T) {
-	s := newScene(t, "--log-debug", "--max-workflow-step-error-retry-times=0")
-	server := s.serveShop(map[string]string{
-		"templates/check.yaml": `{{ if hasPrefix "bad" .Values.text }}{{ fail .Values.text }}{{ end }}`,
-		"templates/label.yaml": `{{ if hasPrefix "odd" .Values.text }}{apiVersion: v1, kind: ConfigMap, metadata: {name: odd, labels: {a: "{{ .Values.text }}!"}}}{{ end }}`,
-	})
-	setValues := func(text string) {
-		s.patch(s.secret("values"), fmt.Sprintf(`{"data":{"values.yaml":%q}}`, base64.StdEncoding.EncodeToString([]byte(text))))
-	}
-	s.createAll(configMap("values", `{base: "{text: base, extra: true}"}`))
-	release := shopRelease(server, "1.0.0", `valuesFrom: [{kind: ConfigMap, name: values, key: base}, {kind: Secret, name: values}, {kind: Secret, name: none, optional: true}]`)
-	app := s.submit("app", release)
-	s.waitMessage(app, "valuesFrom[1]", "does not exist")
-
-	s.create(&corev1.Secret{ObjectMeta: s.meta("values"), StringData: map[string]string{"values.yaml": "text: first-sesame"}})
-	s.waitText("shop", "first-sesame")
-	s.waitPhase(app, v1beta1.PhaseRunning)
-	key := app.Status.Workflow.AppRevision
-	s.equal("the run's key", true, strings.HasPrefix(key, "app-v1-vf-") && len(key) == len("app-v1-vf-")+32)
-	s.requireQuiet()
-
-	setValues("{text: second-sesame, extra: false}")
-	s.waitText("shop", "second-sesame")
-	env.WaitGone(s, s.configMap("shop-extra"))
-	s.waitHelmHistory("1 superseded", "2 deployed")
-	s.waitRunning(app)
-	s.requireQuiet()
-	s.equal("trackers and revisions", []int{1, 1}, []int{len(s.trackers(app)), len(s.revisions(app))})
-	s.requireRecreated(s.configMap("shop"))
-
-	key = read(s, app).Status.Workflow.AppRevision
-	values := read(s, s.secret("values"))
-	s.delete(values)
-	s.settle()
-	s.equal("the run after its source is lost", key+" running", read(s, app).Status.Workflow.AppRevision+" "+string(app.Status.Phase))
-
-	s.create(&corev1.Secret{ObjectMeta: s.meta("values"), StringData: map[string]string{"values.yaml": "text: bad-sesame"}})
-	s.waitMessage(app, "shop/templates/check.yaml", "withheld")
-	s.requireNoLeak(app, "bad-sesame")
-	setValues("text: odd-sesame")
-	s.waitMessage(app, "ConfigMap", "odd")
-	s.settle()
-	s.requireNoLeak(app, "first-sesame", "second-sesame", "bad-sesame", "odd-sesame")
-
-	setValues("text: pinned-sesame")
-	s.annotate(app, oam.AnnotationPublishVersion, "one")
-	s.waitText("shop", "pinned-sesame")
-	s.waitStatus(app, "the pinned run", func() bool {
-		return app.Status.Workflow != nil && app.Status.Workflow.AppRevision == "one" && app.Status.Workflow.Finished
-	})
-	setValues("text: later-sesame")
-	started := app.Status.Workflow.StartTime
-	s.annotate(app, oam.AnnotationRestartWorkflow, "true")
-	s.waitStatus(app, "the restart", func() bool {
-		return app.Status.Workflow != nil && app.Status.Workflow.Finished && !app.Status.Workflow.StartTime.Equal(&started)
-	})
-	s.equal("the text under a publishVersion", "pinned-sesame", s.text("shop"))
-	s.remove(app)
-	s.equal("companions left", 0, len(s.companions(app)))
 }

@@ -12,7 +12,7 @@ import (
 func Functions(renderer *helm.Renderer) call.Table {
 	return call.Table{{Provider: "helm", Function: "render"}: call.Of(func(ctx context.Context, c *call.Call, params helm.Params) (call.Reply, error) {
 		d := c.Delivery
-		result, err := renderer.Render(d.ForCharts(d.AsApplication(ctx)), params)
+		result, err := renderer.Render(d.ForCharts(ctx, c.Sensitive), params)
 		if err != nil {
 			return call.Reply{}, d.NoteSlow(err)
 		}
@@ -21,7 +21,7 @@ func Functions(renderer *helm.Renderer) call.Table {
 		// A chart may draw a password at random, for its Secrets and its notes.
 		reply, err := call.Answer(shown, result.Sensitive || result.HasSecrets())
 		if err == nil {
-			reply.Waiting, err = d.InstallChart(ctx, result.Resources, result.Sensitive || c.Sensitive)
+			reply.Waiting, err = d.InstallChart(ctx, result.Resources, result.Sensitive)
 		}
 		return reply, err
 	})}
