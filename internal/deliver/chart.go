@@ -56,6 +56,17 @@ func (d *Delivery) InstallChart(ctx context.Context, objects []*unstructured.Uns
 
 // installCharts installs the releases among the parcels. It returns the other parcels, but not of an order whose release waits for its first hooks.
 func (b *batch) installCharts(ctx context.Context, parcels []*parcel) []*parcel {
+	if !slices.ContainsFunc(parcels, func(p *parcel) bool { return helm.HasPlan(p.object) }) {
+		return parcels
+	}
+	// A release may need the namespaces and kinds that others bring.
+	isOthersFoundation := func(p *parcel) bool {
+		return isFoundation(live.RefOf(p.object).GroupKind) && live.HelmMarksOf(p.object).Release.Name == ""
+	}
+	first := slices.DeleteFunc(slices.Clone(parcels), func(p *parcel) bool { return !isOthersFoundation(p) })
+	parcels = slices.DeleteFunc(slices.Clone(parcels), isOthersFoundation)
+	b.send(ctx, first)
+	b.awaitKinds(ctx, b.surviving(first), parcels)
 	for {
 		i := slices.IndexFunc(parcels, func(p *parcel) bool { return b.errs[p.order] == nil && helm.HasPlan(p.object) })
 		if i < 0 {
@@ -169,7 +180,7 @@ func (in *installation) layGroundwork(ctx context.Context) error {
 			return fmt.Errorf("reading %s: %w", ref, err)
 		case found == nil:
 			missing = append(missing, in.listed(object))
-		case found.Owner == in.owner():
+		case found.Owner == in.owner() && found.Helm.Release == in.release:
 			present = append(present, in.listing(ref, true))
 		}
 	}

@@ -70,11 +70,12 @@ func (in *installation) listing(ref live.Ref, keep bool) v1beta1.ManagedResource
 	return entry
 }
 
-// unlisted leaves out the entries that the run's tracker lists already, since recording them again would reorder it.
+// unlisted leaves out the objects that the run's tracker lists already, or has from another component, whose manifest would be lost.
 func (in *installation) unlisted(entries ...v1beta1.ManagedResource) []v1beta1.ManagedResource {
 	recorded := in.recorded()
 	return slices.DeleteFunc(entries, func(entry v1beta1.ManagedResource) bool {
-		return tracker.NotesOf(recorded[tracker.KeyOf(entry)]).Listed
+		last, found := recorded[tracker.KeyOf(entry)]
+		return found && (tracker.NotesOf(last).Listed || tracker.AuthorOf(last) != tracker.AuthorOf(entry))
 	})
 }
 

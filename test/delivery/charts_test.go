@@ -82,7 +82,7 @@ func TestChartSourcesAndContents(t *testing.T) {
 	s.run("the command line neither installs nor fetches", func(s *scene) {
 		server := s.serveShop(nil)
 		app := s.app("app", shopRelease(server, "1.0.0", ""))
-		s.mizzen("diff", "-f", s.manifestFile(app)).exits(0).complains(`helm\.render`)
+		s.mizzen("diff", "-f", s.manifestFile(app)).exits(1).complains(`helm\.render`)
 		s.mizzen("render", "-f", s.manifestFile(app)).exits(0).complains(`helm\.render`)
 		s.equal("requests and objects", []int{0, 0}, []int{server.Requests(), len(s.owned(app)) + len(s.helmHistory())})
 	})
@@ -164,6 +164,13 @@ stringData: {seen: "{{ .Release.IsUpgrade }} {{ .Release.Revision }} {{ .Capabil
 		s.deliver("successor", release)
 		s.requireKept(data)
 		s.equal("the owner of what was kept", "successor", read(s, data).Labels[oam.LabelAppName])
+	})
+	s.run("a namespace that another component delivers stays that component's", func(s *scene) {
+		server, namespace := s.serveShop(nil), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace + "-own"}}
+		home := objects("home", fmt.Sprintf(`{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, namespace.Name))
+		app := s.deliver("app", shopRelease(server, "1.0.0", fmt.Sprintf("release: {name: shop, namespace: %s}", namespace.Name)), home)
+		entry := s.entry(s.waitTracked(app), "Namespace")
+		s.equal("its entry", []any{"home", true, false}, []any{entry.Component, entry.Raw != nil, entry.SkipGC})
 	})
 	s.run("what is not the release's is left alone", func(s *scene) {
 		server := s.serveShop(nil)
