@@ -5,7 +5,6 @@ import (
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/csaupgrade"
@@ -41,10 +40,5 @@ func (a *Applier) inheritFields(ctx context.Context, resource dynamic.ResourceIn
 	if err != nil || patch == nil {
 		return err
 	}
-	answer, err := resource.Patch(ctx, full.GetName(), types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: oam.FieldManager})
-	if err != nil {
-		return err
-	}
-	change.current, err = a.cluster.Wrote(change.Manifest.Ref, answer)
-	return err
+	return a.patchManagers(ctx, resource, change, patch)
 }

@@ -119,7 +119,11 @@ func (a *Applier) upgradeManagers(ctx context.Context, resource dynamic.Resource
 		metav1.ApplyOptions{FieldManager: oam.FieldManager, Force: true, DryRun: dryRunOption(true)}); refusalIn(err, change.Manifest) != "" {
 		return err
 	}
-	answer, err := resource.Patch(ctx, full.GetName(), types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: oam.FieldManager})
+	return a.patchManagers(ctx, resource, change, patch)
+}
+
+func (a *Applier) patchManagers(ctx context.Context, resource dynamic.ResourceInterface, change *Change, patch []byte) error {
+	answer, err := resource.Patch(ctx, change.Manifest.Ref.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: oam.FieldManager})
 	if err != nil {
 		return err
 	}

@@ -79,12 +79,13 @@ func TestChartSourcesAndContents(t *testing.T) {
 		s.equal("texts", "default default", s.text("by-url")+" "+s.text("by-oci"))
 		s.requireNoLeak(app, "pull-sesame")
 	})
-	s.run("the command line neither installs nor fetches", func(s *scene) {
+	s.run("the command line installs nothing", func(s *scene) {
 		server := s.serveShop(nil)
 		app := s.app("app", shopRelease(server, "1.0.0", ""))
-		s.mizzen("diff", "-f", s.manifestFile(app)).exits(1).complains(`helm\.render`)
 		s.mizzen("render", "-f", s.manifestFile(app)).exits(0).complains(`helm\.render`)
-		s.equal("requests and objects", []int{0, 0}, []int{server.Requests(), len(s.owned(app)) + len(s.helmHistory())})
+		s.equal("requests for the chart", 0, server.Requests())
+		s.mizzen("diff", "-f", s.manifestFile(app)).exits(1).prints(`create ConfigMap .*/shop-extra`)
+		s.equal("objects and revisions", []string{}, append(s.owned(app), s.helmHistory()...))
 	})
 	s.run("KubeVela's own definition", func(s *scene) {
 		theirs, err := testenv.KubeVelaDefinitions()
