@@ -68,7 +68,7 @@ func TestOfflineMakesOnlyPureCalls(t *testing.T) {
 		{"cue.#StrategyUnify", "{value: {n: *1 | int, l: [{k: 1}]}, patch: {n: 2\n// +patchKey=k\nl: [{k: 2}]}}", `{"v":{"l":[{"k":1},{"k":2}],"n":2}}`},
 		{"cue.#StrategyUnify", "{value: n: 1, patch: n: 2}", "failure, retryable false: cannot patch c.$params.value: n: is 1 and cannot also be 2"},
 		{"kube.#List", `resource: {apiVersion: "v1", kind: "Pod"}`, "needs kube.list"},
-		{"helm.#Render", `{}`, "needs helm.render"},
+		{"helm.#Render", `chart: source: "web"`, "needs helm.render"},
 	} {
 		t.Run(tc.function, func(t *testing.T) {
 			require(t, Offline(cueeval.NewInProcess()), oneCall(tc.function, tc.params), tc.want)
@@ -78,7 +78,7 @@ func TestOfflineMakesOnlyPureCalls(t *testing.T) {
 
 func TestCallsThatCannotBeMade(t *testing.T) {
 	e := calling(cueeval.NewInProcess())
-	require(t, e, oneCall("helm.#Render", "{}"), "error: calling helm.render at c: only the controller renders Helm charts")
+	require(t, e, oneCall("helm.#Render", `chart: source: "web"`), "error: calling helm.render at c: only the controller renders Helm charts")
 	require(t, e, component(`c: {#do: "x", #provider: "y"}`), "error: calling y.x at c: there is no such function")
 	require(t, e, component(`c: {#do: "encode", #provider: "base64"}`), "the call has no $params")
 }
