@@ -11,6 +11,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/internal/controller/application"
+	"mizzen.dev/mizzen/internal/revision"
 	"mizzen.dev/mizzen/internal/version"
 	"mizzen.dev/mizzen/options"
 )
@@ -33,7 +34,9 @@ func TestEachFlagReachesItsOwnFieldOfTheController(t *testing.T) {
 		StepRetries: 10, MaxWaitBackoff: time.Minute, MaxFailedBackoff: 5 * time.Minute,
 		Limits: application.Limits{
 			Components: 1000, Steps: 2000, RenderedObjects: 10000, RenderedBytes: 64 << 20, PropertyDepth: 256, TemplateBytes: 1 << 20, DecompressedBytes: 64 << 20,
+			HTTPReplyBytes: 16 << 20,
 		},
+		RefObjects: revision.Reach{Scope: "global"},
 	}
 	const gates = "--feature-gates="
 	for commandLine, change := range map[string]func(*opts){
@@ -61,6 +64,11 @@ func TestEachFlagReachesItsOwnFieldOfTheController(t *testing.T) {
 		"--max-rendered-bytes=1.5Gi":                       func(o *opts) { o.Limits.RenderedBytes = 3 << 29 },
 		"--max-template-bytes=7k":                          func(o *opts) { o.Limits.TemplateBytes = 7000 },
 		"--max-decompressed-bytes=7":                       func(o *opts) { o.Limits.DecompressedBytes = 7 },
+		"--max-http-reply-bytes=7":                         func(o *opts) { o.Limits.HTTPReplyBytes = 7 },
+		"--ref-objects-available-scope=namespace":          func(o *opts) { o.RefObjects.Scope = "namespace" },
+		gates + "EnableSuspendOnFailure=true":              func(o *opts) { o.SuspendOnFailure = true },
+		gates + "ApplyResourceByReplace=true":              func(o *opts) { o.ReplaceByDefault = true },
+		gates + "DeprecatedPolicySpec=true":                func(o *opts) { o.DeprecatedPolicySpec = true },
 		gates + "PreDispatchDryRun=false":                  func(o *opts) { o.DryRun = false },
 		gates + "LegacyResourceOwnerValidation=true":       func(o *opts) { o.AdoptUnowned = true },
 		gates + "EnableApplicationStatusMetrics=true":      func(o *opts) { o.StatusMetrics = true },
