@@ -30,7 +30,7 @@ func (a *Applier) inheritFields(ctx context.Context, resource dynamic.ResourceIn
 	}
 	entries, helms := full.GetManagedFields(), sets.New[string]()
 	for i, entry := range entries {
-		if entry.Manager != oam.FieldManager && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:`+live.AnnotationReleaseName+`"`)) {
+		if entry.Manager != oam.FieldManager && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+live.AnnotationReleaseName+`"`)) {
 			helms.Insert(entry.Manager)
 			entries[i].Operation = metav1.ManagedFieldsOperationUpdate // Helm 4 applies, and only updates are moved
 		}

@@ -92,7 +92,7 @@ func TestPlace(t *testing.T) {
 func TestPlaceNamesTheFault(t *testing.T) {
 	for given, want := range map[string]string{
 		`override: {components: [{name: "("}]}`:      "components[0].name",
-		`override: {components: [{nmae: web}]}`:      "nmae",
+		`override: {components: [{title: web}]}`:     "title",
 		`topology: {clusters: local}`:                "clusters",
 		`replication: {keys: [a], selector: [typo]}`: "matches no component",
 		`replication: {keys: []}`:                    "keys is empty",

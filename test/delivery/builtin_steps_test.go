@@ -192,7 +192,7 @@ func TestBuiltInStepsOfObjects(t *testing.T) {
 			return fmt.Sprintf(`{name: %s, type: collect-service-endpoints, properties: %s, outputs: [{name: %[1]s, valueFrom: %[3]q}]}`, name, properties, valueFrom)
 		}
 		app := s.submitSteps([]v1beta1.Component{front}, `{type: apply-component, properties: {component: front}}`,
-			collect("port", "{port: 90, protocal: https}", "value.url"), collect("named", "{portName: web, components: [front]}", "value.url"),
+			collect("port", "{port: 90, protocal: https}", "value.url"), collect("named", "{portName: web, components: [front]}", "value.url"), //nolint:misspell // The parameter is spelt so.
 			collect("count", "{}", `"\(len(outputs.endpoints)) at \(value.endpoint.host)"`), exportStep("port", "named", "count"),
 			collect("outer", "{outer: true}", "value.url"))
 		s.waitImage("front", "i")

@@ -114,7 +114,7 @@ func TestRefObjects(t *testing.T) {
 		for properties, want := range map[string]string{
 			"{objects: [{resource: configmap, name: absent}]}":              "reading ConfigMap " + s.namespace + "/absent",
 			"{objects: [{resource: gizmo}]}":                                `no resource "gizmo"`,
-			"{objects: [{resource: configmap, nmae: a}]}":                   `unknown field "objects[0].nmae"`,
+			"{objects: [{resource: configmap, title: a}]}":                  `unknown field "objects[0].title"`,
 			"{objects: [{resource: configmap, cluster: far}]}":              `cluster "far" cannot be reached`,
 			"{objects: [{resource: configmap, selector: {a: b}}]}":          "DeprecatedObjectLabelSelector",
 			"{objects: [{apiVersion: v1, kind: ConfigMap}]}":                "LegacyObjectTypeIdentifier",

@@ -87,7 +87,7 @@ func (c *caller) doVar(ctx context.Context, params varParams) (call.Reply, error
 	if err != nil {
 		return call.Reply{}, err
 	}
-	if params.Method == "Put" {
+	if params.Method == "Put" { //nolint:usestdlibvars // It is no HTTP method.
 		if params.Value == nil {
 			return call.Reply{}, &render.InvalidError{Problem: "Put needs a value"}
 		}
