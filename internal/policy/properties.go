@@ -15,9 +15,9 @@ type plainProperties struct {
 	into *[]rule
 }
 
-func (p *plainProperties) addTo(*Rules) error {
+func (p *plainProperties) addTo(*Rules) (unknown, fault error) {
 	*p.into = append(*p.into, p.Rules...)
-	return nil
+	return nil, nil
 }
 
 type onceProperties struct {
@@ -35,7 +35,7 @@ type onceRule struct {
 	kept Kept
 }
 
-func (p *onceProperties) addTo(r *Rules) (fault error) {
+func (p *onceProperties) addTo(r *Rules) (unknown, fault error) {
 	r.onceEnabled = r.onceEnabled || p.Enable
 	for i, rule := range p.Rules {
 		if strategy := rule.Strategy; strategy != nil {
@@ -44,12 +44,12 @@ func (p *onceProperties) addTo(r *Rules) (fault error) {
 				OnUpdate: strategy.Affect != "onStateKeep", OnRepair: strategy.Affect != "onUpdate",
 				Whole: err != nil || slices.Contains(strategy.Path, "*"), Paths: strategy.Path,
 			}
-			fault = cmp.Or(fault, inRule(i, "strategy.path", err),
-				inRule(i, "strategy.affect", oneOf(strategy.Affect, "onUpdate", "onStateKeep", "always")))
+			fault = cmp.Or(fault, inRule(i, "strategy.path", err))
+			unknown = cmp.Or(unknown, inRule(i, "strategy.affect", oneOf(strategy.Affect, "onUpdate", "onStateKeep", "always")))
 		}
 		r.once = append(r.once, rule)
 	}
-	return fault
+	return unknown, fault
 }
 
 type collectProperties struct {
@@ -66,7 +66,7 @@ type collectRule struct {
 	Propagation Propagation `json:"propagation"`
 }
 
-func (p *collectProperties) addTo(r *Rules) (fault error) {
+func (p *collectProperties) addTo(r *Rules) (unknown, fault error) {
 	if limit := p.ApplicationRevisionLimit; r.RevisionLimit == nil && limit != nil && *limit >= 0 {
 		r.RevisionLimit = limit
 	}
@@ -74,14 +74,14 @@ func (p *collectProperties) addTo(r *Rules) (fault error) {
 	r.ContinueOnFailure = r.ContinueOnFailure || p.ContinueOnFailure
 	r.ByDependency = r.ByDependency || p.Order == "dependency"
 	if err := oneOf(p.Order, "dependency"); err != nil {
-		fault = fmt.Errorf("order: %w", err)
+		unknown = fmt.Errorf("order: %w", err)
 	}
 	for i, rule := range p.Rules {
-		fault = cmp.Or(fault, inRule(i, "strategy", oneOf(rule.Strategy, OnAppUpdate, OnAppDelete, Never)),
+		unknown = cmp.Or(unknown, inRule(i, "strategy", oneOf(rule.Strategy, OnAppUpdate, OnAppDelete, Never)),
 			inRule(i, "propagation", oneOf(rule.Propagation, Orphan, Cascading)))
 	}
 	r.collect = append(r.collect, p.Rules...)
-	return fault
+	return unknown, nil
 }
 
 type updateProperties struct {
@@ -96,13 +96,13 @@ type updateRule struct {
 	} `json:"strategy"`
 }
 
-func (p *updateProperties) addTo(r *Rules) (fault error) {
+func (p *updateProperties) addTo(r *Rules) (unknown, fault error) {
 	for i, rule := range p.Rules {
-		fault = cmp.Or(fault, inRule(i, "strategy.recreateFields", checkPaths(rule.Strategy.RecreateFields)),
-			inRule(i, "strategy.op", oneOf(rule.Strategy.Op, Patch, Replace)))
+		fault = cmp.Or(fault, inRule(i, "strategy.recreateFields", checkPaths(rule.Strategy.RecreateFields)))
+		unknown = cmp.Or(unknown, inRule(i, "strategy.op", oneOf(rule.Strategy.Op, Patch, Replace)))
 	}
 	r.update = append(r.update, p.Rules...)
-	return fault
+	return unknown, fault
 }
 
 func checkPaths(paths []string) (fault error) {

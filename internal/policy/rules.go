@@ -36,10 +36,10 @@ type Rules struct {
 
 	// Doubt is the fault of a policy that may be meant to save objects. While it is set, nothing may be deleted.
 	Doubt error
-	// Unknown names the properties that the other policies have and do not take.
+	// Unknown names the properties and values that the policies have and do not take.
 	Unknown []string
 
-	onceEnabled                bool
+	onceEnabled, mayBeReadOnly bool
 	once                       []onceRule
 	collect                    []collectRule
 	update                     []updateRule
@@ -63,13 +63,13 @@ func RulesOf(policies []v1beta1.ApplicationPolicy, labels map[string]string) (*R
 		}
 		blame := func(err error) error { return fmt.Errorf("policy %q: %w", cmp.Or(policy.Name, policy.Type), err) }
 		unknown, err := decodeLeniently(policy.Properties.Raw, properties)
-		err = cmp.Or(err, properties.addTo(r))
-		// vela-core ignores unknown properties. That is kept, except where a slip of the pen would cost an object.
-		if policy.Type == TypeGarbageCollect || policy.Type == TypeReadOnly {
-			if err = cmp.Or(err, unknown); err != nil {
-				r.Doubt = cmp.Or(r.Doubt, blame(err))
-			}
-		} else if unknown != nil {
+		unknownValue, fault := properties.addTo(r)
+		unknown, err = cmp.Or(unknown, unknownValue), cmp.Or(err, fault)
+		// vela-core ignores unknown properties and values, so they stop no delivery. But no slip of the pen may cost an object.
+		if slip := cmp.Or(err, unknown); slip != nil && (policy.Type == TypeGarbageCollect || policy.Type == TypeReadOnly) {
+			r.Doubt, r.mayBeReadOnly = cmp.Or(r.Doubt, blame(slip)), r.mayBeReadOnly || policy.Type == TypeReadOnly
+		}
+		if unknown != nil {
 			r.Unknown = append(r.Unknown, blame(unknown).Error())
 		}
 		if err != nil {
@@ -80,7 +80,9 @@ func RulesOf(policies []v1beta1.ApplicationPolicy, labels map[string]string) (*R
 }
 
 // ruleProperties are those of one policy, ready to be decoded into.
-type ruleProperties interface{ addTo(*Rules) error }
+type ruleProperties interface {
+	addTo(*Rules) (unknown, fault error)
+}
 
 func (r *Rules) propertiesFor(policyType string) ruleProperties {
 	switch policyType {

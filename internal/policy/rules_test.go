@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -87,6 +88,12 @@ func TestFaultyRules(t *testing.T) {
 		`resource-update {rules: [{strategy: {recreateFields: [""]}}]}`: {`recreateFields: cannot read ""`, false},
 	} {
 		rules, err := readRules(t, text)
+		// What vela-core ignores is only warned of.
+		if isUnknown := !strings.Contains(want.message, "expected") && !strings.Contains(want.message, "cannot read"); isUnknown != (err == nil) {
+			t.Errorf("%s gives the error %v", text, err)
+		} else if isUnknown {
+			err = errors.New(strings.Join(rules.Unknown, "; "))
+		}
 		if err == nil || !strings.Contains(err.Error(), want.message) || (rules.Doubt != nil) != want.doubt {
 			t.Errorf("%s gives the error %v and the doubt %v; want %+v", text, err, rules.Doubt, want)
 		}

@@ -67,7 +67,9 @@ func (r *Rules) For(subject Subject) Treatment {
 		t.Kept = once.kept
 	}
 	update, _ := firstMatch(r.update, subject)
-	t.Op, t.RecreateFields = update.Strategy.Op, update.Strategy.RecreateFields
+	if t.Op = update.Strategy.Op; !r.mayBeReadOnly {
+		t.RecreateFields = update.Strategy.RecreateFields
+	}
 	collect, _ := firstMatch(r.collect, subject)
 	t.Strategy = collect.Strategy
 	for _, rule := range r.collect {

@@ -171,8 +171,7 @@ func TestPolicyGarbageCollectSettings(t *testing.T) {
 func TestPolicyFaultsTurnNoProtectionOff(t *testing.T) {
 	s := newScene(t)
 	for name, fault := range map[string]struct{ rule, message string }{
-		"a wrong value":  {"strategy: nevr", `rules[0].strategy: "nevr" is not one of`},
-		"a wrong name":   {"stratgy: never", `unknown property "stratgy"`},
+		"a wrong number": {"strategy: 1", "expected string, got number"},
 		"the wrong type": {"strategy: [never]", "expected string, got array"},
 	} {
 		s.run(name, func(s *scene) {
@@ -191,9 +190,9 @@ func TestPolicyFaultsTurnNoProtectionOff(t *testing.T) {
 		})
 	}
 	s.run("a faulty policy that has delivered nothing", func(s *scene) {
-		app := withPolicies(s.app("app", note("note", "")), ruleFor(gc, "note", "strategy: nevr"))
+		app := withPolicies(s.app("app", note("note", "")), ruleFor(gc, "note", "strategy: [never]"))
 		s.create(app)
-		s.waitMessage(app, "nevr")
+		s.waitMessage(app, "expected string")
 		s.remove(app)
 	})
 	s.run("the policy and the revision are gone", func(s *scene) {

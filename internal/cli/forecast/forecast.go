@@ -121,6 +121,9 @@ func (j *job) run(ctx context.Context) (err error) {
 	if j.rules, err = policy.RulesOf(subject.Spec.Policies, subject.Labels); err != nil {
 		return err
 	}
+	if j.rules.Doubt != nil {
+		j.notef("nothing is deleted until this is corrected: %v", j.rules.Doubt)
+	}
 	ledger, err := j.Inspector.Ledger(ctx, j.app)
 	if err != nil {
 		return err
