@@ -34,6 +34,7 @@ func (d *Delivery) Health(ctx context.Context, unit Unit) Verdict {
 	var trouble []fault
 	var workload *live.Object
 	var ended bool
+	var sensitive []int
 	var unfinished string
 	for _, entry := range d.entriesOf(unit) {
 		if entry.Deleted {
@@ -56,6 +57,9 @@ func (d *Delivery) Health(ctx context.Context, unit Unit) Verdict {
 		case object.Helm.Unfinished != "":
 			trouble, unfinished = append(trouble, fault{entry.Trait, object.Helm.Unfinished}), object.Helm.Unfinished
 		default:
+			if tracker.NotesOf(entry).Sensitive {
+				sensitive = append(sensitive, len(input.Objects))
+			}
 			key, traitIndex := outputOf(entry, object)
 			input.Objects = append(input.Objects, health.Object{Trait: entry.Trait, Key: key, TraitIndex: traitIndex, JSON: object.JSON})
 			if entry.Trait == "" {
@@ -63,7 +67,7 @@ func (d *Delivery) Health(ctx context.Context, unit Unit) Verdict {
 			}
 		}
 	}
-	status, err := d.shared.Checker.Component(ctx, input)
+	status, err := d.shared.Checker.Discreetly(ctx, input, sensitive)
 	if err != nil {
 		status = v1beta1.ComponentStatus{Name: site.Component, Namespace: input.Namespace, Cluster: input.Cluster}
 		trouble = append(trouble, fault{message: fmt.Sprintf("checking health: %v", d.NoteSlow(err))})
@@ -78,7 +82,7 @@ func (d *Delivery) Health(ctx context.Context, unit Unit) Verdict {
 	}
 	verdict := Verdict{ComponentStatus: status, Cause: unfinished}
 	if workload != nil && unfinished == "" && !status.WorkloadHealthy {
-		if verdict.Cause = d.diagnose(ctx, site.Cluster, workload); verdict.Cause != "" {
+		if verdict.Cause = d.diagnose(ctx, site.Cluster, workload, len(sensitive) > 0); verdict.Cause != "" {
 			verdict.Message = strings.TrimPrefix(verdict.Message+"; "+verdict.Cause, "; ")
 		}
 	}

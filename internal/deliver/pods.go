@@ -22,7 +22,8 @@ const (
 )
 
 // diagnose says what is wrong with the pods of an unhealthy workload, if they show it. A failure to ask leaves the cause unsaid.
-func (d *Delivery) diagnose(ctx context.Context, cluster string, workload *live.Object) string {
+// With sensitive it gives only the reason, since the kubelet's message quotes the pod's spec.
+func (d *Delivery) diagnose(ctx context.Context, cluster string, workload *live.Object, sensitive bool) string {
 	var selecting struct {
 		Spec struct {
 			Selector metav1.LabelSelector `json:"selector"`
@@ -56,6 +57,9 @@ func (d *Delivery) diagnose(ctx context.Context, cluster string, workload *live.
 			continue
 		}
 		if trouble := troubleOf(&pod); trouble != "" {
+			if sensitive {
+				trouble, _, _ = strings.Cut(trouble, ": ")
+			}
 			return fmt.Sprintf("pod %s: %s", pod.Name, strings.TrimSuffix(trouble, ": "))
 		}
 	}
