@@ -14,6 +14,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/apply"
 	"mizzen.dev/mizzen/internal/catalog"
 	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/live"
@@ -100,7 +101,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	err = act(actCtx)
 	// Outside the time limit, so that a pass that ran out of it can still say so and keep its progress.
 	saveErr := p.saveStatus(ctx)
-	if p.irrevocable && apierrors.IsConflict(saveErr) {
+	if p.irrevocable && apply.IsTransient(saveErr) {
 		saveErr = errors.Join(saveErr, p.saveProgress(ctx))
 	}
 	return p.result(ctx, errors.Join(err, saveErr))

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/apply"
 	"mizzen.dev/mizzen/internal/workflow"
 )
 
@@ -44,9 +45,9 @@ func (p *pass) checkpoint(ctx context.Context) error {
 	return p.saveStatus(ctx)
 }
 
-// saveProgress stores which steps are done after another write has come first, so that they do not run again.
+// saveProgress stores which steps are done after another write has come first or ours has failed, so that they do not run again.
 func (p *pass) saveProgress(ctx context.Context) error {
-	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+	return retry.OnError(retry.DefaultBackoff, apply.IsTransient, func() error {
 		theirs := &v1beta1.Application{}
 		if err := p.uncached.Get(ctx, client.ObjectKeyFromObject(p.app), theirs); err != nil || theirs.UID != p.app.UID {
 			return client.IgnoreNotFound(err)

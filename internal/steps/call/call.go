@@ -53,7 +53,8 @@ type Call struct {
 // Runner is what the runner does for the function of one call.
 type Runner interface {
 	// Note returns what this call has remembered under a key, in this or an earlier evaluation of the step.
-	Note(key string) (value string, found bool)
+	// After an error nothing is known, so the call must have no effect.
+	Note(key string) (value string, found bool, err error)
 	// Remember stores a note in the workflow's context. It must hold nothing from a Secret.
 	Remember(key, value string)
 	// Patch applies the CUE value at a path below the call's inputs to an object, with its patch directives.

@@ -49,8 +49,8 @@ type params struct {
 
 // send sends once, however often the step is evaluated while it waits or is tried again.
 func (s sender) send(ctx context.Context, c *call.Call, p params) (call.Reply, error) {
-	if _, sent := c.Note(noteSent); sent {
-		return call.Reply{}, nil
+	if _, sent, err := c.Note(noteSent); sent || err != nil {
+		return call.Reply{}, err
 	}
 	m, err := compose(p, time.Now())
 	if err != nil {

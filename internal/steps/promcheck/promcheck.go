@@ -63,13 +63,16 @@ func (k checker) check(ctx context.Context, c *call.Call, p params) (v verdict, 
 	}
 	value, err := query(ctx, k.client, p.Endpoint, p.Query)
 	if err != nil {
-		if _, found := c.Note(noteStreak); found {
+		if _, found, _ := c.Note(noteStreak); found {
 			c.Remember(noteStreak, "") // time in which nothing could be seen proves nothing
 		}
 		return v, err
 	}
 	holds := condition.holds(value)
-	lasted := k.streak(c, holds)
+	lasted, err := k.streak(c, holds)
+	if err != nil {
+		return v, err
+	}
 	// The message tells no time, so that a check which finds the same causes no write.
 	seen := "the query gives " + strconv.FormatFloat(value, 'f', -1, 64)
 	switch {
@@ -85,16 +88,19 @@ func (k checker) check(ctx context.Context, c *call.Call, p params) (v verdict, 
 }
 
 // streak returns for how long the checks have found the same as this one.
-func (k checker) streak(c *call.Call, holds bool) time.Duration {
+func (k checker) streak(c *call.Call, holds bool) (time.Duration, error) {
 	now, finding := k.now(), strconv.FormatBool(holds)+" "
-	note, _ := c.Note(noteStreak)
+	note, _, err := c.Note(noteStreak)
+	if err != nil {
+		return 0, err
+	}
 	if text, same := strings.CutPrefix(note, finding); same {
 		if since, err := time.Parse(time.RFC3339Nano, text); err == nil {
-			return now.Sub(since)
+			return now.Sub(since), nil
 		}
 	}
 	c.Remember(noteStreak, finding+now.UTC().Format(time.RFC3339Nano))
-	return 0
+	return 0, nil
 }
 
 func parseDuration(field, text string) (time.Duration, error) {

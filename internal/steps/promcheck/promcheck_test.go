@@ -19,8 +19,12 @@ type notebook struct {
 	notes map[string]string
 }
 
-func (n notebook) Note(key string) (string, bool) { value, found := n.notes[key]; return value, found }
-func (n notebook) Remember(key, value string)     { n.notes[key] = value }
+func (n notebook) Note(key string) (string, bool, error) {
+	value, found := n.notes[key]
+	return value, found, nil
+}
+
+func (n notebook) Remember(key, value string) { n.notes[key] = value }
 
 var testClient = web.Client{Transport: web.Transport(nil), Timeout: time.Minute, ReplyBytes: 1000}
 

@@ -24,9 +24,8 @@ type caller struct {
 	*evaluation
 	site     cueeval.Site
 	hasPatch bool
-	// ctx serves the methods that take none, and err is what they could not return.
+	// ctx serves the methods that take none.
 	ctx context.Context
-	err error
 }
 
 var plainKey = regexp.MustCompile(`^[-_a-zA-Z0-9]{1,100}$`)
@@ -43,17 +42,24 @@ func (c *caller) key(note string) string {
 	return c.task.Status.ID + "." + field + "." + note
 }
 
-func (c *caller) Note(key string) (value string, found bool) {
-	if _, c.err = c.open(c.ctx); c.err == nil {
-		value, found = c.context.plain[c.key(key)]
+func (c *caller) Note(key string) (value string, found bool, err error) {
+	held, err := c.open(c.ctx)
+	if err != nil {
+		return "", false, err
 	}
-	return value, found
+	if value, found = c.Memory.notes[c.key(key)]; found {
+		held.note(c.key(key), value, false)
+	}
+	value, found = held.plain[c.key(key)]
+	return value, found, nil
 }
 
 func (c *caller) Remember(key, value string) {
-	if _, c.err = c.open(c.ctx); c.err == nil {
-		c.context.note(c.key(key), value, false)
+	if c.Memory.notes == nil {
+		c.Memory.notes = map[string]string{}
 	}
+	c.Memory.notes[c.key(key)] = value
+	_, _, _ = c.Note(key) // which puts it into the context, now or when it is next asked for
 }
 
 func (c *caller) Variable(ctx context.Context, path string) (value json.RawMessage, sensitive bool, err error) {

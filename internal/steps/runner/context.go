@@ -134,8 +134,8 @@ func (c *runContext) forget(key string) {
 
 // Save stores what has changed. It must succeed before status records a step that made the change.
 func (r *Run) Save(ctx context.Context) error {
-	c := r.context
-	if c == nil || c.changes == c.saved {
+	c, unsaved := r.context, r.unsaved
+	if r.unsaved = nil; c == nil || c.changes == c.saved {
 		return nil
 	}
 	for _, sensitive := range []bool{false, true} {
@@ -151,6 +151,9 @@ func (r *Run) Save(ctx context.Context) error {
 	}
 	if err := r.store(ctx, &c.stored); err != nil {
 		r.context = nil // what could not be stored must not keep later steps from storing theirs
+		for step, calls := range unsaved {
+			r.Memory.park(step, calls)
+		}
 		return fmt.Errorf("saving the run's context: %w", err)
 	}
 	c.saved = c.changes

@@ -32,8 +32,10 @@ type Runner struct {
 
 // Memory is what is kept of an Application's run between passes. Its zero value is ready for use.
 type Memory struct {
-	// parked holds, by step ID, the calls that were made before an evaluation turned out slow.
-	parked  map[string]session
+	// parked holds, by step ID, the calls that were made before an evaluation turned out slow or could not be stored.
+	parked map[string]session
+	// notes are those of calls, in case the context could not take them.
+	notes   map[string]string
 	context *stored
 }
 
@@ -45,6 +47,15 @@ type Run struct {
 	Memory   *Memory
 
 	context *runContext
+	// unsaved holds, by step ID, the calls of the steps that have ended or suspended since the last Save.
+	unsaved map[string]session
+}
+
+func (m *Memory) park(step string, calls session) {
+	if m.parked == nil {
+		m.parked = map[string]session{}
+	}
+	m.parked[step] = calls
 }
 
 // Attempt is what came of one try of a step. The outcome counts only if Err is nil.

@@ -61,7 +61,7 @@ func (c *caller) suspend(ctx context.Context, params suspendParams) (call.Reply,
 	_, fired := held.plain[c.key(noteSuspendTime)]
 	if noted := held.plain[c.key(noteBefore)]; noted == passed {
 		return call.Reply{}, nil
-	} else if fired && state.Reason == v1beta1.StepReasonSuspend && noted != before {
+	} else if fired && state.Reason == v1beta1.StepReasonSuspend && noted != before || c.wasLeftResumed(held) {
 		held.note(c.key(noteBefore), passed, false)
 		held.forget(state.ID + noteResumeTime)
 		return call.Reply{}, nil
@@ -83,6 +83,19 @@ func (c *caller) suspend(ctx context.Context, params suspendParams) (call.Reply,
 	held.note(c.key(noteBefore), before, false)
 	c.end = &attempt
 	return call.Reply{}, c.keepResults()
+}
+
+// wasLeftResumed reports whether vela-core has suspended the step at this call, and it has gone on since.
+// vela-core names a call by its last label, and makes no note of what came before.
+func (c *caller) wasLeftResumed(held *runContext) bool {
+	path, state := c.site.Path, c.task.Status
+	if len(path) == 0 || path[len(path)-1].Name == nil {
+		return false
+	}
+	prefix := state.ID + "." + *path[len(path)-1].Name + "."
+	_, fired := held.plain[prefix+noteSuspendTime]
+	_, ours := held.plain[prefix+noteBefore]
+	return fired && !ours && (state.Phase == v1beta1.StepRunning || state.Reason == v1beta1.StepReasonSuspend)
 }
 
 // keepResults stores the results that precede a suspension, so that their calls are made once.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
@@ -49,7 +50,7 @@ type evaluation struct {
 
 // Template tries a step that has a template.
 func (r *Run) Template(ctx context.Context, task workflow.Task) Attempt {
-	e := &evaluation{Run: r, task: task}
+	e, changes := &evaluation{Run: r, task: task}, r.Changes()
 	if attempt, still := e.stillSuspended(ctx); still {
 		return attempt
 	}
@@ -58,7 +59,8 @@ func (r *Run) Template(ctx context.Context, task workflow.Task) Attempt {
 	}
 	awaited := maps.Clone(r.Delivery.Awaited)
 	attempt := e.run(ctx)
-	if attempt.Err == nil && attempt.Phase != v1beta1.StepRunning {
+	ended := attempt.Err == nil && attempt.Phase != v1beta1.StepRunning
+	if ended {
 		r.Delivery.Awaited = awaited // it waits for nothing that it has read
 	}
 	if _, slow := errors.AsType[*cueeval.SlowError](attempt.Err); !slow {
@@ -70,12 +72,18 @@ func (r *Run) Template(ctx context.Context, task workflow.Task) Attempt {
 		attempt.Message = cmp.Or(attempt.Message, problem)
 		e.dropResults()
 	}
-	if _, slow := errors.AsType[*cueeval.SlowError](attempt.Err); slow {
+	again := session{results: slices.Clone(e.settled), settled: e.settled, secret: e.secret, called: e.called}
+	switch _, slow := errors.AsType[*cueeval.SlowError](attempt.Err); {
+	case slow:
 		// Made anew, the calls would repeat their effects, and any change in a reply would be slow again.
-		if r.Memory.parked == nil {
-			r.Memory.parked = map[string]session{}
+		r.Memory.park(task.Status.ID, e.session)
+	case ended && attempt.Err != nil:
+		r.Memory.park(task.Status.ID, again) // only its outputs are missing
+	case ended && r.Changes() != changes:
+		if r.unsaved == nil {
+			r.unsaved = map[string]session{}
 		}
-		r.Memory.parked[task.Status.ID] = e.session
+		r.unsaved[task.Status.ID] = again
 	}
 	attempt.Called = e.called
 	return attempt
@@ -180,6 +188,5 @@ func (e *evaluation) invoke(ctx context.Context, from *caller, c cueeval.Call) (
 		return call.Reply{}, &render.InvalidError{Problem: "there is no such function, and no Package of that name has a provider"}
 	}
 	from.ctx = ctx
-	reply, err := function(ctx, &call.Call{Delivery: e.Delivery, Step: e.task.Status, Sensitive: e.secret, Runner: from}, c.Params)
-	return reply, cmp.Or(from.err, err)
+	return function(ctx, &call.Call{Delivery: e.Delivery, Step: e.task.Status, Sensitive: e.secret, Runner: from}, c.Params)
 }
