@@ -20,6 +20,8 @@ type Leftovers struct {
 	Deleting []live.Ref
 	// Unconfirmed wait for a person.
 	Unconfirmed []*apply.UnconfirmedError
+	// Serving counts those that stay because the run may not have reached them.
+	Serving int
 }
 
 // IsEmpty reports whether the collection has ended.
@@ -67,7 +69,7 @@ func (d *Delivery) newCollection(trackers []*tracker.Tracker, entries []v1beta1.
 // run removes the objects, and retires the trackers.
 func (c *collection) run(ctx context.Context) (Leftovers, error) {
 	c.removeInOrder(c.AsApplication(ctx))
-	var leftovers Leftovers
+	leftovers := Leftovers{Serving: len(c.serving)}
 	var waiting []live.Ref
 	var errs []error
 	left := map[live.Key]*item{}

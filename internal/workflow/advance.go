@@ -65,6 +65,7 @@ func (p *Plan) Advance(status *v1beta1.WorkflowStatus, now metav1.Time, executor
 		return timeout
 	}
 	r.executor = executor
+	r.reviewFailures()
 	r.timeOut()
 	r.release()
 	for going := true; going; {
@@ -107,6 +108,8 @@ func (r *run) reach(node int) {
 	step := &r.Steps[i]
 	switch {
 	case r.isFinal(i):
+	case r.held[i]:
+		return
 	case node == endOf(i):
 		if !r.close(i) {
 			return

@@ -50,6 +50,20 @@ func timedOut(state v1beta1.SubStepStatus, message string) Outcome {
 	return Outcome{Phase: v1beta1.StepFailed, Reason: v1beta1.StepReasonTimeout, Message: message}
 }
 
+// reviewFailures deals with the failures that have suspended the run. Until it is resumed they are not tried again,
+// though another step's own suspension has it evaluated. After that, each has its whole time anew.
+func (r *run) reviewFailures() {
+	for i, state := range r.states {
+		switch {
+		case !IsFinal(state) || r.isFinal(i):
+		case r.status.Suspend:
+			r.held[i], r.stalled = true, true
+		default:
+			r.states[i].FirstExecuteTime = r.now
+		}
+	}
+}
+
 // timeOut fails the steps that have had their time. A group takes its members with it.
 func (r *run) timeOut() {
 	for i := range r.Steps {
@@ -60,7 +74,7 @@ func (r *run) timeOut() {
 		for _, j := range append([]int{i}, r.Steps[i].members...) {
 			if !IsFinal(r.states[j]) {
 				r.set(j, timedOut(r.states[j], message))
-				r.stalled = r.stalled || r.SuspendOnFailure
+				r.held[j], r.stalled = true, r.stalled || r.SuspendOnFailure
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -14,6 +15,8 @@ import (
 const (
 	stepIDLength   = 10
 	pendingOnInput = "Pending on Input: "
+	// ConditionFailed starts the message of a step that was skipped because its "if" has no value.
+	ConditionFailed = "pre check error: "
 	// suspendedByFailure is vela-core's wording, which tools look for.
 	suspendedByFailure = "The workflow suspends automatically because the failed times of steps have reached the limit"
 )
@@ -35,6 +38,8 @@ type run struct {
 	// opened groups have started. undecided steps have a condition that could not be evaluated yet.
 	opened, undecided     map[int]bool
 	spoiled, afterFailure memo
+	// held steps have failed, and wait for the run to be resumed.
+	held map[int]bool
 	// stopped is set once a user or a step has terminated the run; stalled once a failure has suspended it.
 	stopped, stalled bool
 	// unsaved is set while status lacks something that a crash must not lose.
@@ -45,7 +50,7 @@ func (p *Plan) resume(status *v1beta1.WorkflowStatus, now metav1.Time) *run {
 	stored := States(status)
 	r := &run{
 		Plan: p, status: status, now: now, states: make([]v1beta1.SubStepStatus, len(p.Steps)),
-		opened: map[int]bool{}, undecided: map[int]bool{}, spoiled: memo{}, afterFailure: memo{},
+		opened: map[int]bool{}, undecided: map[int]bool{}, held: map[int]bool{}, spoiled: memo{}, afterFailure: memo{},
 	}
 	for i := range p.Steps {
 		r.states[i] = stored[p.Steps[i].Name]
@@ -81,6 +86,16 @@ func IsFinal(state v1beta1.SubStepStatus) bool {
 // Succeeded reports whether a run has ended well.
 func Succeeded(status *v1beta1.WorkflowStatus) bool {
 	return status != nil && status.Finished && status.Phase == v1beta1.WorkflowSucceeded
+}
+
+// Undecided names the first step that was skipped only for an error in its condition, if there is one.
+func Undecided(status *v1beta1.WorkflowStatus) string {
+	for _, state := range statesIn(status, "") {
+		if state.Phase == v1beta1.StepSkipped && strings.HasPrefix(state.Message, ConditionFailed) {
+			return state.Name
+		}
+	}
+	return ""
 }
 
 func isSuspendedByItself(state v1beta1.SubStepStatus) bool {
@@ -175,7 +190,7 @@ func (r *run) summarise(group int) Outcome {
 func (r *run) markPending() {
 	for i := range r.Steps {
 		step := &r.Steps[i]
-		if r.blockers[startOf(i)] == 0 || r.isFinal(i) || step.previous != none && !r.isFinal(step.previous) || step.parent != none && !r.opened[step.parent] {
+		if r.blockers[startOf(i)] == 0 || r.isFinal(i) || r.held[i] || step.previous != none && !r.isFinal(step.previous) || step.parent != none && !r.opened[step.parent] {
 			continue
 		}
 		for _, node := range r.graph.after[startOf(i)] {

@@ -177,6 +177,25 @@ func TestAFailureCanSuspendTheRunUntilItIsResumed(t *testing.T) {
 	expectRun(t, status, "succeeded: a=succeeded b=succeeded")
 }
 
+func TestATimeOutThatSuspendsTheRunWaitsForAResumeAndThenStartsAnew(t *testing.T) {
+	plan, status := begin(t, steps(t, "DAG", `{name: a, type: suspend, timeout: 1m}, {name: b, type: suspend}`))
+	plan.SuspendOnFailure = true
+	now := metav1.NewTime(plan.Advance(status, start, byType))
+	for range 2 {
+		if wake := plan.Advance(status, now, byType); !wake.IsZero() {
+			t.Errorf("the run wants to wake at %s", wake)
+		}
+		expectRun(t, status, "suspending: a=failed b=suspending")
+	}
+	if err := workflow.Resume(status, ""); err != nil {
+		t.Fatal(err)
+	}
+	if wake := plan.Advance(status, now, byType); wake.Sub(now.Time) != time.Minute {
+		t.Errorf("at %s the run wants to wake at %s", now, wake)
+	}
+	expectRun(t, status, "suspending: a=suspending b=succeeded")
+}
+
 // recorder notes the status at each checkpoint.
 type recorder struct {
 	each

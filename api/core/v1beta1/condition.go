@@ -22,7 +22,7 @@ const (
 	ConditionStateKeep ConditionType = "StateKeep"
 	// ConditionRolledBack is set after a failed run under a release policy that asks for rollback.
 	ConditionRolledBack ConditionType = "RolledBack"
-	// ConditionDeletionHeld is set while deletion protection keeps an object that is no longer wanted.
+	// ConditionDeletionHeld is set while deletion protection, or a mistake, keeps an object that no run delivers.
 	ConditionDeletionHeld ConditionType = "DeletionHeld"
 )
 

@@ -103,7 +103,7 @@ func (p *pass) repair(ctx context.Context) error {
 		p.memory.nextRepair = now.Add(p.resyncPeriod())
 	}
 	p.memory.disputes.MaxDelay = p.resyncPeriod()
-	repaired, err := p.delivery.Repair(ctx, !once && !p.rolledBack && (!workflow.Succeeded(run) || p.overtaken), &p.memory.disputes, now)
+	repaired, err := p.delivery.Repair(ctx, !once && !p.rolledBack && (!workflow.Succeeded(run) || p.overtaken || workflow.Undecided(run) != ""), &p.memory.disputes, now)
 	if err != nil {
 		p.memory.nextRepair = time.Time{}
 	}
@@ -167,7 +167,32 @@ func (p *pass) sweep(ctx context.Context, repairErr error) ([]live.Ref, error) {
 		p.app.Status.Conditions.Remove(v1beta1.ConditionDeletionHeld)
 		return nil, nil
 	}
-	return p.reportLeftovers(p.delivery.Sweep(ctx, !complete, p.confirm))
+	if p.rolledBack {
+		run = p.delivery.Revision.Object.Status.Workflow
+	}
+	// An error in a condition does not say that the step's objects are unwanted.
+	var undecided string
+	if complete && run != nil {
+		undecided = workflow.Undecided(run)
+	}
+	left, err := p.delivery.Sweep(ctx, !complete || undecided != "", p.confirm)
+	if _, faulty := errors.AsType[*deliver.PolicyError](err); faulty {
+		p.holdDeletion(err.Error())
+		return nil, nil
+	}
+	if undecided != "" && left.Serving > 0 && len(left.Unconfirmed) == 0 {
+		p.holdDeletion(fmt.Sprintf("Objects of earlier revisions are kept, because the condition of step %q could not be evaluated", undecided))
+		return left.Deleting, err
+	}
+	return p.reportLeftovers(left, err)
+}
+
+// holdDeletion warns that a mistake keeps objects which may be unwanted. What is wanted is no less ready for that.
+func (p *pass) holdDeletion(message string) {
+	if p.stored.Conditions.Get(v1beta1.ConditionDeletionHeld).Message != shorten(message) {
+		p.announce(corev1.EventTypeWarning, "DeletionHeld", message)
+	}
+	p.setCondition(v1beta1.ConditionDeletionHeld, corev1.ConditionTrue, v1beta1.ReasonReconcileError, message)
 }
 
 // reportLeftovers shows what deletion protection holds. It returns what is being deleted and, if only a person can end the

@@ -22,7 +22,8 @@ func (p *pass) releasePolicy() policy.Release {
 }
 
 // enforceDeadline fails a run that has had its time. It comes after the steps, so that they have had a last look.
-func (p *pass) enforceDeadline(plan *workflow.Plan, run *v1beta1.WorkflowStatus) {
+// obstacle is what has kept them from that, if anything.
+func (p *pass) enforceDeadline(plan *workflow.Plan, run *v1beta1.WorkflowStatus, obstacle error) {
 	limit := p.releasePolicy().Deadline
 	if limit == 0 || run.Finished {
 		return
@@ -32,7 +33,11 @@ func (p *pass) enforceDeadline(plan *workflow.Plan, run *v1beta1.WorkflowStatus)
 		p.wakeAt(deadline)
 		return
 	}
-	plan.Expire(run, p.now, fmt.Sprintf("the run passed its deadline of %s", limit))
+	message := fmt.Sprintf("the run passed its deadline of %s", limit)
+	if obstacle != nil {
+		message = shorten(message + ": " + obstacle.Error())
+	}
+	plan.Expire(run, p.now, message)
 }
 
 func isRolledBack(status *v1beta1.ApplicationStatus) bool {

@@ -104,14 +104,16 @@ func (p *pass) advance(ctx context.Context) *blockage {
 		}
 	}
 	if !run.Finished {
-		if blocked := p.applyPolicies(ctx); blocked != nil {
+		blocked := p.applyPolicies(ctx)
+		if blocked == nil {
+			steps := &executor{pass: p, ctx: ctx, run: p.runOf(run)}
+			if p.wakeAt(plan.Advance(run, p.now, steps)); steps.err != nil {
+				return blockedAt(stageRun, steps.err)
+			}
+		}
+		if p.enforceDeadline(plan, run, blocked.cause()); blocked != nil && !run.Finished {
 			return blocked
 		}
-		steps := &executor{pass: p, ctx: ctx, run: p.runOf(run)}
-		if p.wakeAt(plan.Advance(run, p.now, steps)); steps.err != nil {
-			return blockedAt(stageRun, steps.err)
-		}
-		p.enforceDeadline(plan, run)
 	}
 	if run.Finished {
 		p.finish(run)

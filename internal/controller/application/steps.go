@@ -44,7 +44,7 @@ func (e *executor) Decide(task workflow.Task, states []v1beta1.SubStepStatus) (b
 	case final.Reason != v1beta1.StepReasonSkip:
 		return false, e.failed(task, err)
 	default:
-		skipped.Message = shorten("pre check error: " + err.Error())
+		skipped.Message = shorten(workflow.ConditionFailed + err.Error())
 		return false, skipped
 	}
 }

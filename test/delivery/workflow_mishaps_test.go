@@ -1,0 +1,163 @@
+package delivery_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/test/mailserver"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
+func TestMistakesInARunCostNoObject(t *testing.T) {
+	isHeld := func(app *v1beta1.Application) bool {
+		return app.Status.Conditions.Get(v1beta1.ConditionDeletionHeld).Status == corev1.ConditionTrue
+	}
+
+	t.Run("a condition that cannot be evaluated", func(t *testing.T) {
+		s := newScene(t)
+		app := s.deliver("app", note("note", "one"), note("dropped", ""))
+		kept := read(s, s.configMap("note"))
+		deployIf := func(condition string) {
+			env.Update(s, app, func() {
+				app.Spec.Components = []v1beta1.Component{note("note", "two")}
+				inSteps(app, `{name: deploy, type: deploy, if: '`+condition+`'}`)
+			})
+			s.waitRunning(app)
+		}
+		deployIf(`contxt.name == "app"`)
+		env.WaitGone(s, s.configMap("dropped"))
+		s.requireKept(kept)
+		s.waitEvent(app, corev1.EventTypeWarning, "DeletionHeld", `step "deploy"`)
+		s.requireRecreated(kept)
+		s.requireQuiet()
+		deployIf(`context.name == "other"`)
+		env.WaitGone(s, s.configMap("note"))
+		s.equal("deletion is held", false, isHeld(app))
+	})
+
+	for name, rule := range map[string]string{"an unknown property": "stratgy: never", "an unknown value": "strategy: nevr"} {
+		t.Run(name+" of garbage-collect", func(t *testing.T) {
+			s := newScene(t)
+			faulty := ruleFor(gc, "note", rule)
+			app := s.deliverUnder(faulty, note("note", ""))
+			s.waitEvent(app, corev1.EventTypeWarning, "UnknownProperty", `policy "garbage-collect"`)
+			kept := read(s, s.configMap("note"))
+			s.release(app, note("other", ""))
+			s.equal("deletion is held", true, isHeld(app))
+			s.requireQuiet()
+			s.delete(app)
+			s.waitPhase(app, v1beta1.PhaseDeleting)
+			s.waitMessage(app, "nothing is deleted until")
+			s.requireKept(kept)
+			s.rewrite(app, []v1beta1.ApplicationPolicy{ruleFor(gc, "note", "strategy: never")}, note("other", ""))
+			s.waitRemoved(app)
+			s.requireReleased(kept)
+		})
+	}
+}
+
+func TestUnusualRuns(t *testing.T) {
+	s := newScene(t)
+
+	s.run("a policy whose object is refused does not outlast the deadline", func(s *scene) {
+		s.create(&v1beta1.PolicyDefinition{ObjectMeta: s.meta("memo"), Spec: v1beta1.PolicyDefinitionSpec{
+			Schematic: &v1beta1.Schematic{CUE: &v1beta1.CUESchematic{Template: `output: {apiVersion: "v1", kind: "ConfigMap", data: "no key": ""}`}},
+		}})
+		app := withPolicies(s.app("app", note("note", "")), policyOf("memo", "{}"), policyOf("release", "{deadline: 1s}"))
+		s.create(app)
+		s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
+		s.waitMessage(app, "passed its deadline", "no key")
+	})
+
+	s.run("an approval that was given under vela-core holds", func(s *scene) {
+		s.stepType("gated", `import ("vela/builtin", "vela/multicluster")
+gate: hold: builtin.#Suspend
+deploy: multicluster.#Deploy & {$params: {policies: [], parallelism: 1, ignoreTerraformComponent: true}}`)
+		app := s.submitFlow(`steps: [{name: gated, type: gated}]`, web("web", "web:1"))
+		s.waitPhase(app, v1beta1.PhaseWorkflowSuspending)
+		s.resume(app)
+		s.waitStatus(app, "the wait for health", func() bool { return stepOf(app, "gated").Reason == v1beta1.StepReasonWait })
+		context := s.configMap("workflow-app-context")
+		env.Update(s, context, func() {
+			context.Data = map[string]string{stepOf(app, "gated").ID + ".hold.suspendTimeStamp": "2026-01-01T00:00:00Z"}
+		})
+		s.waitRunning(app)
+	})
+
+	s.run("status does not print what a Secret gave a component", func(s *scene) {
+		s.createAll(`{apiVersion: v1, kind: Secret, metadata: {name: key, namespace: ` + s.namespace + `}, stringData: {key: hunter2}}`)
+		s.stepType("read", `import ("encoding/base64", "vela/kube")
+read: kube.#Read & {$params: value: {apiVersion: "v1", kind: "Secret", metadata: {name: "key", namespace: context.namespace}}}
+key: "\(base64.Decode(null, read.$returns.value.data.key))"`)
+		s.define("telling", `output: {apiVersion: "v1", kind: "ConfigMap", data: text: parameter.text}`+"\nparameter: text: string")
+		definition := &v1beta1.ComponentDefinition{ObjectMeta: s.meta("telling")}
+		env.Update(s, definition, func() {
+			definition.Spec.Status = &v1beta1.StatusSnippets{
+				HealthPolicy: `isHealth: len(context.output.data.text) == 7`,
+				CustomStatus: `message: "\(context.output.metadata.name) has \(context.output.data.text)"`,
+				Details:      `text: context.output.data.text`,
+			}
+		})
+		s.settle()
+		app := s.submitFlow(`steps:
+- {name: read, type: read, outputs: [{name: key, valueFrom: key}]}
+- {name: use, type: apply-component, properties: {component: card}, inputs: [{from: key, parameterKey: text}]}`, component("card", "telling", "{}"))
+		s.waitRunning(app)
+		s.equal("the message", "card has (withheld)", app.Status.Services[0].Message)
+		s.equal("status has the value", false, strings.Contains(s.json(app.Status), "hunter2"))
+	})
+}
+
+func TestAFailedRequestRepeatsNoEffect(t *testing.T) {
+	s := newScene(t, "--max-workflow-wait-backoff-time=1")
+	toContext := func(write bool) testenv.Match {
+		return func(r testenv.Request) bool {
+			return r.Resource == "configmaps" && !r.IsWatch() && r.IsWrite() == write && (write || r.Name == "workflow-app-context")
+		}
+	}
+	for name, match := range map[string]testenv.Match{"read": toContext(false), "written": toContext(true)} {
+		s.run("a mail while the context cannot be "+name, func(s *scene) {
+			server := mailserver.Start(s, mailserver.Options{Mechanism: "PLAIN", Password: "sesame"})
+			counter := s.hitCounter()
+			s.stepType("mail", `import ("vela/builtin", "vela/email", "vela/http")`+fmt.Sprintf(`
+mail: email.#SendEmail & {$params: {
+	from: {address: "bot@example.com", password: "sesame", host: "127.0.0.1", port: %d}
+	to: ["ops@example.com"], content: {subject: "Released", body: "done"}
+}}
+`, server.Port)+counter.post("call")+`wait: builtin.#ConditionalWait & {$params: continue: call.$returns.body == "4"}`)
+			rule := s.proxy.Fail(s, http.StatusServiceUnavailable, match)
+			app := s.submitFlow(`steps: [{name: mail, type: mail}]`)
+			rule.WaitHits(s, 2)
+			rule.Lift()
+			s.waitRunning(app)
+			s.equal("mails", 1, len(server.Mails()))
+		})
+		s.run("a request whose outputs cannot be "+name, func(s *scene) {
+			counter := s.hitCounter()
+			s.stepType("call", "import \"vela/http\"\n"+counter.post("call"))
+			rule := s.proxy.Fail(s, http.StatusServiceUnavailable, match)
+			app := s.submitFlow(`steps: [{name: call, type: call, outputs: [{name: ticket, valueFrom: call.$returns.body}]}]`)
+			rule.WaitHits(s, 2)
+			rule.Lift()
+			s.waitRunning(app)
+			s.equal("calls", int64(1), counter.hits.Load())
+			s.equal("variables", `{"ticket":"1"}`, read(s, s.configMap("workflow-app-context")).Data["vars"])
+		})
+	}
+	s.run("a request whose status fails to be written once", func(s *scene) {
+		counter := s.hitCounter()
+		s.stepType("call", "import \"vela/http\"\n"+counter.post("call"))
+		var failed atomic.Bool
+		rule := s.proxy.Fail(s, http.StatusServiceUnavailable, func(r testenv.Request) bool {
+			return writesTo("applications")(r) && notCanary(r) && counter.hits.Load() > 0 && failed.CompareAndSwap(false, true)
+		})
+		s.waitRunning(s.submitFlow(`steps: [{name: call, type: call}]`))
+		s.equal("failures and calls", []int64{1, 1}, []int64{int64(rule.Hits()), counter.hits.Load()})
+	})
+}
