@@ -118,9 +118,7 @@ func eachOfType[Properties any](policies []v1beta1.ApplicationPolicy, policyType
 		var properties Properties
 		err := errors.New("it has no properties")
 		if policy.Properties != nil {
-			var unknown []error
-			unknown, err = kjson.UnmarshalStrict(policy.Properties.Raw, &properties, kjson.DisallowUnknownFields)
-			err = cmp.Or(append(unknown, err)...)
+			err = cmp.Or(decodeLeniently(policy.Properties.Raw, &properties))
 		}
 		if err == nil {
 			err = use(properties)

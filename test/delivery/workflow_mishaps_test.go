@@ -75,6 +75,56 @@ func TestUnusualRuns(t *testing.T) {
 		s.waitMessage(app, "passed its deadline", "no key")
 	})
 
+	s.run("a wait without a message names its step", func(s *scene) {
+		s.stepType("mute", `import "vela/builtin"
+wait: builtin.#ConditionalWait`)
+		s.waitMessage(s.submitFlow(`steps: [{name: mute, type: mute}]`), `step "mute" is waiting`)
+	})
+
+	s.run("the properties of a topology may be in any case", func(s *scene) {
+		s.deliverUnder(policyOf("topology", `{Clusters: [local]}`), note("note", "x"))
+		s.equal("the note", "x", s.text("note"))
+	})
+
+	const thenApproval = `steps: [{name: deploy, type: deploy}, {name: approval, type: suspend, if: 'context.appRevision != "app-v2"'}]`
+	safety := policyOf("release", "{rollback: true}")
+	fail := func(s *scene, app *v1beta1.Application) {
+		s.stepType("fail", failStep)
+		env.Update(s, app, func() {
+			app.Spec.Components, app.Spec.Workflow = []v1beta1.Component{note("note", "bad")}, nil
+			inSteps(app, `{name: deploy, type: deploy}`, `{name: fail, type: fail}`)
+		})
+		s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
+	}
+	approved := func(s *scene) *v1beta1.Application {
+		app := withPolicies(withWorkflow(s.app("app", note("note", "one")), thenApproval), safety)
+		s.create(app)
+		s.waitPhase(app, v1beta1.PhaseWorkflowSuspending)
+		s.resume(app)
+		s.waitRunning(app)
+		return app
+	}
+
+	s.run("an edit during a restart leaves a revision to roll back to", func(s *scene) {
+		app := approved(s)
+		s.annotate(app, "app.oam.dev/restart-workflow", "true")
+		s.waitPhase(app, v1beta1.PhaseWorkflowSuspending)
+		fail(s, app)
+		s.waitMessage(app, "Rolled back from app-v2 to app-v1")
+		s.waitText("note", "one")
+	})
+
+	s.run("a revision that is used again is no target of a rollback until it succeeds again", func(s *scene) {
+		app := approved(s)
+		s.release(app, note("note", "two"))
+		s.edit(app, note("note", "one"))
+		s.waitPhase(app, v1beta1.PhaseWorkflowSuspending)
+		s.equal("the revision counts as good", false, s.revision("app-v1").Status.Succeeded)
+		fail(s, app)
+		s.waitMessage(app, "Rolled back from app-v3 to app-v2")
+		s.waitText("note", "two")
+	})
+
 	s.run("an approval that was given under vela-core holds", func(s *scene) {
 		s.stepType("gated", `import ("vela/builtin", "vela/multicluster")
 gate: hold: builtin.#Suspend

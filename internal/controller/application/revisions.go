@@ -160,7 +160,7 @@ func (p *pass) recordRun(ctx context.Context, r *revision.Revision, run *v1beta1
 	if r == nil || r.Object == nil {
 		return nil
 	}
-	if held := r.Object.Status; held.Workflow != nil && held.Workflow.StartTime.Equal(&run.StartTime) && held.Succeeded == workflow.Succeeded(run) {
+	if held := r.Object.Status; held.Workflow != nil && held.Workflow.Finished && held.Workflow.StartTime.Equal(&run.StartTime) && held.Succeeded == workflow.Succeeded(run) {
 		return nil
 	}
 	variables, err := p.runOf(run).Data(ctx)

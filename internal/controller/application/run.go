@@ -59,7 +59,8 @@ func (p *pass) follow(ctx context.Context, chosen *revision.Revision) error {
 	restart = restart || isRolledBack(status) && status.Workflow != nil && !status.Workflow.Finished
 	if restart || !isRunOf(status.Workflow, run) {
 		// Hooks that may hold back a run belong here.
-		if old := status.Workflow; old != nil && !old.Finished {
+		// A repeat of a run that succeeded has taken nothing from its tracker, so cutting it short leaves the revision good.
+		if old := status.Workflow; old != nil && !old.Finished && (!p.hasSucceededBefore() || p.delivery.HasHistory()) {
 			superseded := old.DeepCopy()
 			superseded.Phase, superseded.Terminated, superseded.Finished, superseded.EndTime = v1beta1.WorkflowTerminated, true, true, p.now
 			if err := p.recordRun(ctx, p.delivery.Revision, superseded); err != nil {
@@ -93,6 +94,12 @@ func (p *pass) advance(ctx context.Context) *blockage {
 		metrics.RunsStarted.Inc()
 	}
 	run := status.Workflow
+	if p.hasSucceededBefore() && p.delivery.Ledger.Current(p.delivery.Run) == nil {
+		// The revision is used again, and no rollback may take its new tracker for the one that succeeded.
+		if err := p.recordRun(ctx, p.delivery.Revision, run); err != nil {
+			return blockedAt(stageRun, err)
+		}
+	}
 	if err != nil {
 		plan.Abort(run, p.now, "", err.Error())
 	} else if len(run.Steps) == 0 {
@@ -119,6 +126,10 @@ func (p *pass) advance(ctx context.Context) *blockage {
 		p.finish(run)
 	}
 	return nil
+}
+
+func (p *pass) hasSucceededBefore() bool {
+	return p.hasRevision() && p.delivery.Revision.Object != nil && p.delivery.Revision.Object.Status.Succeeded
 }
 
 // preflight aborts a run that is bound to fail.

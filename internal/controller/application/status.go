@@ -119,7 +119,7 @@ func describeSuspension(run *v1beta1.WorkflowStatus) string {
 }
 
 func describeWait(status *v1beta1.ApplicationStatus, unhealthy int) string {
-	waiting := status.Workflow.Message
+	waiting, unexplained := status.Workflow.Message, ""
 	for _, step := range status.Workflow.Steps {
 		for _, state := range append(slices.Clone(step.SubSteps), step.SubStepStatus) {
 			if state.Phase == v1beta1.StepFailed {
@@ -128,12 +128,15 @@ func describeWait(status *v1beta1.ApplicationStatus, unhealthy int) string {
 			if waiting == "" && state.Phase == v1beta1.StepRunning && state.Message != "" {
 				waiting = fmt.Sprintf("step %q is waiting: %s", state.Name, state.Message)
 			}
+			if unexplained == "" && (state.Phase == v1beta1.StepRunning || state.Phase == v1beta1.StepPending) {
+				unexplained = strings.TrimSuffix(fmt.Sprintf("step %q is waiting: %s", state.Name, state.Message), ": ")
+			}
 		}
 	}
 	if unhealthy >= 0 {
 		return describeService(status.Services[unhealthy])
 	}
-	return cmp.Or(waiting, "The workflow is running.")
+	return cmp.Or(waiting, unexplained, "The workflow is running.")
 }
 
 func describeService(service v1beta1.ComponentStatus) string {
