@@ -28,7 +28,7 @@ run: controlplane build ## Run Mizzen and an example on a local control plane. A
 
 test: controlplane build ## Run the tests. PKGS picks packages, and ARGS goes to go test.
 	@KUBEBUILDER_ASSETS=$$(hack/controlplane/build.sh) && MIZZEN_CORE=$$(cd '$(BIN)' && pwd)/mizzen-core && \
-		export KUBEBUILDER_ASSETS MIZZEN_CORE && go test -count=1 -timeout 30m $(PKGS) $(ARGS)
+		export KUBEBUILDER_ASSETS MIZZEN_CORE && go test -count=1 -timeout 60m $(PKGS) $(ARGS)
 
 generate: ## Regenerate deep copies, CRDs, the chart's definitions and the reference pages.
 	@hack/generate.sh

@@ -113,7 +113,7 @@ func tidy(object *unstructured.Unstructured) {
 
 // dropNullData reads null as "no such key", as vela-core's merge does. The server would store an empty text.
 func dropNullData(object map[string]any) {
-	for _, field := range []string{"data", "binaryData", "stringData"} {
+	for _, field := range []string{"data", "binaryData"} {
 		data, _ := object[field].(map[string]any)
 		maps.DeleteFunc(data, func(_ string, value any) bool { return value == nil })
 	}
@@ -125,7 +125,7 @@ func foldStringData(secret map[string]any) {
 	plain, _ := secret["stringData"].(map[string]any)
 	data, _ := secret["data"].(map[string]any)
 	for key, value := range plain {
-		if text, isText := value.(string); isText {
+		if text, isText := value.(string); isText || value == nil {
 			if data == nil {
 				data = map[string]any{}
 				secret["data"] = data

@@ -39,7 +39,11 @@ func TestBytesWrittenGrowLinearlyWithComponents(t *testing.T) {
 		for _, request := range requests().Filter(testenv.Request.IsWrite) {
 			bytes += len(request.Body)
 		}
-		s.remove(app) // every later manager would load it
+		s.delete(app) // every later manager would load it
+		for i := 0; i < count; i += 100 {
+			env.WaitGone(s, s.configMap(components[i].Name))
+		}
+		s.waitRemoved(app)
 		return bytes
 	}
 	few, many := written(100), written(1000)
