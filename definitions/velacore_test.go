@@ -1,6 +1,7 @@
 package definitions_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -70,6 +71,9 @@ func allApplications(t *testing.T) map[string]*v1beta1.Application {
 func acceptedObjects(t *testing.T, env *testenv.Env, defs *v1beta1.Definitions, app *v1beta1.Application) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	for _, component := range app.Spec.Components {
+		if component.Type == "ref-objects" {
+			return nil, errors.New("what it refers to does not exist")
+		}
 		result, err := renderer.Component(t.Context(), input(defs, app, component))
 		if err != nil {
 			return nil, err
@@ -79,6 +83,9 @@ func acceptedObjects(t *testing.T, env *testenv.Env, defs *v1beta1.Definitions, 
 	seen := map[string]bool{}
 	for _, obj := range objects {
 		id := obj.GetKind() + " " + obj.GetName()
+		if kind, _, _ := unstructured.NestedString(obj.Object, "spec", "type"); kind == "LoadBalancer" {
+			return nil, fmt.Errorf("nothing here gives %s an address", id)
+		}
 		if seen[id] {
 			return nil, fmt.Errorf("it renders %s twice", id)
 		}
@@ -94,7 +101,10 @@ func awaitAndCompare(t *testing.T, env *testenv.Env, app *v1beta1.Application, o
 	var delivered []*unstructured.Unstructured
 	testenv.Eventually(t, "the Application to run", func() error {
 		must(t, env.Client.Get(t.Context(), client.ObjectKeyFromObject(app), app))
-		if app.Status.Phase != "running" {
+		if app.Status.Phase == v1beta1.PhaseWorkflowFailed {
+			t.Fatalf("its run failed: %+v", app.Status.Workflow.Steps)
+		}
+		if app.Status.Phase != v1beta1.PhaseRunning {
 			env.ReportWorkloadsReady(t, metav1.NamespaceAll)
 			return fmt.Errorf("its status is %+v", app.Status)
 		}
@@ -110,6 +120,7 @@ func awaitAndCompare(t *testing.T, env *testenv.Env, app *v1beta1.Application, o
 	})
 	for i, obj := range objects {
 		unstructured.RemoveNestedField(obj.Object, "spec", "template", "metadata", "labels", oam.LabelComponentRevision)
+		unstructured.RemoveNestedField(obj.Object, "spec", "dataSource") // the server drops one of an unknown kind
 		obj.SetNamespace(delivered[i].GetNamespace())
 		checkDelivered(t, obj, delivered)
 	}

@@ -129,14 +129,15 @@ _flatVolumes: [for v in parameter.volumes let kind = v.type {
 	_volume
 }]
 
+// A let in place of the last two loops fails under vela-core's CUE when there is one mount.
 _podVolumes: {
 	if parameter.volumeMounts != _|_ {
 		let mounts = _mountsByKind
 		volumes: [
 			for i, m in mounts
 			if len([for j, earlier in mounts if j < i if earlier.volume.name == m.volume.name {j}]) == 0
-			let v = m.volume
-			let kind = m.type {
+			for v in [m.volume]
+			for kind in [m.type] {
 				_volume
 			},
 		]

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -55,11 +54,7 @@ func (f Fleet) Placements(policies []v1beta1.ApplicationPolicy) ([]render.Placem
 }
 
 func (f Fleet) choose(t topology) ([]string, error) {
-	if t.ClusterLabelSelector == nil && t.ClusterSelector != nil {
-		// vela-core would ignore it, and so deliver to the control plane what was meant for other clusters.
-		if !f.DeprecatedSpec {
-			return nil, errors.New("clusterSelector needs the gate DeprecatedPolicySpec; use clusterLabelSelector")
-		}
+	if t.ClusterLabelSelector == nil && f.DeprecatedSpec {
 		t.ClusterLabelSelector = t.ClusterSelector
 	}
 	switch {

@@ -87,8 +87,8 @@ spec:
                   volumes: [
                     for i, m in mounts
                     if len([for j, earlier in mounts if j < i if earlier.volume.name == m.volume.name {j}]) == 0
-                    let v = m.volume
-                    let kind = m.type {
+                    for v in [m.volume]
+                    for kind in [m.type] {
                       name: v.name
                       if kind == "pvc" {persistentVolumeClaim: claimName: v.claimName}
                       if kind == "configMap" {
