@@ -38,6 +38,10 @@ func TestVelaCoreRunsOurDefinitions(t *testing.T) {
 		must(t, env.Client.Create(t.Context(), app))
 		rendered[name] = objects
 	}
+	// The first case would otherwise have to wait out vela-core's whole queue.
+	for name := range rendered {
+		env.WaitFor(t, apps[name], "a first status", func() bool { return apps[name].Status.Phase != "" })
+	}
 	for name, objects := range rendered {
 		t.Run(name, func(t *testing.T) { awaitAndCompare(t, env, apps[name], objects) })
 	}

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/test/testenv"
 )
 
@@ -32,6 +33,9 @@ func TestASuspendedRunGoesOnAfterASwapEitherWay(t *testing.T) {
 		t.Skipf("%s does not name a vela-core binary", testenv.VelaCoreVariable)
 	}
 	s, other := newStoppedScene(t), env.Namespace(t)
+	// Other tests store corrupt records, and one of those stops vela-core from listing any.
+	s.proxy.Narrow(t, "resourcetrackers", oam.LabelAppNamespace+"="+s.namespace)
+	s.proxy.Narrow(t, "applicationrevisions", labelScene+"="+s.id)
 	app := withWorkflow(s.app("app", note("giver", "one"), web("web", "web:1"), note("kept", "")), `
 steps:
 - {name: giver, type: apply-component, properties: {component: giver}, outputs: [{name: text, valueFrom: output.data.text}]}
