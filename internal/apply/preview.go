@@ -91,15 +91,6 @@ func (a *Applier) PreviewRemoval(ctx context.Context, owner types.NamespacedName
 	if current == nil || !isHeldBy(current, owner) {
 		return FateNone, current, nil
 	}
-	switch removal = removal.underRules(current); {
-	case current.Owner != owner && current.Owner.Name != "", len(otherSharers(current, owner)) > 0:
-		return FateLeftToSharers, current, nil
-	case removal.Orphan:
-		return FateReleased, current, nil
-	case current.Deleting:
-		return FateNone, current, nil
-	case removal.confirmed(current) != nil:
-		return FateUnconfirmed, current, nil
-	}
-	return FateDeleted, current, nil
+	fate, _ := removal.underRules(current).fate(owner, current)
+	return fate, current, nil
 }

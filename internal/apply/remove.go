@@ -131,19 +131,13 @@ func (a *Applier) letGo(ctx context.Context, owner types.NamespacedName, removal
 	if err != nil {
 		return err
 	}
-	heirs := holders{sharers: otherSharers(current, owner)}
-	switch {
-	case current.Owner != owner && current.Owner.Name != "":
-		heirs.owner = current.Owner
-	case len(heirs.sharers) > 0:
-		heirs.owner = heirs.sharers[0]
-	case removal.Orphan:
-	case current.Deleting:
+	fate, heirs := removal.fate(owner, current)
+	switch fate {
+	case FateNone:
 		return nil
-	default:
-		if err := removal.confirmed(current); err != nil {
-			return err
-		}
+	case FateUnconfirmed:
+		return removal.confirmed(current)
+	case FateDeleted:
 		options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &current.UID, ResourceVersion: &current.ResourceVersion}}
 		if removal.cascade {
 			options.PropagationPolicy = new(metav1.DeletePropagationBackground)
@@ -152,4 +146,25 @@ func (a *Applier) letGo(ctx context.Context, owner types.NamespacedName, removal
 	}
 	_, err = setHolders(ctx, resource, current, heirs, false)
 	return err
+}
+
+// fate decides what becomes of an object that owner lets go, and who holds it afterwards.
+func (r Removal) fate(owner types.NamespacedName, current *live.Object) (Fate, holders) {
+	heirs := holders{sharers: otherSharers(current, owner)}
+	switch {
+	case current.Owner != owner && current.Owner.Name != "":
+		heirs.owner = current.Owner
+		return FateLeftToSharers, heirs
+	case len(heirs.sharers) > 0:
+		heirs.owner = heirs.sharers[0]
+		return FateLeftToSharers, heirs
+	case r.Orphan:
+		return FateReleased, heirs
+	case current.Deleting:
+		return FateNone, heirs
+	case r.confirmed(current) != nil:
+		return FateUnconfirmed, heirs
+	default:
+		return FateDeleted, heirs
+	}
 }
