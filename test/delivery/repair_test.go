@@ -57,6 +57,25 @@ func TestRepairGoesOnWhileARunWaits(t *testing.T) {
 	s.equal("an object that it has not", "one", s.text("last"))
 }
 
+func TestRepairGoesOnAfterARunHasFailed(t *testing.T) {
+	s := newScene(t)
+	app := s.deliver("app", note("first", "one"), web("web", "web:1"), note("last", "one"))
+	env.Update(s, app, func() {
+		app.Spec.Components = []v1beta1.Component{note("first", "two"), web("web", "web:2"), note("last", "two")}
+		withWorkflow(app, `steps:
+- {name: first, type: apply-component, properties: {component: first}}
+- {name: web, type: apply-component, timeout: 2s, properties: {component: web}}
+- {name: last, type: apply-component, properties: {component: last}}`)
+	})
+	s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
+
+	s.requireRecreated(s.service("web"))
+	s.requireRecreated(s.configMap("first"))
+	s.equal("an object that the run reached", "two", s.text("first"))
+	s.requireRecreated(s.configMap("last"))
+	s.equal("an object that it did not", "one", s.text("last"))
+}
+
 func TestRepairBacksOffFromAControllerThatKeepsUndoingIt(t *testing.T) {
 	s := newScene(t)
 	app := s.deliver("app", note("contested", "ours"), note("other", "ours"))
