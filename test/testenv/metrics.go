@@ -59,8 +59,8 @@ func (m Metrics) Reconciles() int {
 // started, and has none queued or running. Work that is put off until later does not count.
 func (m *Manager) WaitIdle(t testing.TB, reconciles int) {
 	t.Helper()
-	idleAt := -1
-	Eventually(t, "the Application controller to be idle", func() error {
+	idleAt, tries := -1, 0
+	look := func() error {
 		metrics := m.Metrics(t)
 		if metrics["controller_runtime_active_workers"] == nil {
 			return fmt.Errorf("no controller has started")
@@ -77,5 +77,13 @@ func (m *Manager) WaitIdle(t testing.TB, reconciles int) {
 			return fmt.Errorf("%d reconciles of at least %d have ended, %v are queued and %v running", done, reconciles, queued, running)
 		}
 		return nil
+	}
+	Eventually(t, "the Application controller to be idle", func() error {
+		err := look()
+		// The pauses between tries grow, until a short resync period falls into each of them.
+		if tries++; err != nil && tries > 10 {
+			err = look()
+		}
+		return err
 	})
 }
