@@ -83,7 +83,11 @@ func (c *comparison) list(want []any, got any, owned Owned, inLeaf bool) {
 		step := shape.describe(want[i], i)
 		switch {
 		case twin >= 0:
-			c.descend(step, want[i], gotElements[twin], shape.ownedOf(gotElements[twin]), false)
+			ours := shape.ownedOf(gotElements[twin])
+			if ours == nil {
+				ours = shape.ownedOf(want[i]) // an element is recorded under a blank key, which the server then defaults
+			}
+			c.descend(step, want[i], gotElements[twin], ours, false)
 		case !c.SameManifest || shape.ownedOf(want[i]) == nil:
 			c.drifted = append(c.drifted, strings.Join(c.path, "")+step)
 		}

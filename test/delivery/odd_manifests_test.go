@@ -57,8 +57,10 @@ func TestBlankValuesApplyAndStayQuiet(t *testing.T) {
 			`{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80, protocol: ""}]}}`,
 			`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: b}, roleRef: {apiGroup: "", kind: Role, name: r}}`)
 	}
+	requests := s.record()
 	app := s.deliver("app", blanks("1"))
 	s.requireQuiet()
+	s.equal("writes of the Service", 1, len(requests().Filter(changesTo("services"))))
 	s.release(app, blanks("2"))
 	s.equal("ports", 1, len(read(s, s.service("web")).Spec.Ports))
 	s.requireQuiet()
