@@ -5,16 +5,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/davecgh/go-spew/spew"
-	"github.com/mitchellh/hashstructure/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/spechash"
 )
 
 // generatedName names an output that has no name. The recipe is vela-core's to the byte, since
@@ -27,42 +27,20 @@ func generatedName(component, traitType string, obj *unstructured.Unstructured) 
 }
 
 // componentRevision is context.revision. Templates put it in pod labels, so a value other than
-// vela-core's would restart pods at a takeover. The hash takes in the names of types, and the names
-// and order of fields.
+// vela-core's would restart pods at a takeover.
 func componentRevision(component v1beta1.Component) (string, error) {
-	type (
-		ApplicationTrait struct {
-			Type       string
-			Properties *runtime.RawExtension
-		}
-		ApplicationComponent struct {
-			Name, Type, ExternalRevision string
-
-			Properties *runtime.RawExtension
-			// These stay empty: they belong to the step that applies the component.
-			DependsOn, Inputs, Outputs []string
-
-			Traits     []ApplicationTrait
-			Scopes     map[string]string
-			ReplicaKey string
-		}
-	)
-	hashed := ApplicationComponent{
-		Name: component.Name, Type: component.Type, ExternalRevision: component.ExternalRevision, Scopes: component.Scopes,
-	}
+	component.DependsOn, component.Inputs, component.Outputs = nil, nil, nil // they belong to the step that applies it
 	var err error
-	if hashed.Properties, err = canonical(component.Properties); err != nil {
+	if component.Properties, err = canonical(component.Properties); err != nil {
 		return "", err
 	}
-	for _, trait := range component.Traits {
-		properties, err := canonical(trait.Properties)
-		if err != nil {
+	component.Traits = slices.Clone(component.Traits)
+	for i, trait := range component.Traits {
+		if component.Traits[i].Properties, err = canonical(trait.Properties); err != nil {
 			return "", err
 		}
-		hashed.Traits = append(hashed.Traits, ApplicationTrait{Type: trait.Type, Properties: properties})
 	}
-	hash, err := hashstructure.Hash(hashed, hashstructure.FormatV2, nil)
-	return strconv.FormatUint(hash, 16), err
+	return spechash.Component(component), nil
 }
 
 // canonical rewrites properties with sorted keys, no spaces and no needless escapes.

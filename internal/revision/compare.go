@@ -14,6 +14,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/spechash"
 	"mizzen.dev/mizzen/internal/workflow"
 )
 
@@ -23,7 +24,7 @@ var meaning = conversion.EqualitiesOrDie(sameProperties, samePolicies)
 // SameSpec reports whether two specs mean the same.
 func SameSpec(a, b *v1beta1.ApplicationSpec) bool { return meaning.DeepEqual(a, b) }
 
-// SameContent reports whether two snapshots would render alike. It compares content, because vela-core's hashes are not ours.
+// SameContent reports whether two snapshots would render alike. It compares content, since the hashes differ between versions of vela-core.
 func SameContent(a, b *v1beta1.Snapshot) bool {
 	left, right := contentOf(a), contentOf(b)
 	dropUnmatchedSchemas(left.Policies, b)
@@ -44,13 +45,25 @@ func SameReferences(a, b *v1beta1.Snapshot) bool {
 	return meaning.DeepEqual(referencesOf(a), referencesOf(b))
 }
 
-// Hash names the content of a snapshot.
+// Hash names the whole content of a snapshot.
 func Hash(snapshot *v1beta1.Snapshot) (string, error) {
 	digest := sha256.New()
 	if err := json.NewEncoder(digest).Encode(contentOf(snapshot)); err != nil {
 		return "", err
 	}
 	return hex.EncodeToString(digest.Sum(nil)[:8]), nil
+}
+
+// StoredHash is the hash that a new revision carries. It is vela-core's, which under autoUpdate goes by nothing else,
+// unless the snapshot has a custom context: two that differ in that must not pass for one.
+func StoredHash(snapshot *v1beta1.Snapshot) (string, error) {
+	if OriginOf(snapshot).Custom != "" {
+		return Hash(snapshot)
+	}
+	hashed := *snapshot
+	hashed.PolicyDefinitions = maps.Clone(snapshot.PolicyDefinitions)
+	maps.DeleteFunc(hashed.PolicyDefinitions, func(name string, _ *v1beta1.PolicyDefinition) bool { return render.IsBuiltInPolicy(name) })
+	return spechash.Snapshot(&hashed), nil
 }
 
 // content is a snapshot without the metadata, which changes nothing that is rendered.

@@ -8,8 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/definitions"
 	"mizzen.dev/mizzen/test/testenv"
 )
@@ -60,8 +62,12 @@ func TestTheExamplesPassFromVelaCoreToMizzenAndBack(t *testing.T) {
 	mizzen := s.rollOver(old, s.startMizzen)
 	s.requireTakeover(mizzen, before)
 	for _, app := range s.applications() {
-		s.env.UpdateStatus(s, &app, func() { app.Status.Workflow = nil }) // as "workflow restart" does
-		s.waitFor(&app, "the second run", func() bool { return app.Status.Workflow != nil && app.Status.Phase == v1beta1.PhaseRunning })
+		s.env.Update(s, &app, func() { // a revision that renders the same, and that vela-core will judge by its hash
+			metav1.SetMetaDataAnnotation(&app.ObjectMeta, oam.AnnotationAutoUpdate, "true")
+			app.Spec.Policies = append(app.Spec.Policies, v1beta1.ApplicationPolicy{Name: "idle", Type: "take-over", Properties: &runtime.RawExtension{Raw: []byte(`{"rules":[]}`)}})
+		})
+		s.waitPhase(&app, v1beta1.PhaseRunning)
+		s.equal("the revision of "+app.Name, int64(2), app.Status.LatestRevision.Revision)
 	}
 	s.settle(mizzen)
 	s.equal("the objects after Mizzen has rendered them", before.workloads(contentOf), s.stored().workloads(contentOf))

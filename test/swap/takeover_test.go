@@ -4,9 +4,6 @@ import (
 	"maps"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/test/testenv"
 )
 
@@ -22,9 +19,6 @@ func (s *site) requireTakeover(c *controller, before stored) {
 	s.equal("the objects' UIDs", before.workloads(uidOf), after.workloads(uidOf))
 	s.equal("the objects' content", before.workloads(contentOf), after.workloads(contentOf))
 	s.equal("the phases", before.phases(), after.phases())
-	if !c.isMizzen {
-		before, after = before.withoutHashed(), after.withoutHashed()
-	}
 	s.equal("the revisions and trackers", before.records(), after.records())
 	s.equal("the runs", before.runs(s), after.runs(s))
 
@@ -51,13 +45,4 @@ func (s *site) requireTakeover(c *controller, before stored) {
 		maps.DeleteFunc(versions, func(key string, _ any) bool { return strings.Contains(key, " "+slow+"/") })
 	}
 	s.equal("the objects' resource versions", old, recent)
-}
-
-// withoutHashed leaves out what vela-core judges by its own hash, which Mizzen's revisions lack: definitions, and Applications under autoUpdate.
-func (all stored) withoutHashed() stored {
-	rest := maps.Clone(all)
-	maps.DeleteFunc(rest, func(_ string, object *unstructured.Unstructured) bool {
-		return object.GetKind() == "DefinitionRevision" || object.GetAnnotations()[oam.AnnotationAutoUpdate] != ""
-	})
-	return rest
 }

@@ -50,7 +50,7 @@ func (j *job) nextRevision(ctx context.Context, latest *revision.Revision) (*rev
 			return &revision.Revision{Ref: older.Ref, Snapshot: snapshot}, nil
 		}
 	}
-	hash, err := revision.Hash(snapshot)
+	hash, err := revision.StoredHash(snapshot)
 	return &revision.Revision{Ref: revision.Next(j.app, stored, hash), Snapshot: snapshot}, err
 }
 

@@ -66,7 +66,7 @@ func (p *Previewer) Render(ctx context.Context, app *Application) ([]Group, erro
 	r := &run{Previewer: p, app: app, renderer: render.New(p.Evaluator, render.Options{}), found: map[string]*library.Definition{}, unplaced: map[int]int{}}
 	r.input = render.Input{Application: &app.Application, Definitions: &v1beta1.Definitions{}, ClusterVersion: p.ClusterVersion, PostDispatch: true}
 	r.resolve(ctx)
-	hash, err := revision.Hash(revision.Take(&app.Application, *r.input.Definitions))
+	hash, err := revision.StoredHash(revision.Take(&app.Application, *r.input.Definitions))
 	if err != nil {
 		return nil, err
 	}

@@ -99,20 +99,36 @@ func (p *pass) revisionFor(ctx context.Context, snapshot *v1beta1.Snapshot, late
 			return older, nil
 		}
 	}
-	hash, err := revision.Hash(snapshot)
+	ref, err := p.nameRevision(snapshot, stored)
 	if err != nil {
 		return nil, err
 	}
-	made := &revision.Revision{Ref: revision.Next(p.app, stored, hash), Snapshot: snapshot}
-	// A latest revision that was deleted, or never stored, keeps its name and so its run.
-	if ref := p.app.Status.LatestRevision; ref != nil && ref.RevisionHash == hash &&
-		!slices.ContainsFunc(stored, func(object *v1beta1.ApplicationRevision) bool { return object.Name == ref.Name }) {
-		made.Ref = *ref
-	}
+	made := &revision.Revision{Ref: ref, Snapshot: snapshot}
 	if p.options.DisableRevisions {
 		return made, nil
 	}
 	return made, p.createRevision(ctx, made)
+}
+
+// nameRevision gives a snapshot the next name. But a latest revision that was deleted, or never stored, keeps its name and so its run.
+func (p *pass) nameRevision(snapshot *v1beta1.Snapshot, stored []*v1beta1.ApplicationRevision) (v1beta1.RevisionReference, error) {
+	usual, other := revision.StoredHash, revision.Hash
+	if p.options.DisableRevisions { // the hash is then all that tells of a change, so it has to cover everything
+		usual, other = other, usual
+	}
+	hash, err := usual(snapshot)
+	latest := p.app.Status.LatestRevision
+	if err != nil || latest == nil || slices.ContainsFunc(stored, func(object *v1beta1.ApplicationRevision) bool { return object.Name == latest.Name }) {
+		return revision.Next(p.app, stored, hash), err
+	}
+	if latest.RevisionHash == hash {
+		return *latest, nil
+	}
+	otherHash, err := other(snapshot)
+	if latest.RevisionHash == otherHash {
+		return *latest, err
+	}
+	return revision.Next(p.app, stored, hash), err
 }
 
 func (p *pass) createRevision(ctx context.Context, made *revision.Revision) error {

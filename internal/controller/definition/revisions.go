@@ -2,9 +2,6 @@ package definition
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +15,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/spechash"
 )
 
 const revisionKind = "DefinitionRevision"
@@ -58,7 +56,7 @@ func (p *pass) namedRevision(ctx context.Context, name string) (*v1beta1.Definit
 		return nil, err
 	}
 	if existing == nil {
-		ref := v1beta1.RevisionReference{Name: name, Revision: p.nextNumber(), RevisionHash: hashOf(p.definition)}
+		ref := v1beta1.RevisionReference{Name: name, Revision: p.nextNumber(), RevisionHash: spechash.Definition(p.definition.Object)}
 		if latest := p.definition.Status.LatestRevision; latest != nil && latest.Name == name && p.isUnchangedSince(latest) {
 			ref = *latest
 		}
@@ -94,7 +92,7 @@ func (p *pass) countedRevision(ctx context.Context) (*v1beta1.DefinitionRevision
 		if taken, err := p.revisionNamed(ctx, name); err != nil {
 			return nil, err
 		} else if taken == nil {
-			return p.createRevision(ctx, v1beta1.RevisionReference{Name: name, Revision: number, RevisionHash: hashOf(p.definition)})
+			return p.createRevision(ctx, v1beta1.RevisionReference{Name: name, Revision: number, RevisionHash: spechash.Definition(p.definition.Object)})
 		}
 	}
 }
@@ -107,7 +105,7 @@ func (p *pass) overtakes(latest *v1beta1.RevisionReference) bool {
 // isUnchangedSince reports whether a revision that is gone is known to have held this spec. In doubt
 // its name is not used again, since a pin must never come to mean something else.
 func (p *pass) isUnchangedSince(latest *v1beta1.RevisionReference) bool {
-	return p.memory.revision == latest.Name || p.definition.Object.GetGeneration() == 1 || latest.RevisionHash == hashOf(p.definition)
+	return p.memory.revision == latest.Name || p.definition.Object.GetGeneration() == 1 || latest.RevisionHash == spechash.Definition(p.definition.Object)
 }
 
 func (p *pass) nextNumber() int64 {
@@ -190,10 +188,4 @@ func (p *pass) labelsWith(key, name string) map[string]string {
 		labels[key] = name
 	}
 	return labels
-}
-
-func hashOf(definition catalog.Definition) string {
-	spec, _ := json.Marshal(definition.Spec) // It was decoded from JSON.
-	sum := sha256.Sum256(spec)
-	return hex.EncodeToString(sum[:8])
 }

@@ -9,6 +9,7 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/catalog"
 	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/spechash"
 )
 
 // noParameters is the schema of a definition without a template.
@@ -110,7 +111,7 @@ func (p *pass) schemaOf(ctx context.Context, definition catalog.Definition) (str
 	if err := p.checkSize(source); err != nil {
 		return "", err
 	}
-	hash := hashOf(definition)
+	hash := spechash.Definition(definition.Object)
 	if err := p.memory.overLimit[hash]; err != nil {
 		return "", err
 	}
