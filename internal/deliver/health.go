@@ -84,6 +84,9 @@ func (d *Delivery) Health(ctx context.Context, unit Unit) Verdict {
 	if workload != nil && unfinished == "" && !status.WorkloadHealthy {
 		if verdict.Cause = d.diagnose(ctx, workloadCluster, workload, len(sensitive) > 0); verdict.Cause != "" {
 			verdict.Message = strings.TrimPrefix(verdict.Message+"; "+verdict.Cause, "; ")
+		} else if len(trouble) == 0 && health.IsReadyMidRollout(workload.JSON) {
+			// It has no counts, which would cost a status write for each pod.
+			verdict.Message = strings.TrimPrefix(verdict.Message+"; the rollout is not over", "; ")
 		}
 	}
 	if d.judged == nil {

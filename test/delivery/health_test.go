@@ -42,6 +42,7 @@ func TestReadyIsAboutTheCurrentGeneration(t *testing.T) {
 	s.requireNotReady(app, v1beta1.ReasonProgressing)
 	step := app.Status.Workflow.Steps[0]
 	s.equal("step", "running Wait", string(step.Phase)+" "+string(step.Reason))
+	s.equal("the message, which counts the old pod", `component "web" is not healthy: Ready:1/1; the rollout is not over`, ready(app).Message)
 
 	stale.Lift()
 	s.requireQuiet() // waiting costs no write either
