@@ -21,7 +21,6 @@ const (
 	mostLookups     = 200
 	mostRounds      = 10
 	mostLookupBytes = 16 << 20
-	lookupPageItems = 100
 )
 
 var errLookupsTooLarge = fmt.Errorf("a chart may look up %d bytes at most", mostLookupBytes)
@@ -102,23 +101,16 @@ func (r *Renderer) find(ctx context.Context, ref live.Ref, room int) (json.RawMe
 		return encode(object)
 	}
 	items := []json.RawMessage{}
-	for options := (metav1.ListOptions{Limit: lookupPageItems}); ; {
-		page, err := resource.List(ctx, options)
-		if err != nil {
-			return nil, err
+	list, err := live.ListPages(ctx, resource, metav1.ListOptions{}, func(object *unstructured.Unstructured) error {
+		item, err := encode(object)
+		if room -= len(item); room < 0 {
+			return errLookupsTooLarge
 		}
-		for i := range page.Items {
-			item, err := encode(&page.Items[i])
-			if err != nil {
-				return nil, err
-			}
-			if room -= len(item); room < 0 {
-				return nil, errLookupsTooLarge
-			}
-			items = append(items, item)
-		}
-		if options.Continue = page.GetContinue(); options.Continue == "" {
-			return json.Marshal(map[string]any{"apiVersion": page.GetAPIVersion(), "kind": page.GetKind(), "items": items})
-		}
+		items = append(items, item)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
+	return json.Marshal(map[string]any{"apiVersion": list.GetAPIVersion(), "kind": list.GetKind(), "items": items})
 }

@@ -2,17 +2,27 @@ package tracker
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/codec"
 	"mizzen.dev/mizzen/internal/live"
 )
 
 // Read returns an Application's trackers to a program that has no cache. The ledger is only for looking at.
 func Read(ctx context.Context, reader client.Reader, cluster *live.Cluster, app *v1beta1.Application, limit int64) (*Ledger, error) {
 	return (&Store{uncached: reader, cluster: cluster, limit: limit}).LoadFresh(ctx, app)
+}
+
+// EntriesOf returns the entries of a stored tracker, compressed or not. They belong to the caller.
+func EntriesOf(stored *v1beta1.ResourceTracker, limit int64) ([]v1beta1.ManagedResource, error) {
+	if stored.Spec.Compression.Type == v1beta1.CodecNone {
+		return slices.Clone(stored.Spec.ManagedResources), nil
+	}
+	return codec.Decode[[]v1beta1.ManagedResource](stored.Spec.Compression, limit)
 }
 
 // Refs returns each object that any tracker lists, once.

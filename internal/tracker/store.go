@@ -72,13 +72,11 @@ func (s *Store) open(ctx context.Context, app *v1beta1.Application, stored []*v1
 	}
 	ledger := &Ledger{store: s, app: app}
 	for _, object := range stored {
-		tracker := &Tracker{object: object, Entries: slices.Clone(object.Spec.ManagedResources)}
-		if object.Spec.Compression.Type != v1beta1.CodecNone {
-			var err error
-			if tracker.Entries, err = codec.Decode[[]v1beta1.ManagedResource](object.Spec.Compression, limit); err != nil {
-				return nil, fmt.Errorf("tracker %s: %w", object.Name, err)
-			}
+		entries, err := EntriesOf(object, limit)
+		if err != nil {
+			return nil, fmt.Errorf("tracker %s: %w", object.Name, err)
 		}
+		tracker := &Tracker{object: object, Entries: entries}
 		for i, entry := range tracker.Entries {
 			tracker.Entries[i].Deleted = entry.Deleted || NotesOf(entry).Spared
 			cluster.Visit(ctx, entry.Cluster)

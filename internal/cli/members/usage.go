@@ -15,8 +15,8 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cli/inspect"
-	"mizzen.dev/mizzen/internal/codec"
 	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/tracker"
 )
 
 // trackerPageItems is small since one tracker can be a megabyte.
@@ -73,13 +73,9 @@ func (u *usage) add(t *v1beta1.ResourceTracker) {
 	if owner := live.OwnerOf(t.Labels); owner.Name != "" {
 		application = owner.String()
 	}
-	entries := t.Spec.ManagedResources
-	if t.Spec.Compression.Type != v1beta1.CodecNone {
-		decoded, err := codec.Decode[[]v1beta1.ManagedResource](t.Spec.Compression, inspect.DecompressedBytes)
-		if err != nil {
-			u.unreadable = append(u.unreadable, unreadableTracker{t.Name, application, err})
-		}
-		entries = append(entries, decoded...)
+	entries, err := tracker.EntriesOf(t, inspect.DecompressedBytes)
+	if err != nil {
+		u.unreadable = append(u.unreadable, unreadableTracker{t.Name, application, err})
 	}
 	for _, entry := range entries {
 		name := cmp.Or(entry.Cluster, oam.LocalCluster)

@@ -12,7 +12,6 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
-	"mizzen.dev/mizzen/internal/codec"
 	"mizzen.dev/mizzen/internal/external"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/operator"
@@ -96,20 +95,18 @@ func (p *pass) searchTrackers(ctx context.Context) (witnesses []string, err erro
 }
 
 // eachTracker reads those of all shards from the server, until see returns false.
-func (s *shared) eachTracker(ctx context.Context, see func(owner client.ObjectKey, entries []v1beta1.ManagedResource) bool) (err error) {
+func (s *shared) eachTracker(ctx context.Context, see func(owner client.ObjectKey, entries []v1beta1.ManagedResource) bool) error {
 	for next := ""; ; {
 		var page v1beta1.ResourceTrackerList
 		if err := s.server.List(ctx, &page, client.Limit(trackersPerPage), client.Continue(next)); err != nil {
 			return fmt.Errorf("listing trackers: %w", err)
 		}
 		for _, t := range page.Items {
-			entries, owner := t.Spec.ManagedResources, live.OwnerOf(t.Labels)
-			if t.Spec.Compression.Type != v1beta1.CodecNone {
-				if entries, err = codec.Decode[[]v1beta1.ManagedResource](t.Spec.Compression, s.options.DecompressedBytes); err != nil {
-					return fmt.Errorf("tracker %s: %w", t.Name, err)
-				}
+			entries, err := tracker.EntriesOf(&t, s.options.DecompressedBytes)
+			if err != nil {
+				return fmt.Errorf("tracker %s: %w", t.Name, err)
 			}
-			if owner.Name != "" && !see(owner, entries) {
+			if owner := live.OwnerOf(t.Labels); owner.Name != "" && !see(owner, entries) {
 				return nil
 			}
 		}
