@@ -41,6 +41,17 @@ func TestCLIStatus(t *testing.T) {
 		s.remove(app)
 		watching.exits(0).complains("was deleted")
 	})
+	s.run("after a definition is mended, it says how a failed run gets it", func(s *scene) {
+		s.define("greeting", strings.Replace(greeting("hello"), "parameter.who", "nobody", 1))
+		app := s.submit("app", greet("you"))
+		s.mizzen("status", "app", "--wait").exits(1).omits("Warnings")
+		s.define("greeting", greeting("hello"))
+		s.mizzen("workflow", "restart", "app").exits(0)
+		s.mizzen("status", "app", "--wait").exits(1).prints(`"nobody" not found`, `old definitions again; .* app.oam.dev/autoUpdate=true$`)
+		s.annotate(app, oam.AnnotationAutoUpdate, "true")
+		s.mizzen("status", "app", "--wait").exits(0).omits("Warnings")
+		s.equal("the text", "hello you", s.text("card"))
+	})
 	s.run("a wait fails with the cause", func(s *scene) {
 		s.submit("cycle", after(note("a", ""), "b"), after(note("b", ""), "a"))
 		s.submit("typo", component("web", "webservce", `{}`))

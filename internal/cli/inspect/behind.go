@@ -38,6 +38,15 @@ func Followed(moved []Moved, app *v1beta1.Application) (first Moved, found bool)
 	return first, false
 }
 
+// wayToTodaysDefinitions is for whoever has mended a definition, and expects a failed run to pick that up.
+func wayToTodaysDefinitions(app *v1beta1.Application) string {
+	way := fmt.Sprintf("edit the spec, or set the annotation %s=true", oam.AnnotationAutoUpdate)
+	if app.Annotations[oam.AnnotationPublishVersion] != "" {
+		way = "change the annotation " + oam.AnnotationPublishVersion
+	}
+	return "a restart would run the revision's old definitions again; for today's, " + way
+}
+
 // Behind compares a revision's definitions with those that its spec would get today.
 func (i *Inspector) Behind(ctx context.Context, app *v1beta1.Application, r *revision.Revision) ([]Moved, error) {
 	subject := &v1beta1.Application{ObjectMeta: app.ObjectMeta, Spec: r.Snapshot.Application.Spec}

@@ -89,6 +89,9 @@ func (i *Inspector) summarize(ctx context.Context, app *v1beta1.Application) (Su
 	if hold := Hold(app); hold != "" && hold != s.Cause {
 		s.Warnings = append(s.Warnings, hold)
 	}
+	if s.State == Failed && len(s.Behind) > 0 {
+		s.Warnings = append(s.Warnings, wayToTodaysDefinitions(app))
+	}
 	for _, condition := range app.Status.Conditions {
 		isAside := condition.Type == v1beta1.ConditionStateKeep || condition.Type == v1beta1.ConditionSynced || condition.Type == v1beta1.ConditionRolledBack
 		if (isAside && condition.Status == corev1.ConditionFalse || condition.Type == v1beta1.ConditionDeletionHeld) && condition.Message != s.Cause {
