@@ -14,7 +14,7 @@ import (
 	"mizzen.dev/mizzen/internal/manifests"
 )
 
-// fileFlags names the files that hold Applications.
+// fileFlags names the files that a command is about.
 type fileFlags struct {
 	paths     []string
 	recursive bool
@@ -22,10 +22,10 @@ type fileFlags struct {
 	anyKind bool
 }
 
-func (f *fileFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVarP(&f.paths, "filename", "f", nil, "A file or folder of Applications, or - for standard input. May be repeated.")
+func (f *fileFlags) addTo(cmd *cobra.Command, content string, extensions ...string) {
+	cmd.Flags().StringSliceVarP(&f.paths, "filename", "f", nil, "A file or folder of "+content+", or - for standard input. May be repeated.")
 	cmd.Flags().BoolVarP(&f.recursive, "recursive", "R", false, "Also read the folders inside those of -f.")
-	complete(cmd, "filename", cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt))
+	complete(cmd, "filename", cobra.FixedCompletions(extensions, cobra.ShellCompDirectiveFilterFileExt))
 }
 
 func noArgumentsButFiles(cmd *cobra.Command, args []string) error {

@@ -30,14 +30,19 @@ type definitionFlags struct {
 }
 
 func (f *definitionFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVarP(&f.paths, "definitions", "d", nil,
+		"A file or folder of definitions in YAML, JSON or .cue, which take precedence. May be repeated.")
+	complete(cmd, "definitions", cobra.FixedCompletions([]string{"yaml", "yml", "json", "cue"}, cobra.ShellCompDirectiveFilterFileExt))
+	f.addSettingsTo(cmd)
+}
+
+// addSettingsTo adds all but -d.
+func (f *definitionFlags) addSettingsTo(cmd *cobra.Command) {
 	f.memory.Quantity = resource.MustParse("512Mi")
 	flags := cmd.Flags()
-	flags.StringSliceVarP(&f.paths, "definitions", "d", nil,
-		"A file or folder of definitions in YAML, JSON or .cue, which take precedence. May be repeated.")
 	systemNamespaceVar(cmd, &f.systemNamespace)
 	flags.DurationVar(&f.limits.Time, guard.FlagTime, 10*time.Second, "The most time that one evaluation of a template may take.")
 	flags.Var(&f.memory, guard.FlagMemory, "The most memory that one evaluation of a template may use.")
-	complete(cmd, "definitions", cobra.FixedCompletions([]string{"yaml", "yml", "json", "cue"}, cobra.ShellCompDirectiveFilterFileExt))
 }
 
 // workspace is what a command has loaded, and what it has found wrong so far.

@@ -8,11 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cli/forecast"
 	"mizzen.dev/mizzen/internal/cli/inspect"
+	"mizzen.dev/mizzen/internal/cli/library"
 	"mizzen.dev/mizzen/internal/cli/preview"
 	"mizzen.dev/mizzen/internal/cli/report"
 	"mizzen.dev/mizzen/internal/cli/tree"
@@ -51,8 +53,7 @@ The exit code is 0 if no object would change, 1 if any would or that cannot be k
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
-	o.files.addTo(cmd)
-	cmd.Flags().Lookup("filename").Usage = "A file or folder of Applications or definitions, or - for standard input. May be repeated."
+	o.files.addTo(cmd, "Applications or definitions", "yaml", "yml", "json", "cue")
 	o.definitions.addTo(cmd)
 	return cmd
 }
@@ -97,6 +98,9 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	// The definitions of -d only serve the Applications of -f.
 	ofFiles := *forecaster
 	ofFiles.Given = forecaster.Given[aside:]
+	if err := o.doubtNamespaces(cmd, reader, w.library, ofFiles.Given, namespace); err != nil {
+		return err
+	}
 	users, err := o.usersOf(cmd, &ofFiles, apps)
 	if err != nil {
 		return err
@@ -115,6 +119,25 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	return o.conclude(cmd)
 }
 
+// doubtNamespaces warns of a definition that is tried as the system's, though kubectl apply would change another of its name.
+func (o *diffOptions) doubtNamespaces(cmd *cobra.Command, reader client.Reader, l *library.Library, given []client.Object, own preview.Namespace) error {
+	for _, object := range given {
+		if !l.IsUnplaced(object) || object.GetNamespace() == own.Name {
+			continue
+		}
+		err := reader.Get(cmd.Context(), client.ObjectKey{Namespace: own.Name, Name: object.GetName()}, object.DeepCopyObject().(client.Object))
+		if apierrors.IsNotFound(err) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		warn(cmd, "%q names no namespace, and is tried in %s; kubectl apply would change the one in %s. Choose with -n",
+			object.GetName(), object.GetNamespace(), own.Name)
+		o.unknowns++
+	}
+	return nil
+}
+
 // usersOf returns the cluster's Applications that would get what is given, other than those of the files.
 func (o *diffOptions) usersOf(cmd *cobra.Command, f *forecast.Forecaster, known []*v1beta1.Application) (users []*v1beta1.Application, _ error) {
 	if len(f.Given) == 0 {
@@ -124,6 +147,9 @@ func (o *diffOptions) usersOf(cmd *cobra.Command, f *forecast.Forecaster, known 
 	if first := f.Given[0].GetNamespace(); namespace == "" && first != o.definitions.systemNamespace &&
 		!slices.ContainsFunc(f.Given, func(given client.Object) bool { return given.GetNamespace() != first }) {
 		namespace = first
+	}
+	if namespace == o.definitions.systemNamespace {
+		namespace = metav1.NamespaceAll // its definitions serve them all
 	}
 	all, err := listApplications(cmd, f.Inspector.Reader, client.InNamespace(namespace))
 	if err != nil {

@@ -42,7 +42,7 @@ each with its file and line. If there is an error, no object is printed.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
-	o.files.addTo(cmd)
+	o.files.addTo(cmd, "Applications", "yaml", "yml", "json")
 	o.definitions.addTo(cmd)
 	outputVar(cmd, &o.output, formatYAML, formatJSON, formatName)
 	cmd.Flags().StringVar(&o.kubeVersion, "kube-version", baseversion.DefaultKubeBinaryVersion, "The version that templates see in context.clusterVersion.")

@@ -94,7 +94,7 @@ func NewCommand() *cobra.Command {
 	addSignposts(root)
 	cluster := newCluster(root)
 	root.AddCommand(
-		newRenderCommand(cluster), newShowCommand(cluster), newVersionCommand(),
+		newRenderCommand(cluster), newShowCommand(cluster), newConvertCommand(cluster), newVersionCommand(),
 		newDiffCommand(cluster), newListCommand(cluster), newStatusCommand(cluster), newHistoryCommand(cluster),
 		newWorkflowCommand(cluster), newRollbackCommand(cluster), newClusterCommand(cluster), newPreflightCommand(cluster),
 	)

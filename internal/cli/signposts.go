@@ -12,6 +12,7 @@ func addSignposts(root *cobra.Command) {
 	instead := map[string]string{
 		"apply": apply, "up": apply, "delete": "kubectl delete application APP",
 		"logs": "kubectl logs -l app.oam.dev/name=APP", "dry-run": "mizzen render -f FILE",
+		"def": "mizzen convert -f FILE | kubectl apply -f -", "get": "mizzen list", "describe": "mizzen status APP",
 	}
 	for _, s := range steerings {
 		instead[s.verb] = "mizzen workflow " + s.verb + " APP"

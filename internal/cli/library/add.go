@@ -26,6 +26,8 @@ type given struct {
 	origin origin
 	// rival is where an earlier, different definition of the same name stands, if there is one.
 	rival *manifests.Position
+	// unplaced is true for a manifest that names no namespace.
+	unplaced bool
 }
 
 // definition looks inside a revision.
@@ -51,6 +53,7 @@ func (l *Library) AddDocument(doc *manifests.Document, r *report.Report) {
 	if wrong := r.Decode(doc, g.object, label); len(wrong) > 0 {
 		return
 	}
+	g.unplaced = g.object.GetNamespace() == ""
 	_, path := templateOf(g.definition())
 	if g.definition() != g.object {
 		kind := kindOf(g.definition())
@@ -60,12 +63,12 @@ func (l *Library) AddDocument(doc *manifests.Document, r *report.Report) {
 	l.add(g, r)
 }
 
-// AddCUE adds the definition of a .cue file.
-func (l *Library) AddCUE(ctx context.Context, file manifests.File, limits *guard.Guard, r *report.Report) {
+// AddCUE adds the definition of a .cue file. It returns that as a manifest, or nil if the file cannot be read as one.
+func (l *Library) AddCUE(ctx context.Context, file manifests.File, limits *guard.Guard, r *report.Report) *unstructured.Unstructured {
 	text, textErr := file.Text()
 	if textErr != nil {
 		r.AddErrors(textErr)
-		return
+		return nil
 	}
 	parsed, err := guard.Run(ctx, limits, func() (*unstructured.Unstructured, error) { return deffile.Parse(file.Name, []byte(text)) })
 	g := given{at: manifests.Position{File: file.Name}}
@@ -77,10 +80,10 @@ func (l *Library) AddCUE(ctx context.Context, file manifests.File, limits *guard
 	switch placed, ok := errors.AsType[*deffile.Error](err); {
 	case ok:
 		r.Addf(report.Error, manifests.Position{File: file.Name, Line: placed.Line}, "%s", placed.Problem)
-		return
+		return nil
 	case err != nil:
 		r.Addf(report.Error, g.at, "in the header: %v", err)
-		return
+		return nil
 	}
 	for _, m := range mismatches {
 		path := "attributes" + strings.TrimPrefix(m.Path, "spec")
@@ -91,6 +94,7 @@ func (l *Library) AddCUE(ctx context.Context, file manifests.File, limits *guard
 		return manifests.Position{File: file.Name, Line: deffile.SourceLine([]byte(text), line)}, true
 	}
 	l.add(g, r)
+	return parsed
 }
 
 func (l *Library) add(g given, r *report.Report) {

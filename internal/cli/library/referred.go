@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -53,4 +54,9 @@ func (l *Library) Given() []client.Object {
 		objects[i] = g.object
 	}
 	return objects
+}
+
+// IsUnplaced reports whether a given object is from a manifest that names no namespace, which kubectl would put into that of its context.
+func (l *Library) IsUnplaced(object client.Object) bool {
+	return slices.ContainsFunc(l.given, func(g given) bool { return g.object == object && g.unplaced })
 }
