@@ -37,6 +37,7 @@ func TestWrongExamplesAreFound(t *testing.T) {
 	for _, tc := range []struct{ fence, text, says string }{
 		{"yaml", "colour: red", "no check covers"},
 		{"cue", "output: {}", "no check covers"},
+		{"cue file=a.cue", `a: {type: "trait", attributes: podDisrupting: true}, template: {}`, "podDisrupting"},
 		{"json", "{}", "no check covers"},
 		{"", "apiVersion: v1\nkind: ConfigMap", "name its language"},
 		{"yaml tested-in=test/docs/links_test.go", "a: b", "does not name"},
@@ -82,6 +83,9 @@ func (p *pageCheck) check(t *testing.T, block docs.Block) error {
 	}
 	switch block.Language {
 	case "cue":
+		if name, is := strings.CutPrefix(block.Marker, "file="); is {
+			return p.checkDefinitionFile(t, name, block.Text)
+		}
 		return runTemplate(t, block)
 	case "json", "yaml", "yml":
 		if block.Marker == "discovery" {

@@ -18,6 +18,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cli"
+	"mizzen.dev/mizzen/internal/deffile"
 	"mizzen.dev/mizzen/internal/schema"
 	"mizzen.dev/mizzen/test/testenv"
 )
@@ -31,6 +32,15 @@ func (p *pageCheck) checkSpec(t *testing.T, spec map[string]any) error {
 	return p.checkObjects(t, []*unstructured.Unstructured{{Object: map[string]any{
 		"apiVersion": v1beta1.GroupVersion.String(), "kind": "Application", "metadata": map[string]any{"name": "example"}, "spec": spec,
 	}}})
+}
+
+func (p *pageCheck) checkDefinitionFile(t *testing.T, name, text string) error {
+	t.Helper()
+	definition, err := deffile.Parse(name, []byte(text))
+	if err != nil {
+		return err
+	}
+	return p.checkObjects(t, []*unstructured.Unstructured{definition})
 }
 
 // checkObjects stores nothing, so no example makes the controller call the hosts that it names.
