@@ -144,6 +144,16 @@ stringData: {seen: "{{ .Release.IsUpgrade }} {{ .Release.Revision }} {{ .Capabil
 		s.equal("password", first["password"], second["password"])
 		s.equal("what the chart saw", "false 1 true, true 2 true", fmt.Sprintf("%s, %s", first["seen"], second["seen"]))
 	})
+	s.run("a lookup without a name lists more than one page", func(s *scene) {
+		for i := range 101 {
+			s.create(&corev1.ServiceAccount{ObjectMeta: s.meta(fmt.Sprintf("account-%03d", i))})
+		}
+		server := s.serveShop(map[string]string{"templates/census.yaml": `
+{{- $all := lookup "v1" "ServiceAccount" .Release.Namespace "" }}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: census}, data: {text: "{{ $all.kind }} {{ len $all.items }} {{ (last $all.items).metadata.name }}"}}`})
+		s.deliver("app", shopRelease(server, "1.0.0", ""))
+		s.equal("what the chart saw", "ServiceAccountList 101 account-100", s.text("census"))
+	})
 	s.run("the namespace, crds/ and what the chart keeps outlive the release", func(s *scene) {
 		group, namespace := s.namespace+".example.com", s.namespace+"-made"
 		server := s.serveShop(map[string]string{
