@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,6 +29,9 @@ import (
 
 // minResyncPeriod is the shortest period that an Application may ask for itself.
 const minResyncPeriod = 10 * time.Second
+
+// errorsLogged is how many of a pass's errors are spelt out.
+const errorsLogged = 3
 
 type reconciler struct {
 	options      Options
@@ -129,13 +133,30 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	actCtx, cancelAct := context.WithTimeout(p.confine(ctx), r.options.ReconcileTimeout)
 	defer cancelAct()
 	err = act(actCtx)
+	ranOut := errors.Is(actCtx.Err(), context.DeadlineExceeded)
 	p.reportHooks(actCtx)
 	// Outside the time limit, so that a pass that ran out of it can still say so and keep its progress.
 	saveErr := p.saveStatus(ctx)
 	if p.irrevocable && apply.IsTransient(saveErr) {
 		saveErr = errors.Join(saveErr, p.saveProgress(ctx))
 	}
-	return p.result(ctx, errors.Join(err, saveErr))
+	result, err := p.result(ctx, errors.Join(err, saveErr))
+	if err != nil && ranOut {
+		err = fmt.Errorf("the pass ran out of its %s (--reconcile-timeout): %w", r.options.ReconcileTimeout, err)
+	}
+	return result, inOneLine(err)
+}
+
+// inOneLine makes an error fit for the log. A pass that runs out of time, or meets an outage, has one for each object left.
+func inOneLine(err error) error {
+	if err == nil {
+		return nil
+	}
+	lines := strings.Split(err.Error(), "\n")
+	if more := len(lines) - errorsLogged; more > 0 {
+		lines = append(lines[:errorsLogged], fmt.Sprintf("and %d more", more))
+	}
+	return errors.New(strings.Join(lines, "; "))
 }
 
 // withGrace lets a pass outlive the manager's stop signal by the grace period.
