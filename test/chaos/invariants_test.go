@@ -160,8 +160,7 @@ func wants(spec v1beta1.ApplicationSpec, object *record) bool {
 
 // checkWrite is invariants 4 and 7.
 func (w *world) checkWrite(before, object *record) error {
-	encoded := base64.StdEncoding.EncodeToString([]byte(secretValue[:len(secretValue)/3*3]))
-	if object.GetKind() != kindSecret && (bytes.Contains(object.text, []byte(secretValue)) || bytes.Contains(object.text, []byte(encoded))) {
+	if object.GetKind() != kindSecret && hasSecret(object.text) {
 		return fmt.Errorf("it holds the value of a Secret: %s", object.text)
 	}
 	// A claim that stood before this write was checked when it was made.
@@ -171,6 +170,12 @@ func (w *world) checkWrite(before, object *record) error {
 		}
 	}
 	return nil
+}
+
+// hasSecret finds a vault's value as it is rendered, and as the server stores it.
+func hasSecret(text []byte) bool {
+	encoded := base64.StdEncoding.EncodeToString([]byte(secretValue[:len(secretValue)/3*3]))
+	return bytes.Contains(text, []byte(secretValue)) || bytes.Contains(text, []byte(encoded))
 }
 
 func claimsReady(r *record) bool {

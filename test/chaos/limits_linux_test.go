@@ -155,8 +155,8 @@ func TestEachLimitAdmitsNAndRefusesOneMore(t *testing.T) {
 			s.removeLarge()
 
 			t.Logf("%d: %.0f s, %.0f MiB", n, time.Since(began).Seconds(), peak())
-			if peak() > memoryCapMiB {
-				t.Errorf("the cap is %d MiB", memoryCapMiB)
+			if peak() == 0 || peak() > memoryCapMiB {
+				t.Errorf("the memory is not measured, or is over the cap of %d MiB", memoryCapMiB)
 			}
 		})
 	}

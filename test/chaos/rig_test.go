@@ -14,7 +14,10 @@ func TestTheObserverSeesEachInvariantBroken(t *testing.T) {
 	s := newScene(t)
 	s.release("shop", specOf(web("front", 1), note("old", 1)))
 	s.settle()
-	s.manager.Kill()
+	s.manager.Stop(t)
+	if s.autopsy() == nil {
+		t.Error("a manager that has exited passes for one that was killed")
+	}
 	s.observer.check()
 	requireSeen := func(text string) {
 		t.Helper()

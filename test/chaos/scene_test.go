@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -87,18 +89,29 @@ func (s *scene) start() {
 		"--feature-gates=ZstdResourceTracker=true,ZstdApplicationRevision=true"}, s.flags...)...)
 }
 
-// eventually also does what a kubelet would: it starts a manager that has died.
+// eventually also does what a kubelet would: it starts a manager that has been killed.
 func (s *scene) eventually(what string, check func() error) {
 	s.Helper()
 	testenv.Eventually(s, what, func() error {
 		if !s.manager.Running() {
-			if log := s.manager.Log(s); strings.Contains(log, "panic") || strings.Contains(log, secretValue) {
-				s.Fatalf("the manager's log has a panic or a secret:\n%s", log)
-			}
+			s.must(s.autopsy())
 			s.start()
 		}
 		return check()
 	})
+}
+
+// autopsy returns nil if the manager ended by a kill, with a clean log. A restart would hide any other end.
+func (s *scene) autopsy() error {
+	s.Helper()
+	if log := s.manager.Log(s); strings.Contains(log, "panic") || hasSecret([]byte(log)) {
+		return fmt.Errorf("the manager's log has a panic or a secret:\n%s", log)
+	}
+	exit, failed := errors.AsType[*exec.ExitError](s.manager.Wait(s))
+	if !failed || exit.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {
+		return errors.New("the manager has ended by itself")
+	}
+	return nil
 }
 
 func (s *scene) meta(name string) metav1.ObjectMeta {
@@ -200,7 +213,7 @@ func (s *scene) settle() {
 	})
 }
 
-// requireQuiet is invariant 5: not even a new process finds anything to write. It also checks the deletes so far.
+// requireQuiet is invariant 5: not even a new process finds anything to write. It also checks the deletes and events so far.
 func (s *scene) requireQuiet() {
 	s.Helper()
 	s.settle()
@@ -213,6 +226,9 @@ func (s *scene) requireQuiet() {
 	for _, r := range s.proxy.Requests() {
 		if r.Verb == "delete" && !strings.Contains(string(r.Body), `"uid":"`) {
 			s.Fatalf("%s has no UID precondition: %s", r, r.Body)
+		}
+		if r.Resource == "events" && hasSecret(r.Body) {
+			s.Fatalf("%s has the value of a Secret: %s", r, r.Body)
 		}
 	}
 	s.observer.check()
