@@ -23,6 +23,12 @@ data:
       return {status = "Progressing", message = "Waiting for Mizzen to see this generation"}
     end
 
+    -- A new publishVersion makes none. A spec that cannot be followed gets no run, and is judged below.
+    local version = (obj.metadata.annotations or {})["app.oam.dev/publishVersion"] or ""
+    if version ~= "" and version ~= (status.workflow or {}).appRevision and ready.reason ~= "ReconcileError" then
+      return {status = "Progressing", message = "Waiting for Mizzen to start the run of publishVersion " .. version}
+    end
+
     local health = "Progressing"
     if status.status == "running" and ready.status == "True" then
       health = "Healthy"

@@ -4,7 +4,10 @@ spec:
     - apiVersion: core.oam.dev/v1beta1
       kind: Application
       # Flux compares status.observedGeneration with metadata.generation itself, before these.
-      # It stops waiting at a failure, so `failed` has only what will not pass by itself.
+      # A new publishVersion makes no new generation, so status may still be that of the run before.
+      inProgress: >-
+        !(metadata.?annotations[?'app.oam.dev/publishVersion'].orValue('') in ['', status.?workflow.?appRevision.orValue('')])
+      # Flux stops waiting at a failure, so `failed` has only what will not pass by itself.
       failed: status.?status.orValue('') in ['workflowFailed', 'workflowTerminated']
       current: >-
         status.?status.orValue('') == 'running' &&

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/workflow"
 	"mizzen.dev/mizzen/test/testenv"
 )
@@ -68,6 +69,16 @@ func (s subject) setReady(t *testing.T, ready bool) {
 	s.env.SetDeploymentReady(t, s.app.Namespace, "web", ready)
 }
 
+func (s subject) publish(t *testing.T, version string) {
+	t.Helper()
+	s.env.Update(t, s.app, func() { metav1.SetMetaDataAnnotation(&s.app.ObjectMeta, oam.AnnotationPublishVersion, version) })
+}
+
+func (s subject) waitRun(t *testing.T, version string) {
+	t.Helper()
+	s.env.WaitFor(t, s.app, "the run of "+version, func() bool { return s.app.Status.Workflow != nil && s.app.Status.Workflow.AppRevision == version })
+}
+
 func TestEachStateOfAnApplication(t *testing.T) {
 	const waiting, failed = status.InProgressStatus, status.FailedStatus
 	const running, noRetries = "running/ReconcileSuccess", "--max-workflow-step-error-retry-times=0"
@@ -93,8 +104,23 @@ func TestEachStateOfAnApplication(t *testing.T) {
 	env.UpdateStatus(t, paused.app, func() { testenv.Must(t, workflow.Terminate(paused.app.Status.Workflow)) })
 	paused.expect(t, "workflowTerminated/WorkflowFailed", verdict{"Degraded", "terminated", failed})
 
-	// With no controller, the status of each is still that of the generation before.
+	published, withdrawn := submit(t, env, "components: ["+note+"]"), submit(t, env, "components: ["+refused+"]")
+	mistyped := submit(t, env, "components: [{name: web, type: absent}]")
+	for _, s := range []subject{published, withdrawn, mistyped} {
+		s.publish(t, "1")
+	}
+	published.waitRun(t, "1")
+	published.expect(t, running, healthy)
+	withdrawn.waitRun(t, "1")
+	withdrawn.expect(t, "workflowFailed/WorkflowFailed", verdict{"Degraded", "no/key", failed})
+	mistyped.expect(t, "rendering/ReconcileError", verdict{"Degraded", "absent", waiting})
+
+	// With no controller, the status of each is still that of the generation or the publishVersion before.
 	manager.Stop(t)
+	published.publish(t, "2")
+	published.expect(t, running, verdict{"Progressing", "publishVersion 2", waiting})
+	withdrawn.publish(t, "2")
+	withdrawn.expect(t, "workflowFailed/WorkflowFailed", verdict{"Progressing", "publishVersion 2", waiting})
 	held := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: shop.app.Namespace, Name: "note"}}
 	env.Update(t, held, func() { held.Finalizers = []string{"test.dev/hold"} })
 	env.Update(t, shop.app, func() { shop.app.Spec.Components = shop.app.Spec.Components[:1] })
