@@ -15,6 +15,7 @@ import (
 	"mizzen.dev/mizzen/internal/cli/forecast"
 	"mizzen.dev/mizzen/internal/cli/guard"
 	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/health"
 	"mizzen.dev/mizzen/internal/helm"
 	"mizzen.dev/mizzen/internal/render"
 	"mizzen.dev/mizzen/internal/revision"
@@ -22,9 +23,10 @@ import (
 )
 
 // These are the controller's defaults.
-const maxReferredObjects = 10_000
-
-var chartLimits = helm.Limits{Download: 2 * time.Minute, ArchiveBytes: 16 << 20, DecompressedBytes: 64 << 20}
+const (
+	maxReferredObjects   = 10_000
+	chartDownloadTimeout = 2 * time.Minute
+)
 
 // forecastParts is what a forecaster reads definitions from and evaluates with, and the rules that it follows.
 type forecastParts struct {
@@ -36,6 +38,9 @@ type forecastParts struct {
 	rendering       render.Options
 	applying        apply.Options
 	reach           revision.Reach
+	evaluating      steps.Options
+	chartLimits     helm.Limits
+	noPackages      bool
 }
 
 // forecastParts evaluates in this process. It does not know the controller's flags and gates, so nothing is forbidden.
@@ -47,8 +52,10 @@ func (w *workspace) forecastParts(systemNamespace string) forecastParts {
 			answer.Chart, err = guard.Run(ctx, w.limits, func() ([]byte, error) { return helm.Evaluate(req.Chart) })
 			return answer, err
 		},
-		applying: apply.Options{AllowCrossNamespace: true},
-		reach:    revision.Reach{DeprecatedLabelSelector: true, LegacyTypeIdentifier: true},
+		applying:    apply.Options{AllowCrossNamespace: true},
+		reach:       revision.Reach{DeprecatedLabelSelector: true, LegacyTypeIdentifier: true},
+		evaluating:  steps.Options{Limits: steps.DefaultLimits},
+		chartLimits: helm.Limits{Download: chartDownloadTimeout, ArchiveBytes: 16 << 20, DecompressedBytes: 64 << 20},
 	}
 }
 
@@ -69,19 +76,19 @@ func (c *cluster) forecaster(ctx context.Context, parts forecastParts) (_ *forec
 	if err := parts.definitions.List(ctx, &list); err != nil && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err) {
 		return nil, nil, fmt.Errorf("listing Packages: %w", err)
 	}
-	packages := make([]*cuev1alpha1.Package, len(list.Items))
-	for i := range list.Items {
-		packages[i] = &list.Items[i]
+	if !parts.noPackages {
+		parts.evaluating.Packages = func(context.Context) ([]cuev1alpha1.Package, error) { return list.Items, nil }
 	}
-	charts := &helm.Renderer{Cluster: inspector.Cluster, Limits: chartLimits, Evaluators: parts.charts}
-	parts.reach.NoURLs = true
+	parts.evaluating.Charts = &helm.Renderer{Cluster: inspector.Cluster, Limits: parts.chartLimits, Evaluators: parts.charts}
+	parts.reach.NoURLs, offline = true, steps.Trial(parts.evaluator, parts.evaluating)
 	return &forecast.Forecaster{
 		Inspector:      inspector,
 		Catalog:        catalog.New(parts.definitions, parts.systemNamespace),
 		Given:          parts.given,
 		Copier:         catalog.Copier{Cluster: inspector.Cluster, MaxObjects: maxReferredObjects, Reach: parts.reach},
-		Renderer:       render.New(steps.WithCharts(parts.evaluator, charts, packages...), parts.rendering),
+		Renderer:       render.New(steps.WithCharts(parts.evaluator, parts.evaluating), parts.rendering),
 		Applier:        apply.New(inspector.Cluster, parts.applying),
+		Health:         health.New(offline),
 		ClusterVersion: *version,
-	}, steps.Offline(parts.evaluator, packages...), nil
+	}, offline, nil
 }

@@ -12,6 +12,7 @@ import (
 	"mizzen.dev/mizzen/internal/cli/inspect"
 	"mizzen.dev/mizzen/internal/cli/preflight"
 	"mizzen.dev/mizzen/internal/cli/tree"
+	"mizzen.dev/mizzen/internal/helm"
 	"mizzen.dev/mizzen/internal/render"
 )
 
@@ -76,6 +77,9 @@ func (o *preflightOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if len(apps) == 0 && (o.cluster.overrides.Context.Namespace != "" || o.selector != "") {
+		return errors.New("no Application matches --namespace and --selector, so there is nothing to check") // a slip must not pass for "same"
+	}
 	controllers, rules, err := preflight.CheckControllers(cmd.Context(), reader, named)
 	if err != nil {
 		return err
@@ -90,12 +94,14 @@ func (o *preflightOptions) run(cmd *cobra.Command) error {
 	defer stop()
 	forecaster, offline, err := o.cluster.forecaster(cmd.Context(), forecastParts{
 		systemNamespace: rules.SystemNamespace, definitions: inspect.Remembering(reader), evaluator: evaluators, charts: evaluators,
-		rendering: rules.Rendering, applying: rules.Applying, reach: rules.Reach,
+		rendering: rules.Rendering, applying: rules.Applying, reach: rules.Reach, evaluating: rules.Evaluating, noPackages: !rules.Packages,
+		chartLimits: helm.Limits{Download: chartDownloadTimeout, ArchiveBytes: rules.Limits.HTTPReplyBytes, DecompressedBytes: rules.Limits.DecompressedBytes},
 	})
 	if err != nil {
 		return err
 	}
 	forecaster.NoScopedPolicies, forecaster.NoRepair = !rules.ScopedPolicies, rules.ApplyOnce
+	forecaster.Inspector.MaxRecordBytes = rules.Limits.DecompressedBytes
 	if !o.downloadCharts {
 		forecaster.Renderer = render.New(offline, rules.Rendering)
 	}

@@ -39,12 +39,12 @@ type Limits struct {
 	MemoryBytes int64
 }
 
-// offlineLimits are the defaults of the controller's flags.
-var offlineLimits = Limits{Calls: 1000, CPU: 10 * time.Second, MemoryBytes: 512 << 20}
+// DefaultLimits are the defaults of the controller's flags.
+var DefaultLimits = Limits{Calls: 1000, CPU: 10 * time.Second, MemoryBytes: 512 << 20}
 
 // Offline is Trial for a command line, which has no flags for limits and takes its Packages from files.
 func Offline(next cueeval.Evaluator, packages ...*cuev1alpha1.Package) cueeval.Evaluator {
-	return Trial(next, Options{Packages: Fixed(packages...), Limits: offlineLimits})
+	return Trial(next, Options{Packages: Fixed(packages...), Limits: DefaultLimits})
 }
 
 // Trial returns an evaluator that makes the calls which need no I/O, and answers with the first call that does.

@@ -20,7 +20,7 @@ import (
 const testReplyBytes = 1000
 
 func calling(next cueeval.Evaluator) cueeval.Evaluator {
-	return Calling(next, Options{Limits: offlineLimits}, nil, NewWeb(time.Minute, testReplyBytes))
+	return Calling(next, Options{Limits: DefaultLimits}, nil, NewWeb(time.Minute, testReplyBytes))
 }
 
 // oneCall is a template whose output is what the function returns.
@@ -127,7 +127,7 @@ func TestTheCPUBetweenCallsAddsUp(t *testing.T) {
 		answer, err := cueeval.Serve(ctx, inner, req)
 		answer.Component.CPU = 4 * time.Second
 		return answer, err
-	}), Options{Limits: offlineLimits})
+	}), Options{Limits: DefaultLimits})
 	const two = `import "vela/base64"
 		a: base64.#Encode & {$params: ""}, b: base64.#Encode & {$params: a.$returns}, output: v: b.$returns`
 	require(t, e, component(two), `{"v":""}`)

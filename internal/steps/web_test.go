@@ -51,7 +51,7 @@ func TestAReplyThatNeverEndsTimesOut(t *testing.T) {
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
 	})
-	e := Calling(cueeval.NewInProcess(), Options{Limits: offlineLimits}, nil, NewWeb(50*time.Millisecond, testReplyBytes))
+	e := Calling(cueeval.NewInProcess(), Options{Limits: DefaultLimits}, nil, NewWeb(50*time.Millisecond, testReplyBytes))
 	require(t, e, oneCall("http.#Get", fmt.Sprintf(`url: "%s/?token=x"`, url)),
 		"error: calling http.do at c: GET to "+strings.TrimPrefix(url, "http://")+": no whole reply within 50ms")
 	require(t, e, oneCall("http.#Get", `url: "no-scheme"`), "the URL must be valid")
@@ -128,7 +128,7 @@ func TestProviders(t *testing.T) {
 	add("ext/down", "https", "/down")
 	add("ext/grpc", "grpc", "")
 	add("ext/verified", "https", "").Annotations = map[string]string{verifyTLSAnnotation: "true"}
-	e := Calling(cueeval.NewInProcess(), Options{Limits: offlineLimits, Packages: Fixed(packages...)}, nil, NewWeb(time.Minute, testReplyBytes))
+	e := Calling(cueeval.NewInProcess(), Options{Limits: DefaultLimits, Packages: Fixed(packages...)}, nil, NewWeb(time.Minute, testReplyBytes))
 	for path, want := range map[string]string{
 		"ext/a":        `{"path":"/old/f"}`,
 		"ext/b":        `{"path":"/b/f"}`,

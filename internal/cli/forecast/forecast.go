@@ -19,6 +19,7 @@ import (
 	"mizzen.dev/mizzen/internal/catalog"
 	"mizzen.dev/mizzen/internal/cli/course"
 	"mizzen.dev/mizzen/internal/cli/inspect"
+	"mizzen.dev/mizzen/internal/health"
 	"mizzen.dev/mizzen/internal/live"
 	"mizzen.dev/mizzen/internal/policy"
 	"mizzen.dev/mizzen/internal/render"
@@ -36,6 +37,7 @@ type Forecaster struct {
 	Copier         catalog.Copier
 	Renderer       *render.Renderer
 	Applier        *apply.Applier
+	Health         *health.Checker
 	ClusterVersion version.Info
 	// NoScopedPolicies and NoRepair follow the controller's gates, where those are known.
 	NoScopedPolicies, NoRepair bool
@@ -85,10 +87,15 @@ type job struct {
 	course   course.Course
 	// wanted holds the rendered objects in order.
 	wanted []wanted
+	// rehearsed has their dry runs. Of an object that is rendered twice, only the last has one.
+	rehearsed []*rehearsal
 	// unsure holds the components and policies whose objects are not all known.
 	unsure map[string]bool
 	// sensitive holds the objects into which a value from a Secret has been put, or would be.
 	sensitive sets.Set[live.Key]
+	// accounted, unless it is nil, holds the objects that have been rendered here. Any other may be sensitive too.
+	accounted sets.Set[live.Key]
+	output    Output
 	// unseen says why each member that is needed cannot be asked.
 	unseen map[string]error
 	// releases holds the Helm releases that are still wanted.
@@ -184,6 +191,10 @@ func (j *job) foresee(ctx context.Context) error {
 		j.sweep(ctx, keys)
 	}
 	return nil
+}
+
+func (j *job) isSensitive(key live.Key) bool {
+	return j.sensitive.Has(key) || j.accounted != nil && !j.accounted.Has(key)
 }
 
 func (j *job) notef(format string, args ...any) {

@@ -42,8 +42,12 @@ func (j *job) rehearse(ctx context.Context) sets.Set[live.Key] {
 		if r.manifest.Treatment, r.manifest.Release = j.rules.For(policy.SubjectOf(w.object)), w.release; w.sensitive {
 			j.sensitive.Insert(r.manifest.Ref.Key)
 		}
+		if j.accounted != nil {
+			j.accounted.Insert(r.manifest.Ref.Key)
+		}
 		all, last[r.manifest.Ref.Key] = append(all, r), r
 	}
+	j.rehearsed = slices.Clone(all)
 	all = slices.DeleteFunc(all, func(r *rehearsal) bool { return last[r.manifest.Ref.Key] != r })
 	concurrently(all, func(r *rehearsal) {
 		if r.err == nil {
@@ -80,10 +84,8 @@ func (j *job) conclude(r *rehearsal) (err error) {
 		if r.preview.After, err = live.Compact(r.object); err != nil {
 			return err
 		}
-	case r.err != nil && (change.Ref.IsSecret() || j.sensitive.Has(change.Ref.Key)):
-		return withoutValues(change.Ref, r.err)
 	case r.err != nil:
-		return r.err
+		return j.withoutValues(change.Ref, r.err)
 	}
 	if r.preview.Before == nil {
 		change.Action = Create
@@ -127,10 +129,20 @@ func (j *job) missingFoundation(r *rehearsal) string {
 	return ""
 }
 
-// withoutValues keeps of the server's complaint only what cannot quote the object.
-func withoutValues(ref live.Ref, err error) error {
+// withheldError has the kind of its cause, and none of its text.
+type withheldError struct {
+	text  string
+	cause error
+}
+
+func (e *withheldError) Error() string { return e.text }
+func (e *withheldError) Unwrap() error { return e.cause }
+
+// withoutValues keeps of the server's complaint about a Secret or a sensitive object only what cannot quote it.
+func (j *job) withoutValues(ref live.Ref, err error) error {
 	status, fromServer := errors.AsType[*apierrors.StatusError](err)
-	if !fromServer || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && strings.Contains(err.Error(), "is forbidden: User ") {
+	if !ref.IsSecret() && !j.isSensitive(ref.Key) || !fromServer ||
+		apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && strings.Contains(err.Error(), "is forbidden: User ") {
 		return err
 	}
 	text := fmt.Sprintf("the server answered %d %s", status.ErrStatus.Code, status.ErrStatus.Reason)
@@ -139,5 +151,5 @@ func withoutValues(ref live.Ref, err error) error {
 			text += fmt.Sprintf("; %s: %s", cause.Field, cause.Type)
 		}
 	}
-	return fmt.Errorf("the dry run of %s failed: %s (its message is withheld, since it may quote values)", ref, text)
+	return &withheldError{fmt.Sprintf("the dry run of %s failed: %s (its message is withheld, since it may quote values)", ref, text), err}
 }

@@ -20,6 +20,24 @@ import (
 	"mizzen.dev/mizzen/internal/workflow"
 )
 
+// Output is what the controller's limits and gates judge of a run. It leaves out what cannot be rendered here.
+type Output struct {
+	Objects                              int
+	Bytes                                int64
+	UnknownProperties, MissingProperties []string
+}
+
+func (o *Output) add(objects []wanted) error {
+	for _, w := range objects {
+		encoded, err := json.Marshal(w.object.Object)
+		if err != nil {
+			return err
+		}
+		o.Objects, o.Bytes = o.Objects+1, o.Bytes+int64(len(encoded))
+	}
+	return nil
+}
+
 // render collects the objects of the policies and of each unit, in the order in which a run would apply them.
 func (j *job) render(ctx context.Context, subject *v1beta1.Application) error {
 	snapshot := j.revision.Snapshot
@@ -27,7 +45,7 @@ func (j *job) render(ctx context.Context, subject *v1beta1.Application) error {
 	if err != nil {
 		return err
 	}
-	j.course = j.follow(snapshot, plan)
+	j.course, j.output.UnknownProperties = j.follow(snapshot, plan), slices.Clone(j.rules.Unknown)
 	for _, step := range j.course.Opaque {
 		if errors.Is(step.Err, course.ErrNeedsFleet) {
 			_, unread := j.Inspector.Cluster.Fleet().Members()
@@ -77,6 +95,10 @@ func (j *job) renderUnit(ctx context.Context, input render.Input, unit course.Un
 	if findings, err := j.Renderer.Properties(ctx, input); err == nil {
 		for _, unknown := range findings.Unknown {
 			j.notef("%v", unknown)
+			j.output.UnknownProperties = append(j.output.UnknownProperties, unknown.Error())
+		}
+		for _, missing := range findings.Missing {
+			j.output.MissingProperties = append(j.output.MissingProperties, missing.Error())
 		}
 	}
 	if !render.HasStage(input.Definitions, unit.Component, v1beta1.StagePostDispatch) {
@@ -110,6 +132,7 @@ func (j *job) take(ctx context.Context, name, source string, result *render.Resu
 			j.Errors = append(j.Errors, fmt.Errorf("%s: %w", source, err))
 		}
 		j.wanted = append(j.wanted, objects...)
+		j.fail(j.output.add(objects))
 	}
 }
 

@@ -23,11 +23,14 @@ import (
 
 // Takeover is what would become of an Application's objects if the controller started now, with nothing edited.
 type Takeover struct {
-	// Revision is the one that would be in force, or nil. StartsRun says that it is not the latest.
+	// Revision is the one that would be in force, or nil. StartsRun says that the run in status would be replaced.
 	Revision  *revision.Revision
 	StartsRun bool
 	// AtOnce holds the changes that would need no edit, and AtNextRun those that rendering the same revision again would make.
 	AtOnce, AtNextRun []Change
+	Output            Output
+	// Unhealthy describes the components that pass for healthy today, and would not.
+	Unhealthy []string
 
 	Notes, Unknowns []string
 	Errors          []error
@@ -36,9 +39,10 @@ type Takeover struct {
 // OfTakeover forecasts for an Application as the cluster has it.
 func (f *Forecaster) OfTakeover(ctx context.Context, app *v1beta1.Application) (t Takeover) {
 	j := f.newJob(app)
+	j.accounted = sets.New[live.Key]() // vela-core's trackers do not say which objects have a value from a Secret
 	j.fail(j.takeOver(ctx, &t))
 	j.reportUnseen()
-	t.Revision, t.Notes, t.Unknowns, t.Errors = j.revision, j.Notes, j.Unknowns, j.Errors
+	t.Revision, t.Output, t.Notes, t.Unknowns, t.Errors = j.revision, j.output, j.Notes, j.Unknowns, j.Errors
 	return t
 }
 
@@ -59,7 +63,8 @@ func (j *job) takeOver(ctx context.Context, t *Takeover) error {
 	if j.revision = cmp.Or(next, latest); j.revision == nil {
 		return nil
 	}
-	t.StartsRun = latest == nil || j.revision.Ref.Name != latest.Ref.Name
+	j.ofLaterRun = latest != nil && j.revision.Ref.Name == latest.Ref.Name
+	t.StartsRun = !j.ofLaterRun || j.Inspector.HaveValuesChanged(ctx, j.app, latest)
 	if err := j.readRecords(ctx); err != nil {
 		return err
 	}
@@ -70,8 +75,8 @@ func (j *job) takeOver(ctx context.Context, t *Takeover) error {
 	}
 	current := j.ledger.Current(tracker.Run{Revision: latest.Ref.Name, PublishVersion: j.app.Annotations[oam.AnnotationPublishVersion]})
 	staying := slices.DeleteFunc(j.ledger.All(), func(t *tracker.Tracker) bool { return t.IsVersioned() && t != current })
-	t.AtOnce, j.ofLaterRun = j.repairs(ctx, staying), true
-	err = j.foresee(ctx)
+	err = j.foresee(ctx) // first, since it tells which objects may be shown
+	t.AtOnce, t.Unhealthy = j.repairs(ctx, staying), j.unhealthy(ctx)
 	j.sortChanges(t, staying)
 	return err
 }
@@ -137,14 +142,11 @@ func (j *job) repair(ctx context.Context, entry v1beta1.ManagedResource) (*Chang
 	manifest.Treatment = j.rules.For(policy.SubjectOf(policy.Heading(manifest.JSON)))
 	needed, err := j.Applier.Inspect(ctx, j.Application, manifest)
 	if err != nil || needed == nil {
-		return nil, err
+		return nil, j.withoutValues(manifest.Ref, err)
 	}
 	preview, err := j.Applier.Preview(ctx, j.Application, manifest)
-	if err != nil && manifest.Ref.IsSecret() {
-		err = withoutValues(manifest.Ref, err)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("repairing: %w", err)
+		return nil, fmt.Errorf("repairing: %w", j.withoutValues(manifest.Ref, err))
 	}
 	change := &Change{Action: Update, Ref: manifest.Ref, Remark: "it differs from its recorded manifest"}
 	if preview.Before == nil {

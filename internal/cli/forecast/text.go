@@ -33,7 +33,7 @@ func (j *job) describe(change *Change, before, after *live.Object) (err error) {
 			return err
 		}
 	}
-	if j.sensitive.Has(change.Ref.Key) {
+	if j.isSensitive(change.Ref.Key) {
 		maskContent(sides[0], sides[1])
 	} else if change.Ref.IsSecret() {
 		maskFields(sides[0], sides[1], "data", "stringData")

@@ -60,8 +60,8 @@ func (i *Inspector) Behind(ctx context.Context, app *v1beta1.Application, r *rev
 	return movedBetween(r.Snapshot, today), nil
 }
 
-// haveValuesChanged reports whether the data behind a chart's valuesFrom is not that of the run. As for the controller, an error is no change.
-func (i *Inspector) haveValuesChanged(ctx context.Context, app *v1beta1.Application, latest *revision.Revision) bool {
+// HaveValuesChanged reports whether the data behind a chart's valuesFrom is not that of the run. As for the controller, an error is no change.
+func (i *Inspector) HaveValuesChanged(ctx context.Context, app *v1beta1.Application, latest *revision.Revision) bool {
 	if latest == nil || app.Status.Workflow == nil || app.Annotations[oam.AnnotationPublishVersion] != "" {
 		return false
 	}

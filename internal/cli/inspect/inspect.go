@@ -4,6 +4,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -29,6 +30,8 @@ type Inspector struct {
 	SystemNamespace string
 	// Fleet reads the members. It fails for a user who may not read their Secrets.
 	Fleet func(context.Context) (*cluster.Fleet, error)
+	// MaxRecordBytes, if set, takes the place of DecompressedBytes for the latest revision and the trackers.
+	MaxRecordBytes int64
 }
 
 // Latest returns the revision that status names, or nil if there is none.
@@ -42,7 +45,7 @@ func (i *Inspector) Latest(ctx context.Context, app *v1beta1.Application) (*revi
 	} else if err != nil {
 		return nil, nil
 	}
-	return revision.Open(object, DecompressedBytes)
+	return revision.Open(object, cmp.Or(i.MaxRecordBytes, DecompressedBytes))
 }
 
 // Stored returns the Application's revisions, in no order and not decoded.
@@ -60,5 +63,5 @@ func (i *Inspector) Stored(ctx context.Context, app *v1beta1.Application) ([]*v1
 
 // Ledger returns the Application's trackers.
 func (i *Inspector) Ledger(ctx context.Context, app *v1beta1.Application) (*tracker.Ledger, error) {
-	return tracker.Read(ctx, i.Reader, i.Cluster, app, DecompressedBytes)
+	return tracker.Read(ctx, i.Reader, i.Cluster, app, cmp.Or(i.MaxRecordBytes, DecompressedBytes))
 }

@@ -41,7 +41,7 @@ func (c *Checker) application(ctx context.Context, app *v1beta1.Application) Sub
 	subject, takeover := newSubject(app.Namespace, app.Name), c.Forecaster.OfTakeover(ctx, app)
 	faults := takeover.Errors
 	if takeover.Revision != nil {
-		faults = append(faults, c.faultsOfRun(ctx, takeover.Revision.Snapshot)...)
+		faults = slices.Concat(faults, c.faultsOfRun(ctx, takeover.Revision.Snapshot), c.faultsOfOutput(takeover.Output))
 	}
 	for _, err := range faults {
 		switch {
@@ -62,6 +62,9 @@ func (c *Checker) application(ctx context.Context, app *v1beta1.Application) Sub
 		subject.addf(Warning, "a run may start, since %s", pending)
 	}
 	subject.addChanges(AtSwap, takeover.AtOnce)
+	for _, text := range takeover.Unhealthy {
+		subject.addf(AtSwap, "%s", text)
+	}
 	subject.addChanges(AtNextRun, takeover.AtNextRun)
 	for _, text := range takeover.Unknowns {
 		subject.addf(Warning, "%s", text)
@@ -98,6 +101,28 @@ func (c *Checker) faultsOfRun(ctx context.Context, snapshot *v1beta1.Snapshot) (
 		for _, fault := range found {
 			faults = append(faults, fmt.Errorf("the step type %q cannot be used: %s", name, fault))
 		}
+	}
+	return faults
+}
+
+// faultsOfOutput finds what renders, and would still fail a run under the controller's limits and gates.
+func (c *Checker) faultsOfOutput(output forecast.Output) (faults []error) {
+	if limit := c.Rules.Limits.RenderedObjects; output.Objects > limit {
+		faults = append(faults, fmt.Errorf("it renders %d objects, and the limit is %d (--max-rendered-objects)", output.Objects, limit))
+	}
+	if limit := c.Rules.Limits.RenderedBytes; output.Bytes > limit {
+		faults = append(faults, fmt.Errorf("it renders %d bytes, and the limit is %d (--max-rendered-bytes)", output.Bytes, limit))
+	}
+	refuse := func(problems []string, gate string) {
+		for _, problem := range problems {
+			faults = append(faults, fmt.Errorf("under the gate %s its next run would fail: %s", gate, problem))
+		}
+	}
+	if c.Rules.RefuseUnknown {
+		refuse(output.UnknownProperties, "ValidateUndeclaredParameters")
+	}
+	if c.Rules.RefuseMissing {
+		refuse(output.MissingProperties, "EnableCueValidation")
 	}
 	return faults
 }

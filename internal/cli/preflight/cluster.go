@@ -56,9 +56,10 @@ func (c *Checker) checkCRDs(ctx context.Context, subject *Subject) error {
 	err := hooks.Run(ctx, hooks.KindsServed{Mapper: c.Client.RESTMapper()}, hooks.FieldsKept{
 		API: c.Forecaster.Inspector.Cluster.Discovery().RESTClient(), CompressRevisions: c.Rules.CompressRevisions, CompressTrackers: c.Rules.CompressTrackers,
 	})
-	if err != nil {
-		subject.addf(Blocker, "Mizzen would not start: %v", err)
+	if err == nil || isAboutTheCheck(err) {
+		return err
 	}
+	subject.addf(Blocker, "Mizzen would not start: %v", err)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"mizzen.dev/mizzen/internal/apply"
 	"mizzen.dev/mizzen/internal/render"
 	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/steps"
 	"mizzen.dev/mizzen/options"
 )
 
@@ -15,9 +16,12 @@ type Rules struct {
 	Rendering       render.Options
 	Applying        apply.Options
 	Reach           revision.Reach
+	Evaluating      steps.Options
 	Limits          Limits
 
-	ScopedPolicies, ApplyOnce bool
+	ScopedPolicies, ApplyOnce, Packages bool
+	// RefuseUnknown and RefuseMissing make such properties fail a run.
+	RefuseUnknown, RefuseMissing bool
 	// Members and Gateway say whether member clusters are reached, and whether through a gateway.
 	Members, Gateway                    bool
 	CompressRevisions, CompressTrackers bool
@@ -25,9 +29,9 @@ type Rules struct {
 
 // Limits are those of the controller, which vela-core lacks.
 type Limits struct {
-	CPU                   time.Duration
-	Memory, RenderedBytes int64
-	Components, Steps     int
+	CPU                                                      time.Duration
+	Memory, RenderedBytes, DecompressedBytes, HTTPReplyBytes int64
+	Components, Steps, RenderedObjects                       int
 }
 
 func rulesOf(parsed *options.Options) Rules {
@@ -47,11 +51,17 @@ func rulesOf(parsed *options.Options) Rules {
 		Reach: revision.Reach{
 			Scope: s.Delivery.RefObjectsScope, DeprecatedLabelSelector: on("DeprecatedObjectLabelSelector"), LegacyTypeIdentifier: on("LegacyObjectTypeIdentifier"),
 		},
+		Evaluating: steps.Options{
+			StrictSyntax: !s.Definitions.CUECompatibility,
+			Limits:       steps.Limits{Calls: s.Limits.EvaluationCalls, CPU: s.Limits.EvaluationCPU, MemoryBytes: s.Limits.EvaluationMemory},
+		},
 		Limits: Limits{
 			CPU: s.Limits.EvaluationCPU, Memory: s.Limits.EvaluationMemory, RenderedBytes: s.Limits.RenderedBytes,
-			Components: s.Limits.Components, Steps: s.Limits.Steps,
+			DecompressedBytes: s.Limits.DecompressedBytes, HTTPReplyBytes: s.Limits.HTTPReplyBytes,
+			Components: s.Limits.Components, Steps: s.Limits.Steps, RenderedObjects: s.Limits.RenderedObjects,
 		},
-		ScopedPolicies: on("EnableApplicationScopedPolicies"), ApplyOnce: on("ApplyOnce"),
+		ScopedPolicies: on("EnableApplicationScopedPolicies"), ApplyOnce: on("ApplyOnce"), Packages: s.Definitions.ExternalPackages,
+		RefuseMissing: on("EnableCueValidation"), RefuseUnknown: on("EnableCueValidation") && on("ValidateUndeclaredParameters"),
 		Members: s.Clusters.Enabled, Gateway: s.Clusters.GatewayURL != "",
 		CompressRevisions: on("GzipApplicationRevision") || on("ZstdApplicationRevision"),
 		CompressTrackers:  on("GzipResourceTracker") || on("ZstdResourceTracker"),

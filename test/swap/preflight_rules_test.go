@@ -1,0 +1,196 @@
+package swap_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
+// newBareSite has no definitions, since each preflight would compile them all.
+func newBareSite(t *testing.T) *site {
+	t.Helper()
+	t.Parallel()
+	s := newSite(t, testenv.Options{CRDs: true})
+	s.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop}})
+	return s
+}
+
+// giveFlags makes them the only arguments of the planted controller, beside leader election.
+func (s *site) giveFlags(manager *appsv1.Deployment, flags ...string) {
+	s.Helper()
+	s.env.Update(s, manager, func() {
+		manager.Spec.Template.Spec.Containers = []corev1.Container{{Name: "core", Image: "core", Args: append(flags, "--enable-leader-election")}}
+	})
+}
+
+// deliver has the running controller deliver an Application, which is labelled with its name.
+func (s *site) deliver(name, spec string, args ...any) {
+	s.Helper()
+	app := application(name)
+	app.Labels = map[string]string{"name": name}
+	s.must(yaml.UnmarshalStrict(fmt.Appendf(nil, spec, args...), &app.Spec))
+	s.create(app)
+	s.waitPhase(app, v1beta1.PhaseRunning)
+}
+
+const demandingDefinitions = `
+apiVersion: cue.oam.dev/v1alpha1
+kind: Package
+metadata: {name: words}
+spec: {path: ext/words, templates: {a.cue: "package words\ngreeting: \"hello\""}}
+---
+apiVersion: core.oam.dev/v1beta1
+kind: ComponentDefinition
+metadata: {name: demanding}
+spec:
+  workload: {type: autodetects.core.oam.dev}
+  status: {healthPolicy: 'isHealth: context.output.data.text =~ "^hello"'}
+  schematic:
+    cue:
+      template: |
+        import ("ext/words", "vela/base64")
+        calls: [for text in ["a"] + ["b"] {base64.#Encode & {$params: text}}]
+        output: {apiVersion: "v1", kind: "ConfigMap", data: text: words.greeting + calls[1].$returns}
+        parameter: {unread: string}
+`
+
+func TestPreflightFollowsTheControllersLimitsAndGates(t *testing.T) {
+	s := newBareSite(t)
+	s.install(demandingDefinitions)
+	mizzen := s.startMizzen("--feature-gates=ZstdResourceTracker=true")
+	s.deliver("pair", "components: [{name: one, type: demanding, properties: {surplus: x}}, {name: two, type: demanding}]")
+	s.stop(mizzen)
+	manager := s.plantController()
+
+	s.giveFlags(manager, "--max-components=2", "--max-steps=2", "--max-rendered-objects=2", "--max-evaluation-calls=2")
+	s.requireMatches(s.preflight(0), `^Applications: 1, same: 1,`)
+	s.giveFlags(manager, "--max-components=1", "--max-steps=1", "--max-rendered-objects=1", "--max-rendered-bytes=800",
+		"--feature-gates=EnableCueValidation=true,ValidateUndeclaredParameters=true")
+	s.requireMatches(s.preflight(3),
+		`blocker: it has 2 components.*--max-components`, `blocker: it has 2 steps.*--max-steps`, `blocker: it renders 2 objects.*--max-rendered-objects`,
+		`blocker: it renders \d+ bytes.*--max-rendered-bytes`, `blocker: .*ValidateUndeclaredParameters.*surplus`, `blocker: .*EnableCueValidation.*unread`)
+	for flag, blocker := range map[string]string{
+		"--max-decompressed-bytes=800":                         `tracker pair-v1-shop.*--max-decompressed-bytes`,
+		"--max-evaluation-calls=1":                             `--max-evaluation-calls`,
+		"--enable-cue-version-compatibility=false":             `component "one".*list`,
+		"--enable-external-package-for-default-compiler=false": `component "one".*ext/words`,
+	} {
+		s.giveFlags(manager, flag)
+		s.requireMatches(s.preflight(3), `blocker: .*`+blocker)
+	}
+
+	s.giveFlags(manager)
+	s.requireMatches(s.preflight(2, "-n", "shpo"), `no Application matches`)
+	proxy := testenv.NewProxy(t, s.env.Config)
+	proxy.Fail(t, http.StatusInternalServerError, func(r testenv.Request) bool { return r.Resource == "customresourcedefinitions" })
+	s.requireMatches(s.preflightVia(proxy, 1), `warning: the CRDs are not checked`)
+
+	revision := &v1beta1.ApplicationRevision{ObjectMeta: named("pair-v1")}
+	setPolicy := func(text string) {
+		s.env.Update(s, revision, func() { revision.Spec.ComponentDefinitions["demanding"].Spec.Status.HealthPolicy = text })
+	}
+	setPolicy("isHealth: nowhere") // as if only vela-core could read it
+	s.requireMatches(s.preflight(1), `at-swap: component "one" would be reported unhealthy: healthPolicy cannot be evaluated`)
+	setPolicy("isHealth: true")
+
+	s.registerWithOCM("edge")
+	s.preflight(0) // without the flag, neither controller has members
+	s.giveFlags(manager, "--enable-cluster-gateway")
+	s.requireMatches(s.preflight(3), `^Cluster: blocked\n  blocker: ManagedCluster edge would not be a member`)
+	s.install(`{apiVersion: v1, kind: Secret, stringData: {endpoint: "https://127.0.0.1:1", token: t},
+		metadata: {name: edge, labels: {cluster.core.oam.dev/cluster-credential-type: ServiceAccountToken}}}`)
+	s.preflight(0)
+}
+
+func (s *site) registerWithOCM(name string) {
+	s.Helper()
+	crd := &apiextensionsv1.CustomResourceDefinition{}
+	s.must(yaml.UnmarshalStrict([]byte(`
+metadata: {name: managedclusters.cluster.open-cluster-management.io}
+spec:
+  group: cluster.open-cluster-management.io
+  scope: Cluster
+  names: {kind: ManagedCluster, plural: managedclusters}
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]`), crd))
+	s.create(crd)
+	member := testenv.Objects(s, "---\n{apiVersion: cluster.open-cluster-management.io/v1, kind: ManagedCluster, metadata: {name: "+name+"}}")[0]
+	testenv.Eventually(s, "the kind to be served", func() error { return s.env.Client.Create(s.Context(), member) })
+}
+
+// recordAsVelaCore gives an object's entry the form that vela-core stores: its manifest, and no word of a Secret.
+func (s *site) recordAsVelaCore(app string, object *corev1.ConfigMap) {
+	s.Helper()
+	manifest := &corev1.ConfigMap{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, ObjectMeta: named(object.Name), Data: read(s, object).Data}
+	manifest.Labels, manifest.Annotations = object.Labels, object.Annotations
+	var trackers v1beta1.ResourceTrackerList
+	s.must(s.env.Client.List(s.Context(), &trackers, client.MatchingLabels{oam.LabelAppName: app}))
+	tracker := &trackers.Items[0]
+	s.env.Update(s, tracker, func() {
+		for i := range tracker.Spec.ManagedResources {
+			entry := &tracker.Spec.ManagedResources[i]
+			if entry.FieldPath = ""; entry.Name == object.Name {
+				entry.Raw = &runtime.RawExtension{Object: manifest}
+			}
+		}
+	})
+}
+
+func TestPreflightComparesChartsOnlyIfAskedAndShowsNoValueFromASecret(t *testing.T) {
+	s := newBareSite(t)
+	helmchart, err := os.ReadFile(filepath.Join(testenv.Root(), "charts", "mizzen", "definitions", "component-helmchart.yaml"))
+	s.must(err)
+	s.install(string(helmchart))
+	s.giveFlags(s.plantController())
+	chart := func(edition string) map[string]string {
+		return map[string]string{"templates/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: '{{ .Release.Name }}'}\n" +
+			"data: {edition: " + edition + ", word: '{{ .Values.word }}'}"}
+	}
+	server := testenv.NewChartServer(t, false, nil)
+	server.Publish(t, "shop", "1.0.0", chart("first"))
+	s.create(&corev1.Secret{ObjectMeta: named("values"), StringData: map[string]string{"values.yaml": "word: hunter2"}})
+	mizzen := s.startMizzen()
+	const spec = "components: [{name: %s, type: helmchart, properties: {chart: {source: shop, repoURL: %q, version: ^1.0.0}, %s}}]"
+	s.deliver("open", spec, "open", server.URL, "values: {word: plain}")
+	s.deliver("guarded", spec, "guarded", server.URL, "valuesFrom: [{kind: Secret, name: values}]")
+	s.stop(mizzen)
+
+	downloads := server.Requests()
+	s.requireMatches(s.preflight(1), `^Application shop/open: uncertain\n  warning: the objects of component "open" are not known`, `uncertain: 2,`)
+	s.equal("requests to the repository", downloads, server.Requests())
+	s.requireMatches(s.preflight(0, "--download-charts"), `^Applications: 2, same: 2,`)
+
+	server.Publish(t, "shop", "1.1.0", chart("second"))
+	s.requireMatches(s.preflight(1, "--download-charts", "-l", "name=open"),
+		`at-next-run: update ConfigMap shop/open .*\n(    .*\n)*?    -  edition: first\n    \+  edition: second`)
+
+	s.recordAsVelaCore("guarded", configMap("guarded"))
+	s.patch(configMap("guarded"), types.MergePatchType, `{"data":{"edition":"by hand"}}`)
+	requireMasked := func(text string, patterns ...string) {
+		t.Helper()
+		if s.requireMatches(text, patterns...); strings.Contains(text, "hunter") {
+			t.Errorf("a Secret's value is shown:\n%s", text)
+		}
+	}
+	const repair = `at-swap: update ConfigMap shop/guarded .*\n(    .*\n)*?    \+  edition: '\*\*\* \(after\)'`
+	requireMasked(s.preflight(1, "-l", "name=guarded"), repair)
+	requireMasked(s.preflight(1, "-l", "name=guarded", "--download-charts"), repair)
+
+	s.patch(secret("values"), types.MergePatchType, `{"stringData":{"values.yaml":"word: hunter3"}}`)
+	requireMasked(s.preflight(1, "-l", "name=guarded", "--download-charts"), `at-swap: a run of revision guarded-v1 would start`, `at-swap: update ConfigMap shop/guarded `)
+}
