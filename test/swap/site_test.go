@@ -30,6 +30,8 @@ type site struct {
 	flags []string
 	// prompt names the namespaces whose workloads are reported ready during each wait.
 	prompt []string
+	// hasPods is true if Deployments have their controller. Otherwise the test writes their status.
+	hasPods bool
 }
 
 func newSite(t *testing.T, options testenv.Options) *site {
@@ -147,7 +149,11 @@ func (s *site) waitFor(object client.Object, what string, holds func() bool) {
 func (s *site) reportReady() {
 	s.Helper()
 	for _, namespace := range s.prompt {
-		s.env.ReportWorkloadsReady(s, namespace)
+		if s.hasPods {
+			s.reportPodsReady(namespace)
+		} else {
+			s.env.ReportWorkloadsReady(s, namespace)
+		}
 	}
 }
 

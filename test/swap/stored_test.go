@@ -15,7 +15,7 @@ import (
 )
 
 var storedKinds = map[string][]string{
-	"v1":                    {"Namespace", "ConfigMap", "Secret", "Service", "ServiceAccount", "PersistentVolumeClaim"},
+	"v1":                    {"Namespace", "ConfigMap", "Secret", "Service", "ServiceAccount", "PersistentVolumeClaim", "Pod"},
 	"apps/v1":               {"Deployment", "StatefulSet", "DaemonSet"},
 	"batch/v1":              {"Job", "CronJob"},
 	"autoscaling/v2":        {"HorizontalPodAutoscaler"},
@@ -31,6 +31,9 @@ type stored map[string]*unstructured.Unstructured
 
 func (s *site) stored() stored {
 	s.Helper()
+	if s.hasPods {
+		s.waitPods()
+	}
 	all := stored{}
 	for version, kinds := range storedKinds {
 		for _, kind := range kinds {
@@ -81,6 +84,10 @@ func (all stored) workloads(of func(*unstructured.Unstructured) any) map[string]
 
 func (all stored) records() map[string]any {
 	return all.view(func(o *unstructured.Unstructured) bool { return isRecord(o) || o.GetKind() == "DefinitionRevision" }, uidOf)
+}
+
+func (all stored) pods() map[string]any {
+	return all.view(func(o *unstructured.Unstructured) bool { return o.GetKind() == "Pod" }, uidOf)
 }
 
 // run is what would change if an Application had a new run, or one of its steps ran again.

@@ -18,6 +18,8 @@ func (s *site) requireTakeover(c *controller, before stored) {
 	after := s.stored()
 	s.equal("the objects' UIDs", before.workloads(uidOf), after.workloads(uidOf))
 	s.equal("the objects' content", before.workloads(contentOf), after.workloads(contentOf))
+	s.equal("the pods", before.pods(), after.pods())
+	s.equal("whether there are pods", s.hasPods, len(after.pods()) > 0)
 	s.equal("the phases", before.phases(), after.phases())
 	s.equal("the revisions and trackers", before.records(), after.records())
 	s.equal("the runs", before.runs(s), after.runs(s))

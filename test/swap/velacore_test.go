@@ -53,6 +53,9 @@ func TestFromVelaCoreToMizzenAndBack(t *testing.T) {
 	for name, theirDefinitions := range map[string]bool{"KubeVela's definitions": true, "stand-ins": false} {
 		t.Run(name, func(t *testing.T) {
 			s, velaCore := newKubeVelaSite(t, theirDefinitions)
+			if theirDefinitions { // the recording is to hold no pods
+				s.runPods()
+			}
 			old := s.populate(velaCore)
 			before := s.stored()
 			if !theirDefinitions && *record != "" {
@@ -75,6 +78,7 @@ func TestFromVelaCoreToMizzenAndBack(t *testing.T) {
 
 func TestFromMizzenToVelaCoreAndBack(t *testing.T) {
 	s, velaCore := newKubeVelaSite(t, false)
+	s.runPods()
 	mizzen := s.populate(s.startMizzen)
 	s.editWithoutRuns(mizzen)
 
