@@ -97,7 +97,7 @@ func isNot(resources ...string) testenv.Match {
 
 func (s *site) leaseHolder() string {
 	s.Helper()
-	return ptr.Deref(read(s, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.SystemNamespace, Name: "kubevela"}}).Spec.HolderIdentity, "")
+	return ptr.Deref(read(s, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.SystemNamespace, Name: s.lease}}).Spec.HolderIdentity, "")
 }
 
 // rollOver replaces a controller as a rolling update does: the next one starts, and has to stand by until the other has gone.
@@ -105,7 +105,7 @@ func (s *site) rollOver(old *controller, start starter) *controller {
 	s.Helper()
 	holder, next := s.leaseHolder(), start()
 	testenv.Eventually(s, "the standby to try for the Lease three times", func() error {
-		if tries := next.proxy.Requests().Filter(func(r testenv.Request) bool { return r.Resource == "leases" && r.Name == "kubevela" }); len(tries) < 3 {
+		if tries := next.proxy.Requests().Filter(func(r testenv.Request) bool { return r.Resource == "leases" && r.Name == s.lease }); len(tries) < 3 {
 			return fmt.Errorf("it has sent:\n%s", tries)
 		}
 		return nil

@@ -32,11 +32,14 @@ type site struct {
 	prompt []string
 	// hasPods is true if Deployments have their controller. Otherwise the test writes their status.
 	hasPods bool
+	// lease is the one that both controllers contend for, and labels go on each new Application.
+	lease  string
+	labels map[string]string
 }
 
 func newSite(t *testing.T, options testenv.Options) *site {
 	t.Helper()
-	return &site{T: t, env: testenv.New(t, options), prompt: []string{shop, east}}
+	return &site{T: t, env: testenv.New(t, options), prompt: []string{shop, east}, lease: "kubevela"}
 }
 
 func (s *site) must(err error) {
@@ -118,6 +121,7 @@ func (s *site) release(file string) {
 		app := in(wanted.Namespace, application(wanted.Name))
 		phases[app] = v1beta1.Phase(wanted.Annotations["phase"])
 		delete(wanted.Annotations, "phase")
+		wanted.Labels = s.labels
 		if err := s.env.Client.Create(s.Context(), wanted.DeepCopy()); err == nil {
 			continue
 		} else if client.IgnoreAlreadyExists(err) != nil {
