@@ -25,7 +25,7 @@ build: ## Build the programs of cmd/ into bin/.
 	@go build -ldflags '-X $(STAMP).Version=$(VERSION) -X $(STAMP).Commit=$(COMMIT)' -o '$(BIN)/' ./cmd/...
 
 dist: ## Write a release into dist/: archives, the chart and checksums. VERSION names it, and PLATFORMS picks targets.
-	@go run ./hack/dist -version '$(VERSION)' -commit '$(COMMIT)' -platforms '$(PLATFORMS)' -dir '$(DIST)'
+	@go run ./hack/dist -version '$(VERSION)' -commit '$(COMMIT)' -platforms '$(PLATFORMS)' -dir '$(DIST)' $(ARGS)
 
 run: controlplane build ## Run Mizzen and an example on a local control plane. CLUSTERS=3 gives a fleet, and ARGS goes to mizzen-core.
 	@go build -o '$(BIN)/hack/' ./hack/run

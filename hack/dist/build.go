@@ -44,7 +44,7 @@ func (p platform) goCommand(args ...string) *exec.Cmd {
 // build compiles the programs into dir.
 func (r release) build(p platform, dir string) ([]entry, error) {
 	ldflags := fmt.Sprintf("-s -w -X %s.Version=%s -X %[1]s.Commit=%[3]s", stamp, r.version, r.commit)
-	if err := p.goCommand("build", "-ldflags", ldflags, "-o", dir+string(filepath.Separator), programs).Run(); err != nil {
+	if err := p.goCommand("build", fmt.Sprint("-trimpath=", r.trimPaths), "-ldflags", ldflags, "-o", dir+string(filepath.Separator), programs).Run(); err != nil {
 		return nil, err
 	}
 	built, err := os.ReadDir(dir)

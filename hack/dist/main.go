@@ -21,7 +21,10 @@ import (
 const checksumsName = "checksums.txt"
 
 // release is what is being built, and where to.
-type release struct{ version, commit, dir string }
+type release struct {
+	version, commit, dir string
+	trimPaths            bool
+}
 
 func main() {
 	log.SetFlags(0)
@@ -29,6 +32,7 @@ func main() {
 	flag.StringVar(&r.version, "version", "", "The release, such as v0.1.0.")
 	flag.StringVar(&r.commit, "commit", "unknown", "The git revision.")
 	flag.StringVar(&r.dir, "dir", "dist", "The folder to write to.")
+	flag.BoolVar(&r.trimPaths, "trimpath", true, "Keep this machine's paths out of the programs. Builds with and without share no cache.")
 	platforms := flag.String("platforms", "", "OS/ARCH pairs, separated by spaces.")
 	flag.Parse()
 	if err := r.write(strings.Fields(*platforms)); err != nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
@@ -25,6 +26,7 @@ var (
 	perApplication = []string{"app_name", "namespace"}
 
 	phaseCount    = prometheus.NewDesc("application_phase_number", "Applications in each phase.", []string{"phase"}, nil)
+	hinderedCount = prometheus.NewDesc("mizzen_applications_hindered", "Applications with a trouble that their phase does not show.", []string{"cause"}, nil)
 	stepCount     = prometheus.NewDesc("workflow_step_phase_number", "Steps of current runs in each phase.", []string{"step_type", "phase"}, nil)
 	health        = prometheus.NewDesc("kubevela_application_health_status", "1 if every component is healthy, else 0.", perApplication, nil)
 	phase         = prometheus.NewDesc("kubevela_application_phase", "The Application's phase as a number.", perApplication, nil)
@@ -41,7 +43,7 @@ type Phases struct {
 
 // Describe implements prometheus.Collector.
 func (Phases) Describe(descriptions chan<- *prometheus.Desc) {
-	for _, description := range []*prometheus.Desc{phaseCount, stepCount, health, phase, workflowPhase} {
+	for _, description := range []*prometheus.Desc{phaseCount, hinderedCount, stepCount, health, phase, workflowPhase} {
 		descriptions <- description
 	}
 }
@@ -52,10 +54,12 @@ func (p Phases) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
 	}
 	phases, steps := map[v1beta1.Phase]int{}, map[[2]string]int{}
+	hindered := map[string]int{}
 	apps := p.List()
 	for i := range apps {
 		app := &apps[i]
 		phases[app.Status.Phase]++
+		hindered[hindranceOf(&app.Status)]++
 		if run := app.Status.Workflow; run != nil {
 			for _, step := range run.Steps {
 				steps[[2]string{step.Type, string(step.Phase)}]++
@@ -72,8 +76,28 @@ func (p Phases) Collect(out chan<- prometheus.Metric) {
 	for _, phase := range applicationPhases {
 		gauge(phaseCount, phases[phase], string(phase))
 	}
+	for _, cause := range []string{causeFailedStep, causeNotReady, causeRepair} {
+		gauge(hinderedCount, hindered[cause], cause)
+	}
 	for labels, count := range steps {
 		gauge(stepCount, count, labels[:]...)
+	}
+}
+
+const causeFailedStep, causeNotReady, causeRepair = "failed_step", "not_ready", "repair"
+
+// hindranceOf returns the trouble behind a phase that looks harmless, or "".
+func hindranceOf(status *v1beta1.ApplicationStatus) string {
+	hasFailed := func(step v1beta1.StepStatus) bool { return step.Phase == v1beta1.StepFailed }
+	switch {
+	case status.Phase == v1beta1.PhaseWorkflowSuspending && status.Workflow != nil && slices.ContainsFunc(status.Workflow.Steps, hasFailed):
+		return causeFailedStep
+	case status.Phase == v1beta1.PhaseRunning && status.Conditions.Get(v1beta1.ConditionReady).Status == corev1.ConditionFalse:
+		return causeNotReady
+	case status.Conditions.Get(v1beta1.ConditionStateKeep).Status == corev1.ConditionFalse:
+		return causeRepair
+	default:
+		return ""
 	}
 }
 

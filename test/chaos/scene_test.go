@@ -59,7 +59,7 @@ func newStage(t *testing.T, flags ...string) *stage {
 	st.proxy.Narrow(t, "applications", labelScene+"="+st.id)
 	t.Cleanup(func() {
 		if t.Failed() {
-			all := st.proxy.Requests().Filter(notCanary)
+			all := st.proxy.Requests().Filter(isWork)
 			t.Logf("seed %d; the last requests:\n%s", *seed, all[max(0, len(all)-60):])
 		}
 	})
@@ -206,7 +206,7 @@ func (s *scene) settle() {
 		canary.submit("canary-"+s.id, specOf(v1beta1.Component{Name: strings.ToLower(rand.Text()), Type: "canary"}))
 		canary.waitStatus("canary-"+s.id, "seen", func(v1beta1.ApplicationStatus) bool { return true })
 		s.manager.WaitIdle(s, 1)
-		if busy := requests().Filter(notCanary); len(busy) > 0 {
+		if busy := requests().Filter(isWork); len(busy) > 0 {
 			return fmt.Errorf("it keeps sending requests:\n%s", busy)
 		}
 		return nil
@@ -234,7 +234,10 @@ func (s *scene) requireQuiet() {
 	s.observer.check()
 }
 
-func notCanary(r testenv.Request) bool { return !strings.Contains(r.Name, "canary") }
+// isWork leaves out what goes on in a settled process: the canary, and the Lease.
+func isWork(r testenv.Request) bool {
+	return !strings.Contains(r.Name, "canary") && r.Resource != "leases"
+}
 
 // isWrite leaves out events, which are sent in the background and may be lost.
-func isWrite(r testenv.Request) bool { return r.IsWrite() && r.Resource != "events" && notCanary(r) }
+func isWrite(r testenv.Request) bool { return r.IsWrite() && r.Resource != "events" && isWork(r) }

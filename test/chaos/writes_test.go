@@ -3,7 +3,6 @@ package chaos_test
 import (
 	"fmt"
 	"net/http"
-	"sync"
 	"testing"
 	"time"
 
@@ -140,16 +139,7 @@ func TestAnOutageInTheMiddleEndsAsACleanRun(t *testing.T) {
 				if j != i {
 					s.perform(op)
 				} else {
-					var over sync.WaitGroup
-					over.Add(1)
-					trap := s.arm(fault{strike: func(w http.ResponseWriter, commit func(), _ *testenv.Manager) {
-						commit()
-						s.cutOff(length, over.Done)
-						testenv.Refuse(w, http.StatusServiceUnavailable)
-					}}, writes[i]/2)
-					s.perform(op)
-					trap.WaitHits(t, writes[i]/2)
-					over.Wait()
+					<-s.performIntoOutage(op, writes[i]/2, length)
 				}
 				s.await(op)
 				s.requireState(op.name, clean[j])
@@ -157,6 +147,20 @@ func TestAnOutageInTheMiddleEndsAsACleanRun(t *testing.T) {
 			s.requireQuiet()
 		})
 	}
+}
+
+// performIntoOutage returns once the nth write has begun an outage, with a channel that is closed at its end.
+func (s *scene) performIntoOutage(op operation, nth int, length time.Duration) <-chan struct{} {
+	s.Helper()
+	over := make(chan struct{})
+	trap := s.arm(fault{strike: func(w http.ResponseWriter, commit func(), _ *testenv.Manager) {
+		commit()
+		s.cutOff(length, func() { close(over) })
+		testenv.Refuse(w, http.StatusServiceUnavailable)
+	}}, nth)
+	s.perform(op)
+	trap.WaitHits(s, nth)
+	return over
 }
 
 // cutOff breaks every open request, and every new one for that long.

@@ -44,7 +44,8 @@ func TestTheFilesOfARelease(t *testing.T) {
 	dist, home := t.TempDir(), t.TempDir()
 	// The empty MAKEFLAGS keeps out what `make test` was given.
 	run(t, testenv.Root(), []string{"MAKEFLAGS="}, "make", "dist",
-		"DIST="+dist, "VERSION="+version, "COMMIT=c0ffee", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+		"DIST="+dist, "VERSION="+version, "COMMIT=c0ffee", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH,
+		"ARGS=-trimpath=false") // or everything is compiled anew
 
 	top, chart := fmt.Sprintf("mizzen-%s-%s-%s", number, runtime.GOOS, runtime.GOARCH), "mizzen-"+number+".tgz"
 	var checksums string

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cluster"
 	"mizzen.dev/mizzen/test/testenv"
 )
@@ -151,11 +152,12 @@ func (r *rig) troubleWithTheServer() {
 	r.master.WaitIdle(r, 0)
 
 	refused := r.proxy.Fail(r, http.StatusInternalServerError, writingNotes)
-	r.observe("writes fail", "MizzenAPIRequestsFailing MizzenReconcilesFailing", func() {
+	r.observe("writes fail", "MizzenAPIRequestsFailing MizzenReconcilesFailing MizzenApplicationsHindered", func() {
 		for i := range notes {
 			testenv.Must(r, r.env.Client.Delete(r.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprint("note-", i)}}))
 		}
 		refused.WaitHits(r, 4*notes)
+		r.await("mizzen_applications_hindered cause=repair", is(notes))
 	})
 	r.observe("deleted objects come back", "MizzenRepairsRepeating", func() {
 		refused.Lift()
@@ -172,6 +174,17 @@ func (r *rig) troubleWithApplications() {
 		for _, phase := range []string{"workflowFailed", "runningWorkflow", "unhealthy"} {
 			r.await("application_phase_number phase="+phase, is(1))
 		}
+	})
+	r.observe("a phase hides a trouble", "MizzenApplicationsHindered", func() {
+		r.await("mizzen_applications_hindered", is(0))
+		r.submit("halted", "components: [], workflow: {mode: {steps: DAG}, steps: [{name: late, type: suspend, timeout: 1ms}, {name: approve, type: suspend}]}")
+		r.await("mizzen_applications_hindered cause=failed_step", is(1))
+
+		old, app := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "first"}}, &v1beta1.Application{}
+		app.ObjectMeta = old.ObjectMeta
+		r.env.Update(r, old, func() { old.Finalizers = []string{"example.com/hold"} })
+		r.env.Update(r, app, func() { app.Spec.Components[0].Name = "second" })
+		r.await("mizzen_applications_hindered cause=not_ready", is(1))
 	})
 }
 

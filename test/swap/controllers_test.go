@@ -104,8 +104,9 @@ func (s *site) leaseHolder() string {
 func (s *site) rollOver(old *controller, start starter) *controller {
 	s.Helper()
 	holder, next := s.leaseHolder(), start()
-	testenv.Eventually(s, "the standby to try for the Lease three times", func() error {
-		if tries := next.proxy.Requests().Filter(func(r testenv.Request) bool { return r.Resource == "leases" && r.Name == s.lease }); len(tries) < 3 {
+	testenv.Eventually(s, "the standby to try for the Lease three times, or as a shard to watch it", func() error {
+		tries := next.proxy.Requests().Filter(func(r testenv.Request) bool { return r.Resource == "leases" && r.Name == s.lease })
+		if len(tries) < 3 && !slices.ContainsFunc(tries, testenv.Request.IsWatch) {
 			return fmt.Errorf("it has sent:\n%s", tries)
 		}
 		return nil

@@ -80,6 +80,15 @@
   annotations:
     summary: For an hour there has always been an Application in the phase {{ $labels.phase }}.
     description: Run `mizzen list -A` to see what each waits for, such as a pod that cannot start or an object with a finalizer.
+- alert: MizzenApplicationsHindered
+  expr: sum by (namespace, cause) (mizzen_applications_hindered{RELEASE_PODS}) > 0
+  for: 30m
+  labels: {severity: warning}
+  annotations:
+    summary: '{{ $value }} Applications have a trouble that their phase does not show: {{ $labels.cause }}.'
+    description: >-
+      A step has failed and suspended its run, an old object cannot be removed, or a repair fails.
+      Run `mizzen list -A`, and `mizzen status` for the cause.
 - alert: MizzenRepairsRepeating
   expr: sum by (namespace) (increase(mizzen_repairs_total{RELEASE_PODS}[15m])) > 0
   for: 1h
