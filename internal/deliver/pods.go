@@ -51,6 +51,7 @@ func (d *Delivery) diagnose(ctx context.Context, cluster string, workload *live.
 		return ""
 	}
 	d.Await(interest, list.GetResourceVersion())
+	var unready string
 	for _, item := range list.Items {
 		var pod corev1.Pod
 		if runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &pod) != nil || pod.DeletionTimestamp != nil {
@@ -61,6 +62,17 @@ func (d *Delivery) diagnose(ctx context.Context, cluster string, workload *live.
 				trouble, _, _ = strings.Cut(trouble, ": ")
 			}
 			return fmt.Sprintf("pod %s: %s", pod.Name, strings.TrimSuffix(trouble, ": "))
+		}
+		unready = cmp.Or(unready, unreadyIn(&pod))
+	}
+	return unready
+}
+
+// unreadyIn names no pod, since each passes through this as it starts, and that would cost a status write.
+func unreadyIn(pod *corev1.Pod) string {
+	for _, container := range pod.Status.ContainerStatuses {
+		if container.State.Running != nil && !container.Ready {
+			return fmt.Sprintf("container %s runs, but does not pass its readiness or startup probe", container.Name)
 		}
 	}
 	return ""

@@ -7,7 +7,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
 
-// The hashed shapes of an Application's spec.
+// ApplicationSpec and the rest are the hashed shapes of an Application.
 type (
 	ApplicationSpec struct {
 		Components []ApplicationComponent

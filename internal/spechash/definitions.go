@@ -8,7 +8,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
 
-// The hashed shapes of definitions.
+// ComponentDefinitionSpec and the rest are the hashed shapes of definitions.
 type (
 	ComponentDefinitionSpec struct {
 		Version                    string

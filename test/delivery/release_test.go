@@ -36,7 +36,13 @@ func TestAWaitNamesThePodsReason(t *testing.T) {
 	s.waitStatus(app, "the reason in the step", func() bool { return strings.Contains(stepOf(app, "web").Message, "pod web-pod: ImagePullBackOff") })
 	s.waitMessage(app, `component "web" is not healthy`, "Back-off pulling image web:typo")
 
-	s.delete(&corev1.Pod{ObjectMeta: s.meta("web-pod")})
+	pod := &corev1.Pod{ObjectMeta: s.meta("web-pod")}
+	env.UpdateStatus(s, pod, func() {
+		pod.Status.ContainerStatuses[0].State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
+	})
+	s.waitMessage(app, "container web runs, but does not pass its readiness or startup probe")
+
+	s.delete(pod)
 	s.waitStatus(app, "the reason to go with its pod", func() bool { return stepOf(app, "web").Message == "wait healthy" })
 }
 
