@@ -7,7 +7,9 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
 
-// ApplicationSpec and the rest are the hashed shapes of an Application.
+// The hashed shapes of an Application.
+//
+//nolint:revive // They are exported only because the format spells their names so.
 type (
 	ApplicationSpec struct {
 		Components []ApplicationComponent

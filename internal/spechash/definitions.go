@@ -8,7 +8,9 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
 
-// ComponentDefinitionSpec and the rest are the hashed shapes of definitions.
+// The hashed shapes of definitions.
+//
+//nolint:revive // They are exported only because the format spells their names so.
 type (
 	ComponentDefinitionSpec struct {
 		Version                    string
