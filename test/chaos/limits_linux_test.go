@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -103,24 +103,30 @@ func (s *scene) define(template string) string {
 }
 
 // padded measures the tracker of a trial without padding, and pads its objects to the size that is wanted.
+// A server gives the padding, so that the spec stays the trial's: each object carries the spec's hash, whose length varies.
 func padded(measure func([]v1beta1.ManagedResource) int) func(*scene, int) v1beta1.ApplicationSpec {
-	return func(s *scene, n int) v1beta1.ApplicationSpec {
+	return func(s *scene, n int) (spec v1beta1.ApplicationSpec) {
+		definition := s.define(`import ("strconv", "strings", "vela/http")` + "\n" + oneConfigMap + `get: http.#Get & {$params: url: parameter.url}` + "\n" +
+			`output: data: pad: strings.Repeat("x", strconv.Atoi(get.$returns.body))`)
+		var padding atomic.Int64
+		shares := http.NewServeMux()
+		server := httptest.NewServer(shares)
+		s.Cleanup(server.Close)
 		count := n/900_000 + 1
-		definition := s.define(`import "strings"` + "\n" + oneConfigMap + `output: data: pad: strings.Repeat("x", parameter.n)`)
-		with := func(padding int) (spec v1beta1.ApplicationSpec) {
-			for i := range count {
-				spec.Components = append(spec.Components, component("pad"+strconv.Itoa(i), definition, `{"n": %d}`, (padding+i)/count))
-			}
-			return spec
+		for i := range count {
+			name := fmt.Sprint("pad", i)
+			shares.HandleFunc("/"+name, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, (int(padding.Load())+i)/count) })
+			spec.Components = append(spec.Components, component(name, definition, `{url: %q}`, server.URL+"/"+name))
 		}
-		s.release("shop", with(0))
+		s.release("shop", spec)
 		trackers := &v1beta1.ResourceTrackerList{}
 		s.must(env.Client.List(s.Context(), trackers, client.MatchingLabels{oam.LabelAppName: "shop", oam.LabelAppNamespace: s.namespace}))
 		entries, err := codec.Decode[[]v1beta1.ManagedResource](trackers.Items[0].Spec.Compression, int64(n))
 		s.must(err)
 		s.remove("shop")
 		env.WaitGone(s, s.app("shop"))
-		return with(n - measure(entries))
+		padding.Store(int64(n - measure(entries)))
+		return spec
 	}
 }
 
