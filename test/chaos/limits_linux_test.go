@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -103,21 +102,17 @@ func (s *scene) define(template string) string {
 }
 
 // padded measures the tracker of a trial without padding, and pads its objects to the size that is wanted.
-// A server gives the padding, so that the spec stays the trial's: each object carries the spec's hash, whose length varies.
+// Each object carries the spec's hash, whose length varies. So the spec stays the trial's, and an annotation gives the padding.
 func padded(measure func([]v1beta1.ManagedResource) int) func(*scene, int) v1beta1.ApplicationSpec {
 	return func(s *scene, n int) (spec v1beta1.ApplicationSpec) {
-		definition := s.define(`import ("strconv", "strings", "vela/http")` + "\n" + oneConfigMap + `get: http.#Get & {$params: url: parameter.url}` + "\n" +
-			`output: data: pad: strings.Repeat("x", strconv.Atoi(get.$returns.body))`)
-		var padding atomic.Int64
-		shares := http.NewServeMux()
-		server := httptest.NewServer(shares)
-		s.Cleanup(server.Close)
+		definition := s.define(`import ("strconv", "strings")` + "\n" + oneConfigMap +
+			`output: data: pad: strings.Repeat("x", div(strconv.Atoi(context.appAnnotations.padding)+parameter.position, parameter.count))`)
 		count := n/900_000 + 1
 		for i := range count {
-			name := fmt.Sprint("pad", i)
-			shares.HandleFunc("/"+name, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, (int(padding.Load())+i)/count) })
-			spec.Components = append(spec.Components, component(name, definition, `{url: %q}`, server.URL+"/"+name))
+			spec.Components = append(spec.Components, component(fmt.Sprint("pad", i), definition, `{position: %d, count: %d}`, i, count))
 		}
+		padBy := func(bytes int) { s.annotations = map[string]string{"padding": fmt.Sprintf("%09d", bytes)} } // the objects inherit it
+		padBy(0)
 		s.release("shop", spec)
 		trackers := &v1beta1.ResourceTrackerList{}
 		s.must(env.Client.List(s.Context(), trackers, client.MatchingLabels{oam.LabelAppName: "shop", oam.LabelAppNamespace: s.namespace}))
@@ -125,7 +120,7 @@ func padded(measure func([]v1beta1.ManagedResource) int) func(*scene, int) v1bet
 		s.must(err)
 		s.remove("shop")
 		env.WaitGone(s, s.app("shop"))
-		padding.Store(int64(n - measure(entries)))
+		padBy(n - measure(entries))
 		return spec
 	}
 }

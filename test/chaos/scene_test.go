@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -43,6 +44,8 @@ type scene struct {
 	*stage
 	namespace string
 	observer  *observer
+	// annotations go on each new Application.
+	annotations map[string]string
 }
 
 // newScene runs the test in parallel with others.
@@ -120,7 +123,7 @@ func (s *scene) meta(name string) metav1.ObjectMeta {
 
 func (s *scene) app(name string) *v1beta1.Application {
 	app := &v1beta1.Application{ObjectMeta: s.meta(name)}
-	app.Labels = map[string]string{labelScene: s.id}
+	app.Labels, app.Annotations = map[string]string{labelScene: s.id}, maps.Clone(s.annotations)
 	return app
 }
 
