@@ -36,6 +36,8 @@ type parcel struct {
 type batch struct {
 	*Delivery
 	errs []error
+	// needsNoRun says that its objects are rendered again in every pass, also in the first after a swap.
+	needsNoRun bool
 	// waiting says, by order, what a Helm release waits for.
 	waiting map[int]string
 }

@@ -92,7 +92,7 @@ func (d *Delivery) parcelsOf(position int, order Order, result render.Result, st
 // DispatchPolicies applies the objects of the revision's policies where they render otherwise than recorded.
 func (d *Delivery) DispatchPolicies(ctx context.Context) error {
 	policies := d.objectPolicies()
-	b := &batch{Delivery: d, errs: make([]error, len(policies))}
+	b := &batch{Delivery: d, errs: make([]error, len(policies)), needsNoRun: true}
 	var parcels []*parcel
 	for i, policy := range policies {
 		var result render.Result
@@ -115,7 +115,7 @@ func (d *Delivery) NeedsAnotherLook(component v1beta1.Component) bool {
 
 // Refresh renders the PostDispatch traits of finished units again, since they may follow the workload's status.
 func (d *Delivery) Refresh(ctx context.Context, units []Unit) error {
-	b := &batch{Delivery: d, errs: make([]error, len(units))}
+	b := &batch{Delivery: d, errs: make([]error, len(units)), needsNoRun: true}
 	var parcels []*parcel
 	for i, unit := range units {
 		if !d.hasStage(unit.Component, v1beta1.StagePostDispatch) {

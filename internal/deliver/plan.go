@@ -17,7 +17,7 @@ import (
 // plan works out for each parcel its entry, and the write that it needs.
 func (b *batch) plan(ctx context.Context, parcels []*parcel) {
 	defer metrics.Since(metrics.ComponentStages.WithLabelValues("plan"), time.Now())
-	recorded := b.recorded()
+	recorded, unnoted := b.recorded(), b.unnoted()
 	b.Rules() // read before the work is spread
 	b.each(parcels, func(p *parcel) error {
 		cluster.Visit(ctx, live.DestinationOf(p.object).Cluster)
@@ -29,6 +29,10 @@ func (b *batch) plan(ctx context.Context, parcels []*parcel) {
 			if due, err := b.compareWithRecord(ctx, p, entry); !due || err != nil {
 				return err
 			}
+		}
+		if earlier, found := unnoted[p.manifest.Ref.Key]; found && p.again && !p.recorded && b.isAsVelaCoreRecords(p, earlier) {
+			p.recorded = true
+			return nil
 		}
 		var err error
 		p.change, err = b.shared.Applier.Plan(b.AsApplication(ctx), b.owner(), p.manifest)

@@ -47,6 +47,11 @@ func (s *site) createExamples() {
 	}
 }
 
+// addIdlePolicy calls for a revision that renders the same.
+func addIdlePolicy(app *v1beta1.Application) {
+	app.Spec.Policies = append(app.Spec.Policies, v1beta1.ApplicationPolicy{Name: "idle", Type: "take-over", Properties: &runtime.RawExtension{Raw: []byte(`{"rules":[]}`)}})
+}
+
 func TestTheExamplesPassFromVelaCoreToMizzenAndBack(t *testing.T) {
 	s, velaCore := newKubeVelaSite(t, true)
 	s.prompt = []string{metav1.NamespaceAll}
@@ -62,9 +67,9 @@ func TestTheExamplesPassFromVelaCoreToMizzenAndBack(t *testing.T) {
 	mizzen := s.rollOver(old, s.startMizzen)
 	s.requireTakeover(mizzen, before)
 	for _, app := range s.applications() {
-		s.env.Update(s, &app, func() { // a revision that renders the same, and that vela-core will judge by its hash
+		s.env.Update(s, &app, func() { // vela-core will judge this revision by its hash
 			metav1.SetMetaDataAnnotation(&app.ObjectMeta, oam.AnnotationAutoUpdate, "true")
-			app.Spec.Policies = append(app.Spec.Policies, v1beta1.ApplicationPolicy{Name: "idle", Type: "take-over", Properties: &runtime.RawExtension{Raw: []byte(`{"rules":[]}`)}})
+			addIdlePolicy(&app)
 		})
 		s.waitPhase(&app, v1beta1.PhaseRunning)
 		s.equal("the revision of "+app.Name, int64(2), app.Status.LatestRevision.Revision)

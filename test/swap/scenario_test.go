@@ -16,9 +16,8 @@ import (
 	"mizzen.dev/mizzen/test/testenv"
 )
 
-// populate leaves Applications in every state that a swap can meet, and their records in two codecs.
-// It returns the controller, which is still running.
-func (s *site) populate(start starter) *controller {
+// setUp creates what the Applications refer to.
+func (s *site) setUp() {
 	s.Helper()
 	for _, name := range []string{shop, east, slow} {
 		s.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
@@ -27,6 +26,13 @@ func (s *site) populate(start starter) *controller {
 		s.create(in(shop, object))
 	}
 	s.install(s.scenarioFile("definitions"))
+}
+
+// populate leaves Applications in every state that a swap can meet, and their records in two codecs.
+// It returns the controller, which is still running.
+func (s *site) populate(start starter) *controller {
+	s.Helper()
+	s.setUp()
 	c := start(uncompressed, "--enable-leader-election=false")
 	s.waitFor(in(testenv.SystemNamespace, &v1beta1.DefinitionRevision{ObjectMeta: named("note-v1")}), "the pinned revision", func() bool { return true })
 	s.release("first")
