@@ -100,7 +100,7 @@ func (o *preflightOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	forecaster.NoScopedPolicies, forecaster.NoRepair = !rules.ScopedPolicies, rules.ApplyOnce
+	forecaster.Gates = rules.Gates
 	forecaster.Inspector.MaxRecordBytes = rules.Limits.DecompressedBytes
 	if !o.downloadCharts {
 		forecaster.Renderer = render.New(offline, rules.Rendering)

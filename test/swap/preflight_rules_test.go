@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -193,4 +194,40 @@ func TestPreflightComparesChartsOnlyIfAskedAndShowsNoValueFromASecret(t *testing
 
 	s.patch(secret("values"), types.MergePatchType, `{"stringData":{"values.yaml":"word: hunter3"}}`)
 	requireMasked(s.preflight(1, "-l", "name=guarded", "--download-charts"), `at-swap: a run of revision guarded-v1 would start`, `at-swap: update ConfigMap shop/guarded `)
+}
+
+const globalPolicy = `
+apiVersion: core.oam.dev/v1beta1
+kind: PolicyDefinition
+metadata: {name: everywhere}
+spec:
+  scope: Application
+  global: true
+  schematic: {cue: {template: 'output: components: [for c in context.appComponents {c}, {name: "added", type: "note", properties: text: "x"}]'}}
+`
+
+func TestPreflightFollowsTheGatesOfPolicies(t *testing.T) {
+	s := newBareSite(t)
+	s.install(s.scenarioFile("definitions"))
+	s.install(s.scenarioFile("stand-ins"))
+	s.install(globalPolicy)
+	app := application("new")
+	s.must(yaml.UnmarshalStrict([]byte(`
+components: [{name: own, type: note, properties: {text: x}}]
+policies: [{name: place, type: topology, properties: {clusterSelector: {tier: edge}, allowEmpty: true}}]
+workflow: {steps: [{name: all, type: deploy, properties: {policies: [place]}}]}`), &app.Spec))
+	s.create(app)
+	manager := s.plantController()
+	for gates, want := range map[string][]string{
+		"EnableGlobalPolicies=false": {"own"},
+		"EnableGlobalPolicies=true":  {"own", "added"},
+		"DeprecatedPolicySpec=true":  nil,
+	} {
+		s.giveFlags(manager, scopedPolicies+","+gates)
+		var created []string
+		for _, match := range regexp.MustCompile(`at-swap: create ConfigMap shop/(\w+)`).FindAllStringSubmatch(s.preflight(1), -1) {
+			created = append(created, match[1])
+		}
+		s.equal("what would be created with "+gates, want, created)
+	}
 }

@@ -39,8 +39,14 @@ type Forecaster struct {
 	Applier        *apply.Applier
 	Health         *health.Checker
 	ClusterVersion version.Info
-	// NoScopedPolicies and NoRepair follow the controller's gates, where those are known.
-	NoScopedPolicies, NoRepair bool
+	Gates          Gates
+}
+
+// Gates are the controller's. The zero value is for one that is not known: what an Application uses is taken to be on.
+type Gates struct {
+	NoScopedPolicies, NoDeprecatedSelector, ApplyOnce, SingleStage bool
+	// GlobalPolicies is nil if it is to be told from each Application's status.
+	GlobalPolicies *bool
 }
 
 // Forecast is what would become of one Application's objects.
@@ -112,6 +118,9 @@ type wanted struct {
 	// release is set for an object of a Helm release.
 	source, release string
 	sensitive       bool
+	// ofPolicy is set for an object of a policy, and lateFor for one of a PostDispatch trait.
+	ofPolicy bool
+	lateFor  *course.Unit
 }
 
 // Of forecasts for an Application as it would be. Its status is the cluster's, and empty if it is new.

@@ -19,6 +19,7 @@ func (j *job) follow(snapshot *v1beta1.Snapshot, plan *workflow.Plan) course.Cou
 	if _, err := fleet.Members(); err != nil {
 		choices = course.NamedFleet(snapshot)
 	}
+	choices.DeprecatedSpec = !j.Gates.NoDeprecatedSelector
 	c := course.Of(snapshot, plan, choices)
 	inspect.Probe(fleet, c.Clusters())
 	return c

@@ -62,7 +62,7 @@ func (j *job) render(ctx context.Context, subject *v1beta1.Application) error {
 	input := render.Input{Application: subject, Revision: j.revision.Ref, Definitions: &snapshot.Definitions, ClusterVersion: j.ClusterVersion, Custom: j.revision.Custom()}
 	for _, p := range render.ObjectPolicies(input.Definitions, &subject.Spec) {
 		result, err := j.Renderer.Policy(ctx, input, p)
-		j.take(ctx, p.Name, fmt.Sprintf("policy %q", p.Name), result, err)
+		j.take(ctx, p.Name, fmt.Sprintf("policy %q", p.Name), nil, result, err)
 	}
 	for _, unit := range j.course.Units {
 		switch name := unit.Component.Name; {
@@ -72,7 +72,7 @@ func (j *job) render(ctx context.Context, subject *v1beta1.Application) error {
 			j.doubt(name, "%s has objects from URLs, which are not fetched here", unit.Subject())
 		default:
 			result, err := j.renderUnit(ctx, input, unit)
-			j.take(ctx, name, unit.Subject(), result, err)
+			j.take(ctx, name, unit.Subject(), &unit, result, err)
 		}
 	}
 	return nil
@@ -112,8 +112,8 @@ func (j *job) renderUnit(ctx context.Context, input render.Input, unit course.Un
 	return j.component(ctx, input)
 }
 
-// take keeps the objects of a component or a policy, or says why there are none.
-func (j *job) take(ctx context.Context, name, source string, result *render.Result, err error) {
+// take keeps the objects of a unit, or of a policy if that is nil, or says why there are none.
+func (j *job) take(ctx context.Context, name, source string, unit *course.Unit, result *render.Result, err error) {
 	switch {
 	case errors.Is(err, render.ErrNeedsCall):
 		j.doubt(name, "the objects of %s are not known, since %v", source, err)
@@ -124,7 +124,10 @@ func (j *job) take(ctx context.Context, name, source string, result *render.Resu
 	default:
 		objects := make([]wanted, len(result.Objects))
 		for i, object := range result.Objects {
-			objects[i] = wanted{object: object, source: source, sensitive: result.Sensitive}
+			objects[i] = wanted{object: object, source: source, sensitive: result.Sensitive, ofPolicy: unit == nil}
+			if unit != nil && j.isLate(unit, object.GetLabels()[oam.LabelTraitType]) {
+				objects[i].lateFor = unit
+			}
 		}
 		if objects, err = j.unpackReleases(ctx, objects); j.isOutOfSight(err) {
 			j.unsure[name] = true
@@ -134,6 +137,11 @@ func (j *job) take(ctx context.Context, name, source string, result *render.Resu
 		j.wanted = append(j.wanted, objects...)
 		j.fail(j.output.add(objects))
 	}
+}
+
+// isLate reports whether the objects with a trait's label wait for the unit to be healthy.
+func (j *job) isLate(unit *course.Unit, trait string) bool {
+	return !j.Gates.SingleStage && render.StageOfObject(&j.revision.Snapshot.Definitions, unit.Component, trait) == v1beta1.StagePostDispatch
 }
 
 func (j *job) doubt(name, format string, args ...any) {
@@ -146,14 +154,8 @@ func (j *job) liveWorkload(ctx context.Context, unit course.Unit) (json.RawMessa
 	if early, _ := j.Renderer.Varies(&j.revision.Snapshot.Definitions, unit.Component); !early {
 		return nil, nil
 	}
-	place := unit.Placement
 	for _, t := range j.trackers {
-		i := slices.IndexFunc(t.Entries, func(entry v1beta1.ManagedResource) bool {
-			notes := tracker.NotesOf(entry)
-			return entry.Component == unit.Component.Name && entry.Trait == "" && notes.ReplicaKey == place.ReplicaKey &&
-				cmp.Or(entry.Cluster, oam.LocalCluster) == cmp.Or(place.Cluster, oam.LocalCluster) &&
-				(cmp.Or(notes.Namespace, j.app.Namespace) == cmp.Or(place.Namespace, j.app.Namespace) || entry.FieldPath == "" && entry.Namespace == place.Namespace)
-		})
+		i := slices.IndexFunc(t.Entries, func(entry v1beta1.ManagedResource) bool { return entry.Trait == "" && j.isEntryOf(&unit, entry) })
 		if i < 0 {
 			continue
 		}
@@ -167,4 +169,11 @@ func (j *job) liveWorkload(ctx context.Context, unit course.Unit) (json.RawMessa
 		break
 	}
 	return nil, nil
+}
+
+func (j *job) isEntryOf(unit *course.Unit, entry v1beta1.ManagedResource) bool {
+	notes, place := tracker.NotesOf(entry), unit.Placement
+	return entry.Component == unit.Component.Name && notes.ReplicaKey == place.ReplicaKey &&
+		cmp.Or(entry.Cluster, oam.LocalCluster) == cmp.Or(place.Cluster, oam.LocalCluster) &&
+		(cmp.Or(notes.Namespace, j.app.Namespace) == cmp.Or(place.Namespace, j.app.Namespace) || entry.FieldPath == "" && entry.Namespace == place.Namespace)
 }

@@ -17,7 +17,7 @@ import (
 
 // today returns what a new revision would hold once the scoped policies have had their say, but for the objects of ref-objects.
 func (f *Forecaster) today(ctx context.Context, app *v1beta1.Application) (*v1beta1.Snapshot, error) {
-	if f.NoScopedPolicies {
+	if f.Gates.NoScopedPolicies {
 		return f.Catalog.Snapshot(ctx, app)
 	}
 	policies, err := f.Catalog.ScopedPolicies(ctx, app, f.takesGlobals(app))
@@ -61,10 +61,13 @@ func (j *job) standsForRewrite(latest *revision.Revision, today *v1beta1.Snapsho
 	return latest.StillServes(&v1beta1.Application{ObjectMeta: j.app.ObjectMeta, Spec: today.Application.Spec}) && revision.SameReferences(latest.Snapshot, today)
 }
 
-// takesGlobals cannot see the controller's gate. It takes that to be on, unless the controller has passed over the installed policies.
+// takesGlobals takes a gate that is not known to be on, unless the controller has passed over the installed policies.
 func (f *Forecaster) takesGlobals(app *v1beta1.Application) bool {
 	if app.Annotations[oam.AnnotationSkipGlobalPolicies] == "true" {
 		return false
+	}
+	if f.Gates.GlobalPolicies != nil {
+		return *f.Gates.GlobalPolicies
 	}
 	return app.Status.LatestRevision == nil ||
 		slices.ContainsFunc(app.Status.AppliedApplicationPolicies, func(applied v1beta1.AppliedPolicy) bool { return applied.Source == "global" }) ||

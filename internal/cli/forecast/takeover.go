@@ -77,12 +77,12 @@ func (j *job) takeOver(ctx context.Context, t *Takeover) error {
 	staying := slices.DeleteFunc(j.ledger.All(), func(t *tracker.Tracker) bool { return t.IsVersioned() && t != current })
 	err = j.foresee(ctx) // first, since it tells which objects may be shown
 	t.AtOnce, t.Unhealthy = j.repairs(ctx, staying), j.unhealthy(ctx)
-	j.sortChanges(t, staying)
+	j.sortChanges(t, staying, j.sentWithoutRun(staying))
 	return err
 }
 
 // sortChanges says when each change of a whole run would come. What the present run has yet to reach is no difference.
-func (j *job) sortChanges(t *Takeover, staying []*tracker.Tracker) {
+func (j *job) sortChanges(t *Takeover, staying []*tracker.Tracker, sent sets.Set[live.Key]) {
 	reached, ahead := sets.New[live.Key](), 0
 	for _, held := range staying {
 		for _, entry := range held.Entries {
@@ -96,6 +96,8 @@ func (j *job) sortChanges(t *Takeover, staying []*tracker.Tracker) {
 		})
 		switch isNew := !reached.Has(change.Ref.Key); {
 		case isRepair:
+		case sent.Has(change.Ref.Key):
+			t.AtOnce = append(t.AtOnce, change)
 		case isNew && !workflow.Succeeded(j.app.Status.Workflow):
 			ahead++
 		case isNew && (change.Action == Delete || change.Action == Release):
@@ -109,10 +111,37 @@ func (j *job) sortChanges(t *Takeover, staying []*tracker.Tracker) {
 	}
 }
 
+// sentWithoutRun returns the objects that the controller renders and sends in any pass: those of a policy that are not
+// as recorded, and those of a unit's PostDispatch traits if none is recorded.
+func (j *job) sentWithoutRun(staying []*tracker.Tracker) sets.Set[live.Key] {
+	sent, run := sets.New[live.Key](), j.app.Status.Workflow
+	if run != nil && run.Finished && !workflow.Succeeded(run) || inspect.Hold(j.app) != "" {
+		return sent
+	}
+	var entries []v1beta1.ManagedResource
+	for _, t := range staying {
+		entries = append(entries, t.Entries...)
+	}
+	refreshes := workflow.Succeeded(run) && !j.Gates.ApplyOnce && !j.rules.AppliesOnce()
+	for _, r := range j.rehearsed {
+		key := r.manifest.Ref.Key
+		isAsRecorded := func(entry v1beta1.ManagedResource) bool {
+			return tracker.KeyOf(entry) == key && (entry.Raw == nil || r.manifest.Equal(apply.Manifest{Ref: r.manifest.Ref, JSON: entry.Raw.Raw}))
+		}
+		isOfItsStage := func(entry v1beta1.ManagedResource) bool {
+			return j.isEntryOf(r.lateFor, entry) && j.isLate(r.lateFor, entry.Trait)
+		}
+		if r.ofPolicy && !slices.ContainsFunc(entries, isAsRecorded) || r.lateFor != nil && refreshes && !slices.ContainsFunc(entries, isOfItsStage) {
+			sent.Insert(key)
+		}
+	}
+	return sent
+}
+
 // repairs returns what the controller would undo of the differences between the objects and their recorded manifests.
 func (j *job) repairs(ctx context.Context, trackers []*tracker.Tracker) (changes []Change) {
 	run := j.app.Status.Workflow
-	if run == nil || j.NoRepair && run.Finished || j.rules.AppliesOnce() || inspect.Hold(j.app) != "" {
+	if run == nil || j.Gates.ApplyOnce && run.Finished || j.rules.AppliesOnce() || inspect.Hold(j.app) != "" {
 		return nil
 	}
 	if !workflow.Succeeded(run) { // the objects of earlier runs go on serving

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"mizzen.dev/mizzen/internal/apply"
+	"mizzen.dev/mizzen/internal/cli/forecast"
 	"mizzen.dev/mizzen/internal/render"
 	"mizzen.dev/mizzen/internal/revision"
 	"mizzen.dev/mizzen/internal/steps"
@@ -18,8 +19,9 @@ type Rules struct {
 	Reach           revision.Reach
 	Evaluating      steps.Options
 	Limits          Limits
+	Gates           forecast.Gates
 
-	ScopedPolicies, ApplyOnce, Packages bool
+	Packages bool
 	// RefuseUnknown and RefuseMissing make such properties fail a run.
 	RefuseUnknown, RefuseMissing bool
 	// Members and Gateway say whether member clusters are reached, and whether through a gateway.
@@ -60,7 +62,11 @@ func rulesOf(parsed *options.Options) Rules {
 			DecompressedBytes: s.Limits.DecompressedBytes, HTTPReplyBytes: s.Limits.HTTPReplyBytes,
 			Components: s.Limits.Components, Steps: s.Limits.Steps, RenderedObjects: s.Limits.RenderedObjects,
 		},
-		ScopedPolicies: on("EnableApplicationScopedPolicies"), ApplyOnce: on("ApplyOnce"), Packages: s.Definitions.ExternalPackages,
+		Gates: forecast.Gates{
+			NoScopedPolicies: !on("EnableApplicationScopedPolicies"), GlobalPolicies: new(on("EnableGlobalPolicies")),
+			NoDeprecatedSelector: !on("DeprecatedPolicySpec"), ApplyOnce: on("ApplyOnce"), SingleStage: !on("MultiStageComponentApply"),
+		},
+		Packages:      s.Definitions.ExternalPackages,
 		RefuseMissing: on("EnableCueValidation"), RefuseUnknown: on("EnableCueValidation") && on("ValidateUndeclaredParameters"),
 		Members: s.Clusters.Enabled, Gateway: s.Clusters.GatewayURL != "",
 		CompressRevisions: on("GzipApplicationRevision") || on("ZstdApplicationRevision"),
