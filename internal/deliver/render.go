@@ -57,11 +57,11 @@ func (d *Delivery) renderOrder(ctx context.Context, renderer *render.Renderer, o
 	if seesSecrets || order.Sensitive {
 		calls = steps.WithSensitiveInputs(calls)
 	}
-	if revision.HasPlaceholders(order.Component) || order.Sensitive {
-		input.KeyedHash = func(hash string) (string, error) {
-			return d.shared.Key.Hash(ctx, "context.revision", d.App.Namespace, d.App.Name, hash)
-		}
+	input.Sensitive = revision.HasPlaceholders(order.Component) || order.Sensitive
+	input.KeyedHash = func(purpose, hash string) (string, error) {
+		return d.shared.Key.Hash(ctx, purpose, d.App.Namespace, d.App.Name, hash)
 	}
+	input.HasObject = func(kind, name string) bool { return d.Ledger.HasObject(kind, name) }
 	result, err = d.measure("component", input, func(input render.Input) (*render.Result, error) { return renderer.Component(calls, input) })
 	if seesSecrets {
 		result.Sensitive, err = true, discreet.Redact(err)

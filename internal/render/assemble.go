@@ -23,10 +23,13 @@ type assembly struct {
 	systemLabels map[string]string
 	workload     *unstructured.Unstructured
 	isLate       func(*v1beta1.Definitions, v1beta1.Trait) bool
+	// sensitive says that any of the objects may hold a value from a Secret.
+	sensitive bool
 }
 
 func (r *Renderer) assemble(in *Input, answer cueeval.ComponentAnswer) ([]*unstructured.Unstructured, error) {
 	a := assembly{in: in, inheritance: newInheritance(in.Application), systemLabels: r.systemLabels(in), isLate: r.isLate}
+	a.sensitive = in.Sensitive || answer.Sensitive || r.ReadsLiveSecret(*in)
 	if err := a.setWorkload(answer.Workload); err != nil {
 		return nil, in.invalid(cueeval.NoTrait, "output: "+err.Error())
 	}
@@ -37,7 +40,7 @@ func (r *Renderer) assemble(in *Input, answer cueeval.ComponentAnswer) ([]*unstr
 	for _, output := range answer.Outputs {
 		obj, err := a.output(output)
 		if err != nil {
-			return nil, in.invalid(output.Trait, fmt.Sprintf("outputs.%s: %v", output.Key, err))
+			return nil, err
 		}
 		objects = append(objects, obj)
 	}
@@ -73,9 +76,12 @@ func (a *assembly) setWorkload(data json.RawMessage) (err error) {
 }
 
 func (a *assembly) output(output cueeval.Output) (*unstructured.Unstructured, error) {
+	invalid := func(err error) error {
+		return a.in.invalid(output.Trait, fmt.Sprintf("outputs.%s: %v", output.Key, err))
+	}
 	obj, err := decode(output.Object)
 	if err != nil {
-		return nil, err
+		return nil, invalid(err)
 	}
 	component, traitType := a.in.Component, oam.AuxiliaryWorkload
 	if output.Trait != cueeval.NoTrait {
@@ -89,7 +95,9 @@ func (a *assembly) output(output cueeval.Output) (*unstructured.Unstructured, er
 	}
 	if obj.GetName() == "" {
 		obj.SetLabels(merged(obj.GetLabels(), labels))
-		obj.SetName(generatedName(component.Name, traitType, obj))
+		if err := a.nameOutput(traitType, obj); err != nil {
+			return nil, err
+		}
 	}
 	// vela-core leaves the objects of PostDispatch traits without this label, and a swap is to change no object.
 	if output.Trait == cueeval.NoTrait || !a.isLate(a.in.Definitions, component.Traits[output.Trait]) {
@@ -99,7 +107,10 @@ func (a *assembly) output(output cueeval.Output) (*unstructured.Unstructured, er
 	if output.Trait == cueeval.NoTrait {
 		return obj, nil
 	}
-	return obj, a.finishTrait(obj, output.Trait)
+	if err := a.finishTrait(obj, output.Trait); err != nil {
+		return nil, invalid(err)
+	}
+	return obj, nil
 }
 
 // finish gives an object its labels, annotations and namespace.

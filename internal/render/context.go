@@ -76,8 +76,8 @@ func (c templateContext) shared(reads *cueeval.Reads) (map[string]json.RawMessag
 	}
 	if reads.Field("revision") != nil {
 		revision, err := componentRevision(in.Component)
-		if err == nil && in.KeyedHash != nil {
-			revision, err = in.KeyedHash(revision)
+		if err == nil && in.Sensitive && in.KeyedHash != nil {
+			revision, err = in.KeyedHash("context.revision", revision)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("computing context.revision: %w", err)

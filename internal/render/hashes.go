@@ -26,6 +26,24 @@ func generatedName(component, traitType string, obj *unstructured.Unstructured) 
 	return fmt.Sprintf("%s-%s-%s", component, strings.ToLower(traitType), rand.SafeEncodeString(fmt.Sprint(hash.Sum32())))
 }
 
+// nameOutput names an output that has no name. Status and trackers show the name, so its hash is keyed where the object may
+// hold a secret value. An object that exists under the plain name keeps it.
+func (a *assembly) nameOutput(traitType string, obj *unstructured.Unstructured) error {
+	in, name := a.in, generatedName(a.in.Component.Name, traitType, obj)
+	isSecret := obj.GetAPIVersion() == "v1" && obj.GetKind() == "Secret"
+	if in.KeyedHash == nil || !isSecret && !a.sensitive || in.HasObject(obj.GetKind(), name) {
+		obj.SetName(name)
+		return nil
+	}
+	hash, err := in.KeyedHash("output name", name)
+	if err != nil {
+		return fmt.Errorf("naming an output of %q: %w", in.Component.Name, err)
+	}
+	const digits = 10 // the most that the plain hash has
+	obj.SetName(name[:strings.LastIndexByte(name, '-')+1] + rand.SafeEncodeString(hash[len(hash)-digits:]))
+	return nil
+}
+
 // componentRevision is context.revision. Templates put it in pod labels, so a value other than
 // vela-core's would restart pods at a takeover.
 func componentRevision(component v1beta1.Component) (string, error) {

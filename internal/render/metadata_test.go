@@ -115,3 +115,29 @@ func TestOnlyRepeatedTraitsAreIndexed(t *testing.T) {
 	}
 	expect(t, "indexes", []string{"", "0", "", "2"}, indexes)
 }
+
+func TestNamesOfSecretOutputsAreKeyed(t *testing.T) {
+	const configMap, secret = `{apiVersion: "v1", kind: "ConfigMap", data: a: "b"}`, `{apiVersion: "v1", kind: "Secret", stringData: a: "b"}`
+	for name, tc := range map[string]struct {
+		output                      string
+		sensitive, delivered, keyed bool
+	}{
+		"an ordinary object has vela-core's name": {output: configMap},
+		"a Secret":                            {output: secret, keyed: true},
+		"an object with a secret input":       {output: configMap, sensitive: true, keyed: true},
+		"a Secret that exists keeps its name": {output: secret, delivered: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := input(workload+"outputs: o: "+tc.output, "")
+			want := objects(t, in)[1].GetName()
+			in.Sensitive = tc.sensitive
+			in.KeyedHash = func(string, string) (string, error) { return "id-00000000000000", nil }
+			in.HasObject = func(_, name string) bool { return tc.delivered && name == want }
+			got := objects(t, in)[1].GetName()
+			if tc.keyed {
+				want = "web-auxiliaryworkload-4444444444"
+			}
+			expect(t, "the name", want, got)
+		})
+	}
+}

@@ -65,8 +65,12 @@ type Input struct {
 	LiveWorkload json.RawMessage
 	// PostDispatch adds the objects of PostDispatch traits, which may rely on the workload's status.
 	PostDispatch bool
-	// KeyedHash is set if the properties may hold a value from a Secret. It is applied to context.revision, which is a hash of them.
-	KeyedHash func(hash string) (string, error)
+	// Sensitive says that the properties may hold a value from a Secret.
+	Sensitive bool
+	// KeyedHash replaces a hash against which guesses at such a value could be tested. It is nil where no cluster stores the result.
+	KeyedHash func(purpose, hash string) (string, error)
+	// HasObject reports whether the Application has delivered an object of that kind and name. It is needed with KeyedHash.
+	HasObject func(kind, name string) bool
 
 	isPolicy bool
 }

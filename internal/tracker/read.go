@@ -38,3 +38,16 @@ func (l *Ledger) Refs() (refs []live.Ref) {
 	}
 	return refs
 }
+
+// HasObject reports whether a tracker, or else status, lists an object of that kind and name.
+func (l *Ledger) HasObject(kind, name string) bool {
+	matches := func(ref v1beta1.ClusterObjectReference) bool { return ref.Kind == kind && ref.Name == name }
+	for _, t := range l.trackers {
+		for _, entry := range t.Entries {
+			if matches(entry.ClusterObjectReference) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(l.app.Status.AppliedResources, matches)
+}

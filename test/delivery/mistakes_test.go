@@ -90,6 +90,15 @@ func TestNoApprovalIsSkipped(t *testing.T) {
 		})
 	}
 
+	s.run("a condition fails on a misspelt output", func(s *scene) {
+		s.stepType("tier", `tier: "prod"`)
+		app := submit(s, `{name: ask, type: tier, outputs: [{name: tier, valueFrom: teir}]}`,
+			`{name: tested, type: tier, inputs: [{from: tier}], if: 'inputs.tier == null'}`,
+			`{name: approve, type: suspend, inputs: [{from: tier}], if: 'inputs.tier == "prod"'}`, deployIfNamed)
+		waitEnd(s, app)
+		s.equal("the steps", map[string]string{"ask": "succeeded", "tested": "succeeded", "approve": "failed Condition", "deploy": "skipped Skip"}, stepEndings(app))
+	})
+
 	s.run("tests for absence work", func(s *scene) {
 		s.stepType("echo", echoStep)
 		app := submit(s,

@@ -71,6 +71,13 @@ func TestHashesOfASecretsValuesAreKeyed(t *testing.T) {
 		}
 		s.equal("the hashes are alike", false, hashOf("one") == hashOf("two"))
 	})
+	s.run("the name of an output", func(s *scene) {
+		app := s.deliver("app", objects("all", configMap("first", "{}"), `{apiVersion: v1, kind: Secret, stringData: {password: sesame}}`))
+		name := s.entry(s.waitTracked(app), "Secret").Name
+		file := s.manifestFile(s.app("app", app.Spec.Components...))
+		s.mizzen("render", "-f", file).exits(0).prints("name: all-auxiliaryworkload-").omits(name)
+		s.mizzen("diff", "-f", s.manifestFile(s.app("app", append(app.Spec.Components, note("more", ""))...))).exits(1).prints("create ConfigMap").omits("Secret")
+	})
 	s.run("context.revision", func(s *scene) {
 		s.createAll(secret("key", "stringData: {password: first-sesame}"))
 		s.stepType("reads-key", readsKey)

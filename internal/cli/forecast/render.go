@@ -21,6 +21,8 @@ import (
 	"mizzen.dev/mizzen/internal/workflow"
 )
 
+var errNeedsKey = errors.New("its name has a keyed hash")
+
 // Output is what the controller's limits and gates judge of a run. It leaves out what cannot be rendered here.
 type Output struct {
 	Objects                              int
@@ -100,7 +102,14 @@ func (j *job) renderUnit(ctx context.Context, input render.Input, unit course.Un
 	if input.LiveWorkload, err = j.liveWorkload(ctx, unit); err != nil {
 		return nil, err
 	}
-	input.Placement = unit.Placement
+	input.Placement, input.HasObject = unit.Placement, j.ledger.HasObject
+	input.KeyedHash = func(purpose, hash string) (string, error) {
+		key, err := j.Inspector.Key(ctx, "")
+		if err != nil {
+			return "", fmt.Errorf("%w: %w", errNeedsKey, err)
+		}
+		return key.Hash(ctx, purpose, j.app.Namespace, j.app.Name, hash)
+	}
 	if result, err = j.component(ctx, input); err != nil {
 		return nil, err
 	}
@@ -127,7 +136,7 @@ func (j *job) renderUnit(ctx context.Context, input render.Input, unit course.Un
 // take keeps the objects of a unit, or of a policy if that is nil, or says why there are none.
 func (j *job) take(ctx context.Context, name, source string, unit *course.Unit, result *render.Result, err error) {
 	switch {
-	case errors.Is(err, render.ErrNeedsCall):
+	case errors.Is(err, render.ErrNeedsCall), errors.Is(err, errNeedsKey):
 		j.doubt(name, "the objects of %s are not known, since %v", source, err)
 	case j.isOutOfSight(err):
 		j.unsure[name] = true

@@ -1,10 +1,12 @@
 package runner
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -146,6 +148,10 @@ func (r *Run) Decide(ctx context.Context, task workflow.Task, states []v1beta1.S
 	template, err := r.templateOf(task, "", in)
 	if err != nil {
 		return false, err
+	}
+	// A misspelt output is null, and a comparison with that would be false. As an absent input it fails the step instead.
+	if !strings.Contains(task.If, "null") {
+		maps.DeleteFunc(in.values, func(from string, value json.RawMessage) bool { return task.Producers[from] && bytes.Equal(value, null) })
 	}
 	seen := make(map[string]workflow.Facts, len(states))
 	for _, state := range states {
