@@ -65,84 +65,123 @@ linters:
             - mizzen.dev/mizzen/api
           deny:
             - {pkg: mizzen.dev/mizzen/, desc: "types and values import nothing above them"}
+        process:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "${base-path}/internal/process/**"
+          allow:
+            - mizzen.dev/mizzen/api
+            - mizzen.dev/mizzen/internal/process
+          deny:
+            - {pkg: mizzen.dev/mizzen/, desc: "imports point down the table in docs/architecture.md"}
+        cue:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "${base-path}/internal/cue/**"
+          allow:
+            - mizzen.dev/mizzen/api
+            - mizzen.dev/mizzen/internal/cue
+          deny:
+            - {pkg: mizzen.dev/mizzen/, desc: "imports point down the table in docs/architecture.md"}
+        plan:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "${base-path}/internal/plan/**"
+          allow:
+            - mizzen.dev/mizzen/api
+            - mizzen.dev/mizzen/internal/cue
+            - mizzen.dev/mizzen/internal/kube/fields
+            - mizzen.dev/mizzen/internal/kube/live
+            - mizzen.dev/mizzen/internal/plan
+            - mizzen.dev/mizzen/internal/store/codec
+          deny:
+            - {pkg: mizzen.dev/mizzen/, desc: "imports point down the table in docs/architecture.md"}
         pure:
           list-mode: lax
           files:
             - "!$test"
-            - "${base-path}/internal/{codec,cuecompat,cueeval,cuepkg,deffile,fields,health,manifests,panics,policy,render,revision,schema,spechash,traitpatch,validate,version,workflow}/**"
-          allow:
-            - mizzen.dev/mizzen/api
-            - mizzen.dev/mizzen/internal/codec
-            - mizzen.dev/mizzen/internal/cuecompat
-            - mizzen.dev/mizzen/internal/cueeval
-            - mizzen.dev/mizzen/internal/cuepkg
-            - mizzen.dev/mizzen/internal/manifests
-            - mizzen.dev/mizzen/internal/schema
-            - mizzen.dev/mizzen/internal/deffile
-            - mizzen.dev/mizzen/internal/fields
-            - mizzen.dev/mizzen/internal/health
-            - mizzen.dev/mizzen/internal/panics
-            - mizzen.dev/mizzen/internal/policy
-            - mizzen.dev/mizzen/internal/render
-            - mizzen.dev/mizzen/internal/revision
-            - mizzen.dev/mizzen/internal/spechash
-            - mizzen.dev/mizzen/internal/traitpatch
-            - mizzen.dev/mizzen/internal/validate
-            - mizzen.dev/mizzen/internal/version
-            - mizzen.dev/mizzen/internal/workflow
-          deny:
-            - {pkg: mizzen.dev/mizzen/, desc: "a pure package imports only api and other pure packages"}
-        pure-has-no-client:
-          list-mode: lax
-          files:
-            - "!$test"
-            - "${base-path}/internal/{codec,cuecompat,cueeval,cuepkg,deffile,fields,health,manifests,panics,policy,render,revision,schema,spechash,traitpatch,validate,version,workflow}/**"
+            - "${base-path}/internal/{cue,plan,kube/fields,kube/live,kube/manifests,store/codec}/**"
+            - "!${base-path}/internal/cue/evalpool/**"
           allow:
             - k8s.io/client-go/util/jsonpath
+            - k8s.io/client-go/util/workqueue
           deny:
             - {pkg: k8s.io/client-go, desc: "a pure package has no client; take the data as an argument"}
             - {pkg: sigs.k8s.io/controller-runtime, desc: "a pure package has no client; take the data as an argument"}
             - {pkg: helm.sh/helm, desc: "a pure package has no client; take the data as an argument"}
             - {pkg: net/http, desc: "a pure package has no client; take the data as an argument"}
             - {pkg: os/exec, desc: "a pure package has no client; take the data as an argument"}
-        io:
+            - {pkg: mizzen.dev/mizzen/internal/cue/evalpool, desc: "a pure package has no client; take the data as an argument"}
+        kube-and-store:
           list-mode: lax
           files:
             - "!$test"
-            - "${base-path}/internal/{apply,catalog,certs,cluster,egress,encryption,evalpool,extension,external,helm,live,metrics,operator,shard,tenancy,tracker}/**"
+            - "${base-path}/internal/{kube,store}/**"
+          allow:
+            - mizzen.dev/mizzen/api
+            - mizzen.dev/mizzen/internal/cue
+            - mizzen.dev/mizzen/internal/kube
+            - mizzen.dev/mizzen/internal/plan
+            - mizzen.dev/mizzen/internal/process
+            - mizzen.dev/mizzen/internal/store
           deny:
-            - {pkg: mizzen.dev/mizzen/internal/deliver, desc: "imports point down the layout, or sideways within a row"}
-            - {pkg: mizzen.dev/mizzen/internal/steps, desc: "imports point down the layout, or sideways within a row"}
-            - {pkg: mizzen.dev/mizzen/internal/controller, desc: "imports point down the layout, or sideways within a row"}
-            - {pkg: mizzen.dev/mizzen/internal/webhook, desc: "imports point down the layout, or sideways within a row"}
-        delivery:
+            - {pkg: mizzen.dev/mizzen/, desc: "imports point down the table in docs/architecture.md"}
+        extensions:
           list-mode: lax
           files:
             - "!$test"
-            - "${base-path}/internal/{deliver,steps}/**"
+            - "${base-path}/internal/{external,lifecycle,operator}/**"
+          allow:
+            - mizzen.dev/mizzen/api
+            - mizzen.dev/mizzen/internal/cue
+            - mizzen.dev/mizzen/internal/external
+            - mizzen.dev/mizzen/internal/kube
+            - mizzen.dev/mizzen/internal/lifecycle
+            - mizzen.dev/mizzen/internal/operator
+            - mizzen.dev/mizzen/internal/plan
+            - mizzen.dev/mizzen/internal/process
+            - mizzen.dev/mizzen/internal/store
           deny:
-            - {pkg: mizzen.dev/mizzen/internal/controller, desc: "imports point down the layout, or sideways within a row"}
-            - {pkg: mizzen.dev/mizzen/internal/webhook, desc: "imports point down the layout, or sideways within a row"}
-        reconcilers:
+            - {pkg: mizzen.dev/mizzen/, desc: "imports point down the table in docs/architecture.md"}
+        deliver:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "${base-path}/internal/deliver/**"
+          allow:
+            - mizzen.dev/mizzen/api
+            - mizzen.dev/mizzen/internal/cue
+            - mizzen.dev/mizzen/internal/deliver
+            - mizzen.dev/mizzen/internal/external
+            - mizzen.dev/mizzen/internal/kube
+            - mizzen.dev/mizzen/internal/lifecycle
+            - mizzen.dev/mizzen/internal/operator
+            - mizzen.dev/mizzen/internal/plan
+            - mizzen.dev/mizzen/internal/process
+            - mizzen.dev/mizzen/internal/store
+          deny:
+            - {pkg: mizzen.dev/mizzen/, desc: "imports point down the table in docs/architecture.md"}
+        controllers:
           list-mode: lax
           files:
             - "!$test"
             - "${base-path}/internal/{controller,webhook}/**"
+          allow:
+            - mizzen.dev/mizzen/api
+            - mizzen.dev/mizzen/internal/cue
+            - mizzen.dev/mizzen/internal/deliver
+            - mizzen.dev/mizzen/internal/external
+            - mizzen.dev/mizzen/internal/kube
+            - mizzen.dev/mizzen/internal/lifecycle
+            - mizzen.dev/mizzen/internal/operator
+            - mizzen.dev/mizzen/internal/plan
+            - mizzen.dev/mizzen/internal/process
+            - mizzen.dev/mizzen/internal/store
           deny:
-            - {pkg: mizzen.dev/mizzen/internal/controller, desc: "no reconciler imports another"}
-            - {pkg: mizzen.dev/mizzen/internal/webhook, desc: "no reconciler imports another"}
-        below-wiring:
-          list-mode: lax
-          files:
-            - "!$test"
-            - "${base-path}/internal/{apply,catalog,certs,cluster,egress,encryption,evalpool,extension,external,helm,live,metrics,operator,shard,tenancy,tracker,deliver,steps,controller,webhook}/**"
-          deny:
-            - {pkg: mizzen.dev/mizzen/app, desc: "imports point down the layout, or sideways within a row"}
-            - {pkg: mizzen.dev/mizzen/options, desc: "imports point down the layout, or sideways within a row"}
-            - {pkg: mizzen.dev/mizzen/hooks, desc: "imports point down the layout, or sideways within a row"}
-            - {pkg: mizzen.dev/mizzen/internal/cli, desc: "imports point down the layout, or sideways within a row"}
-            - {pkg: mizzen.dev/mizzen/internal/logging, desc: "imports point down the layout, or sideways within a row"}
-            - {pkg: mizzen.dev/mizzen/definitions, desc: "built-in definitions are read from the cluster, like any other"}
+            - {pkg: mizzen.dev/mizzen/, desc: "imports point down the table in docs/architecture.md"}
         config:
           list-mode: lax
           files:
@@ -168,13 +207,11 @@ linters:
           deny:
             - {pkg: mizzen.dev/mizzen/hack, desc: "the product does not depend on its tools"}
             - {pkg: mizzen.dev/mizzen/test, desc: "the product does not depend on its tests"}
-        no-row:
+        no-layer:
           list-mode: lax
           files:
             - "!$test"
             - "${base-path}/internal/**"
-            - "!${base-path}/internal/{codec,cuecompat,cueeval,cuepkg,deffile,fields,health,manifests,panics,policy,render,revision,schema,spechash,traitpatch,validate,version,workflow}/**"
-            - "!${base-path}/internal/{apply,catalog,certs,cluster,egress,encryption,evalpool,extension,external,helm,live,metrics,operator,shard,tenancy,tracker}/**"
-            - "!${base-path}/internal/{deliver,steps,controller,webhook,cli,logging}/**"
+            - "!${base-path}/internal/{cli,controller,cue,deliver,external,kube,lifecycle,operator,plan,process,store,webhook}/**"
           deny:
-            - {pkg: mizzen.dev/mizzen/, desc: "give this package a row in .golangci.yml"}
+            - {pkg: mizzen.dev/mizzen/, desc: "put this package into one of the folders that docs/architecture.md lists"}

@@ -10,7 +10,7 @@ ARG VERSION=v0.0.0-dev
 ARG COMMIT=unknown
 RUN --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build \
-      -ldflags "-s -w -X mizzen.dev/mizzen/internal/version.Version=$VERSION -X mizzen.dev/mizzen/internal/version.Commit=$COMMIT" \
+      -ldflags "-s -w -X mizzen.dev/mizzen/internal/process/version.Version=$VERSION -X mizzen.dev/mizzen/internal/process/version.Commit=$COMMIT" \
       -o /image/mizzen-core ./cmd/mizzen-core
 # KubeVela's chart mounts nothing writable, so the image brings the folders for scratch files and logs.
 RUN mkdir -p /image/etc/ssl/certs /image/var && \

@@ -16,7 +16,7 @@ ALL_PKGS = $(patsubst mizzen.dev/mizzen/%,./%,$(shell go list ./...))
 # With the same settings everywhere, the product, its tests and the control plane share a build cache.
 export CGO_ENABLED := 0
 
-STAMP := mizzen.dev/mizzen/internal/version
+STAMP := mizzen.dev/mizzen/internal/process/version
 
 .DEFAULT_GOAL := help
 .PHONY: help build dist run test race race-units race-suites test-rest chaos bench generate lint verify controlplane

@@ -11,7 +11,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/shard"
+	"mizzen.dev/mizzen/internal/process/shard"
 )
 
 // shardedKinds are the kinds that carry a shard's label.

@@ -6,10 +6,10 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/helm"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/deliver/helm"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/objcache"
 )
 
 // chartDownloadTimeout bounds the fetching of one chart, its repository's index included. No reconcile worker waits for it.
@@ -17,7 +17,7 @@ const chartDownloadTimeout = 2 * time.Minute
 
 func newCharts(mgr ctrl.Manager, fleet *cluster.Fleet, evaluators cueeval.Transport, s config.Settings) (*helm.Renderer, error) {
 	// It is never started, so each read asks the server under the Application's identity.
-	objects, err := live.NewCluster(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
+	objects, err := objcache.NewCluster(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
 	if err != nil {
 		return nil, err
 	}

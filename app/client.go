@@ -19,12 +19,12 @@ import (
 
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/cluster"
 	"mizzen.dev/mizzen/internal/controller/definition"
 	"mizzen.dev/mizzen/internal/controller/scheduler"
 	"mizzen.dev/mizzen/internal/external"
-	"mizzen.dev/mizzen/internal/shard"
-	"mizzen.dev/mizzen/internal/version"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/process/shard"
+	"mizzen.dev/mizzen/internal/process/version"
 )
 
 // connection is the way to the control plane's API server.

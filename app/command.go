@@ -10,10 +10,10 @@ import (
 	"k8s.io/component-base/term"
 	"k8s.io/klog/v2"
 
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/evalpool"
-	"mizzen.dev/mizzen/internal/helm"
-	"mizzen.dev/mizzen/internal/version"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/cue/evalpool"
+	"mizzen.dev/mizzen/internal/deliver/helm"
+	"mizzen.dev/mizzen/internal/process/version"
 	"mizzen.dev/mizzen/options"
 )
 

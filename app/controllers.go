@@ -13,11 +13,11 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/hooks"
-	"mizzen.dev/mizzen/internal/cluster"
 	"mizzen.dev/mizzen/internal/controller/application"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/tenancy"
-	"mizzen.dev/mizzen/internal/version"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/process/version"
 )
 
 func addControllers(mgr ctrl.Manager, fleet *cluster.Fleet, t templates, sealer *tenancy.Sealer, s config.Settings) error {

@@ -7,8 +7,8 @@ import (
 
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/internal/controller/definition"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/version"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/process/version"
 )
 
 // addDefinitionControllers does nothing on other shards than the master, since definitions belong to no shard.

@@ -9,8 +9,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/evalpool"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/cue/evalpool"
 )
 
 const rememberedAnswerBytes = 32 << 20

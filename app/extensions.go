@@ -9,14 +9,14 @@ import (
 
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/cluster"
 	"mizzen.dev/mizzen/internal/controller/discovery"
 	"mizzen.dev/mizzen/internal/controller/operators"
-	"mizzen.dev/mizzen/internal/encryption"
-	"mizzen.dev/mizzen/internal/extension"
 	"mizzen.dev/mizzen/internal/external"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
+	"mizzen.dev/mizzen/internal/lifecycle"
 	"mizzen.dev/mizzen/internal/operator"
-	"mizzen.dev/mizzen/internal/tenancy"
+	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
 // openIfAbsent takes only the lack of a CRD to mean that there are no such objects.
@@ -31,8 +31,8 @@ func openIfAbsent(view *external.Warmth) func(error) {
 }
 
 // addRuntimeExtensions fills the registry once this process leads its shard. Only the master asks the servers for their handlers.
-func addRuntimeExtensions(mgr ctrl.Manager, s config.Settings) (*extension.Registry, error) {
-	registry := extension.NewRegistry(mgr.GetAPIReader(), max(1, s.Application.Workers/2))
+func addRuntimeExtensions(mgr ctrl.Manager, s config.Settings) (*lifecycle.Registry, error) {
+	registry := lifecycle.NewRegistry(mgr.GetAPIReader(), max(1, s.Application.Workers/2))
 	options := discovery.Options{
 		WarmUpInterval: s.Extensions.WarmUpInterval, WarmUpTimeout: s.Extensions.WarmUpTimeout,
 		Strict: s.Extensions.WarmUp == config.WarmUpStrict, Period: s.Extensions.DiscoveryPeriod,

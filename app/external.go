@@ -8,12 +8,12 @@ import (
 
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/cluster"
 	"mizzen.dev/mizzen/internal/controller/antiaffinity"
 	"mizzen.dev/mizzen/internal/controller/externalresource"
 	"mizzen.dev/mizzen/internal/external"
 	"mizzen.dev/mizzen/internal/external/azure"
 	"mizzen.dev/mizzen/internal/external/vsphere"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 func addExternalControllers(mgr ctrl.Manager, fleet *cluster.Fleet, s config.Settings) error {

@@ -8,7 +8,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/cluster"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 // startFleet returns the member clusters, or nil if they are off. It waits for nothing, and a member that is dead stops nothing.

@@ -8,9 +8,9 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/encryption"
-	"mizzen.dev/mizzen/internal/tenancy"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
+	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
 func keySecret(s config.Settings) types.NamespacedName {

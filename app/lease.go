@@ -20,8 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/shard"
-	"mizzen.dev/mizzen/internal/version"
+	"mizzen.dev/mizzen/internal/process/shard"
+	"mizzen.dev/mizzen/internal/process/version"
 )
 
 const podNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"

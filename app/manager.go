@@ -20,8 +20,8 @@ import (
 	"mizzen.dev/mizzen/api"
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/hooks"
-	"mizzen.dev/mizzen/internal/shard"
-	"mizzen.dev/mizzen/internal/version"
+	"mizzen.dev/mizzen/internal/process/shard"
+	"mizzen.dev/mizzen/internal/process/version"
 )
 
 // stopMargin is how long caches and servers get to stop, after reconciles have had their graceful period.

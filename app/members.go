@@ -6,8 +6,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/cluster"
 	"mizzen.dev/mizzen/internal/controller/members"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 func addMembersController(mgr ctrl.Manager, fleet *cluster.Fleet, s config.Settings) error {

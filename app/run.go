@@ -7,8 +7,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/logging"
-	"mizzen.dev/mizzen/internal/version"
+	"mizzen.dev/mizzen/internal/process/logging"
+	"mizzen.dev/mizzen/internal/process/version"
 	"mizzen.dev/mizzen/options"
 )
 

@@ -11,8 +11,8 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/internal/controller/application"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/version"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/process/version"
 	"mizzen.dev/mizzen/options"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/internal/controller/scheduler"
-	"mizzen.dev/mizzen/internal/shard"
-	"mizzen.dev/mizzen/internal/version"
+	"mizzen.dev/mizzen/internal/process/shard"
+	"mizzen.dev/mizzen/internal/process/version"
 )
 
 // shardID is empty without sharding.

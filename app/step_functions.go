@@ -6,17 +6,17 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/steps/call"
-	"mizzen.dev/mizzen/internal/steps/charts"
-	"mizzen.dev/mizzen/internal/steps/components"
-	"mizzen.dev/mizzen/internal/steps/configs"
-	"mizzen.dev/mizzen/internal/steps/dates"
-	"mizzen.dev/mizzen/internal/steps/email"
-	"mizzen.dev/mizzen/internal/steps/httpcall"
-	"mizzen.dev/mizzen/internal/steps/kube"
-	"mizzen.dev/mizzen/internal/steps/promcheck"
-	"mizzen.dev/mizzen/internal/steps/query"
-	"mizzen.dev/mizzen/internal/steps/runner"
+	"mizzen.dev/mizzen/internal/deliver/steps/call"
+	"mizzen.dev/mizzen/internal/deliver/steps/charts"
+	"mizzen.dev/mizzen/internal/deliver/steps/components"
+	"mizzen.dev/mizzen/internal/deliver/steps/configs"
+	"mizzen.dev/mizzen/internal/deliver/steps/dates"
+	"mizzen.dev/mizzen/internal/deliver/steps/email"
+	"mizzen.dev/mizzen/internal/deliver/steps/httpcall"
+	"mizzen.dev/mizzen/internal/deliver/steps/kube"
+	"mizzen.dev/mizzen/internal/deliver/steps/promcheck"
+	"mizzen.dev/mizzen/internal/deliver/steps/query"
+	"mizzen.dev/mizzen/internal/deliver/steps/runner"
 )
 
 func newStepRunner(mgr ctrl.Manager, t templates, s config.Settings) *runner.Runner {

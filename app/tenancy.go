@@ -11,11 +11,11 @@ import (
 
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/cluster"
 	"mizzen.dev/mizzen/internal/controller/application"
-	"mizzen.dev/mizzen/internal/egress"
-	"mizzen.dev/mizzen/internal/steps"
-	"mizzen.dev/mizzen/internal/tenancy"
+	"mizzen.dev/mizzen/internal/deliver/steps"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/egress"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
 )
 
 // loadSealer returns nil without least privilege.

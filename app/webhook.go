@@ -16,9 +16,9 @@ import (
 	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/certs"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/tenancy"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/process/certs"
 	"mizzen.dev/mizzen/internal/webhook"
 )
 

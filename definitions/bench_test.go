@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/health"
-	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/plan/health"
+	"mizzen.dev/mizzen/internal/plan/render"
 )
 
 // cpuTime counts the garbage collector's work too, and none of the machine's other load.

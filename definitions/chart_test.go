@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
 )
 
 // withStandInChart answers helm.#Render with one object, which shows what the call was given.

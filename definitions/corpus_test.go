@@ -14,7 +14,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/plan/render"
 )
 
 func TestCorpus(t *testing.T) {

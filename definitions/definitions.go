@@ -12,7 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"mizzen.dev/mizzen/internal/deffile"
+	"mizzen.dev/mizzen/internal/cue/deffile"
 )
 
 //go:embed */*.cue

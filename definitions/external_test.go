@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/health"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/plan/health"
 )
 
 func TestHealthOfExternalComponents(t *testing.T) {

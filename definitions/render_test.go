@@ -21,8 +21,8 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/definitions"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/plan/render"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
 // BenchmarkRevision is the work on the revision of the Application that make bench delivers. Open and Equals are in every pass.

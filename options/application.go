@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/apply"
+	"mizzen.dev/mizzen/internal/kube/apply"
 )
 
 type application config.Application

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"mizzen.dev/mizzen/config"
-	"mizzen.dev/mizzen/internal/egress"
+	"mizzen.dev/mizzen/internal/kube/egress"
 )
 
 type tenancy config.Tenancy

@@ -13,7 +13,7 @@ import (
 
 const (
 	programs = "./cmd/..."
-	stamp    = "mizzen.dev/mizzen/internal/version"
+	stamp    = "mizzen.dev/mizzen/internal/process/version"
 )
 
 type platform struct{ os, arch string }

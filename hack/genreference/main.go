@@ -10,8 +10,8 @@ import (
 	"mizzen.dev/mizzen/definitions"
 	"mizzen.dev/mizzen/internal/cli/library"
 	"mizzen.dev/mizzen/internal/cli/reference"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/steps"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/deliver/steps"
 )
 
 const target = "docs/built-ins.md"

@@ -11,7 +11,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cli/preview"
 	"mizzen.dev/mizzen/internal/cli/report"
-	"mizzen.dev/mizzen/internal/manifests"
+	"mizzen.dev/mizzen/internal/kube/manifests"
 )
 
 // fileFlags names the files that a command is about.

@@ -22,9 +22,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"mizzen.dev/mizzen/api"
-	fleets "mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/version"
+	fleets "mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/process/version"
 )
 
 // cluster is the cluster that the global flags name. No kubeconfig is read until a command asks for something of it.
@@ -34,7 +34,7 @@ type cluster struct {
 	config    clientcmd.ClientConfig
 	// client and objects return the same every time. objects is the controller's way to read what Applications deliver.
 	client  func() (client.WithWatch, error)
-	objects func() (*live.Cluster, error)
+	objects func() (*objcache.Cluster, error)
 	// writesNothing, if set before the first request, keeps all but reads and dry runs from being sent.
 	writesNothing bool
 	// rest is set once client has succeeded.
@@ -86,7 +86,7 @@ func (c *cluster) connect(root *cobra.Command) (client.WithWatch, error) {
 	return client.NewWithWatch(config, client.Options{Scheme: scheme})
 }
 
-func (c *cluster) connectForObjects() (*live.Cluster, error) {
+func (c *cluster) connectForObjects() (*objcache.Cluster, error) {
 	typed, err := c.client()
 	if err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func (c *cluster) connectForObjects() (*live.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return live.NewCluster(c.rest, httpClient, typed.RESTMapper())
+	return objcache.NewCluster(c.rest, httpClient, typed.RESTMapper())
 }
 
 func explainKubeconfig(err error) error {

@@ -20,8 +20,9 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cli/inspect"
 	"mizzen.dev/mizzen/internal/cli/tree"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/policy"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/plan/policy"
 )
 
 type confirmOptions struct {
@@ -147,7 +148,7 @@ func (o *confirmOptions) confirm(cmd *cobra.Command, held []policy.HeldDeletion)
 }
 
 // annotateConfirmed names the UID in the patch too, so that the server refuses it for another object of that name.
-func annotateConfirmed(ctx context.Context, objects *live.Cluster, ref live.Ref, uid types.UID) error {
+func annotateConfirmed(ctx context.Context, objects *objcache.Cluster, ref live.Ref, uid types.UID) error {
 	resource, err := objects.Resource(ref)
 	if err != nil {
 		return err

@@ -14,9 +14,9 @@ import (
 	"mizzen.dev/mizzen/internal/cli/guard"
 	"mizzen.dev/mizzen/internal/cli/library"
 	"mizzen.dev/mizzen/internal/cli/report"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/manifests"
-	"mizzen.dev/mizzen/internal/steps"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/deliver/steps"
+	"mizzen.dev/mizzen/internal/kube/manifests"
 )
 
 // definitionFlags says where definitions come from, and what one evaluation may cost.

@@ -12,13 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/cli/forecast"
+	"mizzen.dev/mizzen/internal/cli/diff"
 	"mizzen.dev/mizzen/internal/cli/inspect"
 	"mizzen.dev/mizzen/internal/cli/library"
 	"mizzen.dev/mizzen/internal/cli/preview"
 	"mizzen.dev/mizzen/internal/cli/report"
 	"mizzen.dev/mizzen/internal/cli/tree"
-	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/plan/render"
 )
 
 // The exit codes of kubectl diff, which preflight has too.
@@ -33,12 +33,12 @@ type diffOptions struct {
 	definitions definitionFlags
 
 	// counts holds the number of changes by action, and unknowns and failures those of the rest.
-	counts                   map[forecast.Action]int
+	counts                   map[diff.Action]int
 	held, unknowns, failures int
 }
 
 func newDiffCommand(cluster *cluster) *cobra.Command {
-	o := &diffOptions{cluster: cluster, files: fileFlags{anyKind: true}, counts: map[forecast.Action]int{}}
+	o := &diffOptions{cluster: cluster, files: fileFlags{anyKind: true}, counts: map[diff.Action]int{}}
 	cmd := &cobra.Command{
 		Use:   "diff -f FILE",
 		Short: "Show what applying Applications or definitions would create, change and delete",
@@ -93,7 +93,7 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 		} else if err != nil {
 			return explainMissingAPI(err)
 		}
-		apps = append(apps, forecast.Applied(&file.Application, existing))
+		apps = append(apps, diff.Applied(&file.Application, existing))
 	}
 	// The definitions of -d only serve the Applications of -f.
 	ofFiles := *forecaster
@@ -139,7 +139,7 @@ func (o *diffOptions) doubtNamespaces(cmd *cobra.Command, reader client.Reader, 
 }
 
 // usersOf returns the cluster's Applications that would get what is given, other than those of the files.
-func (o *diffOptions) usersOf(cmd *cobra.Command, f *forecast.Forecaster, known []*v1beta1.Application) (users []*v1beta1.Application, _ error) {
+func (o *diffOptions) usersOf(cmd *cobra.Command, f *diff.Forecaster, known []*v1beta1.Application) (users []*v1beta1.Application, _ error) {
 	if len(f.Given) == 0 {
 		return nil, nil
 	}
@@ -170,7 +170,7 @@ func (o *diffOptions) usersOf(cmd *cobra.Command, f *forecast.Forecaster, known 
 	return users, nil
 }
 
-func (o *diffOptions) print(cmd *cobra.Command, f forecast.Forecast) error {
+func (o *diffOptions) print(cmd *cobra.Command, f diff.Forecast) error {
 	for _, text := range f.Notes {
 		note(cmd, "Application %s: %s", f.Application, text)
 	}
@@ -192,7 +192,7 @@ func (o *diffOptions) print(cmd *cobra.Command, f forecast.Forecast) error {
 
 func (o *diffOptions) conclude(cmd *cobra.Command) error {
 	var parts []string
-	for _, action := range []forecast.Action{forecast.Create, forecast.Update, forecast.Recreate, forecast.Delete, forecast.Release} {
+	for _, action := range []diff.Action{diff.Create, diff.Update, diff.Recreate, diff.Delete, diff.Release} {
 		if o.counts[action] > 0 {
 			parts = append(parts, fmt.Sprintf("%d to %s", o.counts[action], action))
 		}

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"mizzen.dev/mizzen/internal/cli/preflight"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/evalpool"
-	"mizzen.dev/mizzen/internal/helm"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/cue/evalpool"
+	"mizzen.dev/mizzen/internal/deliver/helm"
 )
 
 // startEvaluators evaluates in child processes, as the controller does. In this one, a runaway template would end the command.

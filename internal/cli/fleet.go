@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mizzen.dev/mizzen/internal/cli/members"
-	fleets "mizzen.dev/mizzen/internal/cluster"
+	fleets "mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 // fleetOptions needs client to have succeeded.

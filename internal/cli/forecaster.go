@@ -10,16 +10,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/catalog"
-	"mizzen.dev/mizzen/internal/cli/forecast"
+	"mizzen.dev/mizzen/internal/cli/diff"
 	"mizzen.dev/mizzen/internal/cli/guard"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/health"
-	"mizzen.dev/mizzen/internal/helm"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/steps"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/deliver/helm"
+	"mizzen.dev/mizzen/internal/deliver/steps"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/plan/health"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // These are the controller's defaults.
@@ -60,7 +60,7 @@ func (w *workspace) forecastParts(systemNamespace string) forecastParts {
 }
 
 // forecaster puts together the controller's parts. Its renderer downloads charts, and offline does not.
-func (c *cluster) forecaster(ctx context.Context, parts forecastParts) (_ *forecast.Forecaster, offline cueeval.Evaluator, _ error) {
+func (c *cluster) forecaster(ctx context.Context, parts forecastParts) (_ *diff.Forecaster, offline cueeval.Evaluator, _ error) {
 	inspector, err := c.inspector(parts.systemNamespace)
 	if err != nil {
 		return nil, nil, err
@@ -81,7 +81,7 @@ func (c *cluster) forecaster(ctx context.Context, parts forecastParts) (_ *forec
 	}
 	parts.evaluating.Charts = &helm.Renderer{Cluster: inspector.Cluster, Limits: parts.chartLimits, Evaluators: parts.charts}
 	parts.reach.NoURLs, offline = true, steps.Trial(parts.evaluator, parts.evaluating)
-	return &forecast.Forecaster{
+	return &diff.Forecaster{
 		Inspector:      inspector,
 		Catalog:        catalog.New(parts.definitions, parts.systemNamespace),
 		Given:          parts.given,

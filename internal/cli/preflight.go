@@ -12,8 +12,8 @@ import (
 	"mizzen.dev/mizzen/internal/cli/inspect"
 	"mizzen.dev/mizzen/internal/cli/preflight"
 	"mizzen.dev/mizzen/internal/cli/tree"
-	"mizzen.dev/mizzen/internal/helm"
-	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/deliver/helm"
+	"mizzen.dev/mizzen/internal/plan/render"
 )
 
 const exitBlocked = 3

@@ -11,7 +11,7 @@ import (
 	baseversion "k8s.io/component-base/version"
 
 	"mizzen.dev/mizzen/internal/cli/preview"
-	fleets "mizzen.dev/mizzen/internal/cluster"
+	fleets "mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 type renderOptions struct {

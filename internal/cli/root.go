@@ -18,7 +18,7 @@ import (
 
 	"mizzen.dev/mizzen/internal/cli/report"
 	"mizzen.dev/mizzen/internal/cli/tree"
-	"mizzen.dev/mizzen/internal/evalpool"
+	"mizzen.dev/mizzen/internal/cue/evalpool"
 )
 
 // errReported ends a command that has already said what is wrong.

@@ -15,7 +15,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cli/inspect"
 	"mizzen.dev/mizzen/internal/cli/report"
-	fleets "mizzen.dev/mizzen/internal/cluster"
+	fleets "mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 // target is the Application that a command's argument names.

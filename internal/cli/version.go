@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mizzen.dev/mizzen/internal/version"
+	"mizzen.dev/mizzen/internal/process/version"
 )
 
 type buildInfo struct {

@@ -19,7 +19,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cli/inspect"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // conflictBackoff outlasts a controller that writes status at every step of a long run.

@@ -9,11 +9,11 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/helm"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/policy"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/deliver/helm"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // conclude stores a deployed revision, and settles what earlier ones have left. Each part can be done twice.
@@ -83,7 +83,7 @@ func (in *installation) retireRecords(ctx context.Context, retired []*parcel, ke
 		return err
 	}
 	for key, entry := range in.recorded() {
-		if old, found := before[key]; found && !tracker.HasCompanion(entry) && helm.IsRecord(key) {
+		if old, found := before[key]; found && !tracker.HasCompanion(entry) && key.IsHelmRecord() {
 			if err := in.removeCompanion(ctx, in.trackerRevision(), old); err != nil {
 				return err
 			}
@@ -110,7 +110,7 @@ func (in *installation) sortLeftovers(ctx context.Context, former []*unstructure
 	var dropped []live.Ref
 	for _, entry := range entriesIn(in.Ledger.All()) {
 		ref := live.RefFrom(entry.ClusterObjectReference)
-		if !in.isOfRelease(entry) || settled.Has(ref.Key) || helm.IsRecord(ref.Key) {
+		if !in.isOfRelease(entry) || settled.Has(ref.Key) || ref.IsHelmRecord() {
 			continue
 		}
 		switch settled.Insert(ref.Key); {

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/helm"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/deliver/helm"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // recordTrust is what the trackers say of the manifest and the hooks in a release's record.
@@ -49,7 +49,7 @@ func (c recordChecker) check(ctx context.Context, record *helm.Record) (trust re
 	var known, listed, noted bool
 	for _, entry := range slices.Concat(c.entries...) {
 		key := tracker.KeyOf(entry)
-		release, version, isRecord := helm.ParseRecordKey(key)
+		release, version, isRecord := key.HelmRecord()
 		if !isRecord || release != record.Key() || key.Cluster != c.cluster || !needsDigest(entry) {
 			continue
 		}

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/helm"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/deliver/helm"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 var namespaceKind = schema.GroupKind{Kind: "Namespace"}
@@ -67,13 +67,13 @@ type uninstalls struct {
 func (c *collection) findUninstalls() *uninstalls {
 	latest, versions := map[placedRelease]*item{}, map[placedRelease]int{}
 	for _, it := range c.items {
-		name, version, isRecord := helm.ParseRecordKey(it.Ref.Key)
+		name, version, isRecord := it.Ref.HelmRecord()
 		if release := (placedRelease{it.Ref.Cluster, name}); isRecord && version > versions[release] {
 			latest[release], versions[release] = it, version
 		}
 	}
 	for key := range c.remaining {
-		if name, _, isRecord := helm.ParseRecordKey(key); isRecord {
+		if name, _, isRecord := key.HelmRecord(); isRecord {
 			delete(latest, placedRelease{key.Cluster, name})
 		}
 	}
@@ -121,7 +121,7 @@ func (c *collection) openUninstall(ctx context.Context, latest *item) *uninstall
 		return nil
 	}
 	u := &uninstall{collection: c, latest: latest}
-	u.release, _, _ = helm.ParseRecordKey(latest.Ref.Key)
+	u.release, _, _ = latest.Ref.HelmRecord()
 	if err := u.load(ctx); err != nil {
 		// Which objects are the release's is not known, so its whole component waits.
 		u.manifest = slices.DeleteFunc(slices.Clone(c.items), func(it *item) bool {
@@ -181,7 +181,7 @@ func (u *uninstall) sortItems() {
 	}
 	for _, it := range u.items {
 		key := it.Ref.Key
-		release, _, isRecord := helm.ParseRecordKey(key)
+		release, _, isRecord := key.HelmRecord()
 		switch {
 		case it == u.latest || key.Cluster != u.latest.Ref.Cluster:
 		case isRecord && release == u.release, key.GroupKind == namespaceKind && key.Name == u.release.Namespace:

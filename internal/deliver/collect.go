@@ -8,10 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/policy"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // Leftovers are the objects that a collection has not got rid of yet.

@@ -12,13 +12,12 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/encryption"
-	"mizzen.dev/mizzen/internal/helm"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/store/encryption"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // A tracker is readable by many who may not read Secrets, so a Secret's manifest rests in a companion Secret instead.
@@ -174,7 +173,7 @@ func (d *Delivery) loadCompanion(ctx context.Context, revisionName string, entry
 		return manifest, nil
 	case isElsewhere && !encryption.IsEncrypted(companion):
 		return lost, nil
-	case helm.IsRecord(lost.Ref.Key):
+	case lost.Ref.IsHelmRecord():
 		// Its digest is checked when something is applied from the record, which spares unpacking it at each reconcile.
 		// Whoever can write a plain companion can write the record beside it anyway.
 		return manifest, nil

@@ -14,21 +14,22 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/catalog"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/encryption"
-	"mizzen.dev/mizzen/internal/health"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/tenancy"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
+	"mizzen.dev/mizzen/internal/plan/health"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/store/catalog"
+	"mizzen.dev/mizzen/internal/store/encryption"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // Deliverer holds what the deliveries of all Applications share.
 type Deliverer struct {
-	Cluster *live.Cluster
+	Cluster *objcache.Cluster
 	Applier *apply.Applier
 	// TrialRenderer makes none of the calls that templates ask for.
 	Renderer, TrialRenderer *render.Renderer

@@ -9,11 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/encryption"
-	"mizzen.dev/mizzen/internal/helm"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/deliver/helm"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/store/encryption"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // Companions and the records of Helm releases are Secrets that others than the author can write, and what they hold is applied
@@ -39,7 +39,7 @@ func (g digester) ofManifest(ctx context.Context, manifest apply.Manifest) (stri
 	if manifest.JSON == nil {
 		return digestOfNothing, nil
 	}
-	if !helm.IsRecord(manifest.Ref.Key) {
+	if !manifest.Ref.IsHelmRecord() {
 		return g.of(ctx, contentOf(manifest))
 	}
 	if record, _ := helm.ReadRecord(manifest.JSON); record != nil {
@@ -80,7 +80,7 @@ func contentOf(manifest apply.Manifest) string {
 // needsDigest reports whether anything is applied from a Secret on an entry's word.
 func needsDigest(entry v1beta1.ManagedResource) bool {
 	notes := tracker.NotesOf(entry)
-	return tracker.HasCompanion(entry) || helm.IsRecord(tracker.KeyOf(entry)) && (!notes.Listed || notes.Digest != "")
+	return tracker.HasCompanion(entry) || tracker.KeyOf(entry).IsHelmRecord() && (!notes.Listed || notes.Digest != "")
 }
 
 func withDigest(entry v1beta1.ManagedResource, digest string) v1beta1.ManagedResource {
@@ -128,7 +128,7 @@ func (d *Delivery) ProtectStoredManifests(ctx context.Context) error {
 // protect returns the digest that an entry is to get, or nothing if it keeps its own.
 func (d *Delivery) protect(ctx context.Context, t *tracker.Tracker, entry v1beta1.ManagedResource) (string, error) {
 	manifest, noted := apply.Manifest{Ref: live.RefFrom(entry.ClusterObjectReference)}, tracker.NotesOf(entry).Digest
-	isRecord, isElsewhere := helm.IsRecord(manifest.Ref.Key), d.isElsewhere(manifest.Ref.Key)
+	isRecord, isElsewhere := manifest.Ref.IsHelmRecord(), d.isElsewhere(manifest.Ref.Key)
 	if noted != "" && isElsewhere && !isRecord {
 		return "", nil // its companion opens only with the key of that digest
 	}

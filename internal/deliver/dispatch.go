@@ -10,10 +10,10 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/health"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/health"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // creatorPolicy marks the entries of object policies, whose names may equal a component's.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/live"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // expires reports whether an entry is a Job that Kubernetes removes once it has finished.

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/kube/live"
 )
 
 // A new kind is served a moment after its CRD is written. If it takes longer, the step is retried.

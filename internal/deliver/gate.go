@@ -13,10 +13,9 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/extension"
-	"mizzen.dev/mizzen/internal/helm"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/lifecycle"
 	"mizzen.dev/mizzen/internal/operator"
 )
 
@@ -28,7 +27,7 @@ type Gate interface {
 	// Reviews reports whether Review may have anything to do.
 	Reviews(ctx context.Context) bool
 	// Review lets hooks change or refuse objects. sensitive says that they may hold a value from a Secret.
-	Review(ctx context.Context, resources extension.Resources, sensitive bool) error
+	Review(ctx context.Context, resources lifecycle.Resources, sensitive bool) error
 	// AwaitOperator returns nil once the operator of an object, if it has a registered one, is ready for it.
 	AwaitOperator(ctx context.Context, object *unstructured.Unstructured) error
 	// Receive gives its state to an object that is moving in. It comes after the record, and before the apply.
@@ -50,7 +49,7 @@ func (b *batch) review(ctx context.Context, parcels []*parcel) {
 	}
 	recorded := b.recorded()
 	// A Helm release's record is bookkeeping.
-	parcels = slices.DeleteFunc(slices.Clone(parcels), func(p *parcel) bool { return helm.IsRecord(live.RefOf(p.object).Key) && p.notes.Release != "" })
+	parcels = slices.DeleteFunc(slices.Clone(parcels), func(p *parcel) bool { return live.RefOf(p.object).IsHelmRecord() && p.notes.Release != "" })
 	for len(parcels) > 0 {
 		first := parcels[0]
 		isSibling := func(p *parcel) bool {
@@ -64,7 +63,7 @@ func (b *batch) review(ctx context.Context, parcels []*parcel) {
 }
 
 func (b *batch) reviewTogether(ctx context.Context, group []*parcel, recorded map[live.Key]v1beta1.ManagedResource) error {
-	resources := extension.Resources{Cluster: cmp.Or(live.DestinationOf(group[0].object).Cluster, oam.LocalCluster)}
+	resources := lifecycle.Resources{Cluster: cmp.Or(live.DestinationOf(group[0].object).Cluster, oam.LocalCluster)}
 	if group[0].entry.Creator != creatorPolicy {
 		resources.Component = group[0].entry.Component
 	}

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/health"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/health"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // Verdict is the health of a unit.

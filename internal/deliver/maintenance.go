@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/tenancy"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // KeepTrackers is Restore for an Application without an author. It takes nothing from status or from a revision, which tenants

@@ -11,11 +11,12 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/steps"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/deliver/steps"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // ApplyObjects records and applies objects that belong to no component, and returns them as the server has them.
@@ -113,7 +114,7 @@ func (d *Delivery) Render(ctx context.Context, unit Unit) (objects []*unstructur
 }
 
 // Cluster returns the control plane. Requests that are made for the Application take the context of AsApplication.
-func (d *Delivery) Cluster() *live.Cluster { return d.shared.Cluster }
+func (d *Delivery) Cluster() *objcache.Cluster { return d.shared.Cluster }
 
 // Await notes that something waits for objects which the Application does not own. since is the version that was seen.
 func (d *Delivery) Await(interest live.Interest, since string) {

@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mizzen.dev/mizzen/internal/panics"
+	"mizzen.dev/mizzen/internal/process/panics"
 )
 
 // forEach calls do for 0 to n-1, no more at once than the Application may write. If a call panics, so does forEach,

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"mizzen.dev/mizzen/internal/panics"
+	"mizzen.dev/mizzen/internal/process/panics"
 )
 
 func TestAPanicInAParallelCallReachesTheCaller(t *testing.T) {

@@ -7,12 +7,11 @@ import (
 	"time"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/helm"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/metrics"
-	"mizzen.dev/mizzen/internal/policy"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/process/metrics"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // plan works out for each parcel its entry, and the write that it needs.
@@ -63,7 +62,7 @@ func (b *batch) prepare(p *parcel) (err error) {
 	}
 	treatment := b.treatmentOf(policy.SubjectOf(p.object), p.manifest.Ref.Key)
 	p.manifest.Sensitive = p.notes.Sensitive
-	if p.manifest.Release = p.notes.Release; p.notes.Release != "" && helm.IsRecord(p.manifest.Ref.Key) {
+	if p.manifest.Release = p.notes.Release; p.notes.Release != "" && p.manifest.Ref.IsHelmRecord() {
 		treatment.Kept.OnUpdate = false // a release's progress rests in its record
 	}
 	p.manifest.Treatment, p.notes.Marks = treatment, b.marksOf(p.object, treatment)

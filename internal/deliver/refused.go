@@ -8,7 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/plan/render"
 )
 
 // Under vela-core, an Application runs although the server refuses the objects of a PostDispatch trait. So it does

@@ -10,14 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/metrics"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/steps"
-	"mizzen.dev/mizzen/internal/steps/discreet"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/deliver/redact"
+	"mizzen.dev/mizzen/internal/deliver/steps"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/process/metrics"
 )
 
 // render returns an order's objects, which belong to the caller. late adds those of its PostDispatch traits.
@@ -64,7 +64,7 @@ func (d *Delivery) renderOrder(ctx context.Context, renderer *render.Renderer, o
 	input.HasObject = func(kind, name string) bool { return d.Ledger.HasObject(kind, name) }
 	result, err = d.measure("component", input, func(input render.Input) (*render.Result, error) { return renderer.Component(calls, input) })
 	if seesSecrets {
-		result.Sensitive, err = true, discreet.Redact(err)
+		result.Sensitive, err = true, redact.Error(err)
 	}
 	return result, err
 }

@@ -11,13 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/helm"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/metrics"
-	"mizzen.dev/mizzen/internal/policy"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/process/metrics"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // fieldsNamed is how many changed fields an event spells out.
@@ -111,7 +110,7 @@ func (d *Delivery) recordedManifest(ctx context.Context, t *tracker.Tracker, ent
 	manifest := apply.Manifest{Ref: live.RefFrom(entry.ClusterObjectReference)}
 	switch {
 	case entry.Deleted:
-	case entry.Raw != nil && helm.IsRecord(manifest.Ref.Key): // vela-core's stub, which would empty the record
+	case entry.Raw != nil && manifest.Ref.IsHelmRecord(): // vela-core's stub, which would empty the record
 	case entry.Raw != nil:
 		manifest.JSON = entry.Raw.Raw
 	case tracker.HasCompanion(entry):

@@ -7,10 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/policy"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // Restore writes the run's records again if someone has removed any. delivered are the units that the run has

@@ -9,11 +9,11 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/policy"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // rulebook holds the policies as last read. A fault in them is reported where a revision is made.

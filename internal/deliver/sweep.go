@@ -8,11 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/helm"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/policy"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // Sweep removes what only earlier runs wanted, and then their trackers. It is for after a finished run; failed says that
@@ -143,7 +142,7 @@ func (d *Delivery) wasPassedOver(entry v1beta1.ManagedResource, components map[s
 		})
 	}
 	d.indexSites()
-	if slices.ContainsFunc(d.bySite[d.siteOfEntry(entry)], func(own v1beta1.ManagedResource) bool { return helm.IsRecord(tracker.KeyOf(own)) }) {
+	if slices.ContainsFunc(d.bySite[d.siteOfEntry(entry)], func(own v1beta1.ManagedResource) bool { return tracker.KeyOf(own).IsHelmRecord() }) {
 		return false // a Helm release's record goes ahead of its objects
 	}
 	// A stage's objects are recorded together, but for the foundations, which go ahead.

@@ -7,10 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/extension"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/policy"
-	"mizzen.dev/mizzen/internal/steps"
+	"mizzen.dev/mizzen/internal/deliver/steps"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/lifecycle"
+	"mizzen.dev/mizzen/internal/plan/policy"
 )
 
 // ForTemplates is AsApplication for the rendering of templates, whose writes then meet the checks of delivered objects.
@@ -35,7 +35,7 @@ func (g writeGuard) Review(ctx context.Context, cluster string, object *unstruct
 	if !g.delivery.Gate.Reviews(ctx) {
 		return nil
 	}
-	return g.delivery.Gate.Review(ctx, extension.Resources{
+	return g.delivery.Gate.Review(ctx, lifecycle.Resources{
 		Cluster: cmp.Or(cluster, oam.LocalCluster), Component: g.component, Objects: []*unstructured.Unstructured{object},
 	}, sensitive)
 }

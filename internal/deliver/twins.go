@@ -7,7 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/kube/objcache"
 )
 
 // twins holds objects by their kind and name alone. One API server can be a member under two names, as while it is renamed.
@@ -28,7 +29,7 @@ func twinsOf(entries []v1beta1.ManagedResource) twins {
 }
 
 // include reports whether an object is one of them, under another cluster's name.
-func (t twins) include(ctx context.Context, objects *live.Cluster, ref live.Ref) (bool, error) {
+func (t twins) include(ctx context.Context, objects *objcache.Cluster, ref live.Ref) (bool, error) {
 	read := func(ref live.Ref) (*live.Object, error) {
 		object, err := objects.Get(ctx, ref)
 		if err != nil && !meta.IsNoMatchError(err) {

@@ -6,9 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // unnoted returns the run's entries that vela-core may have written, for a batch that needs no run. They lack the marks,

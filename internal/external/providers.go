@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
-	"mizzen.dev/mizzen/internal/panics"
+	"mizzen.dev/mizzen/internal/process/panics"
 )
 
 // Providers turns ExternalProvider objects into providers, and keeps each for as long as its settings and credentials last.

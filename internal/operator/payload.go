@@ -20,7 +20,8 @@ import (
 
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	"mizzen.dev/mizzen/internal/external"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/kube/objcache"
 )
 
 const maxUnpackedBytes = 64 << 20
@@ -86,7 +87,7 @@ func IsChangingHands(object *unstructured.Unstructured, spec *extensions.StateSp
 }
 
 // Capture reads an object's state, and what it refers to. A referenced object that is missing is taken from earlier, if that has it.
-func Capture(ctx context.Context, clusters *live.Cluster, ref live.Ref, object *unstructured.Unstructured, spec *extensions.StateSpec, earlier Payload) (Payload, error) {
+func Capture(ctx context.Context, clusters *objcache.Cluster, ref live.Ref, object *unstructured.Unstructured, spec *extensions.StateSpec, earlier Payload) (Payload, error) {
 	payload := Fields(object, spec)
 	references, err := referencesOf(object, payload, spec)
 	if err != nil {
@@ -149,7 +150,7 @@ func besides(ref live.Ref, kind, name string) live.Ref {
 }
 
 // Read asks the server for a whole object. Nil means that it has none.
-func Read(ctx context.Context, clusters *live.Cluster, ref live.Ref) (object *unstructured.Unstructured, err error) {
+func Read(ctx context.Context, clusters *objcache.Cluster, ref live.Ref) (object *unstructured.Unstructured, err error) {
 	resource, err := clusters.Resource(ref)
 	if err == nil {
 		object, err = resource.Get(ctx, ref.Name, metav1.GetOptions{})

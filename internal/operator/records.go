@@ -16,8 +16,8 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
-	"mizzen.dev/mizzen/internal/encryption"
 	"mizzen.dev/mizzen/internal/external"
+	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
 const (

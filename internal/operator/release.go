@@ -14,8 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/plan/render"
 )
 
 // The values of a handshake's annotation.
@@ -33,7 +34,7 @@ const moveManager = "mizzen-move"
 type Mover struct {
 	*State
 	Registrations Registrations
-	Clusters      *live.Cluster
+	Clusters      *objcache.Cluster
 	// Run names the workflow run that is under way.
 	Run string
 }

@@ -18,7 +18,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // maxDependents is how many Applications a refusal names. The search ends once it has found one more.

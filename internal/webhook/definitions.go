@@ -13,8 +13,8 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/catalog"
-	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 var templatePath = specPath.Child("schematic", "cue", "template")

@@ -7,7 +7,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/validate"
+	"mizzen.dev/mizzen/internal/plan/validate"
 )
 
 // mistakes refuses what would fail the run at its start.

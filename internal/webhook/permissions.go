@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/plan/render"
 )
 
 // permissions asks, of each definition, in the namespace where it was found. One that was not found may yet

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/catalog"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/schema"
+	"mizzen.dev/mizzen/internal/cue/schema"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // These conflict with a template whose switch is not a boolean.

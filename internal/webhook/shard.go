@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/shard"
+	"mizzen.dev/mizzen/internal/process/shard"
 )
 
 // markShard gives a new Application its shard, and puts back the marks that an update drops by replacing all metadata.

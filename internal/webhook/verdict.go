@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
 )
 
 // maxLines bounds the problems, and the warnings, of one answer.

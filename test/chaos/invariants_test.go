@@ -17,7 +17,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/codec"
+	"mizzen.dev/mizzen/internal/store/codec"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	membership "mizzen.dev/mizzen/internal/cluster"
+	membership "mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/test/testenv"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/store/catalog"
 	"mizzen.dev/mizzen/test/testenv"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 func policyOf(policyType, parameters string) v1beta1.ApplicationPolicy {

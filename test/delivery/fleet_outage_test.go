@@ -13,7 +13,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/cluster"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/test/testenv"
 )
 

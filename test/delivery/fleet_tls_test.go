@@ -3,7 +3,7 @@ package delivery_test
 import (
 	"testing"
 
-	"mizzen.dev/mizzen/internal/cluster"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 func TestAMemberWithoutACAIsVerified(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cli"
-	"mizzen.dev/mizzen/internal/policy"
+	"mizzen.dev/mizzen/internal/plan/policy"
 	"mizzen.dev/mizzen/test/testenv"
 )
 

@@ -18,8 +18,8 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cli"
-	"mizzen.dev/mizzen/internal/deffile"
-	"mizzen.dev/mizzen/internal/schema"
+	"mizzen.dev/mizzen/internal/cue/deffile"
+	"mizzen.dev/mizzen/internal/cue/schema"
 	"mizzen.dev/mizzen/test/testenv"
 )
 

@@ -23,7 +23,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
-	"mizzen.dev/mizzen/internal/cluster"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/test/testchart"
 	"mizzen.dev/mizzen/test/testenv"
 )

@@ -24,8 +24,8 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/encryption"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/store/encryption"
 	"mizzen.dev/mizzen/test/testenv"
 )
 

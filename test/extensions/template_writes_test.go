@@ -8,7 +8,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	hooks "mizzen.dev/mizzen/api/hooks/v1alpha1"
-	"mizzen.dev/mizzen/internal/encryption"
+	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
 // writer returns an Application with a trait that makes a kube call. _target names the ConfigMap "written".

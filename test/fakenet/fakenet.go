@@ -16,7 +16,7 @@ import (
 	"sync"
 	"testing"
 
-	"mizzen.dev/mizzen/internal/egress"
+	"mizzen.dev/mizzen/internal/kube/egress"
 )
 
 // Network notes each address that it is allowed to connect to.

@@ -11,7 +11,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/version"
+	"mizzen.dev/mizzen/internal/process/version"
 	"mizzen.dev/mizzen/test/testenv"
 )
 

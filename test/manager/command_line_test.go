@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"mizzen.dev/mizzen/internal/version"
+	"mizzen.dev/mizzen/internal/process/version"
 	"mizzen.dev/mizzen/test/testenv"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/shard"
+	"mizzen.dev/mizzen/internal/process/shard"
 	"mizzen.dev/mizzen/test/testenv"
 )
 

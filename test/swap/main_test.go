@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"mizzen.dev/mizzen/internal/cli"
-	"mizzen.dev/mizzen/internal/evalpool"
+	"mizzen.dev/mizzen/internal/cue/evalpool"
 )
 
 func TestMain(m *testing.M) {

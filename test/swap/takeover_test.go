@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/encryption"
+	"mizzen.dev/mizzen/internal/store/encryption"
 	"mizzen.dev/mizzen/test/testenv"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
-	"mizzen.dev/mizzen/internal/steps"
+	"mizzen.dev/mizzen/internal/deliver/steps"
 )
 
 func TestAProviderIsVerifiedAndMayRefuse(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"mizzen.dev/mizzen/internal/cli"
-	"mizzen.dev/mizzen/internal/evalpool"
+	"mizzen.dev/mizzen/internal/cue/evalpool"
 	"mizzen.dev/mizzen/test/testenv"
 )
 

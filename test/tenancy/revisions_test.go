@@ -9,7 +9,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/store/tracker"
 	"mizzen.dev/mizzen/test/testenv"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/policy"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 const typeDeployToEnvironment = "deploy2env"
@@ -29,7 +29,7 @@ type Course struct {
 
 // Unit is a component in a place.
 type Unit struct {
-	policy.Placed
+	render.Instance
 	Step string
 	// TakesInputs is true if some of its properties come from other steps or components.
 	TakesInputs bool
@@ -60,7 +60,7 @@ func Of(snapshot *v1beta1.Snapshot, plan *workflow.Plan, fleet policy.Fleet) Cou
 			continue
 		}
 		for _, p := range placed {
-			unit := Unit{Placed: p, Step: step.Name, TakesInputs: setsProperties(&step) || len(p.Component.Inputs) > 0}
+			unit := Unit{Instance: p, Step: step.Name, TakesInputs: setsProperties(&step) || len(p.Component.Inputs) > 0}
 			at := site{p.Component.Name, p.Placement}
 			at.Cluster, at.Namespace = cmp.Or(at.Cluster, oam.LocalCluster), cmp.Or(at.Namespace, snapshot.Application.Namespace)
 			if i, again := positions[at]; again {
@@ -73,10 +73,10 @@ func Of(snapshot *v1beta1.Snapshot, plan *workflow.Plan, fleet policy.Fleet) Cou
 	return c
 }
 
-func placedBy(snapshot *v1beta1.Snapshot, step *workflow.Step, fleet policy.Fleet) (placed []policy.Placed, known bool, err error) {
+func placedBy(snapshot *v1beta1.Snapshot, step *workflow.Step, fleet policy.Fleet) (placed []render.Instance, known bool, err error) {
 	switch name, _, _ := strings.Cut(step.Type, "@"); {
 	case step.Target != nil:
-		return []policy.Placed{{Component: step.Target.Component, Placement: render.Placement{Cluster: step.Target.Cluster, Namespace: step.Target.Namespace}}}, true, nil
+		return []render.Instance{{Component: step.Target.Component, Placement: render.Placement{Cluster: step.Target.Cluster, Namespace: step.Target.Namespace}}}, true, nil
 	case !step.RunsTemplate() || isHarmless(snapshot.WorkflowStepDefinitions[step.Type]):
 		return nil, true, nil
 	case setsProperties(step):
@@ -94,7 +94,7 @@ func placedBy(snapshot *v1beta1.Snapshot, step *workflow.Step, fleet policy.Flee
 		}
 		components, placement, err := policy.Environment(snapshot, properties.Policy, properties.Env)
 		for _, component := range components {
-			placed = append(placed, policy.Placed{Component: component, Placement: placement})
+			placed = append(placed, render.Instance{Component: component, Placement: placement})
 		}
 		return placed, true, err
 	}

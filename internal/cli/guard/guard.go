@@ -12,7 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
 )
 
 // The flags that set the limits.

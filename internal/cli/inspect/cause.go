@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // obstacle looks past the steps that only wait for others, to what holds them all up.

@@ -9,7 +9,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
 // superseded is the result of a run that another took over from before it was recorded.

@@ -13,10 +13,10 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // DecompressedBytes bounds one revision or tracker. It is above the controller's default, which an operator may raise.
@@ -25,7 +25,7 @@ const DecompressedBytes = 512 << 20
 // Inspector reads Applications' records. It is safe for concurrent use.
 type Inspector struct {
 	Reader  client.Reader
-	Cluster *live.Cluster
+	Cluster *objcache.Cluster
 	// Definitions is where today's definitions are read.
 	Definitions     client.Reader
 	SystemNamespace string

@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"mizzen.dev/mizzen/internal/encryption"
+	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
 const flagKeySecret = "--identity-key-secret"

@@ -13,7 +13,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
 // Currency says whether a revision has today's definitions.

@@ -12,11 +12,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/catalog"
 	"mizzen.dev/mizzen/internal/cli/guard"
 	"mizzen.dev/mizzen/internal/cli/report"
-	"mizzen.dev/mizzen/internal/deffile"
-	"mizzen.dev/mizzen/internal/manifests"
+	"mizzen.dev/mizzen/internal/cue/deffile"
+	"mizzen.dev/mizzen/internal/kube/manifests"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // given is an object from a file.

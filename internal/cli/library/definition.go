@@ -11,8 +11,8 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/catalog"
-	"mizzen.dev/mizzen/internal/manifests"
+	"mizzen.dev/mizzen/internal/kube/manifests"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // Definition is one definition of any kind.

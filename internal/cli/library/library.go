@@ -19,8 +19,8 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/definitions"
-	"mizzen.dev/mizzen/internal/catalog"
 	"mizzen.dev/mizzen/internal/cli/report"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // Kinds lists the kinds of definition.

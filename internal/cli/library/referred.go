@@ -10,9 +10,9 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/catalog"
 	"mizzen.dev/mizzen/internal/cli/report"
-	"mizzen.dev/mizzen/internal/manifests"
+	"mizzen.dev/mizzen/internal/kube/manifests"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // AddReferred adds a Workflow or a Policy, to which Applications may refer. It reports false for any other document.

@@ -10,7 +10,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // resolve asks the catalog, which takes whole Applications, about one use. It returns nil for a built-in

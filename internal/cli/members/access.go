@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"mizzen.dev/mizzen/internal/cluster"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 // expiryHorizon is how soon credentials must end for that to be worth a warning.

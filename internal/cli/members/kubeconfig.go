@@ -15,7 +15,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 
-	"mizzen.dev/mizzen/internal/manifests"
+	"mizzen.dev/mizzen/internal/kube/manifests"
 )
 
 // Kubeconfig is the chosen context of a kubeconfig file.

@@ -15,8 +15,8 @@ import (
 
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cli/inspect"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/live"
 )
 
 // Cluster is one line of the fleet.

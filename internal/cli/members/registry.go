@@ -18,7 +18,7 @@ import (
 
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cli/report"
-	"mizzen.dev/mizzen/internal/cluster"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 // reservedPrefix begins the labels that say how a member is reached, and those that are computed.

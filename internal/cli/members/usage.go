@@ -15,8 +15,8 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cli/inspect"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // trackerPageItems is small since one tracker can be a megabyte.

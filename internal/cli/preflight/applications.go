@@ -13,11 +13,11 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/catalog"
-	"mizzen.dev/mizzen/internal/cli/forecast"
+	"mizzen.dev/mizzen/internal/cli/diff"
 	"mizzen.dev/mizzen/internal/cli/inspect"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/plan/workflow"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 const concurrentApplications = 4
@@ -81,7 +81,7 @@ func (c *Checker) application(ctx context.Context, app *v1beta1.Application) Sub
 	return subject
 }
 
-func (s *Subject) addChanges(level Level, changes []forecast.Change) {
+func (s *Subject) addChanges(level Level, changes []diff.Change) {
 	for _, change := range changes {
 		s.add(Finding{Level: level, Message: change.String(), Diff: change.Diff()})
 	}
@@ -112,7 +112,7 @@ func (c *Checker) faultsOfRun(ctx context.Context, snapshot *v1beta1.Snapshot) (
 }
 
 // faultsOfOutput finds what renders, and would still fail a run under the controller's limits and gates.
-func (c *Checker) faultsOfOutput(output forecast.Output) (faults []error) {
+func (c *Checker) faultsOfOutput(output diff.Output) (faults []error) {
 	if limit := c.Rules.Limits.RenderedObjects; output.Objects > limit {
 		faults = append(faults, fmt.Errorf("it renders %d objects, and the limit is %d (--max-rendered-objects)", output.Objects, limit))
 	}

@@ -4,15 +4,15 @@ import (
 	"context"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/helm"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/deliver/helm"
+	"mizzen.dev/mizzen/internal/kube/live"
 )
 
 // checkDeleteHooks names the Helm releases whose removal would run hooks that vela-core never runs.
 func (c *Checker) checkDeleteHooks(ctx context.Context, app *v1beta1.Application, subject *Subject) {
 	for _, applied := range app.Status.AppliedResources {
 		ref := live.RefFrom(applied)
-		if !helm.IsRecord(ref.Key) {
+		if !ref.IsHelmRecord() {
 			continue
 		}
 		object, err := c.Forecaster.Inspector.Cluster.Fetch(ctx, ref)

@@ -16,18 +16,18 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/hooks"
-	"mizzen.dev/mizzen/internal/catalog"
-	"mizzen.dev/mizzen/internal/cli/forecast"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/steps/configs"
-	"mizzen.dev/mizzen/internal/tenancy"
+	"mizzen.dev/mizzen/internal/cli/diff"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/deliver/steps/configs"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // Checker looks at one cluster.
 type Checker struct {
 	Client     client.Client
-	Forecaster *forecast.Forecaster
+	Forecaster *diff.Forecaster
 	// Evaluator makes no call that does I/O.
 	Evaluator cueeval.Evaluator
 	Rules     Rules

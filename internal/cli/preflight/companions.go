@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/cli/forecast"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/cli/diff"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // checkSecretRights warns once, since nothing here can tell which Applications have steps that will read a Secret.
@@ -29,7 +29,7 @@ func (c *Checker) checkSecretRights(ctx context.Context, subject *Subject) error
 }
 
 // checkCompanions blocks an Application whose next run would be forbidden from storing the copy of a Secret.
-func (c *Checker) checkCompanions(ctx context.Context, app *v1beta1.Application, takeover forecast.Takeover, subject *Subject) {
+func (c *Checker) checkCompanions(ctx context.Context, app *v1beta1.Application, takeover diff.Takeover, subject *Subject) {
 	// checkSecretRights reports an error, and what is granted everywhere needs no further look.
 	if cure, _ := c.secretRightsCure(ctx, metav1.NamespaceAll); cure == "" || !c.keepsSecrets(ctx, app, takeover) {
 		return
@@ -42,11 +42,11 @@ func (c *Checker) checkCompanions(ctx context.Context, app *v1beta1.Application,
 	}
 }
 
-func (c *Checker) keepsSecrets(ctx context.Context, app *v1beta1.Application, takeover forecast.Takeover) bool {
+func (c *Checker) keepsSecrets(ctx context.Context, app *v1beta1.Application, takeover diff.Takeover) bool {
 	if r := takeover.Revision; r != nil && (revision.HoldsSecrets(r.Snapshot) || len(revision.WithheldSecrets(r.Snapshot)) > 0) {
 		return true
 	}
-	if slices.ContainsFunc(slices.Concat(takeover.AtOnce, takeover.AtNextRun), func(change forecast.Change) bool { return change.Ref.IsSecret() }) {
+	if slices.ContainsFunc(slices.Concat(takeover.AtOnce, takeover.AtNextRun), func(change diff.Change) bool { return change.Ref.IsSecret() }) {
 		return true
 	}
 	ledger, err := c.Forecaster.Inspector.Ledger(ctx, app) // the forecast has reported an error

@@ -2,13 +2,13 @@ package preflight
 
 import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/cli/forecast"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/cli/diff"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // addMistakes names what the present run is left with, and the next would fail for.
 // If a run would start at once, its mistakes are among the takeover's errors.
-func (s *Subject) addMistakes(app *v1beta1.Application, takeover forecast.Takeover) {
+func (s *Subject) addMistakes(app *v1beta1.Application, takeover diff.Takeover) {
 	if !takeover.StartsRun {
 		for _, mistake := range takeover.Output.Mistakes {
 			s.addf(AtNextRun, "its next run would fail before it writes: %v", mistake)

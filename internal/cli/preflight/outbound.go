@@ -9,10 +9,10 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/egress"
-	"mizzen.dev/mizzen/internal/steps"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/deliver/steps"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/egress"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // checkProvider says how calls to a Package's provider would differ from vela-core's.

@@ -6,7 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
-	"mizzen.dev/mizzen/internal/steps"
+	"mizzen.dev/mizzen/internal/deliver/steps"
 )
 
 func levelsOf(subject Subject) (levels []Level) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"mizzen.dev/mizzen/internal/cli/forecast"
+	"mizzen.dev/mizzen/internal/cli/diff"
 	"mizzen.dev/mizzen/internal/cli/tree"
 )
 
@@ -120,7 +120,7 @@ func (s *Subject) write(text *strings.Builder, p tree.Painter, kind string) {
 	fmt.Fprintf(text, "%s: %s\n", p.Paint(tree.Strong, kind), p.Paint(tones[s.Verdict], string(s.Verdict)))
 	for _, finding := range s.Findings {
 		fmt.Fprintf(text, "  %s: %s\n", finding.Level, tree.OneLine(finding.Message))
-		for line := range strings.Lines(forecast.PaintDiff(p, finding.Diff)) {
+		for line := range strings.Lines(diff.PaintDiff(p, finding.Diff)) {
 			text.WriteString("    " + line)
 		}
 	}

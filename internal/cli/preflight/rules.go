@@ -6,11 +6,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/cli/forecast"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/steps"
+	"mizzen.dev/mizzen/internal/cli/diff"
+	"mizzen.dev/mizzen/internal/deliver/steps"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/options"
 )
 
@@ -22,7 +22,7 @@ type Rules struct {
 	Reach           revision.Reach
 	Evaluating      steps.Options
 	Limits          Limits
-	Gates           forecast.Gates
+	Gates           diff.Gates
 
 	LeastPrivilege                    bool
 	KeySecret, UnsealedServiceAccount string
@@ -75,7 +75,7 @@ func rulesOf(parsed *options.Options) Rules {
 			DecompressedBytes: s.Limits.DecompressedBytes, HTTPReplyBytes: s.Limits.HTTPReplyBytes,
 			Components: s.Limits.Components, Steps: s.Limits.Steps, RenderedObjects: s.Limits.RenderedObjects,
 		},
-		Gates: forecast.Gates{
+		Gates: diff.Gates{
 			NoScopedPolicies: !on("EnableApplicationScopedPolicies"), GlobalPolicies: new(on("EnableGlobalPolicies")),
 			NoDeprecatedSelector: !on("DeprecatedPolicySpec"), ApplyOnce: on("ApplyOnce"), SingleStage: !on("MultiStageComponentApply"),
 		},

@@ -12,8 +12,8 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cli/report"
-	"mizzen.dev/mizzen/internal/manifests"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/kube/manifests"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // Application is an Application with the document that it came from.

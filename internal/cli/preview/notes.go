@@ -7,7 +7,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cli/report"
-	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/plan/render"
 )
 
 // policyEffects says what the built-in policies do that bear on the objects themselves.

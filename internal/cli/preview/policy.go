@@ -11,7 +11,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cli/report"
-	"mizzen.dev/mizzen/internal/render"
+	"mizzen.dev/mizzen/internal/plan/render"
 )
 
 func (r *run) policySubject(i int) string {

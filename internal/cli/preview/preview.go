@@ -17,10 +17,10 @@ import (
 	"mizzen.dev/mizzen/internal/cli/guard"
 	"mizzen.dev/mizzen/internal/cli/library"
 	"mizzen.dev/mizzen/internal/cli/report"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
 // Previewer renders Applications.

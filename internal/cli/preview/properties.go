@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"mizzen.dev/mizzen/internal/manifests"
+	"mizzen.dev/mizzen/internal/kube/manifests"
 )
 
 // without returns the properties less one field, and the path that went, which is empty if there is no such field.

@@ -9,9 +9,9 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cli/course"
 	"mizzen.dev/mizzen/internal/cli/report"
-	"mizzen.dev/mizzen/internal/policy"
-	"mizzen.dev/mizzen/internal/validate"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/validate"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // units returns what the workflow delivers. Where a step is not understood, it adds the other components once each.
@@ -39,7 +39,7 @@ func (r *run) units(ctx context.Context) []course.Unit {
 			r.Report.Addf(report.Note, r.app.doc.At(componentPath(i)), "component %q is left out, since no step delivers it", component.Name)
 		default:
 			r.unplaced[len(units)] = i
-			units = append(units, course.Unit{Placed: policy.Placed{Component: component}})
+			units = append(units, course.Unit{Instance: render.Instance{Component: component}})
 		}
 	}
 	return units

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"mizzen.dev/mizzen/internal/schema"
+	"mizzen.dev/mizzen/internal/cue/schema"
 )
 
 // quoting marks a name or a value as code.

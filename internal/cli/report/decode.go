@@ -3,8 +3,8 @@ package report
 import (
 	"fmt"
 
-	"mizzen.dev/mizzen/internal/manifests"
-	"mizzen.dev/mizzen/internal/schema"
+	"mizzen.dev/mizzen/internal/cue/schema"
+	"mizzen.dev/mizzen/internal/kube/manifests"
 )
 
 // Decode fills a typed object. An unknown field is a warning, and a value of the wrong type an error;

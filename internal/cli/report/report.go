@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"mizzen.dev/mizzen/internal/manifests"
+	"mizzen.dev/mizzen/internal/kube/manifests"
 )
 
 // Severity says how much a finding matters.

@@ -12,7 +12,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
 var errEdited = errors.New("someone else has edited the Application meanwhile")

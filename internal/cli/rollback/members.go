@@ -6,8 +6,8 @@ import (
 
 	"mizzen.dev/mizzen/internal/cli/course"
 	"mizzen.dev/mizzen/internal/cli/inspect"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // CheckMembers warns of clusters at which the revision's run would stop. They may be back by then, so nothing is refused.

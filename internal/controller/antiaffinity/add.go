@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
-	"mizzen.dev/mizzen/internal/cluster"
 	"mizzen.dev/mizzen/internal/external"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 // Name is the controller's, in logs and metrics.

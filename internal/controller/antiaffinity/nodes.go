@@ -18,9 +18,9 @@ import (
 
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/cluster"
 	"mizzen.dev/mizzen/internal/external"
 	"mizzen.dev/mizzen/internal/external/vsphere"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 func (p *pass) nodeGroups(ctx context.Context) (groups []group) {

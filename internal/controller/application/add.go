@@ -20,17 +20,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/catalog"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/deliver"
-	"mizzen.dev/mizzen/internal/health"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/metrics"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/steps/runner"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/deliver/steps/runner"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/plan/health"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/process/metrics"
+	"mizzen.dev/mizzen/internal/store/catalog"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // The delay after a reconcile that failed doubles between these bounds.
@@ -57,11 +57,11 @@ func Add(mgr ctrl.Manager, fleet *cluster.Fleet, evaluator, trial cueeval.Evalua
 		Cluster: r.deliverer.Cluster, Reach: options.RefObjects, MaxFileBytes: options.Limits.HTTPReplyBytes, MaxObjects: options.Limits.RenderedObjects,
 	}
 	r.deliverer.Copier = r.copier
-	if r.applications, err = live.NewRecords(ctx, mgr.GetCache(), &v1beta1.Application{}, &v1beta1.ApplicationList{},
+	if r.applications, err = objcache.NewRecords(ctx, mgr.GetCache(), &v1beta1.Application{}, &v1beta1.ApplicationList{},
 		func(app *v1beta1.Application) types.NamespacedName { return client.ObjectKeyFromObject(app) }); err != nil {
 		return err
 	}
-	if r.revisions, err = live.NewRecords(ctx, mgr.GetCache(), &v1beta1.ApplicationRevision{}, &v1beta1.ApplicationRevisionList{},
+	if r.revisions, err = objcache.NewRecords(ctx, mgr.GetCache(), &v1beta1.ApplicationRevision{}, &v1beta1.ApplicationRevisionList{},
 		applicationOfRevision); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func newDeliverer(ctx context.Context, mgr ctrl.Manager, fleet *cluster.Fleet, e
 	if err != nil {
 		return nil, fmt.Errorf("--allow-resource-types: %w", err)
 	}
-	objects, err := live.NewCluster(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
+	objects, err := objcache.NewCluster(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
 	if err != nil {
 		return nil, err
 	}

@@ -12,10 +12,10 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/cluster"
 	"mizzen.dev/mizzen/internal/deliver"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // forgetAbandoned lets go of the objects on clusters that have been given up.

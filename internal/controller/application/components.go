@@ -6,8 +6,8 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/deliver"
-	"mizzen.dev/mizzen/internal/steps/call"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/deliver/redact"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // dispatched is how far an apply-component step got with its objects.
@@ -37,7 +37,7 @@ func (e *executor) dispatch(tasks []workflow.Task) []dispatched {
 	}
 	for n, receipt := range e.delivery.Dispatch(e.ctx, orders) {
 		if orders[n].Sensitive {
-			receipt.Err = call.Discreet(receipt.Err)
+			receipt.Err = redact.Error(receipt.Err)
 		}
 		results[ordered[n]] = dispatched{receipt, time.Since(start)}
 	}

@@ -15,8 +15,8 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/metrics"
-	"mizzen.dev/mizzen/internal/steps/components"
+	"mizzen.dev/mizzen/internal/deliver/steps/components"
+	"mizzen.dev/mizzen/internal/process/metrics"
 )
 
 // deliver is the route of an Application that is not being deleted.

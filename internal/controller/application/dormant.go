@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/metrics"
+	"mizzen.dev/mizzen/internal/process/metrics"
 )
 
 // dormant holds the Applications that were settled at the start, until their first pass or edit.

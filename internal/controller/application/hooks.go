@@ -17,20 +17,20 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	hooks "mizzen.dev/mizzen/api/hooks/v1alpha1"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/extension"
 	"mizzen.dev/mizzen/internal/external"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/lifecycle"
 	"mizzen.dev/mizzen/internal/operator"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // hookState is what a pass knows of the Application's extensions.
 type hookState struct {
 	selected  bool
-	selection extension.Selection
+	selection lifecycle.Selection
 	selectErr error
 	// verdict is the condition HooksPassed, once a hook has been called.
 	verdict v1beta1.Condition
@@ -47,13 +47,13 @@ type hookMemory struct {
 }
 
 type refusal struct {
-	*extension.Error
+	*lifecycle.Error
 	version string
 	until   time.Time
 	count   int
 }
 
-func (p *pass) extensions(ctx context.Context) (extension.Selection, error) {
+func (p *pass) extensions(ctx context.Context) (lifecycle.Selection, error) {
 	if h := &p.hooks; !h.selected {
 		var namespace *corev1.Namespace
 		h.selected = true
@@ -75,7 +75,7 @@ func (p *pass) hasHooks(ctx context.Context, wanted ...hooks.Hook) bool {
 }
 
 // callHook returns nil, or why the hook has not passed. subject tells the calls of one hook apart.
-func (p *pass) callHook(ctx context.Context, hook hooks.Hook, subject string, call func(extension.Selection) error) *extension.Error {
+func (p *pass) callHook(ctx context.Context, hook hooks.Hook, subject string, call func(lifecycle.Selection) error) *lifecycle.Error {
 	selection, err := p.extensions(ctx)
 	key, version := string(hook)+" "+subject, fmt.Sprint(p.app.Generation, " ", selection.Version(), err == nil)
 	last := p.memory.hooks.refusals[key]
@@ -86,7 +86,7 @@ func (p *pass) callHook(ctx context.Context, hook hooks.Hook, subject string, ca
 		if err == nil {
 			err = call(selection)
 		}
-		last.Error = extension.FailureOf(err)
+		last.Error = lifecycle.FailureOf(err)
 		if last.Error == nil {
 			delete(p.memory.hooks.refusals, key)
 			p.hooks.verdict = cmp.Or(p.hooks.verdict, v1beta1.Condition{Status: corev1.ConditionTrue, Reason: v1beta1.ReasonPassed})
@@ -123,7 +123,7 @@ func (p *pass) beforeRun(ctx context.Context, chosen *revision.Revision, run tra
 	if selection, err := p.extensions(ctx); err == nil && len(selection) == 0 {
 		return nil
 	}
-	if p.callHook(ctx, hooks.BeforeApplicationApply, "", func(s extension.Selection) error {
+	if p.callHook(ctx, hooks.BeforeApplicationApply, "", func(s lifecycle.Selection) error {
 		return s.BeforeApply(ctx, p.hookRequest(chosen), p.app.Status.LatestRevision)
 	}) != nil {
 		return p.heldByHook()
@@ -140,7 +140,7 @@ func (p *pass) Reviews(ctx context.Context) bool {
 }
 
 // Review implements deliver.Gate.
-func (p *pass) Review(ctx context.Context, resources extension.Resources, sensitive bool) error {
+func (p *pass) Review(ctx context.Context, resources lifecycle.Resources, sensitive bool) error {
 	var current *revision.Revision
 	if p.delivery != nil { // an Application that is being deleted has none, and its charts' delete hooks are reviewed too
 		current = p.delivery.Revision
@@ -150,14 +150,14 @@ func (p *pass) Review(ctx context.Context, resources extension.Resources, sensit
 		subject += " " + live.RefOf(object).String()
 	}
 	discreetly := func(err error) error {
-		if failure, is := errors.AsType[*extension.Error](err); is && sensitive && failure.Handler != "" {
+		if failure, is := errors.AsType[*lifecycle.Error](err); is && sensitive && failure.Handler != "" {
 			failure.Message = "its message is withheld, since the objects may hold a value from a Secret"
 		}
 		return err
 	}
-	failure := p.callHook(ctx, hooks.MutateResources, subject, func(s extension.Selection) error { return discreetly(s.Mutate(ctx, request, resources)) })
+	failure := p.callHook(ctx, hooks.MutateResources, subject, func(s lifecycle.Selection) error { return discreetly(s.Mutate(ctx, request, resources)) })
 	if failure == nil {
-		failure = p.callHook(ctx, hooks.ValidateResources, subject, func(s extension.Selection) error { return discreetly(s.Validate(ctx, request, resources)) })
+		failure = p.callHook(ctx, hooks.ValidateResources, subject, func(s lifecycle.Selection) error { return discreetly(s.Validate(ctx, request, resources)) })
 	}
 	switch {
 	case failure == nil:
@@ -186,7 +186,7 @@ func (p *pass) afterHealthy(ctx context.Context) error {
 		for _, applied := range status.AppliedResources {
 			clusters.Insert(operator.ClusterName(applied.Cluster))
 		}
-		if p.callHook(ctx, hooks.AfterApplicationHealthy, "", func(s extension.Selection) error {
+		if p.callHook(ctx, hooks.AfterApplicationHealthy, "", func(s lifecycle.Selection) error {
 			return s.AfterHealthy(ctx, p.hookRequest(p.delivery.Revision), sets.List(clusters))
 		}) != nil {
 			return nil
@@ -214,7 +214,7 @@ func (p *pass) beforeDelete(ctx context.Context, latest *revision.Revision) erro
 	}
 	// Without the note, which a namespace that is being deleted has no room for, the hook is only called again.
 	if state, err := p.records().StateOf(ctx, p.app); err != nil || !slices.Contains(state.Hooks.Passed, string(hooks.BeforeApplicationDelete)) {
-		if p.callHook(ctx, hooks.BeforeApplicationDelete, "", func(s extension.Selection) error { return s.BeforeDelete(ctx, p.hookRequest(latest)) }) != nil {
+		if p.callHook(ctx, hooks.BeforeApplicationDelete, "", func(s lifecycle.Selection) error { return s.BeforeDelete(ctx, p.hookRequest(latest)) }) != nil {
 			return p.heldByHook()
 		}
 		if err := p.records().Change(ctx, p.app, func(state *operator.State) { notePassed(&state.Hooks, hooks.BeforeApplicationDelete) }); err != nil {

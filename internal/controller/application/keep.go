@@ -11,10 +11,10 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/deliver"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/metrics"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/workflow"
+	"mizzen.dev/mizzen/internal/process/metrics"
 )
 
 const (

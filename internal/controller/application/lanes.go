@@ -14,8 +14,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/metrics"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/process/metrics"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/deliver"
-	"mizzen.dev/mizzen/internal/steps/runner"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/deliver/steps/runner"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // memory is what is kept of an Application between passes. Losing it costs time, never correctness.

@@ -13,11 +13,11 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/operator"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // operatorPoll is for what no watch tells of.

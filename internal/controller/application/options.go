@@ -7,12 +7,12 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/egress"
-	"mizzen.dev/mizzen/internal/encryption"
-	"mizzen.dev/mizzen/internal/extension"
+	"mizzen.dev/mizzen/internal/kube/egress"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
+	"mizzen.dev/mizzen/internal/lifecycle"
 	"mizzen.dev/mizzen/internal/operator"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/tenancy"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
 // Options are the settings of the Application controller.
@@ -87,7 +87,7 @@ type Options struct {
 	ScopedPolicies, GlobalPolicies bool
 	RefObjects                     revision.Reach
 
-	Extensions *extension.Registry
+	Extensions *lifecycle.Registry
 	Operators  *operator.Index
 
 	// StatusMetrics adds gauges for each single Application.

@@ -18,15 +18,15 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/catalog"
 	"mizzen.dev/mizzen/internal/deliver"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/metrics"
-	"mizzen.dev/mizzen/internal/policy"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/steps/runner"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/deliver/steps/runner"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/workflow"
+	"mizzen.dev/mizzen/internal/process/metrics"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // minResyncPeriod is the shortest period that an Application may ask for itself.
@@ -39,8 +39,8 @@ type reconciler struct {
 	options      Options
 	client       client.Client
 	uncached     client.Reader
-	applications *live.Records[*v1beta1.Application]
-	revisions    *live.Records[*v1beta1.ApplicationRevision]
+	applications *objcache.Records[*v1beta1.Application]
+	revisions    *objcache.Records[*v1beta1.ApplicationRevision]
 	catalog      *catalog.Catalog
 	copier       catalog.Copier
 	deliverer    *deliver.Deliverer

@@ -10,8 +10,8 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // scheduleRestart keeps status.workflowRestartScheduledAt, and reports whether that time has come.

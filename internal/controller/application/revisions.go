@@ -16,11 +16,11 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/catalog"
-	"mizzen.dev/mizzen/internal/codec"
-	"mizzen.dev/mizzen/internal/policy"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/workflow"
+	"mizzen.dev/mizzen/internal/store/catalog"
+	"mizzen.dev/mizzen/internal/store/codec"
 )
 
 // chooseRevision finds or makes the revision that stands for the Application, and starts a run if it needs one.

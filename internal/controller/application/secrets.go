@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
 // encryptOldCopies encrypts what earlier releases stored in plain, and takes the digests that their trackers lack.

@@ -18,7 +18,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/shard"
+	"mizzen.dev/mizzen/internal/process/shard"
 )
 
 // joinShard sets up what only a shard needs.

@@ -5,7 +5,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"mizzen.dev/mizzen/internal/cueeval"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
 )
 
 func isSlow(err error) bool {

@@ -11,11 +11,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/apply"
 	"mizzen.dev/mizzen/internal/deliver"
-	"mizzen.dev/mizzen/internal/live"
-	"mizzen.dev/mizzen/internal/policy"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // maxMessageBytes keeps the status of the largest Application within what etcd stores.

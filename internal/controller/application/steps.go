@@ -8,12 +8,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/apply"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/metrics"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/steps/runner"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/deliver/steps/runner"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/workflow"
+	"mizzen.dev/mizzen/internal/process/metrics"
 )
 
 // executor does the work of a run's steps during one pass.

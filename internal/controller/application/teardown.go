@@ -13,7 +13,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/deliver"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/kube/live"
 )
 
 // tearDown is the route of an Application that is being deleted: objects, trackers, revisions, and last the finalizer.

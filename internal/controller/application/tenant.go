@@ -10,10 +10,10 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/egress"
-	"mizzen.dev/mizzen/internal/revision"
-	"mizzen.dev/mizzen/internal/tenancy"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/egress"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
+	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
 // confine returns the context of all work on the Application, which says whom it acts as and what it may reach.

@@ -5,10 +5,10 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/deliver"
-	"mizzen.dev/mizzen/internal/policy"
-	"mizzen.dev/mizzen/internal/render"
-	"mizzen.dev/mizzen/internal/steps/components"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/deliver/steps/components"
+	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // unitsOf returns what a step delivers, if that can be told without running it. Inputs are not filled in.

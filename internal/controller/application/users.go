@@ -12,8 +12,8 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/catalog"
-	"mizzen.dev/mizzen/internal/revision"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // usesIndex finds Applications by the names of the definitions that they use.

@@ -23,9 +23,9 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/catalog"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // Name is the controller's name in logs and metrics.
@@ -75,21 +75,21 @@ func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, options Options) error {
 	r := &reconciler{
 		options: options, evaluator: evaluator,
 		client: mgr.GetClient(), uncached: mgr.GetAPIReader(), catalog: catalog.New(mgr.GetClient(), options.SystemNamespace),
-		definitions: map[v1beta1.DefinitionType]*live.Records[client.Object]{},
+		definitions: map[v1beta1.DefinitionType]*objcache.Records[client.Object]{},
 		memories:    map[request]*memory{},
 		deletions:   map[request]types.UID{},
 	}
 	for typ, list := range lists {
-		if r.definitions[typ], err = live.NewRecords(ctx, mgr.GetCache(), catalog.Blank(typ), list, client.ObjectKeyFromObject); err != nil {
+		if r.definitions[typ], err = objcache.NewRecords(ctx, mgr.GetCache(), catalog.Blank(typ), list, client.ObjectKeyFromObject); err != nil {
 			return err
 		}
 	}
 	var revisionsErr, configMapsErr error
-	r.revisions, revisionsErr = live.NewRecords(ctx, mgr.GetCache(), &v1beta1.DefinitionRevision{}, &v1beta1.DefinitionRevisionList{},
+	r.revisions, revisionsErr = objcache.NewRecords(ctx, mgr.GetCache(), &v1beta1.DefinitionRevision{}, &v1beta1.DefinitionRevisionList{},
 		func(revision *v1beta1.DefinitionRevision) types.NamespacedName {
 			return definitionOf(revision).NamespacedName
 		})
-	r.configMaps, configMapsErr = live.NewRecords(ctx, schemas, &corev1.ConfigMap{}, &corev1.ConfigMapList{},
+	r.configMaps, configMapsErr = objcache.NewRecords(ctx, schemas, &corev1.ConfigMap{}, &corev1.ConfigMapList{},
 		func(configMap *corev1.ConfigMap) types.NamespacedName { return client.ObjectKeyFromObject(configMap) })
 	if err := errors.Join(revisionsErr, configMapsErr); err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // argoTrackingLabels make Argo CD take an object that has no owner for one of its own, and prune it since Git lacks it.

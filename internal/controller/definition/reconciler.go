@@ -20,9 +20,9 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/catalog"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // soon is the shortest wait before a pass is repeated unasked.
@@ -34,9 +34,9 @@ type reconciler struct {
 	client      client.Client
 	uncached    client.Reader
 	catalog     *catalog.Catalog
-	definitions map[v1beta1.DefinitionType]*live.Records[client.Object]
-	revisions   *live.Records[*v1beta1.DefinitionRevision]
-	configMaps  *live.Records[*corev1.ConfigMap]
+	definitions map[v1beta1.DefinitionType]*objcache.Records[client.Object]
+	revisions   *objcache.Records[*v1beta1.DefinitionRevision]
+	configMaps  *objcache.Records[*corev1.ConfigMap]
 	// wakeWhen queues a request once done is closed.
 	wakeWhen func(done <-chan struct{}, req request)
 

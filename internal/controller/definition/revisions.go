@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/catalog"
-	"mizzen.dev/mizzen/internal/spechash"
+	"mizzen.dev/mizzen/internal/plan/spechash"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 const revisionKind = "DefinitionRevision"

@@ -7,9 +7,9 @@ import (
 	"fmt"
 
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/catalog"
-	"mizzen.dev/mizzen/internal/cueeval"
-	"mizzen.dev/mizzen/internal/spechash"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/plan/spechash"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // noParameters is the schema of a definition without a template.

@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/catalog"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 // request names one definition.

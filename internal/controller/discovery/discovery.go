@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
-	"mizzen.dev/mizzen/internal/extension"
 	"mizzen.dev/mizzen/internal/external"
+	"mizzen.dev/mizzen/internal/lifecycle"
 )
 
 const (
@@ -39,7 +39,7 @@ type Options struct {
 
 type reconciler struct {
 	options  Options
-	registry *extension.Registry
+	registry *lifecycle.Registry
 	server   client.Reader
 	writer   client.Client
 	secrets  *external.SecretFollower
@@ -50,7 +50,7 @@ type reconciler struct {
 
 // WarmUp prepares a registry to be opened. With Strict it discovers every extension, or fails at the deadline. Otherwise it
 // has each extension hold its own Applications until the controller has tried it.
-func WarmUp(ctx context.Context, mgr ctrl.Manager, registry *extension.Registry, options Options) error {
+func WarmUp(ctx context.Context, mgr ctrl.Manager, registry *lifecycle.Registry, options Options) error {
 	r, ctx := newReconciler(mgr, registry, options), external.As(ctx, Name)
 	if options.Strict {
 		registry.Delay(errors.New("the warm-up has not succeeded yet (--extension-warmup=strict)"))
@@ -91,12 +91,12 @@ func (r *reconciler) warmUp(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func newReconciler(mgr ctrl.Manager, registry *extension.Registry, options Options) *reconciler {
+func newReconciler(mgr ctrl.Manager, registry *lifecycle.Registry, options Options) *reconciler {
 	return &reconciler{options: options, registry: registry, server: mgr.GetAPIReader(), writer: mgr.GetClient(), warmUntil: time.Now().Add(options.WarmUpTimeout)}
 }
 
 // Add registers the controller with a manager.
-func Add(mgr ctrl.Manager, registry *extension.Registry, options Options) (err error) {
+func Add(mgr ctrl.Manager, registry *lifecycle.Registry, options Options) (err error) {
 	r := newReconciler(mgr, registry, options)
 	if r.secrets, err = external.NewSecretFollower(mgr); err != nil {
 		return err
@@ -127,7 +127,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 // discover stores the outcome, be it a failure or not.
 func (r *reconciler) discover(ctx context.Context, object *extensions.RuntimeExtension, seen external.Seen) (failure, err error) {
 	stored := object.Status.DeepCopy()
-	if failure = extension.Discover(ctx, r.server, object, seen); errors.Is(ctx.Err(), context.Canceled) {
+	if failure = lifecycle.Discover(ctx, r.server, object, seen); errors.Is(ctx.Err(), context.Canceled) {
 		return failure, nil // the process is stopping
 	}
 	if !equality.Semantic.DeepEqual(stored, &object.Status) {

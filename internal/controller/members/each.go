@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"mizzen.dev/mizzen/internal/cluster"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 // bell holds at most one piece of news.

@@ -16,7 +16,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/cluster"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 const nodeUsagePath = "/apis/metrics.k8s.io/v1beta1/nodes"

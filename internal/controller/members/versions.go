@@ -12,7 +12,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"mizzen.dev/mizzen/internal/cluster"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 // storedVersion is the part of a server's version that a cluster Secret holds.

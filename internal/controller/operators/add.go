@@ -20,12 +20,13 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
-	"mizzen.dev/mizzen/internal/cluster"
-	"mizzen.dev/mizzen/internal/encryption"
 	"mizzen.dev/mizzen/internal/external"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
 	"mizzen.dev/mizzen/internal/operator"
-	"mizzen.dev/mizzen/internal/tenancy"
+	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
 // The names of the controllers, in logs and metrics.
@@ -69,7 +70,7 @@ type shared struct {
 	index    *operator.Index
 	server   client.Reader
 	cache    client.Reader
-	clusters *live.Cluster
+	clusters *objcache.Cluster
 	hub      *cluster.Connection
 	watches  *watches
 }
@@ -81,7 +82,7 @@ func Add(mgr ctrl.Manager, index *operator.Index, fleet *cluster.Fleet, options 
 		options:      options, index: index, server: mgr.GetAPIReader(), cache: mgr.GetCache(),
 		hub: &cluster.Connection{Config: mgr.GetConfig(), HTTP: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper()},
 	}
-	if s.clusters, err = live.NewCluster(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper()); err != nil {
+	if s.clusters, err = objcache.NewCluster(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper()); err != nil {
 		return err
 	}
 	s.clusters.Reach(fleet)

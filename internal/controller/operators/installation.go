@@ -15,8 +15,8 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
-	"mizzen.dev/mizzen/internal/cluster"
 	"mizzen.dev/mizzen/internal/external"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	"mizzen.dev/mizzen/internal/external"
 	"mizzen.dev/mizzen/internal/operator"
-	"mizzen.dev/mizzen/internal/tracker"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 type registrations struct{ *shared }

@@ -20,7 +20,8 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/kube/objcache"
 	"mizzen.dev/mizzen/internal/operator"
 )
 
@@ -158,7 +159,7 @@ func (p *pass) recountRequired(ctx context.Context) {
 		if state.crd == "" {
 			continue
 		}
-		if _, err := live.ListPages(ctx, p.objects.Resource(state.resource), metav1.ListOptions{}, func(object *unstructured.Unstructured) error {
+		if _, err := objcache.ListPages(ctx, p.objects.Resource(state.resource), metav1.ListOptions{}, func(object *unstructured.Unstructured) error {
 			p.noteUse(inUse, object)
 			return nil
 		}); err != nil {

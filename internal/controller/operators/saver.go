@@ -15,10 +15,10 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	"mizzen.dev/mizzen/internal/external"
-	"mizzen.dev/mizzen/internal/live"
+	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/operator"
-	"mizzen.dev/mizzen/internal/tracker"
-	"mizzen.dev/mizzen/internal/workflow"
+	"mizzen.dev/mizzen/internal/plan/workflow"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // hasWork lets through the states that have entries at the start, or lose them, and each step of a move.

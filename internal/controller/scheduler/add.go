@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"mizzen.dev/mizzen/internal/shard"
+	"mizzen.dev/mizzen/internal/process/shard"
 )
 
 // Name is the controller's, in logs and metrics.

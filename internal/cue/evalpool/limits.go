@@ -1,0 +1,90 @@
+package evalpool
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+)
+
+// The flags that errors name.
+const (
+	cpuFlag      = "--max-evaluation-cpu"
+	memoryFlag   = "--max-evaluation-memory"
+	renderedFlag = "--max-rendered-bytes"
+)
+
+const (
+	// Two children let one caller past another whose evaluation is on its way to the slow lane.
+	fewestChildren, mostChildren = 2, 8
+	smallestShare, largestShare  = 64 << 20, 128 << 20
+	// answerOverhead is what an answer may hold beside its objects.
+	answerOverhead = 1 << 20
+	// A template that is in the slow lane already gets this much less of a caller's time.
+	suspectDivisor = 10
+)
+
+// Plan divides the CPUs and half of the container's memory.
+type Plan struct {
+	// Children is the most that work at once, beside the slow lane. Each may hold Share bytes.
+	Children int
+	Share    int64
+	// Memory is the limit of one evaluation, which only the slow lane can reach. A small container lowers it.
+	Memory int64
+}
+
+func planFor(o Options) Plan {
+	plan := Plan{Children: min(max(o.CPUs, fewestChildren), mostChildren), Share: largestShare, Memory: o.Memory}
+	if budget := o.ContainerMemory / 2; budget > 0 {
+		plan.Memory = min(o.Memory, max(wholeMiB(budget*3/4), smallestShare))
+		rest := budget - plan.Memory
+		plan.Children = max(1, min(plan.Children, int(rest/smallestShare)))
+		plan.Share = min(max(rest/int64(plan.Children), smallestShare), largestShare)
+	}
+	plan.Share = min(plan.Share, plan.Memory)
+	return plan
+}
+
+func wholeMiB(bytes int64) int64 { return bytes &^ (1<<20 - 1) }
+
+// usage is the CPU time of a process or of its evaluation, and the bytes of memory that the process alone holds.
+type usage struct {
+	cpu    time.Duration
+	memory int64
+}
+
+// judgeSlow returns an error if an evaluation has to end.
+func (p *Pool) judgeSlow(used usage) error {
+	switch {
+	case p.life.Err() != nil:
+		return errClosed
+	case used.cpu > p.options.CPU:
+		return &cueeval.LimitError{Limit: p.options.CPU.String() + " of CPU", Flag: cpuFlag}
+	case used.memory > p.plan.Memory:
+		limit := quantity(p.plan.Memory) + " of memory"
+		if p.plan.Memory < p.options.Memory {
+			limit += ", which is all that a container of " + quantity(p.options.ContainerMemory) + " allows"
+		}
+		return &cueeval.LimitError{Limit: limit, Flag: memoryFlag}
+	}
+	return nil
+}
+
+// judgeQuick is judgeSlow for an evaluation whose caller waits.
+func (p *Pool) judgeQuick(j *job, used usage) error {
+	if err := p.judgeSlow(used); err != nil {
+		return err
+	}
+	// A template is never sent to the lane untried, since it may be slow for one Application's properties alone.
+	allowed := p.options.SlowAfter
+	if p.lane.holdsTemplateOf(j) {
+		allowed /= suspectDivisor
+	}
+	if used.cpu > allowed || used.memory > p.plan.Share {
+		return errSlow
+	}
+	return nil
+}
+
+func quantity(bytes int64) string { return resource.NewQuantity(bytes, resource.BinarySI).String() }

@@ -1,0 +1,79 @@
+package helm
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"mizzen.dev/mizzen/internal/kube/live"
+)
+
+// keyPlan is the key under which a rendered record carries its plan. The stored record lacks it.
+const keyPlan = "mizzen-plan"
+
+// Plan is what installing a revision takes beside its objects.
+type Plan struct {
+	Record *Record `json:"-"`
+	// Cluster is the one that the chart was rendered for, and whose history this is. It is empty for the control plane.
+	Cluster string
+	// History holds the other revisions, the oldest first.
+	History []Revision
+	// Groundwork is a manifest of what is made if it is missing, and neither changed nor deleted: the namespace, and crds/.
+	Groundwork string
+	// SkippedCRDs has crds/ if options.includeCRDs leaves it out. Those objects are not made, but must not be deleted either.
+	SkippedCRDs string
+
+	SkipHooks, Wait, Atomic, CleanupOnFail bool
+	Timeout                                time.Duration
+	MaxHistory                             int
+}
+
+// object returns the record with the plan in it.
+func (p *Plan) object() (*unstructured.Unstructured, error) {
+	secret, err := p.Record.Secret()
+	if err != nil {
+		return nil, err
+	}
+	packed, err := pack(p)
+	set(secret, base64.StdEncoding.EncodeToString(packed), "data", keyPlan)
+	return secret, err
+}
+
+// HasPlan reports whether a rendered object is the record of a release that is to be installed.
+func HasPlan(object *unstructured.Unstructured) bool {
+	_, found, _ := unstructured.NestedFieldNoCopy(object.Object, "data", keyPlan)
+	return found && object.Object["type"] == live.ReleaseSecretType
+}
+
+// TakePlan reads the plan in a rendered record, and removes it from there.
+func TakePlan(object *unstructured.Unstructured) (*Plan, error) {
+	text, _, _ := unstructured.NestedString(object.Object, "data", keyPlan)
+	unstructured.RemoveNestedField(object.Object, "data", keyPlan)
+	plan := &Plan{}
+	if packed, err := base64.StdEncoding.DecodeString(text); err != nil || unpack(packed, plan) != nil {
+		return nil, fmt.Errorf("a template has changed the Secret %s, which is a release's record", object.GetName())
+	}
+	encoded, err := json.Marshal(object.Object)
+	if err == nil {
+		plan.Record, err = ReadRecord(encoded)
+	}
+	return plan, err
+}
+
+// SkippedObjects returns the objects of SkippedCRDs. They may have been left out for being faulty, so a fault is no error.
+func (p *Plan) SkippedObjects() []*unstructured.Unstructured {
+	objects, _ := parse(p.SkippedCRDs)
+	return objects
+}
+
+// GroundworkObjects returns the objects of Groundwork.
+func (p *Plan) GroundworkObjects() ([]*unstructured.Unstructured, error) {
+	objects, err := objectsOf(p.Groundwork, p.Record.Key())
+	for _, object := range objects {
+		set(object, live.KeepPolicy, "metadata", "annotations", live.AnnotationResourcePolicy)
+	}
+	return objects, err
+}

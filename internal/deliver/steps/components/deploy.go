@@ -1,0 +1,135 @@
+package components
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/deliver"
+	"mizzen.dev/mizzen/internal/deliver/steps/call"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/operator"
+	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/revision"
+)
+
+type deployParams struct {
+	policy.Deploy
+	Parallelism int `json:"parallelism"`
+}
+
+// listError is a failure to list the clusters. Any other error of placing is the Application's own.
+type listError struct{ error }
+
+func (e listError) Unwrap() error { return e.error }
+
+func finalUnlessListing(err error) error {
+	if _, passing := errors.AsType[listError](err); err == nil || passing {
+		return err
+	}
+	return &render.InvalidError{Problem: err.Error()}
+}
+
+// Units returns what a deploy step delivers.
+func Units(snapshot *v1beta1.Snapshot, deploy policy.Deploy, fleet policy.Fleet) ([]deliver.Unit, error) {
+	placed, err := deploy.Place(snapshot, fleet)
+	if err != nil {
+		return nil, err
+	}
+	units := make([]deliver.Unit, len(placed))
+	for i, p := range placed {
+		units[i].Placement = p.Placement
+		if units[i].Component, err = revision.ReferredBy(snapshot, p.Component); err != nil {
+			return nil, fmt.Errorf("component %q: %w", p.Component.Name, err)
+		}
+	}
+	return units, nil
+}
+
+func (o Options) deploy(ctx context.Context, c *call.Call, params deployParams) (reply call.Reply, err error) {
+	if params.Parallelism < 1 {
+		return reply, &render.InvalidError{Problem: fmt.Sprintf("parallelism is %d; use 1 or more", params.Parallelism)}
+	}
+	units, err := Units(c.Delivery.Revision.Snapshot, params.Deploy, o.fleet(ctx, c))
+	if err != nil {
+		return reply, finalUnlessListing(err)
+	}
+	rollout, err := newRollout(c, units)
+	if err != nil {
+		return reply, &render.InvalidError{Problem: err.Error()}
+	}
+	c.Delivery.Parallelism = params.Parallelism
+	defer func() { c.Delivery.Parallelism = 0 }()
+	reply.Waiting, err = rollout.advance(ctx)
+	return reply, err
+}
+
+func moveState(ctx context.Context, c *call.Call, route operator.Route) (reply call.Reply, err error) {
+	reply.Waiting, err = c.Delivery.Gate.Release(ctx, route)
+	return reply, err
+}
+
+func (o Options) fleet(ctx context.Context, c *call.Call) policy.Fleet {
+	return FleetOf(ctx, c.Delivery.Cluster().Fleet(), o.DeprecatedPolicySpec)
+}
+
+// FleetOf returns the members as policies choose from them.
+func FleetOf(ctx context.Context, fleet *cluster.Fleet, deprecatedSpec bool) policy.Fleet {
+	return policy.Fleet{DeprecatedSpec: deprecatedSpec, Hint: hintOf(fleet), Members: func() ([]policy.Cluster, error) {
+		cluster.Visit(ctx, cluster.AnyMember)
+		registered, err := fleet.Members()
+		if err != nil {
+			return nil, listError{err}
+		}
+		members := make([]policy.Cluster, len(registered))
+		for i, member := range registered {
+			members[i] = policy.Cluster{Name: member.Name, Labels: member.Labels}
+		}
+		return members, nil
+	}}
+}
+
+func hintOf(fleet *cluster.Fleet) string {
+	if fleet == nil {
+		return "; " + cluster.ErrDisabled.Error()
+	}
+	return ""
+}
+
+// placement is a place as templates spell it.
+type placement struct {
+	Cluster   string `json:"cluster"`
+	Namespace string `json:"namespace"`
+}
+
+type placementList struct {
+	Placements []placement `json:"placements"`
+}
+
+func (o Options) placements(ctx context.Context, c *call.Call, params policy.Deploy) (placementList, error) {
+	result := placementList{[]placement{}}
+	policies, err := policy.Named(c.Delivery.Revision.Snapshot, params.Policies)
+	if err != nil {
+		return result, finalUnlessListing(err)
+	}
+	found, err := o.fleet(ctx, c).Placements(policies)
+	for _, p := range found {
+		result.Placements = append(result.Placements, placement{p.Cluster, p.Namespace})
+	}
+	return result, finalUnlessListing(err)
+}
+
+type clusterList struct {
+	Clusters []string `json:"clusters"`
+}
+
+func (o Options) listClusters(ctx context.Context, c *call.Call, _ struct{}) (outputs[clusterList], error) {
+	members, err := o.fleet(ctx, c).Members()
+	names := []string{}
+	for _, member := range members {
+		names = append(names, member.Name)
+	}
+	return outputs[clusterList]{clusterList{names}}, err
+}

@@ -1,0 +1,122 @@
+// Package web makes the HTTP exchanges of templates and steps, each bounded in time and size.
+package web
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/deliver/redact"
+	"mizzen.dev/mizzen/internal/kube/egress"
+)
+
+// Client sends requests. It is a value, so a copy can be given another transport or time-out.
+type Client struct {
+	Transport *http.Transport
+	// Timeout is for one whole exchange.
+	Timeout time.Duration
+	// ReplyBytes is --max-http-reply-bytes. It counts after decompression.
+	ReplyBytes int64
+}
+
+// Transport returns a transport with a connection pool of its own. A nil config trusts the system's authorities.
+func Transport(config *tls.Config) *http.Transport { return egress.NewTransport(config) }
+
+// Via returns the client with another transport.
+func (c Client) Via(transport *http.Transport) Client {
+	c.Transport = transport
+	return c
+}
+
+// Reply is what a server answered.
+type Reply struct {
+	StatusCode int         `json:"statusCode"`
+	Body       string      `json:"body"`
+	Header     http.Header `json:"header"`
+	Trailer    http.Header `json:"trailer"`
+}
+
+// Do makes one exchange. No status code is an error.
+func (c Client) Do(ctx context.Context, r Request) (Reply, error) {
+	reply, err := c.Peek(ctx, r, c.ReplyBytes+1)
+	if int64(len(reply.Body)) > c.ReplyBytes {
+		return Reply{}, TooLong(c.ReplyBytes)
+	}
+	return reply, err
+}
+
+// TooLong is the error for a reply of more than replyBytes.
+func TooLong(replyBytes int64) error {
+	return &cueeval.LimitError{Limit: cueeval.BytesText(replyBytes) + " in an HTTP reply", Flag: "--max-http-reply-bytes"}
+}
+
+// Peek is Do, but reads only the first bytes of the reply.
+func (c Client) Peek(ctx context.Context, r Request, bytes int64) (Reply, error) {
+	ctx, cancel := Bounded(ctx, c.Timeout)
+	defer cancel()
+	req, err := r.build(ctx)
+	if err != nil {
+		return Reply{}, err
+	}
+	response, err := (&http.Client{Transport: egress.Guard(c.Transport), CheckRedirect: r.checkRedirect}).Do(req)
+	if err != nil {
+		return Reply{}, failedExchange(req, err)
+	}
+	defer response.Body.Close()
+	var body strings.Builder
+	if _, err := io.Copy(&body, io.LimitReader(response.Body, bytes)); err != nil {
+		return Reply{}, failedExchange(req, err)
+	}
+	reply := Reply{StatusCode: response.StatusCode, Body: body.String(), Header: response.Header, Trailer: http.Header{}}
+	for name, all := range response.Trailer {
+		if all != nil { // it is nil if announced and never sent
+			reply.Trailer[name] = all
+		}
+	}
+	return reply, nil
+}
+
+// Bounded returns the context for one exchange with a server. It ends well before its parent,
+// or a reconcile would have no time left to record the failure.
+func Bounded(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if deadline, has := ctx.Deadline(); has {
+		timeout = min(timeout, (time.Until(deadline) / 4 * 3).Round(time.Millisecond))
+	}
+	return context.WithTimeoutCause(ctx, timeout, redact.Safe("no whole reply within "+timeout.String()))
+}
+
+// failedExchange names only the host, since paths and queries often hold tokens.
+func failedExchange(req *http.Request, err error) error {
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err
+	}
+	return fmt.Errorf("%s to %s: %w", req.Method, req.URL.Host, Explain(req.Context(), err))
+}
+
+// Explain gives the failure of an exchange under ctx its cause, or a summary for when the details are withheld.
+func Explain(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); cause != nil {
+		return cause
+	}
+	if _, is := errors.AsType[*egress.RefusedError](err); is {
+		return redact.WithSummary(err, "the server is not among the allowed hosts (--allowed-hosts)")
+	}
+	if _, is := errors.AsType[*egress.MetadataError](err); is {
+		return redact.WithSummary(err, "the server has a link-local or metadata address, which is always refused")
+	}
+	if _, is := errors.AsType[*tls.CertificateVerificationError](err); is {
+		return redact.WithSummary(err, "the server's certificate is not trusted")
+	}
+	if _, is := errors.AsType[net.Error](err); is {
+		return redact.WithSummary(err, "the connection to the server failed")
+	}
+	return err
+}

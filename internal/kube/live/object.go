@@ -1,0 +1,98 @@
+package live
+
+import (
+	"encoding/json"
+	"strings"
+	"sync/atomic"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// KubeVelaManager is the field manager under which vela-core writes.
+const KubeVelaManager = "kubevela"
+
+// Object is what health and repair need of one version of a live object. It is shared, and never changed.
+type Object struct {
+	types.NamespacedName
+	UID             types.UID
+	ResourceVersion string
+	Deleting        bool
+
+	// Owner is the Application that the labels name, if any.
+	Owner types.NamespacedName
+	// SharedBy lists the Applications that share the object, in joining order.
+	SharedBy []types.NamespacedName
+	// OutputKey and TraitIndex say which output of its component or trait the object is.
+	OutputKey, TraitIndex string
+	Helm                  HelmMarks
+
+	// JSON is the object without its managed fields and last-applied annotations.
+	JSON json.RawMessage
+	// OurFields holds the FieldsV1 documents of Mizzen's and vela-core's managers.
+	OurFields [][]byte
+	// ClientSide is true when some of those come from a create or an update, not from an apply.
+	ClientSide bool
+	// ByKubeVela is true when vela-core's manager is among them.
+	ByKubeVela bool
+	// LastOtherManager is the other manager that most recently wrote outside status.
+	LastOtherManager string
+
+	// Matches holds a digest of the last manifest found to agree with this version, to spare a second comparison.
+	Matches atomic.Uint64
+
+	isStub bool
+}
+
+// GetObjectMeta lets client-go's stores key the object.
+func (o *Object) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name, ResourceVersion: o.ResourceVersion}
+}
+
+// GetObjectKind lets a watch deliver the object. Its kind is the watch's.
+func (*Object) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+
+// DeepCopyObject has nothing to protect, since an Object is never changed.
+func (o *Object) DeepCopyObject() runtime.Object { return o }
+
+// Content decodes the object into a tree of the caller's own.
+func (o *Object) Content() (*unstructured.Unstructured, error) {
+	content := &unstructured.Unstructured{}
+	return content, kjson.Unmarshal(o.JSON, &content.Object)
+}
+
+func parseSharers(annotation string) []types.NamespacedName {
+	var sharers []types.NamespacedName
+	for entry := range strings.SplitSeq(annotation, ",") {
+		if entry = strings.TrimSpace(entry); entry == "" {
+			continue
+		}
+		namespace, name, qualified := strings.Cut(entry, "/")
+		if !qualified {
+			namespace, name = metav1.NamespaceDefault, entry
+		}
+		sharers = append(sharers, types.NamespacedName{Namespace: namespace, Name: name})
+	}
+	return sharers
+}
+
+// FormatSharers writes the value of the shared-by annotation.
+func FormatSharers(sharers []types.NamespacedName) string {
+	entries := make([]string, len(sharers))
+	for i, sharer := range sharers {
+		entries[i] = sharer.String()
+	}
+	return strings.Join(entries, ",")
+}
+
+// Stub stands in a cache for another shard's object, and says only that it exists.
+func Stub(name types.NamespacedName, resourceVersion string) *Object {
+	return &Object{NamespacedName: name, ResourceVersion: resourceVersion, isStub: true}
+}
+
+// IsStub reports whether Stub has made the object.
+func (o *Object) IsStub() bool { return o.isStub }

@@ -1,0 +1,131 @@
+package objcache
+
+import (
+	"context"
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/live"
+)
+
+// Cluster reads objects, from a watch where it can and from the server where it cannot. It is the control plane,
+// and through it the members: a Ref says which one is meant.
+type Cluster struct {
+	local     *view
+	version   localVersion
+	members   members
+	followers followers
+	reviews   *reviews
+	share     share
+}
+
+// NewCluster returns a Cluster that watches nothing until it is started, and has no members until it is given a fleet.
+func NewCluster(config *rest.Config, httpClient *http.Client, mapper meta.RESTMapper) (*Cluster, error) {
+	local, err := newView(config, httpClient, mapper)
+	if err != nil {
+		return nil, err
+	}
+	return &Cluster{local: local}, nil
+}
+
+// Start lets each kind be watched from its first read until ctx ends. wake is told of each Application
+// that owns or shares an object that changed.
+func (c *Cluster) Start(ctx context.Context, wake func(types.NamespacedName)) {
+	c.followers.begin(ctx, wake)
+	changed := func(object *live.Object) {
+		if object.Owner.Name != "" {
+			wake(object.Owner)
+		}
+		for _, sharer := range object.SharedBy {
+			wake(sharer)
+		}
+	}
+	served := audience{changed: changed, has: c.share.has}
+	c.local.start(ctx, served)
+	c.members.start(ctx, served)
+}
+
+// Peek returns the object as its watch has it. When watched is true, nil means that no Application owns such an object;
+// one without ownership labels may exist.
+func (c *Cluster) Peek(ctx context.Context, ref live.Ref) (object *live.Object, watched bool) {
+	cluster.Visit(ctx, ref.Cluster)
+	v, err := c.viewOf(ref.Cluster)
+	if err != nil || !c.mayPeek(ctx, ref) {
+		return nil, false
+	}
+	w := v.watchOf(ref)
+	if w == nil {
+		return nil, false
+	}
+	if v.awaitFirstList(ctx, w); !w.isCurrent() {
+		return nil, false
+	}
+	if object = w.store.get(ref.NamespacedName); object != nil && object.IsStub() {
+		return nil, false
+	}
+	return object, true
+}
+
+// Get returns the object from its watch, or else from the server. Nil means that the server has none.
+func (c *Cluster) Get(ctx context.Context, ref live.Ref) (*live.Object, error) {
+	if object, _ := c.Peek(ctx, ref); object != nil {
+		return object, nil
+	}
+	return c.Fetch(ctx, ref)
+}
+
+// Fetch asks the server. Nil means that it has no such object.
+func (c *Cluster) Fetch(ctx context.Context, ref live.Ref) (*live.Object, error) {
+	cluster.Visit(ctx, ref.Cluster)
+	resource, err := c.Resource(ref)
+	if err != nil {
+		return nil, err
+	}
+	full, err := resource.Get(ctx, ref.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, c.confirmAbsence(ref, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	object, err := live.Compact(full)
+	if err == nil {
+		c.offer(ref, object, false)
+	}
+	return object, err
+}
+
+// Wrote takes the server's answer to a write by the object's owner, so that the next read sees it.
+func (c *Cluster) Wrote(ref live.Ref, answer *live.Object) { c.offer(ref, answer, true) }
+
+func (c *Cluster) offer(ref live.Ref, object *live.Object, ownWrite bool) {
+	if v, err := c.viewOf(ref.Cluster); err == nil && object.Owner.Name != "" {
+		if w := v.runningWatch(ref); w != nil {
+			w.store.offer(object, ownWrite && len(object.SharedBy) < 2) // to the other sharers it is news
+		}
+	}
+}
+
+// Filling starts the control plane's watches of those objects. If one still awaits its first list, it reports true, and
+// calls then when that wait is over.
+func (c *Cluster) Filling(objects []v1beta1.ClusterObjectReference, then func()) bool {
+	var filling *kindWatch
+	for _, stored := range objects {
+		if ref := live.RefFrom(stored); ref.Cluster == "" {
+			if w := c.local.watchOf(ref); w != nil && w.tried.Err() == nil {
+				filling = w
+			}
+		}
+	}
+	if filling != nil {
+		context.AfterFunc(filling.tried, then)
+	}
+	return filling != nil
+}

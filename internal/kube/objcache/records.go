@@ -1,0 +1,142 @@
+package objcache
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	applicationIndex = "application"
+	// recentLifetime drops a write whose event was lost in a relist.
+	recentLifetime = time.Minute
+)
+
+// Records finds the typed objects of one kind that belong to an Application. It reads the manager's cache,
+// with the controller's own latest writes laid over it, so that a reconcile never sees less than the one before.
+type Records[T client.Object] struct {
+	cache   client.Reader
+	list    client.ObjectList
+	ownerOf func(T) types.NamespacedName
+
+	mu     sync.Mutex
+	recent map[types.UID]recentWrite[T]
+	// position is the highest resource version that the cache is known to have reached.
+	position string
+}
+
+type recentWrite[T client.Object] struct {
+	object  T
+	removed bool
+	at      time.Time
+}
+
+// NewRecords indexes the cache by ownerOf. It must be called before the cache starts.
+func NewRecords[T client.Object](ctx context.Context, informers cache.Cache, kind T, list client.ObjectList, ownerOf func(T) types.NamespacedName) (*Records[T], error) {
+	r := &Records[T]{cache: informers, list: list, ownerOf: ownerOf, recent: map[types.UID]recentWrite[T]{}}
+	err := informers.IndexField(ctx, kind, applicationIndex, func(object client.Object) []string {
+		return []string{ownerOf(object.(T)).String()}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("indexing %T: %w", kind, err)
+	}
+	informer, err := informers.GetInformer(ctx, kind, cache.BlockUntilSynced(false))
+	if err != nil {
+		return nil, err
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(item any) { r.caughtUp(item, false) },
+		UpdateFunc: func(_, item any) { r.caughtUp(item, false) },
+		DeleteFunc: func(item any) { r.caughtUp(item, true) },
+	})
+	return r, err
+}
+
+// Of returns the records of an Application. They are shared: copy one before changing it.
+func (r *Records[T]) Of(ctx context.Context, app types.NamespacedName) ([]T, error) {
+	// The writes are read first. The other way round, one could leave here after the cache was read without it.
+	writes := r.writesOf(app)
+	list := r.list.DeepCopyObject().(client.ObjectList)
+	if err := r.cache.List(ctx, list, client.MatchingFields{applicationIndex: app.String()}, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	var records []T
+	err := meta.EachListItem(list, func(item runtime.Object) error {
+		records = append(records, item.(T))
+		return nil
+	})
+	for _, write := range writes {
+		records = write.layOver(records)
+	}
+	return records, err
+}
+
+// Wrote takes the server's answer to a write. The object must not be changed afterwards.
+func (r *Records[T]) Wrote(object T) { r.remember(object, false) }
+
+// Removed notes that an object is gone.
+func (r *Records[T]) Removed(object T) { r.remember(object, true) }
+
+func (r *Records[T]) remember(object T, removed bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if removed || !isNewer(r.position, object.GetResourceVersion()) && r.position != object.GetResourceVersion() {
+		r.recent[object.GetUID()] = recentWrite[T]{object: object, removed: removed, at: time.Now()}
+	}
+}
+
+func (r *Records[T]) writesOf(app types.NamespacedName) []recentWrite[T] {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.recent, func(_ types.UID, write recentWrite[T]) bool { return time.Since(write.at) > recentLifetime })
+	var writes []recentWrite[T]
+	for _, write := range r.recent {
+		if r.ownerOf(write.object) == app {
+			writes = append(writes, write)
+		}
+	}
+	return writes
+}
+
+func (r *Records[T]) caughtUp(item any, gone bool) {
+	if tombstone, missed := item.(toolscache.DeletedFinalStateUnknown); missed {
+		item = tombstone.Obj
+	}
+	object, ok := item.(T)
+	if !ok {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !isNewer(r.position, object.GetResourceVersion()) {
+		r.position = object.GetResourceVersion()
+	}
+	write, found := r.recent[object.GetUID()]
+	if found && (gone || !write.removed && !isNewer(write.object.GetResourceVersion(), object.GetResourceVersion())) {
+		delete(r.recent, object.GetUID())
+	}
+}
+
+func (w recentWrite[T]) layOver(records []T) []T {
+	if w.removed {
+		return slices.DeleteFunc(records, func(record T) bool { return record.GetUID() == w.object.GetUID() })
+	}
+	i := slices.IndexFunc(records, func(record T) bool { return record.GetName() == w.object.GetName() })
+	if i < 0 {
+		return append(records, w.object)
+	}
+	if isNewer(w.object.GetResourceVersion(), records[i].GetResourceVersion()) {
+		records[i] = w.object
+	}
+	return records
+}

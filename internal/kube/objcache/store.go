@@ -1,0 +1,169 @@
+package objcache
+
+import (
+	"fmt"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/client-go/tools/cache"
+
+	"mizzen.dev/mizzen/internal/kube/live"
+)
+
+// store holds the owned objects of one kind. A reflector fills it, and answers to our own requests may run ahead of it.
+type store struct {
+	audience
+	// listed is told when a full list has arrived.
+	listed func()
+
+	mu      sync.RWMutex
+	objects map[types.NamespacedName]storeEntry
+	// position is the resource version that the watch has reached, or empty before the first list.
+	position string
+}
+
+type storeEntry struct {
+	*live.Object
+	// ownWrite marks a version that the owner's reconcile made, and so needs no waking for.
+	ownWrite bool
+}
+
+var _ cache.TransformingStore = (*store)(nil)
+
+func (s *store) get(name types.NamespacedName) *live.Object {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.objects[name].Object
+}
+
+// offer adds a server's answer, unless the watch is already past it and may have seen the object go.
+func (s *store) offer(object *live.Object, ownWrite bool) {
+	object = s.reduce(object)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	held, found := s.objects[object.NamespacedName]
+	ahead := s.position == "" || isNewer(object.ResourceVersion, s.position)
+	fillsStub := found && held.IsStub() && !isNewer(held.ResourceVersion, object.ResourceVersion)
+	if fillsStub || ahead && (!found || isNewer(object.ResourceVersion, held.ResourceVersion)) {
+		if s.objects == nil {
+			s.objects = map[types.NamespacedName]storeEntry{}
+		}
+		s.objects[object.NamespacedName] = storeEntry{object, ownWrite}
+	}
+}
+
+// listFailed drops the answers that were kept for a first list to catch up with: a kind that may not be listed never gets one.
+func (s *store) listFailed() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.position == "" {
+		s.objects = nil
+	}
+}
+
+// Add implements cache.ReflectorStore.
+func (s *store) Add(item any) error { return s.observe(item, false) }
+
+// Update implements cache.ReflectorStore.
+func (s *store) Update(item any) error { return s.observe(item, false) }
+
+// Delete implements cache.ReflectorStore. An object that loses its ownership labels arrives here too.
+func (s *store) Delete(item any) error { return s.observe(item, true) }
+
+// Resync implements cache.ReflectorStore.
+func (*store) Resync() error { return nil }
+
+// Transformer compacts objects as the initial list streams in.
+func (s *store) Transformer() cache.TransformFunc {
+	return func(item any) (any, error) { return s.asObject(item) }
+}
+
+func (s *store) observe(item any, gone bool) error {
+	object, err := s.asObject(item)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	s.position = object.ResourceVersion
+	held, found := s.objects[object.NamespacedName]
+	known := found && !gone && held.ResourceVersion == object.ResourceVersion
+	switch {
+	case known, found && isNewer(held.ResourceVersion, object.ResourceVersion):
+	case gone:
+		delete(s.objects, object.NamespacedName)
+	default:
+		s.objects[object.NamespacedName] = storeEntry{Object: object}
+	}
+	s.mu.Unlock()
+
+	if known && held.ownWrite {
+		return nil
+	}
+	if found {
+		s.changed(held.Object)
+	}
+	s.changed(object)
+	return nil
+}
+
+// Replace implements cache.ReflectorStore.
+func (s *store) Replace(items []any, resourceVersion string) error {
+	listed := make(map[types.NamespacedName]storeEntry, len(items))
+	for _, item := range items {
+		object, err := s.asObject(item)
+		if err != nil {
+			return err
+		}
+		listed[object.NamespacedName] = storeEntry{Object: object}
+	}
+	for _, object := range s.swap(listed, resourceVersion) {
+		s.changed(object)
+	}
+	s.listed()
+	return nil
+}
+
+// swap installs a list and returns what it changed. The first list changes nothing: its readers were waiting for it.
+func (s *store) swap(listed map[types.NamespacedName]storeEntry, resourceVersion string) []*live.Object {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var changed []*live.Object
+	for name, held := range s.objects {
+		entry, found := listed[name]
+		if isNewer(held.ResourceVersion, resourceVersion) || (found && entry.ResourceVersion == held.ResourceVersion) {
+			listed[name] = held
+		} else {
+			changed = append(changed, held.Object)
+		}
+	}
+	for name, entry := range listed {
+		if s.position != "" && s.objects[name].Object != entry.Object {
+			changed = append(changed, entry.Object)
+		}
+	}
+	s.objects, s.position = listed, resourceVersion
+	return changed
+}
+
+func (s *store) asObject(item any) (*live.Object, error) {
+	switch item := item.(type) {
+	case *live.Object:
+		return s.reduce(item), nil
+	case *unstructured.Unstructured:
+		object, err := live.Compact(item)
+		if err != nil {
+			return nil, err
+		}
+		return s.reduce(object), nil
+	default:
+		return nil, fmt.Errorf("a watch delivered a %T", item)
+	}
+}
+
+// isNewer reports whether resource version a is known to come after b.
+func isNewer(a, b string) bool {
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	return err == nil && order > 0
+}

@@ -1,0 +1,85 @@
+package objcache
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/process/panics"
+)
+
+const (
+	ownedSelector = oam.LabelAppName + "," + oam.LabelAppNamespace
+	// readerPatience is how long readers wait for a kind's first list before they ask the server themselves.
+	readerPatience = time.Second
+	// firstListPatience is how long work that holds no worker waits for it.
+	firstListPatience = time.Minute
+)
+
+// kindWatch keeps the store of one kind current, and knows when it is not.
+type kindWatch struct {
+	store store
+	// tried ends once the first list has arrived, failed or taken too long. awaited is the same for a reader.
+	tried, awaited context.Context
+	// A store is current when it has been listed and the latest request for a watch succeeded.
+	listed, watching atomic.Bool
+}
+
+func (w *kindWatch) isCurrent() bool { return w.listed.Load() && w.watching.Load() }
+
+// newWatch watches resource until ctx ends or the kind is removed, and then calls stopped.
+func (v *view) newWatch(ctx context.Context, name string, resource schema.GroupVersionResource, served audience, stopped func()) *kindWatch {
+	ctx, stop := context.WithCancel(ctx)
+	tried, markTried := context.WithTimeout(context.Background(), firstListPatience)
+	awaited, endWait := context.WithTimeout(tried, readerPatience)
+	w := &kindWatch{tried: tried, awaited: awaited}
+	w.store.audience = served
+	w.store.listed = func() {
+		w.listed.Store(true)
+		if w.watching.Load() {
+			markTried()
+		}
+	}
+	source := &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.LabelSelector = ownedSelector
+			list, err := v.client.Resource(resource).List(ctx, options)
+			if apierrors.IsNotFound(err) {
+				stop()
+			} else if err != nil {
+				w.listed.Store(false)
+				w.store.listFailed()
+				markTried()
+			}
+			return list, err
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.LabelSelector = ownedSelector
+			events, err := v.compact.watch(ctx, resource, options)
+			w.watching.Store(err == nil)
+			if w.listed.Load() {
+				markTried()
+			}
+			return events, err
+		},
+	}
+	reflector := cache.NewReflectorWithOptions(source, nil, &w.store,
+		cache.ReflectorOptions{Name: name, TypeDescription: name})
+	go func() {
+		defer endWait()
+		_ = panics.Catch(func() { reflector.RunWithContext(ctx) }) // The next read of the kind starts a new watch.
+		stop()
+		w.watching.Store(false)
+		stopped()
+		markTried()
+	}()
+	return w
+}

@@ -1,0 +1,57 @@
+package tenancy
+
+import (
+	"cmp"
+	"context"
+
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/live"
+)
+
+// Trackers is what an Application's trackers say of its past. Only administrators can write them.
+type Trackers interface {
+	// HaveHadAuthor reports whether any was in use under least privilege, and HaveStrays whether any is an earlier Application's.
+	HaveHadAuthor() bool
+	HaveStrays() bool
+	IsEmpty() bool
+}
+
+// Predates reports whether an Application without a valid seal has never had an author, because it is from before least privilege.
+// One that has lost its seal does not: whoever broke it would otherwise exchange the author's rights for the controller's.
+func Predates(app *v1beta1.Application, trackers Trackers) bool {
+	return app.Annotations[oam.AnnotationIdentitySeal] == "" && !trackers.HaveHadAuthor() && !trackers.HaveStrays()
+}
+
+// MaintainerOf returns the identity that an Application from before least privilege had then, or nil if it has no use for one.
+// It is for ForMaintenance alone.
+func (a *Authors) MaintainerOf(ctx context.Context, app *v1beta1.Application, trackers Trackers, defaultUser string) (*user.DefaultInfo, error) {
+	if !Predates(app, trackers) || trackers.IsEmpty() {
+		return nil, nil
+	}
+	identity := Named(&app.ObjectMeta)
+	if identity.Name = cmp.Or(identity.Name, defaultUser); identity.Name != "" {
+		return identity, nil
+	}
+	return a.Trusted(ctx)
+}
+
+type maintenanceKey struct{}
+
+// ForMaintenance returns a context for reading, repairing and deleting the objects that trackers record. Its identity may be an
+// administrator's, so nothing may be rendered or applied under it that comes from a revision, from status or from a Secret.
+func ForMaintenance(ctx context.Context, maintainer *user.DefaultInfo) context.Context {
+	return context.WithValue(cluster.ForTenant(ctx, maintainer), maintenanceKey{}, true)
+}
+
+// IsMaintenance reports whether ctx comes from ForMaintenance.
+func IsMaintenance(ctx context.Context) bool { return ctx.Value(maintenanceKey{}) != nil }
+
+// MayMaintainFromCompanion reports whether an object can be repaired without an author although its manifest is in a companion
+// Secret. Tenants can write companions, so this holds only where they could as well write the object.
+func MayMaintainFromCompanion(app *v1beta1.Application, object live.Key) bool {
+	return object.IsSecret() && object.Cluster == "" && object.Namespace == app.Namespace
+}
