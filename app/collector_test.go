@@ -16,7 +16,8 @@ func TestTheCollectorFollowsTheLiveHeap(t *testing.T) {
 		testenv.Eventually(t, what, func() error {
 			runtime.GC()
 			percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}
-			if metrics.Read(percent); !holds(percent[0].Value.Uint64()) {
+			metrics.Read(percent)
+			if !holds(percent[0].Value.Uint64()) {
 				return fmt.Errorf("it is %d%%", percent[0].Value.Uint64())
 			}
 			return nil

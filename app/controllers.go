@@ -28,10 +28,12 @@ func addControllers(mgr ctrl.Manager, fleet *cluster.Fleet, t templates, sealer 
 	if err != nil {
 		return err
 	}
-	if o.Extensions, err = addRuntimeExtensions(mgr, s); err != nil {
+	o.Extensions, err = addRuntimeExtensions(mgr, s)
+	if err != nil {
 		return err
 	}
-	if o.Operators, err = addOperators(mgr, fleet, o.Key, o.Authors, s); err != nil {
+	o.Operators, err = addOperators(mgr, fleet, o.Key, o.Authors, s)
+	if err != nil {
 		return err
 	}
 	if err := application.Add(records, fleet, t.calling, t.trial, newStepRunner(records, t, s), o); err != nil {

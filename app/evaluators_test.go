@@ -17,7 +17,8 @@ func TestTheHeapLimitIsWhatTheEvaluatorsLeave(t *testing.T) {
 	if heapLimiter(0) != nil {
 		t.Error("a container without a limit gets one")
 	}
-	if t.Setenv("GOMEMLIMIT", "300MiB"); heapLimiter(1000<<20) != nil {
+	t.Setenv("GOMEMLIMIT", "300MiB")
+	if heapLimiter(1000<<20) != nil {
 		t.Error("the user's GOMEMLIMIT is overridden")
 	}
 }

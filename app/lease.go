@@ -52,7 +52,8 @@ func newLease(conn *connection, s config.Settings) (*shard.Lock, error) {
 	suffix := shard.UnshardedSuffix
 	if s.Sharding.Enabled {
 		suffix = shard.HolderSuffix(s.Sharding.ID)
-		if lock.Roster, err = newRoster(conn.leaseConfig, namespace, s); err != nil {
+		lock.Roster, err = newRoster(conn.leaseConfig, namespace, s)
+		if err != nil {
 			return nil, err
 		}
 	}

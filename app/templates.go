@@ -35,11 +35,13 @@ func newTemplates(ctx context.Context, mgr ctrl.Manager, fleet *cluster.Fleet, e
 		StrictSyntax: !s.Definitions.CUECompatibility,
 		Limits:       callLimits(s),
 	}
-	if o.Charts, err = newCharts(mgr, fleet, evaluators, s); err != nil {
+	o.Charts, err = newCharts(mgr, fleet, evaluators, s)
+	if err != nil {
 		return t, err
 	}
 	if s.Definitions.ExternalPackages {
-		if o.Packages, err = loadPackages(ctx, mgr, s.Definitions.WatchExternalPackages); err != nil {
+		o.Packages, err = loadPackages(ctx, mgr, s.Definitions.WatchExternalPackages)
+		if err != nil {
 			return t, fmt.Errorf("loading Package objects: %w", err)
 		}
 		o.Packages = trustedPackages(o.Packages, s)

@@ -35,7 +35,8 @@ func loadSealer(ctx context.Context, mgr ctrl.Manager, s config.Settings) (*tena
 // confineApplications completes the controller's options, and returns the manager that it is to be built on.
 func confineApplications(mgr ctrl.Manager, sealer *tenancy.Sealer, s config.Settings, o *application.Options) (_ ctrl.Manager, err error) {
 	if sealer != nil || len(s.Tenancy.AllowedHosts) > 0 {
-		if o.AllowedHosts, err = egress.Parse(s.Tenancy.AllowedHosts); err != nil {
+		o.AllowedHosts, err = egress.Parse(s.Tenancy.AllowedHosts)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -28,7 +28,8 @@ func waitForCertificate(ctx context.Context, dir string) error {
 	var problem string
 	err := wait.PollUntilContextTimeout(ctx, certificateInterval, certificateWait, true, func(context.Context) (bool, error) {
 		previous := problem
-		if problem = certificateProblem(dir); problem != "" && problem != previous {
+		problem = certificateProblem(dir)
+		if problem != "" && problem != previous {
 			klog.InfoS("Waiting for the webhook certificate", "dir", dir, "problem", problem)
 		}
 		return problem == "", nil

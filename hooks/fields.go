@@ -35,7 +35,8 @@ func (h FieldsKept) Run(ctx context.Context) error {
 	kinds := []kind{applications, revisions, trackers}
 	shapes, err := shapesFromCRDs(ctx, h.API, kinds)
 	if apierrors.IsForbidden(err) {
-		if shapes, err = shapesFromOpenAPI(ctx, h.API, kinds); err != nil {
+		shapes, err = shapesFromOpenAPI(ctx, h.API, kinds)
+		if err != nil {
 			klog.Warningf("The CRDs' schemas are not checked: this account may not get customresourcedefinitions, and OpenAPI failed too: %v", err)
 			return nil
 		}

@@ -21,7 +21,8 @@ func TestEveryFlagAndGateHasATestOfItsEffectOrACaveat(t *testing.T) {
 	tests, packages := readEffects(t), map[string]declarations{}
 	spellings := map[string]string{}
 	New().all.VisitAll(func(f *pflag.Flag) {
-		if spellings["--"+f.Name] = "--" + f.Name; f.Shorthand != "" {
+		spellings["--"+f.Name] = "--" + f.Name
+		if f.Shorthand != "" {
 			spellings["--"+f.Name] += "|-" + f.Shorthand
 		}
 	})

@@ -48,7 +48,8 @@ func (r *rig) startController(flags ...string) (*controller, error) {
 		return nil, err
 	}
 	c := &controller{began: time.Now(), ended: make(chan struct{}), metrics: localcluster.Address(ports[0]), pprof: localcluster.Address(ports[1]), profiles: r.profiles}
-	if flags = append(flags, "--metrics-addr="+c.metrics, "--health-addr="+localcluster.Address(ports[2])); c.profiles != "" {
+	flags = append(flags, "--metrics-addr="+c.metrics, "--health-addr="+localcluster.Address(ports[2]))
+	if c.profiles != "" {
 		flags = append(flags, "--profiling-addr="+c.pprof)
 	}
 	cmd := r.cluster.Command(r.binary, slices.Concat(chartFlags, flags)...)
@@ -93,7 +94,8 @@ func (c *controller) progress(ctx context.Context) (p progress, err error) {
 		case name == "workqueue_depth", name == "controller_runtime_active_workers":
 			p.busy += int(value)
 		case name == "controller_runtime_reconcile_total" && ofApplications:
-			if p.started = true; strings.Contains(labels, `result="requeue_after"`) {
+			p.started = true
+			if strings.Contains(labels, `result="requeue_after"`) {
 				p.passes = int(value)
 			}
 		}

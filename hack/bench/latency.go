@@ -20,10 +20,12 @@ type latencies struct{ single, late, repair time.Duration }
 
 func (d *driver) timeLatencies(ctx context.Context, lateAfter time.Duration) (l latencies, err error) {
 	singles := names("single", 0, singleSamples)
-	if l.single, err = median(singles, func(name string) (time.Duration, error) { return d.release(ctx, []string{name}, 1) }); err != nil {
+	l.single, err = median(singles, func(name string) (time.Duration, error) { return d.release(ctx, []string{name}, 1) })
+	if err != nil {
 		return l, err
 	}
-	if l.late, err = median(names(latePrefix, 0, lateSamples), func(name string) (time.Duration, error) { return d.timeLate(ctx, name, lateAfter) }); err != nil {
+	l.late, err = median(names(latePrefix, 0, lateSamples), func(name string) (time.Duration, error) { return d.timeLate(ctx, name, lateAfter) })
+	if err != nil {
 		return l, err
 	}
 	l.repair, err = d.timeRepair(ctx, singles[len(singles)-1]+"-front")
@@ -34,7 +36,8 @@ func median(names []string, measure func(name string) (time.Duration, error)) (t
 	samples := make([]time.Duration, len(names))
 	for i, name := range names {
 		var err error
-		if samples[i], err = measure(name); err != nil {
+		samples[i], err = measure(name)
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -54,7 +57,8 @@ func (d *driver) timeLate(ctx context.Context, name string, after time.Duration)
 	var start time.Time
 	for _, workload := range []string{name + "-mail", name + "-front"} {
 		deployment, err := d.kube.AppsV1().Deployments(namespace).Get(ctx, workload, metav1.GetOptions{})
-		if start = time.Now(); err == nil {
+		start = time.Now()
+		if err == nil {
 			err = d.makeReady(ctx, deployment)
 		}
 		if err != nil {

@@ -39,7 +39,8 @@ func (d *driver) takeSample(ctx context.Context, name string) (objects sample, e
 		for _, field := range []string{"metadata.uid", "metadata.resourceVersion", "metadata.managedFields", "spec.clusterIP", "spec.clusterIPs"} {
 			unstructured.RemoveNestedField(object.Object, strings.Split(field, ".")...)
 		}
-		if text, err = object.MarshalJSON(); err != nil {
+		text, err = object.MarshalJSON()
+		if err != nil {
 			return nil, err
 		}
 		objects = append(objects, stored{path.Dir(address), strings.ReplaceAll(string(text), name, "NAME")})
@@ -73,7 +74,8 @@ func (r *rig) replay(ctx context.Context, objects sample, count int) (perSecond 
 	if err == nil {
 		err = r.awaitRunning(ctx, shops, 1)
 	}
-	if perSecond = float64(count) / time.Since(start).Seconds(); err != nil {
+	perSecond = float64(count) / time.Since(start).Seconds()
+	if err != nil {
 		return 0, err
 	}
 	log.Printf("the limit: %.1f a second", perSecond)

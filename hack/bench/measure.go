@@ -33,19 +33,23 @@ func (r *rig) measure(ctx context.Context, o options) (*results, error) {
 		return nil, err
 	}
 	shops := names("shop", 0, o.count)
-	if got.create, err = r.timeRelease(ctx, c, shops, 1); err != nil {
+	got.create, err = r.timeRelease(ctx, c, shops, 1)
+	if err != nil {
 		return nil, err
 	}
-	if got.sample, err = r.takeSample(ctx, shops[0]); err != nil {
+	got.sample, err = r.takeSample(ctx, shops[0])
+	if err != nil {
 		return nil, err
 	}
-	if got.update, err = r.timeRelease(ctx, c, shops, 2); err != nil {
+	got.update, err = r.timeRelease(ctx, c, shops, 2)
+	if err != nil {
 		return nil, err
 	}
 	c.stop()
 	got.peakBytes = c.peak.Load()
 
-	if c, got.restart, err = r.timeRestart(ctx, o.count+1); err != nil {
+	c, got.restart, err = r.timeRestart(ctx, o.count+1)
+	if err != nil {
 		return nil, err
 	}
 	defer c.stop()
@@ -61,13 +65,16 @@ func (r *rig) warmUp(ctx context.Context, count int) (*controller, int64, error)
 	if err != nil {
 		return nil, 0, err
 	}
-	if _, err = r.release(ctx, names("warm", 0, count), 1); err == nil {
+	_, err = r.release(ctx, names("warm", 0, count), 1)
+	if err == nil {
 		err = c.awaitStillness(ctx)
 	}
-	if c.stop(); err != nil {
+	c.stop()
+	if err != nil {
 		return nil, 0, err
 	}
-	if c, _, err = r.timeRestart(ctx, count); err != nil {
+	c, _, err = r.timeRestart(ctx, count)
+	if err != nil {
 		return nil, 0, err
 	}
 	return c, c.memory(), nil

@@ -64,14 +64,17 @@ type rig struct {
 func withRig(ctx context.Context, assets string, s subject, use func(context.Context, *rig) error) (err error) {
 	log.Printf("Measuring %s", s.name)
 	r := &rig{subject: s}
-	if r.dir, err = os.MkdirTemp("", "mizzen-bench-"); err != nil {
+	r.dir, err = os.MkdirTemp("", "mizzen-bench-")
+	if err != nil {
 		return err
 	}
-	if r.group, ctx, err = procgroup.New(ctx, r.dir); err != nil {
+	r.group, ctx, err = procgroup.New(ctx, r.dir)
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	if err = r.start(ctx, assets); err == nil {
+	err = r.start(ctx, assets)
+	if err == nil {
 		err = use(ctx, r)
 	}
 	cancel()

@@ -28,7 +28,8 @@ func (r *rig) grow(ctx context.Context, o options) error {
 	if err != nil {
 		return err
 	}
-	if c, _, err = r.timeRestart(ctx, few); err != nil {
+	c, _, err = r.timeRestart(ctx, few)
+	if err != nil {
 		return err
 	}
 	fmt.Print("| Applications | Created per second | CPU for each | Requests for each | Peak memory |\n|---|---|---|---|---|\n")

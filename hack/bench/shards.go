@@ -34,13 +34,15 @@ func (r *rig) share(ctx context.Context, count int) ([]shardLoad, error) {
 func (r *rig) runShards(ctx context.Context, ids []string) (loads []shardLoad, err error) {
 	shards := make([]*controller, len(ids))
 	for i := len(ids) - 1; i >= 0; i-- { // the master last, so that it finds the others
-		if shards[i], err = r.startController("--enable-sharding", "--shard-id="+ids[i], "--enable-leader-election"); err != nil {
+		shards[i], err = r.startController("--enable-sharding", "--shard-id="+ids[i], "--enable-leader-election")
+		if err != nil {
 			return nil, err
 		}
 		defer shards[i].stop()
 	}
 	for deadline := time.Now().Add(patience); loads == nil; time.Sleep(2 * time.Second) {
-		if loads, err = r.sharesOf(ctx, ids); err != nil || time.Now().After(deadline) {
+		loads, err = r.sharesOf(ctx, ids)
+		if err != nil || time.Now().After(deadline) {
 			return nil, errors.Join(errors.New("the Applications were not all assigned"), err)
 		}
 	}

@@ -47,7 +47,8 @@ func issue(template x509.Certificate, issuer *keyPair) (*keyPair, error) {
 		return nil, err
 	}
 	pair := &keyPair{key: key, certPEM: pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: der})}
-	if pair.cert, err = x509.ParseCertificate(der); err != nil {
+	pair.cert, err = x509.ParseCertificate(der)
+	if err != nil {
 		return nil, err
 	}
 	pair.keyPEM, err = keyutil.MarshalPrivateKeyToPEM(key)

@@ -23,7 +23,8 @@ func FreePorts(n int) (ports []int, err error) {
 			return nil, fmt.Errorf("finding a free port: %w", err)
 		}
 		port := firstPort + rand.IntN(portCount)
-		if err = claim(port); err == nil {
+		err = claim(port)
+		if err == nil {
 			ports = append(ports, port)
 		}
 	}

@@ -32,7 +32,8 @@ func startMembers(ctx context.Context, group *procgroup.Group, local *localclust
 			m.name = fmt.Sprintf("production-%d", n)
 		}
 		fmt.Println("Starting and joining the member cluster", m.name)
-		if m.Cluster, err = startCluster(ctx, group, m.name, dir, opts.assets); err != nil {
+		m.Cluster, err = startCluster(ctx, group, m.name, dir, opts.assets)
+		if err != nil {
 			return nil, err
 		}
 		join := local.Command(opts.cli, "cluster", "join", m.Kubeconfig, "--name", m.name, "--labels", "stage="+m.stage, "--probe-timeout=30s")

@@ -56,7 +56,8 @@ func lockFolder(root string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+	err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if err == nil {
 		return lock, nil
 	}
 	if errors.Is(err, syscall.EWOULDBLOCK) {

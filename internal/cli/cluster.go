@@ -80,7 +80,8 @@ func (c *cluster) connect(root *cobra.Command) (client.WithWatch, error) {
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), api.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
-	if c.rest = config; c.writesNothing {
+	c.rest = config
+	if c.writesNothing {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return readOnly{next} })
 	}
 	return client.NewWithWatch(config, client.Options{Scheme: scheme})

@@ -54,11 +54,13 @@ type workspace struct {
 
 // load lays the files of -d over base, or over the built-in definitions if that is nil.
 func (f *definitionFlags) load(cmd *cobra.Command, base client.Reader) (w *workspace, err error) {
-	if f.limits.Memory = f.memory.Quantity; f.limits.Time <= 0 || f.limits.Memory.CmpInt64(1<<20) < 0 {
+	f.limits.Memory = f.memory.Quantity
+	if f.limits.Time <= 0 || f.limits.Memory.CmpInt64(1<<20) < 0 {
 		return nil, fmt.Errorf("--%s must be positive, and --%s at least 1Mi", guard.FlagTime, guard.FlagMemory)
 	}
 	if base == nil {
-		if base, err = library.BuiltIn(f.systemNamespace); err != nil {
+		base, err = library.BuiltIn(f.systemNamespace)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -69,7 +69,8 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	}
 	o.definitions.home = o.cluster.overrides.Context.Namespace
 	namespace := preview.Namespace{Enforced: o.definitions.home != ""}
-	if namespace.Name, err = o.cluster.namespace(); err != nil {
+	namespace.Name, err = o.cluster.namespace()
+	if err != nil {
 		return err
 	}
 	w, err := o.definitions.load(cmd, inspect.Remembering(reader))

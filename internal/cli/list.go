@@ -65,7 +65,8 @@ func (o *listOptions) run(cmd *cobra.Command) error {
 	}
 	namespace, place := metav1.NamespaceAll, "any namespace"
 	if !o.everywhere {
-		if namespace, err = o.cluster.namespace(); err != nil {
+		namespace, err = o.cluster.namespace()
+		if err != nil {
 			return err
 		}
 		place = "namespace " + namespace

@@ -73,7 +73,8 @@ func (o *joinOptions) run(cmd *cobra.Command, path string) error {
 	if err := members.CheckName(j.Name); err != nil {
 		return fmt.Errorf("%w; choose a name with --name", err)
 	}
-	if j.Access, err = kubeconfig.Access(o.overrides); err != nil {
+	j.Access, err = kubeconfig.Access(o.overrides)
+	if err != nil {
 		return err
 	}
 	registry, err := o.cluster.registry(cmd, o.systemNamespace)

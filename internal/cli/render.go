@@ -60,7 +60,8 @@ func (o *renderOptions) run(cmd *cobra.Command) error {
 		return usageError(cmd, err)
 	}
 	namespace := preview.Namespace{Enforced: o.cluster.overrides.Context.Namespace != ""}
-	if namespace.Name, err = o.cluster.offlineNamespace(); err != nil {
+	namespace.Name, err = o.cluster.offlineNamespace()
+	if err != nil {
 		return err
 	}
 	w, err := o.definitions.load(cmd, nil)
@@ -69,7 +70,8 @@ func (o *renderOptions) run(cmd *cobra.Command) error {
 	}
 	apps := preview.Read(o.files.read(cmd, w, namespace.Name), namespace, w.report)
 	previewer := &preview.Previewer{Library: w.library, Limits: w.limits, Report: w.report, ClusterVersion: clusterVersion}
-	if previewer.Evaluator, err = w.evaluator(cmd.Context()); err != nil {
+	previewer.Evaluator, err = w.evaluator(cmd.Context())
+	if err != nil {
 		return err
 	}
 	if o.members {

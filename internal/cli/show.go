@@ -109,12 +109,14 @@ func (o *showOptions) load(cmd *cobra.Command) (w *workspace, namespace string, 
 	var base client.Reader
 	findNamespace := o.cluster.offlineNamespace
 	if o.readsCluster(cmd) {
-		if base, err = o.cluster.client(); err != nil {
+		base, err = o.cluster.client()
+		if err != nil {
 			return nil, "", err
 		}
 		findNamespace = o.cluster.namespace
 	}
-	if namespace, err = findNamespace(); err != nil {
+	namespace, err = findNamespace()
+	if err != nil {
 		return nil, "", err
 	}
 	w, err = o.definitions.load(cmd, base)

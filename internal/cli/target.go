@@ -51,7 +51,8 @@ func (c *cluster) target(name string) (t target, err error) {
 	if strings.Contains(name, "/") {
 		return t, fmt.Errorf("%q is not the name of an Application; give its namespace with -n", name)
 	}
-	if t.client, err = c.client(); err != nil {
+	t.client, err = c.client()
+	if err != nil {
 		return t, err
 	}
 	t.key.Name = name
@@ -111,7 +112,8 @@ func (c *cluster) completeApplications(cmd *cobra.Command, args []string, prefix
 // completeFrom completes a flag from the Application that the command line names.
 func (c *cluster) completeFrom(values func(context.Context, *v1beta1.Application) []cobra.Completion) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		if c.hurry(); len(args) > 0 {
+		c.hurry()
+		if len(args) > 0 {
 			if t, err := c.target(args[0]); err == nil {
 				if app, err := t.get(cmd.Context()); err == nil {
 					return values(cmd.Context(), app), cobra.ShellCompDirectiveNoFileComp

@@ -117,7 +117,8 @@ func (s steering) run(cmd *cobra.Command, t target, step string) error {
 		case app.UID != first.UID || runKeyOf(app) != runKeyOf(first):
 			return errors.New("another run has started meanwhile; look at it and try again")
 		}
-		if remark, err = s.edit(cmd.Context(), t, app, step); err != nil {
+		remark, err = s.edit(cmd.Context(), t, app, step)
+		if err != nil {
 			return err
 		}
 		if equality.Semantic.DeepEqual(before.Status, app.Status) {

@@ -90,7 +90,8 @@ func post[Request, Response any](ctx context.Context, s *server, path string, se
 	if answer.StatusCode != http.StatusOK {
 		return fmt.Errorf("it answered with the status %d", answer.StatusCode)
 	}
-	if body, err = io.ReadAll(io.LimitReader(answer.Body, maxResponseBytes+1)); err != nil {
+	body, err = io.ReadAll(io.LimitReader(answer.Body, maxResponseBytes+1))
+	if err != nil {
 		return steadyCause(err, seconds)
 	}
 	if len(body) > maxResponseBytes {

@@ -114,7 +114,8 @@ func call[Request any](ctx context.Context, e *registered, h extensions.Extensio
 	if name, _, _ := strings.Cut(h.Name, "."); err == nil {
 		err = post(ctx, e.server, hooks.Hook(h.Hook).Path(name), h.TimeoutSeconds, request, &response)
 	}
-	switch e.slots.down.Store(err != nil && ctx.Err() == nil); {
+	e.slots.down.Store(err != nil && ctx.Err() == nil)
+	switch {
 	case err != nil && h.FailurePolicy == string(hooks.Ignore) && ctx.Err() == nil:
 		result = "ignored"
 		ctrl.LoggerFrom(ctx).Info("A handler has failed, and its failure policy is Ignore", "handler", h.Name, "cause", err.Error())

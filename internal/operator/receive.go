@@ -164,7 +164,8 @@ func (m Mover) restoreStatus(ctx context.Context, ref live.Ref, target *unstruct
 		}
 	}
 	if options := (metav1.UpdateOptions{FieldManager: moveManager}); err == nil {
-		if _, err = resource.UpdateStatus(ctx, target, options); apierrors.IsNotFound(err) { // the kind has no such subresource
+		_, err = resource.UpdateStatus(ctx, target, options)
+		if apierrors.IsNotFound(err) { // the kind has no such subresource
 			_, err = resource.Update(ctx, target, options)
 		}
 	}

@@ -73,7 +73,8 @@ func (s *State) Commit(ctx context.Context) (err error) {
 		return nil
 	}
 	next := s.stored.DeepCopy()
-	if s.DeepCopyInto(&next.Status); next.ResourceVersion != "" {
+	s.DeepCopyInto(&next.Status)
+	if next.ResourceVersion != "" {
 		err = s.records.Writer.Update(ctx, next)
 	} else if err = s.records.Writer.Create(ctx, next); apierrors.IsAlreadyExists(err) {
 		err = apierrors.NewConflict(extensions.GroupVersion.WithResource("applicationstates").GroupResource(), next.Name, err)

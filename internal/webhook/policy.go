@@ -40,7 +40,8 @@ func (a *admitter) checkPolicy(ctx context.Context, d *v1beta1.PolicyDefinition,
 	if d.Spec.Scope == render.ScopeApplication {
 		template += booleanConfigSwitch
 	}
-	if answer, err = a.inspect(ctx, template, v); answer != nil && answer.Invalid != "" {
+	answer, err = a.inspect(ctx, template, v)
+	if answer != nil && answer.Invalid != "" {
 		v.refuse(templatePath, "enabled must be a boolean: %s", answer.Invalid)
 	}
 	return err

@@ -51,7 +51,8 @@ func (c Conditions) Get(conditionType string) Condition {
 // Set keeps the time of the last transition unless the status changes.
 func (c *Conditions) Set(condition Condition) {
 	old := c.Get(condition.Type)
-	if condition.LastTransitionTime = old.LastTransitionTime; old.Status != condition.Status {
+	condition.LastTransitionTime = old.LastTransitionTime
+	if old.Status != condition.Status {
 		condition.LastTransitionTime = metav1.Now()
 	}
 	if i := c.index(condition.Type); i >= 0 {

@@ -80,7 +80,8 @@ func templateOf(object client.Object) (template, path string) {
 	view := catalog.View(object)
 	schematic, extension := view.Schematic, view.Extension
 	if legacy, ok := object.(*v1beta1.WorkloadDefinition); ok {
-		if extension = legacy.Spec.Extension; legacy.Spec.Schematic != nil {
+		extension = legacy.Spec.Extension
+		if legacy.Spec.Schematic != nil {
 			schematic = &legacy.Spec.Schematic.Schematic
 		}
 	}

@@ -108,7 +108,8 @@ func (k *Kubeconfig) addServer(a *Access, overrides Overrides) error {
 
 // endpointOf spells an address with its scheme and port, as KubeVela stores it. An error never quotes it, since it may hold a password.
 func endpointOf(what, address string) (string, error) {
-	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+	address = strings.TrimSpace(address)
+	if !strings.Contains(address, "://") {
 		address = "https://" + address
 	}
 	parsed, err := url.Parse(address)
@@ -132,7 +133,8 @@ func (k *Kubeconfig) addToken(a *Access, field, path string) error {
 		}
 		token = string(content)
 	}
-	switch token = strings.TrimSpace(token); {
+	token = strings.TrimSpace(token)
+	switch {
 	case token == "REDACTED":
 		return errors.New("the token is the word REDACTED; 'kubectl config view' prints it only with --raw")
 	case token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):

@@ -27,7 +27,8 @@ func (r *Registry) Detach(ctx context.Context, name string) error {
 		return err
 	}
 	// A run may have reached the cluster since the trackers were read.
-	if err = r.requireUnused(ctx, name); err == nil {
+	err = r.requireUnused(ctx, name)
+	if err == nil {
 		return nil
 	}
 	secret.ObjectMeta = metav1.ObjectMeta{
@@ -97,7 +98,8 @@ func (r *Registry) Abandon(ctx context.Context, name string) (Abandonment, error
 			return Abandonment{}, err
 		}
 	}
-	if err = r.complete(ctx, rec, name); err == nil {
+	err = r.complete(ctx, rec, name)
+	if err == nil {
 		err = rec.enact(ctx)
 	}
 	switch {

@@ -158,7 +158,8 @@ team/zstd:
 		rule := s.proxy.Fail(s, http.StatusForbidden, request("list", "resourcetrackers"))
 		s.requireRefusal(s.Detach(s.Context(), "eu"), "cannot tell")
 		_, err := s.Abandon(s.Context(), "eu")
-		if s.requireRefusal(err, "cannot tell"); !s.isJoined() {
+		s.requireRefusal(err, "cannot tell")
+		if !s.isJoined() {
 			s.Fatal("the Secret is gone")
 		}
 		rule.Lift()
@@ -211,7 +212,8 @@ team/zstd:
 				s.forgetTrackers() // as the controller now may
 			}
 			s.abandon()
-			if s.requireRecorded(large); len(s.parts()) != 2 {
+			s.requireRecorded(large)
+			if len(s.parts()) != 2 {
 				s.Errorf("the record has %d parts", len(s.parts()))
 			}
 		})

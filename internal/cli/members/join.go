@@ -53,7 +53,8 @@ func (r *Registry) Join(ctx context.Context, j Joining) (outcome Outcome, err er
 			return err
 		}
 		if answered == nil && !j.SkipCheck {
-			if answered, err = r.check(ctx, j); err != nil {
+			answered, err = r.check(ctx, j)
+			if err != nil {
 				return err
 			}
 		}
@@ -127,7 +128,8 @@ func (r *Registry) check(ctx context.Context, j Joining) (*version.Info, error) 
 	failure := fmt.Sprintf("%s: %v", j.Access.endpoint(), err)
 	if own != "" && own != j.Access.endpoint() {
 		secret.Data[cluster.KeyEndpoint] = []byte(own)
-		if answer, err = cluster.Probe(ctx, cluster.RegistrationOf(secret), r.FleetOptions); err == nil {
+		answer, err = cluster.Probe(ctx, cluster.RegistrationOf(secret), r.FleetOptions)
+		if err == nil {
 			r.Warn("the cluster was checked at %s, since the address that is stored fails from here: %s", own, failure)
 			return &answer, nil
 		}

@@ -101,7 +101,8 @@ func withoutValues(err error, file manifests.File) error {
 }
 
 func (k *Kubeconfig) choose(config *clientcmdv1.Config, name string) error {
-	if name = cmp.Or(name, config.CurrentContext); name == "" && len(config.Contexts) == 1 {
+	name = cmp.Or(name, config.CurrentContext)
+	if name == "" && len(config.Contexts) == 1 {
 		name = config.Contexts[0].Name
 	}
 	context, err := find("context", name, config.Contexts, func(c clientcmdv1.NamedContext) string { return c.Name })
@@ -126,7 +127,8 @@ func find[T any](kind, name string, all []T, nameOf func(T) string) (found T, _ 
 	var names []string
 	count := 0
 	for _, item := range all {
-		if names = append(names, nameOf(item)); nameOf(item) == name {
+		names = append(names, nameOf(item))
+		if nameOf(item) == name {
 			found, count = item, count+1
 		}
 	}

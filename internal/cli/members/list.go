@@ -49,7 +49,8 @@ func (r *Registry) List(ctx context.Context, local Cluster, selector labels.Sele
 	}
 	var probes sync.WaitGroup
 	for _, member := range registered {
-		if isRegistered[member.Name] = true; chosen(member.Name, member.Labels) {
+		isRegistered[member.Name] = true
+		if chosen(member.Name, member.Labels) {
 			c := clusterOf(member)
 			listed[c.Name] = c
 			probes.Go(func() { r.probe(ctx, member, c) })

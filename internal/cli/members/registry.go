@@ -141,7 +141,8 @@ func (r *Registry) Label(ctx context.Context, name string, edit LabelEdit) (chan
 			}
 			delete(after.Labels, key)
 		}
-		if changed = !maps.Equal(before.Labels, after.Labels); !changed {
+		changed = !maps.Equal(before.Labels, after.Labels)
+		if !changed {
 			return nil
 		}
 		return r.Client.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))

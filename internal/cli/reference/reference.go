@@ -58,7 +58,8 @@ func Describe(ctx context.Context, evaluator cueeval.Evaluator, definition *libr
 	if err != nil {
 		return page, err
 	}
-	if page.Parameters = parsed.Parameters(); parsed.AdditionalProperties != nil && len(parsed.Properties) == 0 {
+	page.Parameters = parsed.Parameters()
+	if parsed.AdditionalProperties != nil && len(parsed.Properties) == 0 {
 		page.Accepts = "map[string]" + parsed.AdditionalProperties.TypeName()
 	}
 	return page, nil

@@ -16,7 +16,8 @@ func (r *Report) Decode(doc *manifests.Document, into any, label func(path strin
 		return []string{""}
 	}
 	for _, m := range mismatches {
-		if r.AddMismatch(doc.At(m.Path), label(m.Path), m); m.Problem != "" {
+		r.AddMismatch(doc.At(m.Path), label(m.Path), m)
+		if m.Problem != "" {
 			wrong = append(wrong, m.Path)
 		}
 	}

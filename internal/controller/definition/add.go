@@ -80,7 +80,8 @@ func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, options Options) error {
 		deletions:   map[request]types.UID{},
 	}
 	for typ, list := range lists {
-		if r.definitions[typ], err = objcache.NewRecords(ctx, mgr.GetCache(), catalog.Blank(typ), list, client.ObjectKeyFromObject); err != nil {
+		r.definitions[typ], err = objcache.NewRecords(ctx, mgr.GetCache(), catalog.Blank(typ), list, client.ObjectKeyFromObject)
+		if err != nil {
 			return err
 		}
 	}

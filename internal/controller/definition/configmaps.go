@@ -120,7 +120,8 @@ func (p *pass) fill(configMap *corev1.ConfigMap, target schemaTarget, schema str
 
 // setList joins values into an annotation, which is absent if there are none.
 func setList(configMap *corev1.ConfigMap, key string, values []string) {
-	if delete(configMap.Annotations, key); len(values) > 0 {
+	delete(configMap.Annotations, key)
+	if len(values) > 0 {
 		metav1.SetMetaDataAnnotation(&configMap.ObjectMeta, key, strings.Join(values, ","))
 	}
 }

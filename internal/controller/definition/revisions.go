@@ -170,7 +170,8 @@ func (p *pass) asOwner() metav1.OwnerReference {
 func (p *pass) labelsWith(key, name string) map[string]string {
 	labels := map[string]string{}
 	maps.Copy(labels, p.definition.Object.GetLabels())
-	if delete(labels, key); len(name) <= validation.LabelValueMaxLength {
+	delete(labels, key)
+	if len(name) <= validation.LabelValueMaxLength {
 		labels[key] = name
 	}
 	return labels

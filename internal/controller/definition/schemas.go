@@ -30,7 +30,8 @@ func (p *pass) storeSchemas(ctx context.Context) error {
 	if schema == "" && err == nil {
 		schema, err = p.schemaOf(ctx, p.definition)
 	}
-	if p.evaluating = p.waitsFor(err); p.evaluating {
+	p.evaluating = p.waitsFor(err)
+	if p.evaluating {
 		return nil
 	}
 	if _, none := errors.AsType[*noSchemaError](err); none {
@@ -77,7 +78,8 @@ func (p *pass) restoreOlderSchemas(ctx context.Context) error {
 		stored, err := p.cachedConfigMap(ctx, target)
 		if err == nil && stored == nil && revision != p.current {
 			var schema string
-			if schema, err = p.schemaOf(ctx, held); err == nil {
+			schema, err = p.schemaOf(ctx, held)
+			if err == nil {
 				err = p.storeSchema(ctx, target, schema)
 			}
 		}

@@ -58,7 +58,8 @@ func firstItem(tokens hclsyntax.Tokens) hclsyntax.Tokens {
 		case hclsyntax.TokenOBrace:
 			depth++
 		case hclsyntax.TokenCBrace:
-			if depth--; depth <= 0 {
+			depth--
+			if depth <= 0 {
 				return tokens[:i+1]
 			}
 		case hclsyntax.TokenNewline, hclsyntax.TokenComment:

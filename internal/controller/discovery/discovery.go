@@ -98,7 +98,8 @@ func newReconciler(mgr ctrl.Manager, registry *lifecycle.Registry, options Optio
 // Add registers the controller with a manager.
 func Add(mgr ctrl.Manager, registry *lifecycle.Registry, options Options) (err error) {
 	r := newReconciler(mgr, registry, options)
-	if r.secrets, err = external.NewSecretFollower(mgr); err != nil {
+	r.secrets, err = external.NewSecretFollower(mgr)
+	if err != nil {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).Named(Name).WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
@@ -127,7 +128,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 // discover stores the outcome, be it a failure or not.
 func (r *reconciler) discover(ctx context.Context, object *extensions.RuntimeExtension, seen external.Seen) (failure, err error) {
 	stored := object.Status.DeepCopy()
-	if failure = lifecycle.Discover(ctx, r.server, object, seen); errors.Is(ctx.Err(), context.Canceled) {
+	failure = lifecycle.Discover(ctx, r.server, object, seen)
+	if errors.Is(ctx.Err(), context.Canceled) {
 		return failure, nil // the process is stopping
 	}
 	if !equality.Semantic.DeepEqual(stored, &object.Status) {

@@ -52,7 +52,8 @@ func forEach(ctx context.Context, fleet *cluster.Fleet, work func(ctx context.Co
 		workers = make(map[string]worker, len(all))
 		for _, member := range all {
 			w, running := former[member.Name]
-			if delete(former, member.Name); !running {
+			delete(former, member.Name)
+			if !running {
 				own, stop := context.WithCancel(ctx)
 				w = worker{stop, newBell()}
 				go work(own, member.Name, w.news)

@@ -59,11 +59,13 @@ func (m *meter) measure(ctx context.Context, name string) (r reading, _ error) {
 		return r, err
 	}
 	nodes, err := core.Nodes().List(ctx, metav1.ListOptions{ResourceVersion: "0"}) // from the server's cache
-	if r.connected = err == nil || apierrors.IsForbidden(err); err != nil {
+	r.connected = err == nil || apierrors.IsForbidden(err)
+	if err != nil {
 		return r, fmt.Errorf("listing nodes: %w", err)
 	}
 	r.nodes = sum(nodes.Items)
-	if r.usage, err = usageOf(ctx, core.RESTClient()); err != nil && !apierrors.IsNotFound(err) {
+	r.usage, err = usageOf(ctx, core.RESTClient())
+	if err != nil && !apierrors.IsNotFound(err) {
 		return r, fmt.Errorf("reading %s: %w", nodeUsagePath, err)
 	}
 	return r, nil

@@ -82,7 +82,8 @@ func Add(mgr ctrl.Manager, index *operator.Index, fleet *cluster.Fleet, options 
 		options:      options, index: index, server: mgr.GetAPIReader(), cache: mgr.GetCache(),
 		hub: &cluster.Connection{Config: mgr.GetConfig(), HTTP: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper()},
 	}
-	if s.clusters, err = objcache.NewCluster(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper()); err != nil {
+	s.clusters, err = objcache.NewCluster(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetRESTMapper())
+	if err != nil {
 		return err
 	}
 	s.clusters.Reach(fleet)

@@ -61,7 +61,8 @@ func (p *pass) describe(ctx context.Context, app *v1beta1.Application) error {
 		policy("shared-resource", `{"rules":[{`+lasting+`}]}`),
 	}}
 	metav1.SetMetaDataLabel(&app.ObjectMeta, extensions.LabelOperator, p.registration.Name)
-	if delete(app.Annotations, oam.AnnotationServiceAccount); install.ServiceAccountName != "" {
+	delete(app.Annotations, oam.AnnotationServiceAccount)
+	if install.ServiceAccountName != "" {
 		metav1.SetMetaDataAnnotation(&app.ObjectMeta, oam.AnnotationServiceAccount, install.ServiceAccountName)
 	}
 	if p.options.Authors == nil {

@@ -88,13 +88,15 @@ func (p *pass) act(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if p.app, err = p.readApplication(ctx); err != nil {
+	p.app, err = p.readApplication(ctx)
+	if err != nil {
 		return err
 	}
 	if p.clusters.Fleet().IsAbandoned(p.object.Spec.Cluster) {
 		return p.uninstall(ctx) // its Application lets go of what is there
 	}
-	if p.registration = all.Named(p.object.Spec.Registration); p.registration == nil {
+	p.registration = all.Named(p.object.Spec.Registration)
+	if p.registration == nil {
 		if p.app == nil && p.object.DeletionTimestamp != nil {
 			return p.remove(ctx)
 		}
@@ -177,7 +179,8 @@ func (p *pass) set(condition string, status metav1.ConditionStatus, reason, mess
 }
 
 func (p *pass) commit(ctx context.Context) error {
-	if recordMetrics(p.object); equality.Semantic.DeepEqual(p.stored, &p.object.Status) {
+	recordMetrics(p.object)
+	if equality.Semantic.DeepEqual(p.stored, &p.object.Status) {
 		return nil
 	}
 	ctx, cancel := external.CommitContext(ctx)

@@ -48,7 +48,8 @@ func (r registrations) Reconcile(ctx context.Context, request ctrl.Request) (ctr
 	if refusal != nil {
 		accepted.Status, accepted.Severity, accepted.Reason, accepted.Message = metav1.ConditionFalse, refusal.Severity(), refusal.Reason, refusal.Message
 	}
-	if object.Status.Conditions.Set(accepted); !equality.Semantic.DeepEqual(stored, &object.Status) {
+	object.Status.Conditions.Set(accepted)
+	if !equality.Semantic.DeepEqual(stored, &object.Status) {
 		err = r.Client.Status().Update(ctx, object)
 	}
 	if err == nil && refusal == nil && object.Spec.Policy == extensions.InstallAlways {

@@ -43,10 +43,12 @@ type kindState struct {
 }
 
 func (p *pass) survey(ctx context.Context) (err error) {
-	if p.connection, err = p.connect(p.object.Spec.Cluster); err != nil {
+	p.connection, err = p.connect(p.object.Spec.Cluster)
+	if err != nil {
 		return err
 	}
-	if p.objects, err = dynamic.NewForConfigAndClient(p.connection.Config, p.connection.HTTP); err != nil {
+	p.objects, err = dynamic.NewForConfigAndClient(p.connection.Config, p.connection.HTTP)
+	if err != nil {
 		return err
 	}
 	for _, resource := range p.registration.Spec.Resources {
@@ -110,7 +112,8 @@ func (p *pass) judgeRequired(ctx context.Context) {
 		}
 		key := kindOn{p.object.Spec.Cluster, state.kind}
 		watch := p.watches.open(p.object.Name, p.registration.Generation, key, state, p.connection, p.objects)
-		if watched = append(watched, key); watch.informer.HasSynced() {
+		watched = append(watched, key)
+		if watch.informer.HasSynced() {
 			for _, object := range watch.informer.GetStore().List() {
 				p.noteUse(inUse, object.(*unstructured.Unstructured))
 			}
@@ -171,7 +174,8 @@ func (p *pass) recountRequired(ctx context.Context) {
 }
 
 func (p *pass) markKinds(ctx context.Context) (err error) {
-	if ctx, err = p.asTrusted(ctx); err != nil {
+	ctx, err = p.asTrusted(ctx)
+	if err != nil {
 		return err
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, annotationLeftBy, p.object.Spec.Registration)

@@ -58,11 +58,13 @@ func (s *saver) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resul
 		s.polls.Forget(request.NamespacedName)
 		return external.Result(0, err)
 	}
-	if p.all, err = s.index.All(ctx); err != nil {
+	p.all, err = s.index.All(ctx)
+	if err != nil {
 		return ctrl.Result{}, err
 	}
 	// The state comes first, so that whatever is saved is newer than it, and no entry is older than the trackers.
-	if p.State, err = (operator.Records{Reader: s.server, Writer: s.Client, Key: s.options.Key}).StateOf(ctx, app); err != nil {
+	p.State, err = (operator.Records{Reader: s.server, Writer: s.Client, Key: s.options.Key}).StateOf(ctx, app)
+	if err != nil {
 		return ctrl.Result{}, err
 	}
 	ledger, err := tracker.Read(ctx, s.server, s.clusters, app, s.options.DecompressedBytes)
@@ -70,7 +72,8 @@ func (s *saver) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resul
 		return ctrl.Result{}, err
 	}
 	tracked, before := ledger.Refs(), p.Conditions.Get(extensions.ConditionStateSaved)
-	if p.identity, err = s.identityOf(ctx, app, ledger); err != nil {
+	p.identity, err = s.identityOf(ctx, app, ledger)
+	if err != nil {
 		return ctrl.Result{}, err
 	}
 	var failure *external.Error
@@ -127,7 +130,8 @@ func (p *saving) save(ctx context.Context, ref live.Ref) error {
 			return nil
 		}
 	}
-	if err = p.Save(ctx, cluster, name, payload); err == nil {
+	err = p.Save(ctx, cluster, name, payload)
+	if err == nil {
 		err = p.Commit(ctx)
 	}
 	countSave(err)

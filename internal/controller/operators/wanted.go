@@ -41,7 +41,8 @@ func (p *pass) judgeWanted(ctx context.Context, search bool) (err error) {
 		}
 	}
 	if len(witnesses) == 0 && (search || !p.object.Is(extensions.ConditionWanted, no)) {
-		if witnesses, err = p.searchTrackers(ctx); err != nil {
+		witnesses, err = p.searchTrackers(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -49,7 +50,8 @@ func (p *pass) judgeWanted(ctx context.Context, search bool) (err error) {
 		status := p.object.Status.DeepCopy()
 		p.object.Spec.WantedBy = witnesses
 		err := p.Client.Update(ctx, p.object)
-		if p.object.Status = *status; err != nil {
+		p.object.Status = *status
+		if err != nil {
 			return external.Written(err)
 		}
 	}
@@ -110,7 +112,8 @@ func (s *shared) eachTracker(ctx context.Context, see func(owner client.ObjectKe
 				return nil
 			}
 		}
-		if next = page.Continue; next == "" {
+		next = page.Continue
+		if next == "" {
 			return nil
 		}
 	}

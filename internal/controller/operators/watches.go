@@ -94,7 +94,8 @@ func (w *watches) open(user string, generation int64, key kindOn, state kindStat
 	defer w.mu.Unlock()
 	users := map[string]int64{}
 	if old := w.byKind[key]; old != nil {
-		if users = old.users; users[user] == generation && old.through == through && old.of.uid == state.uid && old.of.resource == state.resource {
+		users = old.users
+		if users[user] == generation && old.through == through && old.of.uid == state.uid && old.of.resource == state.resource {
 			return old
 		}
 		old.stop()

@@ -69,10 +69,12 @@ func Add(mgr ctrl.Manager, roster *shard.Roster, options Options) error {
 	free := rest.CopyConfig(mgr.GetConfig())
 	free.QPS, free.RateLimiter = -1, nil
 	direct := client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()}
-	if s.limited, err = client.New(mgr.GetConfig(), direct); err != nil {
+	s.limited, err = client.New(mgr.GetConfig(), direct)
+	if err != nil {
 		return err
 	}
-	if s.unlimited, err = client.New(free, direct); err != nil {
+	s.unlimited, err = client.New(free, direct)
+	if err != nil {
 		return err
 	}
 	c, err := controller.New(Name, mgr, controller.Options{

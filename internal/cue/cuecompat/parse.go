@@ -75,7 +75,8 @@ func parseNames(filename, source string) (*ast.File, error) {
 		if restore.Replace(source) != source {
 			continue
 		}
-		if file, err = parser.ParseFile(filename, newKeywords.ReplaceAllStringFunc(source, disguise), parser.ParseComments); err == nil {
+		file, err = parser.ParseFile(filename, newKeywords.ReplaceAllStringFunc(source, disguise), parser.ParseComments)
+		if err == nil {
 			replaceText(file, restore)
 		}
 		break

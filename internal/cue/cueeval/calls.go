@@ -67,7 +67,8 @@ func (s callSearch) packageCalls() error {
 		if err != nil {
 			return err
 		}
-		if pending = append(pending, call); s.program.calls != independentCalls {
+		pending = append(pending, call)
+		if s.program.calls != independentCalls {
 			break
 		}
 	}

@@ -24,7 +24,8 @@ func withResults(v cue.Value, results []Result) (cue.Value, error) {
 		if err != nil {
 			return v, fmt.Errorf("the result of %s: %w", result.Site, err)
 		}
-		if fillings[i] = (filling{result.Site.Path, node.UnifyWith(top, sourceName)}); result.Site.Field != "" {
+		fillings[i] = (filling{result.Site.Path, node.UnifyWith(top, sourceName)})
+		if result.Site.Field != "" {
 			fillings[i].value = top.FillPath(cue.MakePath(cue.Str(result.Site.Field)), fillings[i].value)
 		}
 	}

@@ -22,7 +22,8 @@ func converse(t *testing.T, req ComponentRequest, secret bool) (calls string, an
 		if err != nil {
 			t.Fatal(err)
 		}
-		if answer = overTheWire(t, answer); answer.Call == nil {
+		answer = overTheWire(t, answer)
+		if answer.Call == nil {
 			return strings.Join(rounds, " | "), answer
 		}
 		var paths []string

@@ -76,7 +76,8 @@ func newProgram(source string, d Dialect) *program {
 		source: source, usage: usageOf(file), referenced: referencesIn(file).Field(parameterField), calls: callPatternOf(file, d),
 	}
 	// The parser binds names, so it has to see the data fields, which a template need not declare.
-	if file, err = parse(source + "\n\n" + contextField + ": _\n" + parameterField + ": _\n"); err != nil {
+	file, err = parse(source + "\n\n" + contextField + ": _\n" + parameterField + ": _\n")
+	if err != nil {
 		return &program{err: err}
 	}
 	traitpatch.LiftDirectives(file)

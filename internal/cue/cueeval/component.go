@@ -82,7 +82,8 @@ func (r *componentRun) runComponent(p *program, data Data, switchable bool) erro
 }
 
 func (r *componentRun) runTrait(p *program, data Data) (err error) {
-	if data.Context, err = r.traitContext(p.usage.Context, data.Context); err != nil {
+	data.Context, err = r.traitContext(p.usage.Context, data.Context)
+	if err != nil {
 		return err
 	}
 	e, err := r.evaluateTemplate(p, data)
@@ -117,11 +118,13 @@ func (r *componentRun) traitContext(reads *Reads, given map[string]json.RawMessa
 	maps.Copy(context, given)
 	if output := reads.Field("output").Select(r.workload.Object); output != nil {
 		var err error
-		if context["output"], err = overlay(output, given["output"]); err != nil {
+		context["output"], err = overlay(output, given["output"])
+		if err != nil {
 			return nil, fmt.Errorf("context.output: %w", err)
 		}
 	}
-	if reads = reads.Field("outputs"); reads != nil && len(r.outputs) > 0 {
+	reads = reads.Field("outputs")
+	if reads != nil && len(r.outputs) > 0 {
 		objects := map[string]json.RawMessage{}
 		for _, o := range r.outputs {
 			objects[o.Key] = o.Object
@@ -187,7 +190,8 @@ func (r *componentRun) resolveCalls(e *evaluation) error {
 	results := slices.DeleteFunc(slices.Clone(r.results), func(result Result) bool { return result.Site.Trait != r.trait })
 	r.secret = r.secret || slices.ContainsFunc(results, func(result Result) bool { return result.Secret })
 	var err error
-	if e.value, err = withResults(e.value, results); err != nil {
+	e.value, err = withResults(e.value, results)
+	if err != nil {
 		return err
 	}
 	search := newCallSearch(*e, r.trait, results)

@@ -33,7 +33,8 @@ func evaluate(t *testing.T, component Template, traits ...Template) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if answer = overTheWire(t, answer); answer.Failure != nil {
+	answer = overTheWire(t, answer)
+	if answer.Failure != nil {
 		return fmt.Sprintf("%d: %s", answer.Failure.Trait, answer.Failure.Message)
 	}
 	summary := string(answer.Workload)

@@ -44,7 +44,8 @@ func (e evaluation) explainIncomplete(err error) *fault {
 			missing = append(missing, formatPath(path))
 		}
 	}
-	if missing = slices.Compact(missing); len(missing) > 0 {
+	missing = slices.Compact(missing)
+	if len(missing) > 0 {
 		f := plainFault(strings.Join(missing[:min(len(missing), maxMissing)], ", ") + ": required")
 		f.field, f.incomplete = missing[0], true
 		return f

@@ -60,7 +60,8 @@ func (p *inProcess) Schema(ctx context.Context, req SchemaRequest) (answer Schem
 	if panicked := p.with(func(c *compiler) { answer = checkTemplate(c, req.Template) }); panicked != nil {
 		answer.Invalid = oneLine(fmt.Sprintf("CUE crashed on this template: %v", panicked))
 	}
-	if answer.OpenAPI, err = parameterSchema(req.Template); err != nil {
+	answer.OpenAPI, err = parameterSchema(req.Template)
+	if err != nil {
 		answer.Problem = oneLine(err.Error())
 	}
 	return answer, nil

@@ -44,7 +44,8 @@ func (r *Reads) Select(data json.RawMessage) json.RawMessage {
 func (r *Reads) SelectFields(fields map[string]json.RawMessage) map[string]json.RawMessage {
 	selected := map[string]json.RawMessage{}
 	for name, value := range fields {
-		if value = r.Field(name).Select(value); value != nil {
+		value = r.Field(name).Select(value)
+		if value != nil {
 			selected[name] = value
 		}
 	}

@@ -56,7 +56,8 @@ func recall[Request any, Answer interface{ size() int }](
 	if answer, ok := cache.get(key); ok {
 		return answer, nil
 	}
-	if answer, err = ask(ctx, req); err == nil {
+	answer, err = ask(ctx, req)
+	if err == nil {
 		cache.add(key, answer, answer.size())
 	}
 	return answer, err

@@ -91,7 +91,8 @@ func parameterSchema(t Template) (openAPI json.RawMessage, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if openAPI, err = schema.Generate(isolated); err != nil {
+	openAPI, err = schema.Generate(isolated)
+	if err != nil {
 		return nil, errors.New(describeError(err))
 	}
 	return openAPI, nil

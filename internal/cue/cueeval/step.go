@@ -36,7 +36,8 @@ func answerStep(c *compiler, req StepRequest) StepAnswer {
 
 func evaluateStep(p *program, req StepRequest) (e evaluation, err error) {
 	e = evaluation{program: p, parameter: req.Template.Parameter}
-	if e.value, err = p.evaluate(req.Template.Data); err != nil {
+	e.value, err = p.evaluate(req.Template.Data)
+	if err != nil {
 		f := asFault(err)
 		f.discreet = f.message // compiling sees no data
 		return e, f
@@ -85,7 +86,8 @@ func (e evaluation) nextStepCall(results []Result) (answer StepAnswer, err error
 func (s callSearch) stepInputs(found foundCall) (params json.RawMessage, hasPatch bool, err error) {
 	inputs, name := found.value, formatPath(pathParts(found.path))
 	if !isFlat(found.provider) {
-		if inputs, name = lookup(inputs, paramsField), name+"."+paramsField; !inputs.Exists() {
+		inputs, name = lookup(inputs, paramsField), name+"."+paramsField
+		if !inputs.Exists() {
 			return nil, false, nil
 		}
 	}
@@ -103,7 +105,8 @@ func (s callSearch) stepInputs(found foundCall) (params json.RawMessage, hasPatc
 	fields := map[string]json.RawMessage{}
 	for all.Next() {
 		if field := all.Selector().Unquoted(); field != patchField {
-			if fields[field], err = s.inputs(all.Value(), name+"."+field); err != nil {
+			fields[field], err = s.inputs(all.Value(), name+"."+field)
+			if err != nil {
 				return nil, true, err
 			}
 		}

@@ -18,8 +18,10 @@ func (e evaluation) report(req StepReport, secret bool) (answer StepAnswer) {
 	for _, text := range req.Expressions {
 		var value Value
 		var err error
-		if value.JSON, err = e.expression(text); err != nil {
-			if value.Problem = oneLine(err.Error()); secret {
+		value.JSON, err = e.expression(text)
+		if err != nil {
+			value.Problem = oneLine(err.Error())
+			if secret {
 				value.Problem = "it has no value" + withheld
 			}
 		}
@@ -27,7 +29,8 @@ func (e evaluation) report(req StepReport, secret bool) (answer StepAnswer) {
 	}
 	if req.Dump {
 		text, err := format.Node(e.value.Syntax(cue.Final(), cue.ErrorsAsValues(true), cue.Definitions(true), cue.Hidden(true)))
-		if answer.Dump = string(text); err != nil {
+		answer.Dump = string(text)
+		if err != nil {
 			answer.Dump = "// " + oneLine(err.Error())
 		}
 	}

@@ -131,7 +131,8 @@ func (c *child) advance(x *exchange, deadline time.Time) error {
 	}
 	if len(x.unsent) > 0 {
 		n, err := c.requests.Write(x.unsent)
-		if x.unsent = x.unsent[n:]; err != nil {
+		x.unsent = x.unsent[n:]
+		if err != nil {
 			return err
 		}
 	}

@@ -91,7 +91,8 @@ func (l *lane) enqueue(j *job, c *child) (result outcome, adopted bool) {
 	} else if len(j.frame) > l.room {
 		return after(queue[len(queue)-1]), false
 	}
-	if adopted = len(l.jobs) == 0; adopted {
+	adopted = len(l.jobs) == 0
+	if adopted {
 		l.adopted = c
 	}
 	j.done = make(chan struct{})
@@ -130,7 +131,8 @@ func (l *lane) finish(j *job, result outcome) {
 	defer l.mu.Unlock()
 	template := l.turns[0]
 	l.turns = l.turns[1:]
-	if l.queues[template] = slices.Delete(l.queues[template], 0, 1); len(l.queues[template]) > 0 {
+	l.queues[template] = slices.Delete(l.queues[template], 0, 1)
+	if len(l.queues[template]) > 0 {
 		l.turns = append(l.turns, template)
 	} else {
 		delete(l.queues, template)

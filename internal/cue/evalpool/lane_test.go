@@ -53,7 +53,8 @@ func TestTheLanesMemoryIsReservedOnlyWhileItWorks(t *testing.T) {
 	got := [3]int64{<-reserved, <-reserved}
 	g.open()
 	waitDone(t, slow)
-	if got[2] = <-reserved; got != [3]int64{256 << 20, 512 << 20, 256 << 20} {
+	got[2] = <-reserved
+	if got != [3]int64{256 << 20, 512 << 20, 256 << 20} {
 		t.Errorf("reserved %d in turn, want two shares, then the lane's limit as well, then two shares", got)
 	}
 }

@@ -154,7 +154,8 @@ func (p *Pool) attempt(j *job, c *child, start func() (*child, error), judge fun
 	for last := false; ; last = true {
 		var result outcome
 		if c == nil {
-			if c, result.err = start(); result.err != nil {
+			c, result.err = start()
+			if result.err != nil {
 				return nil, outcome{err: fmt.Errorf("starting an evaluator: %w", result.err)}
 			}
 		}
@@ -248,7 +249,8 @@ func (p *Pool) driveLane() {
 		if j == nil {
 			return
 		}
-		if p.reserve(p.plan.Memory); c != nil {
+		p.reserve(p.plan.Memory)
+		if c != nil {
 			c.widen()
 		}
 		c, result := p.attempt(j, c, start, p.judgeSlow)

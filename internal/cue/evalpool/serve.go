@@ -54,7 +54,8 @@ func Serve(args []string, e cueeval.Evaluator, charts Charts) error {
 	var body []byte
 	for {
 		var err error
-		if body, err = readBody(requests, body); err != nil {
+		body, err = readBody(requests, body)
+		if err != nil {
 			return fmt.Errorf("reading a request: %w", err)
 		}
 		frame, err := encodeFrame(answer(e, charts, body))

@@ -99,7 +99,8 @@ func conform(s map[string]any) {
 		}
 		delete(s, "additionalItems")
 		s["items"] = map[string]any{"anyOf": positions}
-		if positions = slices.CompactFunc(slices.Clone(positions), reflect.DeepEqual); len(positions) == 1 {
+		positions = slices.CompactFunc(slices.Clone(positions), reflect.DeepEqual)
+		if len(positions) == 1 {
 			s["items"] = positions[0]
 		}
 	}

@@ -38,7 +38,8 @@ var typeNames = map[cue.Kind]string{
 
 func (o *outliner) schema(v cue.Value, depth int) map[string]any {
 	s := map[string]any{}
-	if o.count++; o.count > maxOutlined || depth > maxOutlineDepth {
+	o.count++
+	if o.count > maxOutlined || depth > maxOutlineDepth {
 		o.endless = true
 		return s
 	}

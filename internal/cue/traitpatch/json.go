@@ -136,7 +136,8 @@ func (n *Node) appendObject(b []byte) (_ []byte, err *IncompleteError) {
 		if len(b) > start {
 			b = append(b, ',')
 		}
-		if b, err = f.node.appendJSON(append(appendString(b, f.name), ':')); err != nil {
+		b, err = f.node.appendJSON(append(appendString(b, f.name), ':'))
+		if err != nil {
 			err.Path = underField(f.name, err.Path)
 			return nil, err
 		}
@@ -150,7 +151,8 @@ func (n *Node) appendList(b []byte) (_ []byte, err *IncompleteError) {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		if b, err = item.appendJSON(b); err != nil {
+		b, err = item.appendJSON(b)
+		if err != nil {
 			err.Path = underIndex(i, err.Path)
 			return nil, err
 		}

@@ -43,7 +43,8 @@ func mergeByPosition(base, patch *Node, key string) (*Node, *conflictError) {
 		case p == nil:
 			merged.items[i] = b
 		default:
-			if merged.items[i], err = merge(b, p, directives{key: key}); err != nil {
+			merged.items[i], err = merge(b, p, directives{key: key})
+			if err != nil {
 				err.path = underIndex(i, err.path)
 				return nil, err
 			}

@@ -91,7 +91,8 @@ func readList(v cue.Value, items *cue.Iterator, withDirectives bool) *Node {
 	for items.Next() {
 		n.items = append(n.items, read(items.Value(), withDirectives))
 	}
-	if n.open = v.Allows(cue.AnyIndex); n.open {
+	n.open = v.Allows(cue.AnyIndex)
+	if n.open {
 		if rest := v.LookupPath(cue.MakePath(cue.AnyIndex)); rest.Exists() && rest.IncompleteKind() != cue.TopKind {
 			n.rest = &Node{kind: kindDeferred, value: rest}
 		}

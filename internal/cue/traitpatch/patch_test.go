@@ -32,7 +32,8 @@ func patched(t rapid.TB, base string, patches ...string) (json.RawMessage, error
 	node := traitpatch.FromValue(compile(t, "output: {"+base+"}").LookupPath(cue.ParsePath("output")))
 	for _, patch := range patches {
 		var err error
-		if node, err = traitpatch.Apply(node, compile(t, patch).LookupPath(cue.ParsePath("patch"))); err != nil {
+		node, err = traitpatch.Apply(node, compile(t, patch).LookupPath(cue.ParsePath("patch")))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -107,7 +107,8 @@ func (c *cache) get(ctx context.Context, d download, options CacheOptions) ([]by
 func (c *cache) find(key digest, lifetime time.Duration, fetch func() ([]byte, error)) (entry *cached, started bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if entry = c.entries[key]; entry != nil {
+	entry = c.entries[key]
+	if entry != nil {
 		age := time.Since(entry.arrived)
 		if entry.arrived.IsZero() || entry.used.IsZero() && age < pickUpTime || entry.err == nil && age < lifetime {
 			return entry, false

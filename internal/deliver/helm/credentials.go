@@ -45,7 +45,8 @@ func (r request) credentials(ctx context.Context, read Reader, at *url.URL) (c c
 		return c, fmt.Errorf("%s does not exist", ref)
 	}
 	var secret corev1.Secret
-	if err = json.Unmarshal(object.JSON, &secret); err == nil {
+	err = json.Unmarshal(object.JSON, &secret)
+	if err == nil {
 		c, err = credentialsIn(&secret, at.Host)
 	}
 	if err == nil {
@@ -93,7 +94,8 @@ func dockerLogin(config []byte, host string) (c credentials, err error) {
 	}
 	pair, err := base64.StdEncoding.DecodeString(entry.Auth)
 	var found bool
-	if c.Username, c.Password, found = strings.Cut(string(pair), ":"); err != nil || !found {
+	c.Username, c.Password, found = strings.Cut(string(pair), ":")
+	if err != nil || !found {
 		return c, fmt.Errorf("the auth of its entry for %s is not the base64 of user:password", host)
 	}
 	return c, nil
@@ -134,7 +136,8 @@ func (c credentials) transport() (*http.Transport, error) {
 	config := &tls.Config{InsecureSkipVerify: c.SkipVerify}
 	if c.CA != "" {
 		// An index or a registry may send us on to a public host.
-		if config.RootCAs, _ = x509.SystemCertPool(); config.RootCAs == nil {
+		config.RootCAs, _ = x509.SystemCertPool()
+		if config.RootCAs == nil {
 			config.RootCAs = x509.NewCertPool()
 		}
 		if !config.RootCAs.AppendCertsFromPEM([]byte(c.CA)) {
@@ -160,7 +163,8 @@ type authorizing struct {
 
 func (a authorizing) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.URL.Host == a.origin.Host && (req.URL.Scheme == a.origin.Scheme || req.URL.Scheme == "https") {
-		if req = req.Clone(req.Context()); a.Token != "" {
+		req = req.Clone(req.Context())
+		if a.Token != "" {
 			req.Header.Set("Authorization", "Bearer "+a.Token)
 		} else if a.Username != "" || a.Password != "" {
 			req.SetBasicAuth(a.Username, a.Password)

@@ -26,7 +26,8 @@ type location struct {
 }
 
 func (s Source) locate() (at location, err error) {
-	if at.version = s.Version; at.version == "latest" && !strings.HasPrefix(s.Source, schemeOCI+"://") {
+	at.version = s.Version
+	if at.version == "latest" && !strings.HasPrefix(s.Source, schemeOCI+"://") {
 		at.version = ""
 	}
 	field, address := "chart.source", s.Source

@@ -56,7 +56,8 @@ func fetch(t *testing.T, c *cache, limits Limits, params string, login *corev1.S
 	t.Helper()
 	req, d := requestOf(t, params), download{limits: limits}
 	var err error
-	if d.location, err = req.Chart.locate(); err == nil {
+	d.location, err = req.Chart.locate()
+	if err == nil {
 		d.credentials, err = req.credentials(t.Context(), holding(map[string]any{"Secret shop/login": login}), d.url)
 	}
 	for err == nil {

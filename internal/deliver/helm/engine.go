@@ -90,7 +90,8 @@ func (j job) run(lookups *lookups) (out outcome, err error) {
 		return out, err
 	}
 	// Before the templates run, since they can change what they are given.
-	if out.Chart, err = json.Marshal(loaded); err != nil {
+	out.Chart, err = json.Marshal(loaded)
+	if err != nil {
 		return out, err
 	}
 	files, err := engine.Engine{CustomTemplateFuncs: template.FuncMap{"lookup": lookups.get}}.RenderWithContext(context.Background(), loaded, top)

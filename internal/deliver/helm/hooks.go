@@ -49,7 +49,8 @@ func (r *Record) Hooks() (before, after []Hook, err error) {
 	if r.Notes.Upgrade {
 		first, last = releasev1.HookPreUpgrade, releasev1.HookPostUpgrade
 	}
-	if before, err = r.hooksOf(first, r.Notes.Attempt, r.Info.LastDeployed); err == nil {
+	before, err = r.hooksOf(first, r.Notes.Attempt, r.Info.LastDeployed)
+	if err == nil {
 		after, err = r.hooksOf(last, r.Notes.Attempt, r.Info.LastDeployed)
 	}
 	return before, after, err

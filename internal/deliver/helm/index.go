@@ -49,7 +49,8 @@ func entriesOf(index []byte, name string) ([]indexEntry, error) {
 		return whole.Entries[name], nil
 	}
 	if len(index) > wholeIndexBytes {
-		if index = cutTo(index, name); len(index) > 2*wholeIndexBytes {
+		index = cutTo(index, name)
+		if len(index) > 2*wholeIndexBytes {
 			return nil, fmt.Errorf("it has more than %d bytes on this chart", 2*wholeIndexBytes)
 		}
 	}

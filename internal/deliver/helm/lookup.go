@@ -69,13 +69,15 @@ func (r *Renderer) answer(ctx context.Context, cluster string, j *job, open []lo
 	}
 	for _, l := range open {
 		var err error
-		if l.Found, err = r.find(ctx, l.in(cluster), room); err != nil && !meta.IsNoMatchError(err) && !apierrors.IsNotFound(err) {
+		l.Found, err = r.find(ctx, l.in(cluster), room)
+		if err != nil && !meta.IsNoMatchError(err) && !apierrors.IsNotFound(err) {
 			if j.Sensitive {
 				return fmt.Errorf("a lookup failed: %s%s", apierrors.ReasonForError(err), withheld)
 			}
 			return fmt.Errorf("looking up %s: %w", l.in(cluster), err)
 		}
-		if room -= len(l.Found); room < 0 {
+		room -= len(l.Found)
+		if room < 0 {
 			return errLookupsTooLarge
 		}
 		j.Lookups, j.Sensitive = append(j.Lookups, l), j.Sensitive || l.Found != nil && l.in(cluster).IsSecret()
@@ -104,7 +106,8 @@ func (r *Renderer) find(ctx context.Context, ref live.Ref, room int) (json.RawMe
 	items := []json.RawMessage{}
 	list, err := objcache.ListPages(ctx, resource, metav1.ListOptions{}, func(object *unstructured.Unstructured) error {
 		item, err := encode(object)
-		if room -= len(item); room < 0 {
+		room -= len(item)
+		if room < 0 {
 			return errLookupsTooLarge
 		}
 		items = append(items, item)

@@ -52,7 +52,8 @@ func parse(manifest string) (objects []*unstructured.Unstructured, err error) {
 		for _, item := range items {
 			dropNulls(item)
 			object := &unstructured.Unstructured{}
-			if object.Object, _ = item.(map[string]any); len(object.Object) == 0 {
+			object.Object, _ = item.(map[string]any)
+			if len(object.Object) == 0 {
 				continue
 			}
 			if object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName()+object.GetGenerateName() == "" {
@@ -76,7 +77,8 @@ func dropNulls(node any) {
 	switch node := node.(type) {
 	case map[string]any:
 		for key, child := range node {
-			if dropNulls(child); child == nil {
+			dropNulls(child)
+			if child == nil {
 				delete(node, key)
 			}
 		}

@@ -118,7 +118,8 @@ func (r *Record) Objects() ([]*unstructured.Unstructured, error) {
 // Secret returns the record as Helm's storage driver reads it.
 func (r *Record) Secret() (secret *unstructured.Unstructured, err error) {
 	if r.packed == nil {
-		if r.packed, err = pack(r.stored); err != nil {
+		r.packed, err = pack(r.stored)
+		if err != nil {
 			return nil, err
 		}
 	}

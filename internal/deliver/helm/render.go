@@ -61,7 +61,8 @@ func (r *Renderer) Render(ctx context.Context, params Params) (Result, error) {
 		Timeout: req.timeout, MaxHistory: cmp.Or(max(options.MaxHistory, 0), defaultMaxHistory),
 	}
 	var latest *Record
-	if plan.History, latest, err = r.history(ctx, req); err != nil {
+	plan.History, latest, err = r.history(ctx, req)
+	if err != nil {
 		return Result{}, err
 	}
 	asked := fmt.Sprintf("%x", digestOf(params.Chart, params.Values, params.ValuesFrom))
@@ -146,13 +147,16 @@ func (r *Renderer) revise(ctx context.Context, req request, plan *Plan, latest *
 // gather reads the values and fetches the chart.
 func (r *Renderer) gather(ctx context.Context, req request) (j job, err error) {
 	d := download{limits: r.Limits}
-	if d.location, err = req.Chart.locate(); err != nil {
+	d.location, err = req.Chart.locate()
+	if err != nil {
 		return j, err
 	}
-	if j.Values, j.Sensitive, err = req.values(ctx, r.Cluster.Fetch); err != nil {
+	j.Values, j.Sensitive, err = req.values(ctx, r.Cluster.Fetch)
+	if err != nil {
 		return j, err
 	}
-	if d.credentials, err = req.credentials(ctx, r.Cluster.Fetch, d.url); err != nil {
+	d.credentials, err = req.credentials(ctx, r.Cluster.Fetch, d.url)
+	if err != nil {
 		return j, fmt.Errorf("chart.auth: %w", err)
 	}
 	j.IncludeCRDs, j.Sensitive = isOn(req.Options.IncludeCRDs), j.Sensitive || req.Sensitive

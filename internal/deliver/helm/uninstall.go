@@ -35,7 +35,8 @@ func (r *Record) DeleteHooks() (before, after []Hook, err error) {
 		return nil, nil, nil
 	}
 	state := cmp.Or(r.Notes.Uninstall, &Uninstall{})
-	if before, err = r.hooksOf(releasev1.HookPreDelete, state.Attempt, state.Began); err == nil {
+	before, err = r.hooksOf(releasev1.HookPreDelete, state.Attempt, state.Began)
+	if err == nil {
 		after, err = r.hooksOf(releasev1.HookPostDelete, state.Attempt, state.Began)
 	}
 	return before, after, err

@@ -70,7 +70,8 @@ func (s ValuesSource) load(ctx context.Context, read Reader, in scope) (d docume
 	if s.Kind != kindSecret && s.Kind != kindConfigMap {
 		return d, fmt.Errorf("the kind %q is neither Secret nor ConfigMap", s.Kind)
 	}
-	if d.ref, err = in.ref(s.Kind, s.Namespace, s.Name); err != nil {
+	d.ref, err = in.ref(s.Kind, s.Namespace, s.Name)
+	if err != nil {
 		return d, err
 	}
 	d.key = cmp.Or(s.Key, defaultValuesKey)
@@ -97,11 +98,13 @@ func (s ValuesSource) load(ctx context.Context, read Reader, in scope) (d docume
 	}
 	data := []byte(text)
 	if s.Kind == kindSecret {
-		if data, err = base64.StdEncoding.DecodeString(text); err != nil {
+		data, err = base64.StdEncoding.DecodeString(text)
+		if err != nil {
 			return d, err
 		}
 	}
-	if d.json, err = yaml.YAMLToJSON(data); string(d.json) == "null" {
+	d.json, err = yaml.YAMLToJSON(data)
+	if string(d.json) == "null" {
 		d.json = json.RawMessage("{}")
 	}
 	if err != nil && s.Kind == kindConfigMap { // the parser quotes its input

@@ -46,7 +46,8 @@ func TestTheKeyOfARunIsVelaCores(t *testing.T) {
 		{"kind": "ConfigMap", "name": "base", "key": "empty"}, {"kind": "Secret", "name": "none", "optional": true}]}`)}
 	for componentType, want := range map[string]string{"helmchart": "-vf-8dfc86b83b20d0d173d2d152df405274", "webservice": ""} {
 		got, err := KeySuffix(t.Context(), sources, "shop", []v1beta1.Component{{Type: componentType, Properties: properties}})
-		if testenv.Must(t, err); got != want {
+		testenv.Must(t, err)
+		if got != want {
 			t.Errorf("%s: got %q, want %q", componentType, got, want)
 		}
 	}

@@ -118,7 +118,8 @@ func (w *Web) logIn(ctx context.Context, r imageRegistry) error {
 		if server.Scheme != "https" && !r.UseHTTP {
 			return errors.New("the registry asks for the password to be sent without TLS")
 		}
-		if reply, err = via.Peek(ctx, r.Auth.get(server.String()), headBytes); err != nil {
+		reply, err = via.Peek(ctx, r.Auth.get(server.String()), headBytes)
+		if err != nil {
 			return err
 		}
 	}

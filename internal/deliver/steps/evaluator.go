@@ -72,7 +72,8 @@ type evaluator struct {
 func (e *evaluator) serve(ctx context.Context, req cueeval.Request) (answer cueeval.Answer, err error) {
 	var shelf shelf
 	if e.options.Packages != nil {
-		if shelf, err = newShelf(ctx, e.options.Packages); err != nil {
+		shelf, err = newShelf(ctx, e.options.Packages)
+		if err != nil {
 			return answer, err
 		}
 	}
@@ -113,7 +114,8 @@ func (e *evaluator) component(ctx context.Context, req cueeval.ComponentRequest,
 	unmade, err := session.run(ctx, e.options.Limits, find, func(results []cueeval.Result) ([]cueeval.Call, error) {
 		again := req
 		again.Results = results
-		if answer, err = e.next.Component(ctx, again); err != nil || answer.Call == nil {
+		answer, err = e.next.Component(ctx, again)
+		if err != nil || answer.Call == nil {
 			return nil, err
 		}
 		session.cpu += answer.CPU

@@ -48,17 +48,20 @@ type kubeCall struct {
 func (k *Kube) function(verb func(context.Context, kubeCall) (json.Marshaler, error)) function {
 	return function{run: func(ctx context.Context, raw json.RawMessage) (r reply, err error) {
 		c := kubeCall{cluster: k.Cluster}
-		if c.kubeParams, err = decode[kubeParams](raw); err != nil {
+		c.kubeParams, err = decode[kubeParams](raw)
+		if err != nil {
 			return r, err
 		}
 		// A call that names no cluster is for the control plane, wherever its component is placed.
 		gvk := c.Resource.GroupVersionKind()
 		c.kind = live.Ref{Version: gvk.Version, Key: live.Key{Cluster: live.ClusterName(c.Cluster), GroupKind: gvk.GroupKind()}}
 		cluster.Visit(ctx, c.kind.Cluster)
-		if c.kind, err = k.Cluster.Resolve(c.kind); err != nil {
+		c.kind, err = k.Cluster.Resolve(c.kind)
+		if err != nil {
 			return r, err
 		}
-		if c.namespaced, err = k.Cluster.IsNamespaced(c.kind); err != nil {
+		c.namespaced, err = k.Cluster.IsNamespaced(c.kind)
+		if err != nil {
 			return r, err
 		}
 		result, err := verb(ctx, c)

@@ -67,10 +67,12 @@ type write struct {
 // write starts again if someone else has written in between.
 func (c kubeCall) write(ctx context.Context, do func(*write) (*unstructured.Unstructured, error)) (result *unstructured.Unstructured, err error) {
 	w := &write{ref: c.kind}
-	if w.guard, _ = ctx.Value(guardKey{}).(WriteGuard); w.guard == nil {
+	w.guard, _ = ctx.Value(guardKey{}).(WriteGuard)
+	if w.guard == nil {
 		return nil, plainError("a template may not write here")
 	}
-	if w.api, err = c.object(); err != nil {
+	w.api, err = c.object()
+	if err != nil {
 		return nil, err
 	}
 	w.ref.Name = c.Resource.GetName()
@@ -79,7 +81,8 @@ func (c kubeCall) write(ctx context.Context, do func(*write) (*unstructured.Unst
 	}
 	isRace := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err = retry.OnError(retry.DefaultRetry, isRace, func() (err error) {
-		if err = w.begin(ctx); err == nil {
+		err = w.begin(ctx)
+		if err == nil {
 			result, err = do(w)
 		}
 		return err

@@ -32,7 +32,8 @@ func TestIDs(t *testing.T) {
 		{group, "Microsoft.Storage/storageAccounts", `..\..`, ""},
 	} {
 		got, err := subscription{id: "s"}.resourceID(c.parent, c.kind, c.name)
-		if got = strings.TrimPrefix(got, "/subscriptions/s"); got != c.want || (err != nil) != (c.want == "") {
+		got = strings.TrimPrefix(got, "/subscriptions/s")
+		if got != c.want || (err != nil) != (c.want == "") {
 			t.Errorf("%v: got %q, %v", c, got, err)
 		}
 	}

@@ -22,7 +22,8 @@ type subscription struct {
 
 // absolute completes an ID that is given from the subscription down.
 func (s subscription) absolute(id string) string {
-	if id = "/" + strings.Trim(id, "/"); !strings.HasPrefix(strings.ToLower(id), subscriptions) {
+	id = "/" + strings.Trim(id, "/")
+	if !strings.HasPrefix(strings.ToLower(id), subscriptions) {
 		id = subscriptions + s.id + id
 	}
 	return strings.TrimSuffix(id, "/")
@@ -58,7 +59,8 @@ func (s subscription) resourceID(parent, resourceType, name string) (string, err
 	id, levels := parent+"/providers/"+types[0], types[1:]
 	switch above := parsed.ResourceType.String(); {
 	case strings.EqualFold(resourceType, arm.ResourceGroupResourceType.String()):
-		if id = parent; !strings.EqualFold(above, arm.SubscriptionResourceType.String()) {
+		id = parent
+		if !strings.EqualFold(above, arm.SubscriptionResourceType.String()) {
 			return "", invalid("a resource group has no parent")
 		}
 	case isWithin(resourceType, above) && len(resourceType) > len(above):

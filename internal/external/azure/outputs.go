@@ -23,11 +23,13 @@ func (p *provider) outputs(ctx context.Context, r external.Request, apiVersion s
 			if !readingAction.MatchString(output.Action) {
 				return nil, invalid("the action %q of output %s does not begin with \"list\"; others may change the resource", output.Action, output.Key)
 			}
-			if answers[output.Action], err = p.read(ctx, http.MethodPost, r.ID+"/"+output.Action, apiVersion); err != nil {
+			answers[output.Action], err = p.read(ctx, http.MethodPost, r.ID+"/"+output.Action, apiVersion)
+			if err != nil {
 				return nil, classify(err)
 			}
 		}
-		if values[output.Key], err = valueAt(answers[output.Action], output.Pointer); err != nil {
+		values[output.Key], err = valueAt(answers[output.Action], output.Pointer)
+		if err != nil {
 			// Some fields are filled in a while after the resource is made.
 			return nil, &external.Error{Reason: "OutputNotFound", Message: fmt.Sprintf("Azure's answer has nothing at %s, for output %s", output.Pointer, output.Key)}
 		}

@@ -38,10 +38,12 @@ var publicCloud = extensions.AzureCloud{
 func newProvider(spec *extensions.AzureProvider, credentials map[string][]byte, throttles *throttles) (_ *provider, err error) {
 	place := cmp.Or(spec.Cloud, &publicCloud)
 	p := &provider{subscription: subscription{id: spec.SubscriptionID, scopes: spec.AllowedScopes}}
-	if p.endpoint, err = url.Parse(place.ResourceManager); err != nil {
+	p.endpoint, err = url.Parse(place.ResourceManager)
+	if err != nil {
 		return nil, err
 	}
-	if p.transport, err = external.NewTransport(place.CABundle); err != nil {
+	p.transport, err = external.NewTransport(place.CABundle)
+	if err != nil {
 		return nil, err
 	}
 	options := azcore.ClientOptions{

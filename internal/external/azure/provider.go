@@ -53,7 +53,8 @@ type parameters struct {
 }
 
 func parametersOf(r external.Request) (p parameters, err error) {
-	switch err = r.Decode(&p); {
+	err = r.Decode(&p)
+	switch {
 	case err != nil:
 		return p, err
 	case p.Type == "" || p.APIVersion == "" || p.Name == "":

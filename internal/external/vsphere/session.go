@@ -152,8 +152,10 @@ func (v *VCenter) logIn(ctx context.Context) (err error) {
 	}
 	s := &session{vim: vim, modules: cluster.NewManager(rest.NewClient(vim))}
 	s.modules.CheckRedirect = external.RefuseRedirects
-	if err = vimsession.NewManager(vim).Login(ctx, v.user); err == nil {
-		if err = s.modules.Login(ctx, v.user); err != nil {
+	err = vimsession.NewManager(vim).Login(ctx, v.user)
+	if err == nil {
+		err = s.modules.Login(ctx, v.user)
+		if err != nil {
 			s.end(ctx)
 		}
 	}

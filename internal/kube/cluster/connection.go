@@ -58,7 +58,8 @@ func newConnection(m *member, access Access) (*Connection, error) {
 	// With a dialler of its own the transport is not shared, so a new connection never inherits dead sockets.
 	config.UserAgent, config.Dial = o.UserAgent, (&net.Dialer{KeepAlive: dialKeepAlive}).DialContext
 	c := &Connection{member: m, access: access, Mapper: o.Mapper}
-	if c.bare, err = rest.TransportFor(config); err != nil {
+	c.bare, err = rest.TransportFor(config)
+	if err != nil {
 		return nil, fmt.Errorf("its credentials cannot be used: %w", err)
 	}
 	c.retired, c.markRetired = context.WithCancel(context.Background())
@@ -67,7 +68,8 @@ func newConnection(m *member, access Access) (*Connection, error) {
 
 	timed := transport.Wrappers(o.Wrap, o.Timeouts.Wrapper(config.Host))(c.bare)
 	if c.Mapper == nil { // on a transport without the metrics, since they ask it for kinds
-		if c.Mapper, err = apiutil.NewDynamicRESTMapper(rest.CopyConfig(c.Config), c.clientOn(timed)); err != nil {
+		c.Mapper, err = apiutil.NewDynamicRESTMapper(rest.CopyConfig(c.Config), c.clientOn(timed))
+		if err != nil {
 			return nil, err
 		}
 	}

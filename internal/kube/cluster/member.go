@@ -102,7 +102,8 @@ func (m *member) keepProbing(ctx context.Context) {
 			return
 		}
 		changed := m.settle(connection, err)
-		if markProbed(); changed && !first {
+		markProbed()
+		if changed && !first {
 			m.announce()
 		}
 		next := probePeriod
@@ -139,7 +140,8 @@ func (m *member) probe(ctx context.Context) (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = connection.probe(ctx); err != nil {
+	err = connection.probe(ctx)
+	if err != nil {
 		connection.retire(err)
 	}
 	return connection, err

@@ -128,7 +128,8 @@ func (a Access) RESTConfig() (*rest.Config, error) {
 		}
 		config.CertData, config.KeyData = []byte(p.certificate), []byte(p.key)
 	case CredentialToken:
-		if config.BearerToken = p.token; p.token == "" {
+		config.BearerToken = p.token
+		if p.token == "" {
 			return nil, fmt.Errorf("its Secret lacks %s", KeyToken)
 		}
 	default:

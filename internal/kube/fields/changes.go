@@ -9,7 +9,8 @@ func Changes(path string, want, got map[string]any, history History) bool {
 	owned, inLeaf := history.Owned, false
 	for path != "" {
 		s, rest, err := cutSegment(path, found)
-		if path = rest; err != nil {
+		path = rest
+		if err != nil {
 			return false
 		}
 		wanted, found, inLeaf = s.into(wanted), s.into(found), inLeaf || owned.isLeaf()

@@ -46,7 +46,8 @@ func Root(path string) string {
 func GetPath(obj map[string]any, path string) (value any, found bool) {
 	for value, found = obj, path != ""; path != "" && found; {
 		s, rest, err := cutSegment(path, value)
-		if path = rest; err != nil {
+		path = rest
+		if err != nil {
 			return nil, false
 		}
 		if items, isList := value.([]any); isList && s.index >= 0 && s.index < len(items) {
@@ -71,7 +72,8 @@ func SetPath(obj map[string]any, path string, value any) error {
 // CheckPath fails if a path cannot be read.
 func CheckPath(path string) (err error) {
 	for rest := path; err == nil; {
-		if _, rest, err = cutSegment(rest, nil); err == nil && rest == "" {
+		_, rest, err = cutSegment(rest, nil)
+		if err == nil && rest == "" {
 			return nil
 		}
 	}
@@ -85,7 +87,8 @@ func RemovePath(obj map[string]any, path string) {
 		if fields, _ := parent.(map[string]any); err == nil && rest == "" {
 			delete(fields, s.name)
 		}
-		if parent, path = s.into(parent), rest; rest == "" {
+		parent, path = s.into(parent), rest
+		if rest == "" {
 			return
 		}
 	}
@@ -125,7 +128,8 @@ func SetJSON(object json.RawMessage, path string, value json.RawMessage) (json.R
 func decodeObject(object json.RawMessage) (fields map[string]any, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(object))
 	decoder.UseNumber()
-	if err = decoder.Decode(&fields); fields == nil {
+	err = decoder.Decode(&fields)
+	if fields == nil {
 		fields = map[string]any{}
 	}
 	return fields, err

@@ -31,7 +31,8 @@ func Named(object *metav1.ObjectMeta) *user.DefaultInfo {
 		identity.Name = serviceaccount.MakeUsername(object.Namespace, account)
 	}
 	for group := range strings.SplitSeq(object.Annotations[oam.AnnotationGroup], ",") {
-		if group = strings.TrimSpace(group); group != "" {
+		group = strings.TrimSpace(group)
+		if group != "" {
 			identity.Groups = append(identity.Groups, group)
 		}
 	}

@@ -33,7 +33,8 @@ func (a *Authors) MaintainerOf(ctx context.Context, app *v1beta1.Application, tr
 		return nil, nil
 	}
 	identity := Named(&app.ObjectMeta)
-	if identity.Name = cmp.Or(identity.Name, defaultUser); identity.Name != "" {
+	identity.Name = cmp.Or(identity.Name, defaultUser)
+	if identity.Name != "" {
 		return identity, nil
 	}
 	return a.Trusted(ctx)

@@ -50,7 +50,8 @@ func LoadKey(ctx context.Context, server client.Client, name types.NamespacedNam
 			ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name},
 			Immutable:  new(true), Data: map[string][]byte{keyName: key},
 		}
-		if err = server.Create(ctx, secret); apierrors.IsAlreadyExists(err) {
+		err = server.Create(ctx, secret)
+		if apierrors.IsAlreadyExists(err) {
 			secret = &corev1.Secret{}
 			err = server.Get(ctx, name, secret)
 		}

@@ -83,7 +83,8 @@ func Named(snapshot *v1beta1.Snapshot, names []string) ([]v1beta1.ApplicationPol
 	policies := make([]v1beta1.ApplicationPolicy, len(names))
 	for i, name := range names {
 		var found bool
-		if policies[i], found = known[name]; !found {
+		policies[i], found = known[name]
+		if !found {
 			return nil, fmt.Errorf("there is no policy %q", name)
 		}
 	}

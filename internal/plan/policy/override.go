@@ -51,7 +51,8 @@ func (o Override) Apply(components, inSpec []v1beta1.Component) ([]v1beta1.Compo
 			if !matches(component.Name) || patch.Name == "" && patch.Type != "" && patch.Type != component.Type {
 				continue
 			}
-			if matched = true; patch.Type != "" && patch.Type != component.Type {
+			matched = true
+			if patch.Type != "" && patch.Type != component.Type {
 				component = v1beta1.Component{Name: component.Name, Type: patch.Type}
 			}
 			components[i] = patch.over(component)

@@ -48,10 +48,12 @@ func parseRelease(raw json.RawMessage) (Release, error) {
 	}
 	unknown, err := kjson.UnmarshalStrict(raw, &properties)
 	release := Release{Rollback: properties.Rollback, DeletionProtection: properties.DeletionProtection}
-	if err = errors.Join(append(unknown, err)...); err != nil || properties.Deadline == "" {
+	err = errors.Join(append(unknown, err)...)
+	if err != nil || properties.Deadline == "" {
 		return release, err
 	}
-	if release.Deadline, err = time.ParseDuration(properties.Deadline); err != nil || release.Deadline <= 0 {
+	release.Deadline, err = time.ParseDuration(properties.Deadline)
+	if err != nil || release.Deadline <= 0 {
 		release.Deadline = 0
 		return release, fmt.Errorf("deadline %q is not a duration such as 30s or 10m", properties.Deadline)
 	}

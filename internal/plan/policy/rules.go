@@ -51,7 +51,8 @@ func RulesOf(policies []v1beta1.ApplicationPolicy, labels map[string]string) (*R
 	_, isAddon := labels[oam.LabelAddon]
 	r.onceEnabled = isAddon && !slices.ContainsFunc(policies, func(p v1beta1.ApplicationPolicy) bool { return p.Type == TypeApplyOnce })
 	var faults error
-	if r.Release, faults = ReleaseOf(policies); faults != nil {
+	r.Release, faults = ReleaseOf(policies)
+	if faults != nil {
 		r.Release.DeletionProtection = true // it may be what was misspelt
 	}
 	for _, policy := range policies {
@@ -100,7 +101,8 @@ func (r *Rules) propertiesFor(policyType string) ruleProperties {
 
 // decodeLeniently fills in all that it can. Like vela-core, it does not mind the case of a name.
 func decodeLeniently(raw []byte, into any) (unknown, err error) {
-	if err = json.Unmarshal(raw, into); err != nil {
+	err = json.Unmarshal(raw, into)
+	if err != nil {
 		if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
 			field := strings.ReplaceAll(cmp.Or(wrong.Field, "properties"), ".rule.", ".") // the decoder names embedded structs too
 			err = fmt.Errorf("%s: expected %s, got %s", field, describeType(wrong.Type), wrong.Value)
@@ -109,7 +111,8 @@ func decodeLeniently(raw []byte, into any) (unknown, err error) {
 	}
 	strict := json.NewDecoder(bytes.NewReader(raw))
 	strict.DisallowUnknownFields()
-	if unknown = strict.Decode(into); unknown != nil {
+	unknown = strict.Decode(into)
+	if unknown != nil {
 		unknown = errors.New(strings.Replace(unknown.Error(), "json: unknown field", "unknown property", 1))
 	}
 	return unknown, nil

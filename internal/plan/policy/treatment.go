@@ -69,7 +69,8 @@ func (r *Rules) For(subject Subject) Treatment {
 		t.Kept = once.kept
 	}
 	update, _ := firstMatch(r.update, subject)
-	if t.Op = update.Strategy.Op; !r.mayBeReadOnly {
+	t.Op = update.Strategy.Op
+	if !r.mayBeReadOnly {
 		t.RecreateFields = update.Strategy.RecreateFields
 	}
 	collect, selected := firstMatch(r.collect, subject)

@@ -64,10 +64,12 @@ func newIdentity(hosts []string, now time.Time) (id identity, err error) {
 	if err != nil {
 		return id, err
 	}
-	if id.authority, err = sign(authority, authorityKey, authority, authorityKey); err != nil {
+	id.authority, err = sign(authority, authorityKey, authority, authorityKey)
+	if err != nil {
 		return id, err
 	}
-	if id.certificate, err = sign(leaf, key, authority, authorityKey); err != nil {
+	id.certificate, err = sign(leaf, key, authority, authorityKey)
+	if err != nil {
 		return id, err
 	}
 	id.key, err = keyutil.MarshalPrivateKeyToPEM(key)

@@ -55,7 +55,8 @@ func (s state) advance(at situation) (_ state, step string, err error) {
 
 // issue keeps the old CAs in the bundle, since another replica may still serve under one.
 func (s state) issue(at situation) (fresh identity, bundle []byte, err error) {
-	if fresh, err = newIdentity(at.hosts, at.now); err == nil {
+	fresh, err = newIdentity(at.hosts, at.now)
+	if err == nil {
 		bundle, err = union(s.bundle, fresh.authority)
 	}
 	return fresh, bundle, err

@@ -86,7 +86,8 @@ func TestAMountedCAJoinsThePublishedOnesAndLaterStandsAlone(t *testing.T) {
 		for i, want := range [][]byte{both, both, mounted} {
 			found := configurations{{Webhooks: []hook{{ClientConfig: admissionv1.WebhookClientConfig{CABundle: published}}}}}
 			var err error
-			if published, _, err = k.mountedBundle(t.Context(), found); err != nil || !bytes.Equal(published, want) {
+			published, _, err = k.mountedBundle(t.Context(), found)
+			if err != nil || !bytes.Equal(published, want) {
 				t.Fatalf("pass %d gives (%v)\n%s\nwant\n%s", i, err, published, want)
 			}
 			time.Sleep(retireAfter)

@@ -43,7 +43,8 @@ func Start(o Options) error {
 	var file io.Writer
 	if o.File != "" {
 		var err error
-		if file, err = openRotating(o.File, o.FileMaxMiB); err != nil {
+		file, err = openRotating(o.File, o.FileMaxMiB)
+		if err != nil {
 			return fmt.Errorf("--log-file-path: %w", err)
 		}
 	}

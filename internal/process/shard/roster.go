@@ -163,7 +163,8 @@ func (r *Roster) IsStillDead(ctx context.Context, id string) (bool, error) {
 	if s == nil {
 		return lease == nil && r.View().Aged, nil
 	}
-	if s.see(lease, time.Now(), 0); asked.After(s.overdueAt) {
+	s.see(lease, time.Now(), 0)
+	if asked.After(s.overdueAt) {
 		s.dead, s.liveSince = true, time.Time{}
 	}
 	return s.dead, nil
@@ -180,7 +181,8 @@ func (r *Roster) publish(age time.Duration) {
 	}
 	r.mu.Unlock()
 	before := r.View()
-	if view.Complete = before.Complete || !unproven || age > 2*r.options.RetryPeriod+time.Second; view.equal(before) {
+	view.Complete = before.Complete || !unproven || age > 2*r.options.RetryPeriod+time.Second
+	if view.equal(before) {
 		return
 	}
 	for id, status := range view.Shards {

@@ -47,7 +47,8 @@ func (s *sighting) see(lease *coordinationv1.Lease, now time.Time, patience time
 	if lease != nil {
 		record := resourcelock.LeaseSpecToLeaderElectionRecord(&lease.Spec)
 		seen = tenureOf(record)
-		if s.duration = time.Duration(record.LeaseDurationSeconds) * time.Second; seen.holder == "" {
+		s.duration = time.Duration(record.LeaseDurationSeconds) * time.Second
+		if seen.holder == "" {
 			s.duration = 0
 		}
 	}

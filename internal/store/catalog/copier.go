@@ -84,7 +84,8 @@ func (c *copying) component(ctx context.Context, component v1beta1.Component, na
 }
 
 func (c *copying) keep(objects ...*unstructured.Unstructured) error {
-	if c.objects = append(c.objects, objects...); len(c.objects) > c.MaxObjects {
+	c.objects = append(c.objects, objects...)
+	if len(c.objects) > c.MaxObjects {
 		return fmt.Errorf("the Application refers to more than the limit of %d objects (--max-rendered-objects)", c.MaxObjects)
 	}
 	return nil
@@ -121,7 +122,8 @@ func (c *copying) selected(ctx context.Context, selector revision.Selector) erro
 		c.seen[interest] = object.GetResourceVersion()
 		return keep(object)
 	}
-	if interest.Labels, err = objcache.SelectorFor(selector.Labels()); err != nil {
+	interest.Labels, err = objcache.SelectorFor(selector.Labels())
+	if err != nil {
 		return &SourceError{fmt.Errorf("labelSelector: %w", err)}
 	}
 	list, err := objcache.ListPages(ctx, api, metav1.ListOptions{LabelSelector: interest.Labels}, keep)

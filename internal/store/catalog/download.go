@@ -69,7 +69,8 @@ func get(ctx context.Context, address string, limit int64) (data []byte, err err
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("the reply has status %d", response.StatusCode)
 	}
-	if data, err = io.ReadAll(io.LimitReader(response.Body, limit+1)); int64(len(data)) > limit {
+	data, err = io.ReadAll(io.LimitReader(response.Body, limit+1))
+	if int64(len(data)) > limit {
 		return nil, fmt.Errorf("the reply is over the limit of %d bytes (--max-http-reply-bytes)", limit)
 	}
 	return data, err

@@ -24,7 +24,8 @@ func (c *Catalog) Snapshot(ctx context.Context, app *v1beta1.Application) (*v1be
 		held := snapshot.Policies[app.Namespace+"/"+name]
 		whole.Policies = append(slices.Clip(whole.Policies), v1beta1.ApplicationPolicy{Name: name, Type: held.Type, Properties: held.Properties})
 	}
-	if snapshot.Definitions, err = c.ResolveUses(ctx, app, AllUses(&whole)); err != nil {
+	snapshot.Definitions, err = c.ResolveUses(ctx, app, AllUses(&whole))
+	if err != nil {
 		return nil, err
 	}
 	return snapshot, nil

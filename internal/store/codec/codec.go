@@ -114,7 +114,8 @@ func decompress(packed []byte, codec v1beta1.Codec, limit int64) ([]byte, error)
 		decoder, pooled := zstdDecoders.Get().(*zstd.Decoder)
 		if !pooled {
 			var err error
-			if decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(64<<20)); err != nil {
+			decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(64<<20))
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -77,7 +77,8 @@ func TestTheManifestOfAFullSecretFits(t *testing.T) {
 func TestAKeyThatCouldNotBeLoadedIsTriedAgain(t *testing.T) {
 	failure, loads := errors.New("the server is down"), 0
 	key := NewKey(func(context.Context) ([]byte, error) {
-		if loads++; loads == 1 {
+		loads++
+		if loads == 1 {
 			return nil, failure
 		}
 		return []byte("one"), nil

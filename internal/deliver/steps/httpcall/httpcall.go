@@ -50,7 +50,8 @@ type params struct {
 func (s *sender) do(ctx context.Context, c *call.Call, p params) (_ call.Reply, err error) {
 	client := s.client
 	if p.Request.Timeout != "" {
-		if client.Timeout, err = positiveDuration("request.timeout", p.Request.Timeout); err != nil {
+		client.Timeout, err = positiveDuration("request.timeout", p.Request.Timeout)
+		if err != nil {
 			return call.Reply{}, err
 		}
 	}

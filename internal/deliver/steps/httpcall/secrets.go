@@ -59,7 +59,8 @@ func tlsConfigOf(data map[string][]byte) (*tls.Config, error) {
 	}
 	config := &tls.Config{}
 	if len(authority) > 0 {
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authority) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(authority) {
 			return nil, redact.Safe("the Secret's ca.crt holds no PEM certificate")
 		}
 	}
