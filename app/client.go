@@ -99,7 +99,7 @@ func controllerOf(ctx context.Context) string {
 	if scheduler.Sent(ctx) {
 		return scheduler.Name
 	}
-	if name := external.Sender(ctx); name != "" {
+	if name := external.ControllerFrom(ctx); name != "" {
 		return name
 	}
 	if controller.ReconcileIDFromContext(ctx) != "" {

@@ -19,13 +19,13 @@ import (
 	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
-// openIfAbsent takes only the lack of a CRD to mean that there are no such objects.
-func openIfAbsent(view *external.Warmth) func(error) {
+// syncedIfNoCRD handles a failed list. Only a missing CRD proves that there are no such objects, so that the empty cache is right.
+func syncedIfNoCRD(state *external.SyncState) func(error) {
 	return func(err error) {
 		if meta.IsNoMatchError(err) {
-			view.Open()
+			state.MarkSynced()
 		} else {
-			view.Delay(err)
+			state.SetSyncError(err)
 		}
 	}
 }
@@ -38,20 +38,20 @@ func addRuntimeExtensions(mgr ctrl.Manager, s config.Settings) (*lifecycle.Regis
 		Strict: s.Extensions.WarmUp == config.WarmUpStrict, Period: s.Extensions.DiscoveryPeriod,
 	}
 	return registry, mgr.Add(ctrlmanager.RunnableFunc(func(ctx context.Context) error {
-		if !awaitKinds(ctx, mgr, "runtime extensions", openIfAbsent(registry.Warmth), &extensions.RuntimeExtensionList{}) {
+		if !awaitKinds(ctx, mgr, "runtime extensions", syncedIfNoCRD(registry.SyncState), &extensions.RuntimeExtensionList{}) {
 			return nil
 		}
 		if err := registry.Follow(ctx, mgr.GetCache()); err != nil {
 			return unlessStopping(ctx, err)
 		}
 		if !s.Sharding.IsMaster() {
-			registry.Open()
+			registry.MarkSynced()
 			return nil
 		}
 		if err := discovery.WarmUp(ctx, mgr, registry, options); err != nil || ctx.Err() != nil {
 			return unlessStopping(ctx, err)
 		}
-		registry.Open()
+		registry.MarkSynced()
 		return addLate(ctx, mgr, func(mgr ctrl.Manager) error { return discovery.Add(mgr, registry, options) })
 	}))
 }
@@ -60,13 +60,13 @@ func addRuntimeExtensions(mgr ctrl.Manager, s config.Settings) (*lifecycle.Regis
 func addOperators(mgr ctrl.Manager, fleet *cluster.Fleet, key *encryption.Key, authors *tenancy.Authors, s config.Settings) (*operator.Index, error) {
 	index := operator.NewIndex(mgr.GetCache())
 	return index, mgr.Add(ctrlmanager.RunnableFunc(func(ctx context.Context) error {
-		if !awaitKinds(ctx, mgr, "operators on demand", openIfAbsent(index.Warmth), &extensions.OperatorRegistrationList{}) {
+		if !awaitKinds(ctx, mgr, "operators on demand", syncedIfNoCRD(index.SyncState), &extensions.OperatorRegistrationList{}) {
 			return nil
 		}
 		if err := index.Follow(ctx, &extensions.OperatorRegistration{}); err != nil {
 			return unlessStopping(ctx, err)
 		}
-		index.Open()
+		index.MarkSynced()
 		if !index.AwaitAny(ctx) || !awaitKinds(ctx, mgr, "operators on demand", nil, &extensions.OperatorInstallationList{}, &extensions.ApplicationStateList{}) {
 			return nil
 		}

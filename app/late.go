@@ -45,7 +45,8 @@ func unlessStopping(ctx context.Context, err error) error {
 
 // awaitKinds returns true once the kinds can be listed. Helm installs no CRD in an upgrade, and the rest must run without them.
 func awaitKinds(ctx context.Context, mgr ctrl.Manager, feature string, failed func(error), lists ...client.ObjectList) bool {
-	for tries := 0; ; tries++ {
+	polls := external.NewPollLimiter[string]()
+	for {
 		var err error
 		for _, list := range lists {
 			err = errors.Join(err, mgr.GetAPIReader().List(ctx, list, client.Limit(1)))
@@ -56,13 +57,13 @@ func awaitKinds(ctx context.Context, mgr ctrl.Manager, feature string, failed fu
 		if failed != nil {
 			failed(err)
 		}
-		if tries == 0 && ctx.Err() == nil {
+		if polls.NumRequeues(feature) == 0 && ctx.Err() == nil {
 			klog.InfoS("A feature is off until its CRDs are installed and may be read", "feature", feature, "cause", err.Error())
 		}
 		select {
 		case <-ctx.Done():
 			return false
-		case <-time.After(external.PollDelay(tries)):
+		case <-time.After(polls.When(feature)):
 		}
 	}
 }

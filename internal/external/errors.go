@@ -17,11 +17,12 @@ type Retry int
 
 // The retry classes.
 const (
-	// RetrySlowly is for what may pass by itself.
+	// RetrySlowly is for a failure that may be transient.
 	RetrySlowly Retry = iota
 	// RetrySoon is for a Kubernetes object that is missing.
 	RetrySoon
-	// RetryOnChange is for what needs a person. It is tried at each resync all the same, since systems misjudge that.
+	// RetryOnChange is for a failure that needs a person. It is still retried at each resync, since outside systems sometimes report a
+	// transient failure as a permanent one.
 	RetryOnChange
 )
 
@@ -29,7 +30,7 @@ const (
 type Error struct {
 	Reason, Message string
 	Retry           Retry
-	// After is how long the system wants to be left alone, if it has said so.
+	// After is the delay that the outside system has asked for, as with Retry-After.
 	After time.Duration
 	// Final says that nothing is under way: from Apply, that nothing was written; from Poll, that the operation has failed.
 	Final bool
@@ -45,17 +46,17 @@ func (e *Error) Severity() extensions.Severity {
 	return extensions.SeverityWarning
 }
 
-// Invalid is a failure that only a change mends.
+// Invalid is a failure that only an edit can fix.
 func Invalid(reason, format string, args ...any) *Error {
 	return &Error{Reason: reason, Message: fmt.Sprintf(format, args...), Retry: RetryOnChange, Final: true}
 }
 
-// Missing is the lack of a Kubernetes object.
+// Missing is the failure to find a Kubernetes object, which may be about to be created.
 func Missing(reason, format string, args ...any) *Error {
 	return &Error{Reason: reason, Message: fmt.Sprintf(format, args...), Retry: RetrySoon, Final: true}
 }
 
-// Classify gives any failure a reason.
+// Classify returns the Error in err, or else wraps it in one with the reason Failed.
 func Classify(err error) *Error {
 	if known, is := errors.AsType[*Error](err); is {
 		return known
@@ -63,7 +64,7 @@ func Classify(err error) *Error {
 	return &Error{Reason: extensions.ReasonFailed, Message: err.Error()}
 }
 
-// Cut shortens a message for status.
-func Cut(message string, bytes int) string {
+// Truncate shortens a message for status.
+func Truncate(message string, bytes int) string {
 	return strings.ToValidUTF8(message[:min(len(message), bytes)], "")
 }

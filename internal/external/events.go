@@ -8,23 +8,23 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// syncPoll is a tenth of client-go's, since Applications wait for these.
-const syncPoll = 10 * time.Millisecond
+// syncPollInterval is a tenth of client-go's, since Applications cannot be reconciled until these caches have synced.
+const syncPollInterval = 10 * time.Millisecond
 
-// OnAnyEvent hands an object to see whenever it is added, changed or deleted.
-func OnAnyEvent(see func(object any)) cache.ResourceEventHandlerFuncs {
+// OnAnyEvent calls handle with an object whenever it is added, changed or deleted.
+func OnAnyEvent(handle func(object any)) cache.ResourceEventHandlerFuncs {
 	return cache.ResourceEventHandlerFuncs{
-		AddFunc: see, UpdateFunc: func(_, object any) { see(object) },
+		AddFunc: handle, UpdateFunc: func(_, object any) { handle(object) },
 		DeleteFunc: func(object any) {
 			if last, missed := object.(cache.DeletedFinalStateUnknown); missed {
 				object = last.Obj
 			}
-			see(object)
+			handle(object)
 		},
 	}
 }
 
-// AwaitSync fails only if ctx ends.
-func AwaitSync(ctx context.Context, hasSynced func() bool) error {
-	return wait.PollUntilContextCancel(ctx, syncPoll, true, func(context.Context) (bool, error) { return hasSynced(), nil })
+// WaitForCacheSync waits until hasSynced reports true. It fails only if ctx ends.
+func WaitForCacheSync(ctx context.Context, hasSynced func() bool) error {
+	return wait.PollUntilContextCancel(ctx, syncPollInterval, true, func(context.Context) (bool, error) { return hasSynced(), nil })
 }

@@ -34,8 +34,8 @@ func NewInstallation(mgr ctrl.Manager, namespace, kind string) Installation {
 	}
 }
 
-// Owns reports whether an object is this installation's to work on. One that is nobody's is marked first, and that change
-// starts the next pass.
+// Owns reports whether an object is this installation's to work on. An object that no installation has claimed is annotated first,
+// and that update starts the reconcile that works on it.
 func (i Installation) Owns(ctx context.Context, object client.Object) (bool, error) {
 	switch owner := object.GetAnnotations()[extensions.AnnotationOperatorNamespace]; owner {
 	case i.Namespace:
@@ -50,12 +50,13 @@ func (i Installation) Owns(ctx context.Context, object client.Object) (bool, err
 	}
 }
 
-// Edited lets through what users change. A controller's own status never starts a pass, which would cut its delays short.
+// Edited lets through the updates that users make. A controller's own status writes are filtered out, or they would cut its back-off short.
 var Edited = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	old, recent := e.ObjectOld, e.ObjectNew
-	return old.GetGeneration() != recent.GetGeneration() || old.GetUID() != recent.GetUID() ||
-		!old.GetDeletionTimestamp().Equal(recent.GetDeletionTimestamp()) ||
-		!maps.Equal(old.GetAnnotations(), recent.GetAnnotations()) || !maps.Equal(old.GetLabels(), recent.GetLabels())
+	specChanged := old.GetGeneration() != recent.GetGeneration() || old.GetUID() != recent.GetUID()
+	metadataChanged := !maps.Equal(old.GetAnnotations(), recent.GetAnnotations()) || !maps.Equal(old.GetLabels(), recent.GetLabels())
+	deletionBegan := !old.GetDeletionTimestamp().Equal(recent.GetDeletionTimestamp())
+	return specChanged || metadataChanged || deletionBegan
 }}
 
 // IsPaused reports whether an object has the annotation that stops all work on it.
@@ -64,7 +65,7 @@ func IsPaused(object client.Object) bool {
 	return paused
 }
 
-// PolicyOf refuses a value that it does not know, since guessing could delete.
+// PolicyOf returns an object's reconcile policy. It refuses an unknown value, since a wrong guess could delete the outside resource.
 func PolicyOf(object client.Object) (extensions.ReconcilePolicy, error) {
 	switch policy := extensions.ReconcilePolicy(object.GetAnnotations()[extensions.AnnotationReconcilePolicy]); policy {
 	case "":

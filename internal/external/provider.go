@@ -12,7 +12,7 @@ import (
 // Provider reaches one account of an outside system. The controller decides what is to be done and keeps every record, so a
 // provider never sleeps, never retries and never writes a Kubernetes object. It is called for several resources at once.
 //
-// Each pass calls Claim, then Poll if an operation is under way and Observe if none is, and then at most one of Apply and Delete.
+// Each reconcile calls Claim, then Poll if an operation is under way and Observe if none is, and then at most one of Apply and Delete.
 // The process may die between any two calls, and the last one is then repeated.
 //
 // Return an *Error to say how a failure is to be shown and retried. Any other error is a Warning with the reason Failed.
@@ -90,7 +90,7 @@ type Observation struct {
 	Busy string
 	// Differs is set if the provider can tell that Apply is needed.
 	Differs bool
-	// Fingerprint is for providers that cannot: the fields that the parameters set, as the system reports them. If it changes
+	// Fingerprint is for providers that cannot tell that. It holds the fields that the parameters set, as the system reports them. If it changes
 	// from what it was after the last Apply, the resource has drifted. Only a hash of it is stored.
 	Fingerprint []byte
 	// Outputs has a value for each of Request.Outputs. It is called only once the resource is as it should be.
@@ -102,7 +102,7 @@ type Observation struct {
 // Progress is how far a write has come. Without a token it is done.
 type Progress struct {
 	Token string
-	// After is how long the system wants to be left alone, if it has said so.
+	// After is the delay that the outside system has asked for, as with Retry-After.
 	After time.Duration
 	// ID is set by the Apply that has created a resource whose ID the system assigns.
 	ID string

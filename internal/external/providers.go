@@ -17,7 +17,7 @@ import (
 
 // Providers turns ExternalProvider objects into providers, and keeps each for as long as its settings and credentials last.
 type Providers struct {
-	// Reader has no cache, so a grant that is withdrawn ends at once.
+	// Reader has no cache, so a namespace that is no longer allowed loses its access at once.
 	Reader client.Reader
 	Types  map[extensions.ProviderType]Type
 
@@ -30,31 +30,33 @@ type opened struct {
 	version  string
 }
 
-// Grant is a provider that a namespace may use.
-type Grant struct {
+// AllowedProvider is a provider that a namespace may use.
+type AllowedProvider struct {
 	Provider
 	Type Type
 }
 
 // For returns the provider of that name, if the namespace may use it. The credentials' Secret is added to seen.
-func (p *Providers) For(ctx context.Context, name, namespace string, seen Seen) (Grant, error) {
+func (p *Providers) For(ctx context.Context, name, namespace string, seen SecretVersions) (AllowedProvider, error) {
 	object := &extensions.ExternalProvider{}
 	if err := p.Reader.Get(ctx, client.ObjectKey{Name: name}, object); apierrors.IsNotFound(err) {
-		return Grant{}, Missing(extensions.ReasonReferenceNotFound, "there is no ExternalProvider %q", name)
+		return AllowedProvider{}, Missing(extensions.ReasonReferenceNotFound, "there is no ExternalProvider %q", name)
 	} else if err != nil {
-		return Grant{}, fmt.Errorf("reading ExternalProvider %q: %w", name, err)
+		return AllowedProvider{}, fmt.Errorf("reading ExternalProvider %q: %w", name, err)
 	}
 	if err := p.checkAllowed(ctx, object, namespace); err != nil {
-		return Grant{}, err
+		return AllowedProvider{}, err
 	}
 	credentials := &corev1.Secret{}
 	if ref := object.Spec.Credentials(); ref != nil {
-		var err error
-		if credentials, err = seen.Secret(ctx, p.Reader, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}); err != nil {
-			return Grant{}, err
-		} else if credentials == nil {
-			return Grant{}, Missing(extensions.ReasonSecretNotFound, "the Secret of ExternalProvider %q does not exist", name)
+		secret, err := seen.Secret(ctx, p.Reader, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name})
+		if err != nil {
+			return AllowedProvider{}, err
 		}
+		if secret == nil {
+			return AllowedProvider{}, Missing(extensions.ReasonSecretNotFound, "the Secret of ExternalProvider %q does not exist", name)
+		}
+		credentials = secret
 	}
 	return p.reuse(object, credentials)
 }
@@ -69,32 +71,33 @@ func (p *Providers) checkAllowed(ctx context.Context, object *extensions.Externa
 		return fmt.Errorf("reading namespace %s: %w", name, err)
 	}
 	if !allowed.Matches(labels.Set(namespace.Labels)) {
-		// No watch tells of a new label on the namespace.
+		// Namespaces are not watched, so this is retried soon, to notice a label that is added.
 		return Missing(extensions.ReasonNotAllowed, "allowedNamespaces of ExternalProvider %q does not select namespace %s", object.Name, name)
 	}
 	return nil
 }
 
-func (p *Providers) reuse(object *extensions.ExternalProvider, credentials *corev1.Secret) (Grant, error) {
+func (p *Providers) reuse(object *extensions.ExternalProvider, credentials *corev1.Secret) (AllowedProvider, error) {
 	kind, known := p.Types[object.Spec.Type]
 	if !known {
-		return Grant{}, Invalid(extensions.ReasonInvalidProvider, "ExternalProvider %q has the unknown type %q", object.Name, object.Spec.Type)
+		return AllowedProvider{}, Invalid(extensions.ReasonInvalidProvider, "ExternalProvider %q has the unknown type %q", object.Name, object.Spec.Type)
 	}
 	version := fmt.Sprint(object.UID, "/", object.Generation, "/", credentials.ResourceVersion)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if kept := p.open[object.Name]; kept.version == version {
-		return Grant{kept.provider, kind}, nil
+		return AllowedProvider{kept.provider, kind}, nil
 	}
 	provider, err := kind.New(&object.Spec, credentials.Data)
 	if err != nil {
-		return Grant{}, Invalid(extensions.ReasonInvalidProvider, "ExternalProvider %q: %v", object.Name, err)
+		return AllowedProvider{}, Invalid(extensions.ReasonInvalidProvider, "ExternalProvider %q: %v", object.Name, err)
 	}
-	if p.close(object.Name); p.open == nil {
+	p.close(object.Name)
+	if p.open == nil {
 		p.open = map[string]opened{}
 	}
 	p.open[object.Name] = opened{provider, version}
-	return Grant{provider, kind}, nil
+	return AllowedProvider{provider, kind}, nil
 }
 
 // Forget closes the provider of an object that has been deleted.
@@ -107,6 +110,6 @@ func (p *Providers) Forget(name string) {
 func (p *Providers) close(name string) {
 	if kept, found := p.open[name]; found {
 		delete(p.open, name)
-		go func() { _ = panics.Catch(kept.provider.Close) }() // It is logged, and the provider is not used again.
+		go func() { _ = panics.Catch(kept.provider.Close) }() // A panic is logged, and the provider is not used again.
 	}
 }

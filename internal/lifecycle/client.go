@@ -129,5 +129,5 @@ func refusalIn(response hooks.Response) string {
 }
 
 func cut(message string) string {
-	return external.Cut(message, maxMessageBytes)
+	return external.Truncate(message, maxMessageBytes)
 }

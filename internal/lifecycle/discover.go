@@ -23,7 +23,7 @@ var knownHooks = []hooks.Hook{
 }
 
 // Discover asks a server for its handlers, and puts the outcome in the object's status. The CA's Secret is added to seen.
-func Discover(ctx context.Context, secrets client.Reader, object *extensions.RuntimeExtension, seen external.Seen) error {
+func Discover(ctx context.Context, secrets client.Reader, object *extensions.RuntimeExtension, seen external.SecretVersions) error {
 	err := injectCA(ctx, secrets, object, seen)
 	if err == nil {
 		_, _, err = selectorsOf(object)
@@ -42,7 +42,7 @@ func Discover(ctx context.Context, secrets client.Reader, object *extensions.Run
 	return err
 }
 
-func injectCA(ctx context.Context, secrets client.Reader, object *extensions.RuntimeExtension, seen external.Seen) error {
+func injectCA(ctx context.Context, secrets client.Reader, object *extensions.RuntimeExtension, seen external.SecretVersions) error {
 	source := cmp.Or(object.Annotations[extensions.AnnotationInjectCA], object.Annotations[extensions.AnnotationClusterAPIInjectCA])
 	if source == "" {
 		object.Status.InjectedCA = nil

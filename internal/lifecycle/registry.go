@@ -23,7 +23,7 @@ import (
 
 // Registry has the extensions as their objects describe them. It refuses every lookup until it is opened.
 type Registry struct {
-	*external.Warmth
+	*external.SyncState
 	secrets  client.Reader
 	maxCalls int
 
@@ -46,7 +46,7 @@ type registered struct {
 
 // NewRegistry returns one that lets each extension have that many calls under way.
 func NewRegistry(secrets client.Reader, maxCalls int) *Registry {
-	return &Registry{Warmth: external.NewWarmth(), secrets: secrets, maxCalls: maxCalls, byName: map[string]*registered{}, untried: sets.New[types.UID]()}
+	return &Registry{SyncState: external.NewSyncState(), secrets: secrets, maxCalls: maxCalls, byName: map[string]*registered{}, untried: sets.New[types.UID]()}
 }
 
 // Follow keeps the registry current, and returns once it has every object.
@@ -64,7 +64,7 @@ func (r *Registry) Follow(ctx context.Context, informers cache.Cache) error {
 		},
 	})
 	if err == nil {
-		err = external.AwaitSync(ctx, handler.HasSynced)
+		err = external.WaitForCacheSync(ctx, handler.HasSynced)
 	}
 	return err
 }
@@ -88,7 +88,7 @@ func (r *Registry) change(do func()) {
 	r.mu.Lock()
 	do()
 	r.mu.Unlock()
-	r.Changed()
+	r.NotifyChange()
 }
 
 func (r *Registry) put(object *extensions.RuntimeExtension) {
@@ -115,7 +115,7 @@ func (r *Registry) remove(name string) {
 
 // Select returns the extensions that are to be called for an Application. The namespace's labels are asked for only if need be.
 func (r *Registry) Select(ctx context.Context, app metav1.Object, namespaceLabels func() (labels.Set, error)) (Selection, error) {
-	if err := r.Wait(ctx); err != nil {
+	if err := r.WaitForSync(ctx); err != nil {
 		return nil, unavailable("the RuntimeExtensions are not known: %v", err)
 	}
 	var selection Selection

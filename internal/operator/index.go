@@ -26,14 +26,14 @@ import (
 
 // Index has the registrations. It refuses every lookup until it is opened.
 type Index struct {
-	*external.Warmth
+	*external.SyncState
 	cache     cache.Cache
 	following atomic.Bool
 }
 
-// NewIndex returns one that is cold.
+// NewIndex returns one that has not synced.
 func NewIndex(informers cache.Cache) *Index {
-	return &Index{Warmth: external.NewWarmth(), cache: informers}
+	return &Index{SyncState: external.NewSyncState(), cache: informers}
 }
 
 // Follow tells the listeners of every change of a kind, and returns once the cache has all its objects.
@@ -41,7 +41,7 @@ func (i *Index) Follow(ctx context.Context, kind client.Object) error {
 	informer, err := i.cache.GetInformer(ctx, kind)
 	if err == nil {
 		i.following.Store(true)
-		_, err = informer.AddEventHandler(external.OnAnyEvent(func(any) { i.Changed() }))
+		_, err = informer.AddEventHandler(external.OnAnyEvent(func(any) { i.NotifyChange() }))
 	}
 	return err
 }
@@ -66,7 +66,7 @@ func (i *Index) AwaitAny(ctx context.Context) bool {
 
 // All returns the registrations, oldest first. They are shared with the cache.
 func (i *Index) All(ctx context.Context) (Registrations, error) {
-	if err := i.Wait(ctx); err != nil {
+	if err := i.WaitForSync(ctx); err != nil {
 		return nil, fmt.Errorf("the OperatorRegistrations are not known: %w", err)
 	}
 	if !i.following.Load() {

@@ -56,7 +56,7 @@ func (r Records) StateOf(ctx context.Context, app *v1beta1.Application) (*State,
 
 // Change stores an edit that does not depend on the rest of the state.
 func (r Records) Change(ctx context.Context, app *v1beta1.Application, edit func(*State)) error {
-	return retry.OnError(retry.DefaultRetry, external.IsRoutine, func() error {
+	return retry.OnError(retry.DefaultRetry, external.IsWriteConflict, func() error {
 		state, err := r.StateOf(ctx, app)
 		if err != nil {
 			return err
@@ -87,7 +87,7 @@ func (s *State) Commit(ctx context.Context) (err error) {
 	case apierrors.IsConflict(err):
 		s.dropSecrets(ctx, s.Entries, s.stored.Status.Entries)
 	}
-	return external.Written(fmt.Errorf("writing the ApplicationState: %w", err))
+	return external.MarkConflict(fmt.Errorf("writing the ApplicationState: %w", err))
 }
 
 func (s *State) dropSecrets(ctx context.Context, of, but []extensions.StateEntry) {

@@ -18,7 +18,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
-// Name is the controller's, in logs and metrics.
+// Name identifies the controller in logs and metrics.
 const Name = "vsphereantiaffinity"
 
 // Options are the settings of the controller.
@@ -26,7 +26,7 @@ type Options struct {
 	// OperatorNamespace tells this installation from others.
 	OperatorNamespace string
 	Workers           int
-	// Timeout bounds one pass.
+	// Timeout bounds one reconcile.
 	Timeout time.Duration
 	// Resync is how often VMs are looked for anew.
 	Resync time.Duration
@@ -34,14 +34,15 @@ type Options struct {
 
 // Add registers the controller with a manager.
 func Add(mgr ctrl.Manager, providers *external.Providers, fleet *cluster.Fleet, options Options) error {
-	secrets, err := external.NewSecretFollower(mgr)
+	secrets, err := external.NewSecretWatcher(mgr)
 	if err != nil {
 		return err
 	}
 	r := &reconciler{
 		Installation: external.NewInstallation(mgr, options.OperatorNamespace, "VSphereAntiAffinity"),
 		options:      options, providers: providers, server: mgr.GetAPIReader(), cache: mgr.GetCache(), secrets: secrets,
-		nodes: &nodeFollower{hub: &cluster.Connection{Config: mgr.GetConfig(), HTTP: mgr.GetHTTPClient()}, fleet: fleet},
+		backoff: external.NewFailureLimiter[client.ObjectKey](),
+		nodes:   &nodeWatcher{hub: &cluster.Connection{Config: mgr.GetConfig(), HTTP: mgr.GetHTTPClient()}, fleet: fleet},
 	}
 	r.controller, err = ctrl.NewControllerManagedBy(mgr).Named(Name).
 		WithOptions(controller.Options{MaxConcurrentReconciles: options.Workers, ReconciliationTimeout: options.Timeout}).
@@ -54,11 +55,11 @@ func Add(mgr ctrl.Manager, providers *external.Providers, fleet *cluster.Fleet, 
 }
 
 func (r *reconciler) usersOfProvider(ctx context.Context, provider client.Object) []reconcile.Request {
-	return r.those(ctx, "", func(spec *extensions.VSphereAntiAffinitySpec) bool { return spec.ProviderRef == provider.GetName() })
+	return r.requestsFor(ctx, "", func(spec *extensions.VSphereAntiAffinitySpec) bool { return spec.ProviderRef == provider.GetName() })
 }
 
-// those is for waking only. Whoever it misses has a timer.
-func (r *reconciler) those(ctx context.Context, namespace string, concerned func(*extensions.VSphereAntiAffinitySpec) bool) (requests []reconcile.Request) {
+// requestsFor maps an event to the objects that it concerns. An error is only logged, since every object is also requeued on a timer.
+func (r *reconciler) requestsFor(ctx context.Context, namespace string, concerned func(*extensions.VSphereAntiAffinitySpec) bool) (requests []reconcile.Request) {
 	var list extensions.VSphereAntiAffinityList
 	if err := r.cache.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil && ctx.Err() == nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Could not list VSphereAntiAffinities")

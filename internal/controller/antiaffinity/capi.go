@@ -22,8 +22,8 @@ type capiCluster struct {
 	// modules is CAPV's list, which it looks after only if managedByCAPV.
 	modules       []extensions.ClusterModule
 	managedByCAPV bool
-	// fault keeps groups from being worked out, but not modules from being deleted.
-	fault error
+	// err keeps groups from being worked out, but not modules from being deleted.
+	err error
 }
 
 func (c capiCluster) uses(m *module) bool {
@@ -32,13 +32,13 @@ func (c capiCluster) uses(m *module) bool {
 	})
 }
 
-func (p *pass) readCluster(ctx context.Context) (c capiCluster, err error) {
-	if p.object.Spec.ClusterAPI == nil {
+func (rc *reconciliation) readCluster(ctx context.Context) (c capiCluster, err error) {
+	if rc.object.Spec.ClusterAPI == nil {
 		return c, nil
 	}
-	cluster, err := get[clusterSpec](ctx, p, kindCluster, p.object.Spec.ClusterAPI.ClusterName)
+	cluster, err := get[clusterSpec](ctx, rc, kindCluster, rc.object.Spec.ClusterAPI.ClusterName)
 	if meta.IsNoMatchError(err) {
-		return capiCluster{fault: external.Missing(extensions.ReasonReferenceNotFound, "Cluster API is not installed")}, nil
+		return capiCluster{err: external.Missing(extensions.ReasonReferenceNotFound, "Cluster API is not installed")}, nil
 	}
 	if cluster == nil {
 		return c, err
@@ -49,15 +49,15 @@ func (p *pass) readCluster(ctx context.Context) (c capiCluster, err error) {
 	if ref.groupKind() != kindVSphereCluster {
 		return c, nil
 	}
-	infrastructure, err := get[vsphereClusterSpec](ctx, p, kindVSphereCluster, ref.Name)
+	infrastructure, err := get[vsphereClusterSpec](ctx, rc, kindVSphereCluster, ref.Name)
 	if infrastructure == nil {
 		if cluster.DeletionTimestamp == nil {
-			c.fault = external.Missing(extensions.ReasonReferenceNotFound, "VSphereCluster %s does not exist", ref.Name)
+			c.err = external.Missing(extensions.ReasonReferenceNotFound, "VSphereCluster %s does not exist", ref.Name)
 		}
 		return c, err
 	}
 	if infrastructure.Labels[capiClusterName] == "" {
-		c.fault = fmt.Errorf("VSphereCluster %s has no label %s", ref.Name, capiClusterName)
+		c.err = fmt.Errorf("VSphereCluster %s has no label %s", ref.Name, capiClusterName)
 	}
 	_, paused := infrastructure.Annotations[capiPaused]
 	c.paused, c.server = c.paused || paused, infrastructure.Spec.Server
@@ -72,21 +72,23 @@ func (p *pass) readCluster(ctx context.Context) (c capiCluster, err error) {
 	return c, nil
 }
 
-// clusterGroups returns one for the control plane, and one for each deployment.
-func (p *pass) clusterGroups(ctx context.Context) (groups []group, err error) {
-	if p.cluster.fault != nil {
-		return nil, p.cluster.fault
+// clusterGroups returns one group for the control plane, and one for each deployment.
+func (rc *reconciliation) clusterGroups(ctx context.Context) (groups []group, err error) {
+	if rc.cluster.err != nil {
+		return nil, rc.cluster.err
 	}
-	if !p.cluster.exists {
-		p.fail("", external.Missing(extensions.ReasonReferenceNotFound, "Cluster %s does not exist", p.object.Spec.ClusterAPI.ClusterName))
+	if !rc.cluster.exists {
+		rc.fail("", external.Missing(extensions.ReasonReferenceNotFound, "Cluster %s does not exist", rc.object.Spec.ClusterAPI.ClusterName))
 	}
-	machines, err := p.machines(ctx)
+	machines, err := rc.machines(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, kind := range []schema.GroupKind{kindControlPlane, kindDeployment} {
-		owners, err := list[ownerSpec](ctx, p, kind)
-		if err != nil && (kind != kindControlPlane || !meta.IsNoMatchError(err)) { // other control planes than kubeadm's exist
+		owners, err := list[ownerSpec](ctx, rc, kind)
+		// A cluster may use another control plane provider than kubeadm's, whose CRD is then missing.
+		otherControlPlane := kind == kindControlPlane && meta.IsNoMatchError(err)
+		if err != nil && !otherControlPlane {
 			return nil, err
 		}
 		if kind == kindControlPlane && len(owners) > 1 {
@@ -94,9 +96,9 @@ func (p *pass) clusterGroups(ctx context.Context) (groups []group, err error) {
 		}
 		for _, owner := range owners {
 			g := group{GroupReference: extensions.GroupReference{Kind: kind.Kind, Name: owner.Name}}
-			g.err = p.readTemplate(ctx, &g, owner.Spec.template())
+			g.err = rc.readTemplate(ctx, &g, owner.Spec.template())
 			for _, m := range machines {
-				if _, controls := m.labels[capiControlPlane]; controls && kind == kindControlPlane || kind == kindDeployment && m.labels[capiDeployment] == owner.Name {
+				if m.belongsTo(kind, owner.Name) {
 					g.vms, g.cloning = append(g.vms, m.key), g.cloning || m.key.BIOSUUID == ""
 				}
 			}
@@ -106,17 +108,17 @@ func (p *pass) clusterGroups(ctx context.Context) (groups []group, err error) {
 	return groups, nil
 }
 
-func (p *pass) readTemplate(ctx context.Context, g *group, ref reference) error {
+func (rc *reconciliation) readTemplate(ctx context.Context, g *group, ref reference) error {
 	if ref.groupKind() != kindVSphereTemplate {
 		g.skipped = fmt.Sprintf("its template is a %s", ref.groupKind())
 		return nil
 	}
-	template, err := get[vsphereTemplateSpec](ctx, p, kindVSphereTemplate, ref.Name)
+	template, err := get[vsphereTemplateSpec](ctx, rc, kindVSphereTemplate, ref.Name)
 	if template == nil {
 		return cmp.Or[error](err, external.Missing(extensions.ReasonReferenceNotFound, "VSphereMachineTemplate %s does not exist", ref.Name))
 	}
 	spec := template.Spec.Template.Spec
-	if server := cmp.Or(spec.Server, p.cluster.server); server != "" && !p.vcenter.Is(server) {
+	if server := cmp.Or(spec.Server, rc.cluster.server); server != "" && !rc.vcenter.Is(server) {
 		g.skipped = "its template is for the vCenter " + server
 	}
 	g.pool = &vsphere.Pool{Datacenter: spec.Datacenter, Name: spec.ResourcePool}
@@ -128,9 +130,17 @@ type machine struct {
 	key    vsphere.VMKey
 }
 
+func (m machine) belongsTo(kind schema.GroupKind, name string) bool {
+	if kind == kindControlPlane {
+		_, inControlPlane := m.labels[capiControlPlane]
+		return inControlPlane
+	}
+	return m.labels[capiDeployment] == name
+}
+
 // machines leaves out those that have no VM yet. CAPV gives a VM its VSphereVM's UID, so it is found before it has booted.
-func (p *pass) machines(ctx context.Context) (machines []machine, err error) {
-	vms, err := list[struct{}](ctx, p, kindVSphereVM)
+func (rc *reconciliation) machines(ctx context.Context) (machines []machine, err error) {
+	vms, err := list[struct{}](ctx, rc, kindVSphereVM)
 	if err != nil && !meta.IsNoMatchError(err) {
 		return nil, err
 	}
@@ -140,7 +150,7 @@ func (p *pass) machines(ctx context.Context) (machines []machine, err error) {
 			instanceOf[owner.Kind+"/"+owner.Name] = string(vm.UID)
 		}
 	}
-	all, err := list[machineSpec](ctx, p, kindMachine)
+	all, err := list[machineSpec](ctx, rc, kindMachine)
 	for _, m := range all {
 		ref := m.Spec.InfrastructureRef
 		if key := (vsphere.VMKey{InstanceUUID: instanceOf[ref.Kind+"/"+ref.Name], BIOSUUID: biosUUID(m.Spec.ProviderID)}); key != (vsphere.VMKey{}) {

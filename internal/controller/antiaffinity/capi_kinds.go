@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -103,12 +104,14 @@ type vsphereTemplateSpec struct {
 }
 
 // get returns nil for an object that does not exist.
-func get[Spec any](ctx context.Context, p *pass, kind schema.GroupKind, name string) (_ *capiObject[Spec], err error) {
+func get[Spec any](ctx context.Context, rc *reconciliation, kind schema.GroupKind, name string) (*capiObject[Spec], error) {
 	found, typed := &unstructured.Unstructured{}, &capiObject[Spec]{}
-	if err = p.prepare(kind, found); err == nil {
-		if err = p.server.Get(ctx, client.ObjectKey{Namespace: p.object.Namespace, Name: name}, found); err != nil && client.IgnoreNotFound(err) == nil {
-			return nil, nil
-		}
+	if err := rc.prepare(kind, found); err != nil {
+		return nil, fmt.Errorf("reading %s %s: %w", kind.Kind, name, err)
+	}
+	err := rc.server.Get(ctx, client.ObjectKey{Namespace: rc.object.Namespace, Name: name}, found)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
 	}
 	if err == nil {
 		err = runtime.DefaultUnstructuredConverter.FromUnstructured(found.Object, typed)
@@ -119,20 +122,24 @@ func get[Spec any](ctx context.Context, p *pass, kind schema.GroupKind, name str
 	return typed, nil
 }
 
-// list returns the cluster's objects of a kind, but for those that are being deleted.
-func list[Spec any](ctx context.Context, p *pass, kind schema.GroupKind) (objects []capiObject[Spec], err error) {
+// list returns the cluster's objects of a kind, except those that are being deleted.
+func list[Spec any](ctx context.Context, rc *reconciliation, kind schema.GroupKind) (objects []capiObject[Spec], err error) {
 	found := &unstructured.UnstructuredList{}
-	if err = p.prepare(kind, found); err == nil {
-		err = p.server.List(ctx, found, client.InNamespace(p.object.Namespace), client.MatchingLabels{capiClusterName: p.object.Spec.ClusterAPI.ClusterName})
-	}
-	for i := 0; i < len(found.Items) && err == nil; i++ {
-		var typed capiObject[Spec]
-		if err = runtime.DefaultUnstructuredConverter.FromUnstructured(found.Items[i].Object, &typed); typed.DeletionTimestamp == nil {
-			objects = append(objects, typed)
-		}
+	err = rc.prepare(kind, found)
+	if err == nil {
+		err = rc.server.List(ctx, found, client.InNamespace(rc.object.Namespace), client.MatchingLabels{capiClusterName: rc.object.Spec.ClusterAPI.ClusterName})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("listing %ss: %w", kind.Kind, err)
+	}
+	for _, item := range found.Items {
+		var typed capiObject[Spec]
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &typed); err != nil {
+			return nil, fmt.Errorf("listing %ss: %w", kind.Kind, err)
+		}
+		if typed.DeletionTimestamp == nil {
+			objects = append(objects, typed)
+		}
 	}
 	return objects, nil
 }
@@ -144,7 +151,8 @@ func (r *reconciler) prepare(kind schema.GroupKind, into runtime.Object) error {
 		return err
 	}
 	into.GetObjectKind().SetGroupVersionKind(mapping.GroupVersionKind)
-	if _, watched := r.watched.LoadOrStore(kind, true); watched {
+	_, watched := r.watched.LoadOrStore(kind, true)
+	if watched {
 		return nil
 	}
 	metadata := &metav1.PartialObjectMetadata{}
@@ -155,7 +163,10 @@ func (r *reconciler) prepare(kind schema.GroupKind, into runtime.Object) error {
 // usersOfCluster takes an object without a cluster's label, such as a template, to concern its whole namespace.
 func (r *reconciler) usersOfCluster(ctx context.Context, object client.Object) []reconcile.Request {
 	name := object.GetLabels()[capiClusterName]
-	return r.those(ctx, object.GetNamespace(), func(spec *extensions.VSphereAntiAffinitySpec) bool {
-		return spec.ClusterAPI != nil && (name == "" || spec.ClusterAPI.ClusterName == name || spec.ClusterAPI.ClusterName == object.GetName())
+	return r.requestsFor(ctx, object.GetNamespace(), func(spec *extensions.VSphereAntiAffinitySpec) bool {
+		if spec.ClusterAPI == nil {
+			return false
+		}
+		return name == "" || spec.ClusterAPI.ClusterName == name || spec.ClusterAPI.ClusterName == object.GetName()
 	})
 }

@@ -23,11 +23,11 @@ import (
 	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
-func (p *pass) nodeGroups(ctx context.Context) (groups []group) {
-	for _, spec := range p.object.Spec.NodeGroups {
+func (rc *reconciliation) nodeGroups(ctx context.Context) (groups []group) {
+	for _, spec := range rc.object.Spec.NodeGroups {
 		g := group{GroupReference: extensions.GroupReference{Kind: "NodeGroup", Name: spec.Name}}
 		var nodes []corev1.Node
-		nodes, g.err = p.nodes.list(ctx, spec)
+		nodes, g.err = rc.nodes.list(ctx, spec)
 		for _, node := range nodes {
 			g.vms = append(g.vms, vsphere.VMKey{BIOSUUID: biosUUID(node.Spec.ProviderID)})
 		}
@@ -36,9 +36,9 @@ func (p *pass) nodeGroups(ctx context.Context) (groups []group) {
 	return groups
 }
 
-// nodeFollower reads nodes, and is a source that wakes the objects that have groups on a cluster whose nodes change.
+// nodeWatcher reads nodes, and is a source that enqueues the objects that have groups on a cluster whose nodes change.
 // A cluster is watched only while some object names it.
-type nodeFollower struct {
+type nodeWatcher struct {
 	hub   *cluster.Connection
 	fleet *cluster.Fleet
 
@@ -50,41 +50,41 @@ type nodeFollower struct {
 }
 
 type nodeWatch struct {
-	through *cluster.Connection
-	stop    context.CancelFunc
+	connection *cluster.Connection
+	stop       context.CancelFunc
 }
 
 // Start implements source.Source.
-func (f *nodeFollower) Start(ctx context.Context, queue external.Queue) error {
-	f.lifetime, f.queue, f.clusters, f.watches = ctx, queue, map[client.ObjectKey][]string{}, map[string]nodeWatch{}
-	if f.fleet != nil {
-		f.fleet.OnChange(f.wake)
+func (n *nodeWatcher) Start(ctx context.Context, queue external.Queue) error {
+	n.lifetime, n.queue, n.clusters, n.watches = ctx, queue, map[client.ObjectKey][]string{}, map[string]nodeWatch{}
+	if n.fleet != nil {
+		n.fleet.OnChange(n.enqueue)
 	}
 	return nil
 }
 
-func (f *nodeFollower) String() string { return "followed nodes" }
+func (n *nodeWatcher) String() string { return "watched nodes" }
 
 func clusterOf(spec extensions.NodeGroup) string { return cmp.Or(spec.Cluster, oam.LocalCluster) }
 
-// follow replaces the clusters that an object depends on.
-func (f *nodeFollower) follow(reader client.ObjectKey, groups []extensions.NodeGroup) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	delete(f.clusters, reader)
+// track replaces the clusters that an object depends on.
+func (n *nodeWatcher) track(reader client.ObjectKey, groups []extensions.NodeGroup) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.clusters, reader)
 	for _, spec := range groups {
-		f.clusters[reader] = append(f.clusters[reader], clusterOf(spec))
+		n.clusters[reader] = append(n.clusters[reader], clusterOf(spec))
 	}
-	for name, watch := range f.watches {
-		if len(f.readersOf(name)) == 0 {
+	for name, watch := range n.watches {
+		if len(n.readersOf(name)) == 0 {
 			watch.stop()
-			delete(f.watches, name)
+			delete(n.watches, name)
 		}
 	}
 }
 
-func (f *nodeFollower) readersOf(name string) (readers []client.ObjectKey) {
-	for reader, names := range f.clusters {
+func (n *nodeWatcher) readersOf(name string) (readers []client.ObjectKey) {
+	for reader, names := range n.clusters {
 		if slices.Contains(names, name) {
 			readers = append(readers, reader)
 		}
@@ -92,22 +92,22 @@ func (f *nodeFollower) readersOf(name string) (readers []client.ObjectKey) {
 	return readers
 }
 
-func (f *nodeFollower) wake(name string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, reader := range f.readersOf(name) {
-		f.queue.Add(reconcile.Request{NamespacedName: reader})
+func (n *nodeWatcher) enqueue(name string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, reader := range n.readersOf(name) {
+		n.queue.Add(reconcile.Request{NamespacedName: reader})
 	}
 }
 
-func (f *nodeFollower) list(ctx context.Context, spec extensions.NodeGroup) ([]corev1.Node, error) {
+func (n *nodeWatcher) list(ctx context.Context, spec extensions.NodeGroup) ([]corev1.Node, error) {
 	selector, err := metav1.LabelSelectorAsSelector(&spec.NodeSelector)
 	if err != nil {
 		return nil, external.Invalid(extensions.ReasonInvalidParameters, "nodeSelector: %v", err)
 	}
-	name, connection := clusterOf(spec), f.hub
+	name, connection := clusterOf(spec), n.hub
 	if name != oam.LocalCluster {
-		if connection, err = f.fleet.Connect(name); err != nil {
+		if connection, err = n.fleet.Connect(name); err != nil {
 			return nil, err
 		}
 	}
@@ -119,15 +119,16 @@ func (f *nodeFollower) list(ctx context.Context, spec extensions.NodeGroup) ([]c
 	if err != nil {
 		return nil, fmt.Errorf("listing the nodes of cluster %s: %w", name, err)
 	}
-	f.watch(name, connection, core)
+	n.watch(name, connection, core)
 	return nodes.Items, nil
 }
 
-// watch begins with an event for each node, so nothing is lost between a list and its start.
-func (f *nodeFollower) watch(name string, connection *cluster.Connection, core *corev1client.CoreV1Client) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if old, found := f.watches[name]; old.through == connection {
+// watch starts an informer on a cluster's nodes, unless this connection has one. An informer begins with an event for each node,
+// so a change between the caller's list and its start is not missed.
+func (n *nodeWatcher) watch(name string, connection *cluster.Connection, core *corev1client.CoreV1Client) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if old, found := n.watches[name]; old.connection == connection {
 		return
 	} else if found {
 		old.stop()
@@ -136,19 +137,19 @@ func (f *nodeFollower) watch(name string, connection *cluster.Connection, core *
 		ListerWatcher: cache.NewListWatchFromClient(core.RESTClient(), "nodes", "", fields.Everything()), ObjectType: &corev1.Node{},
 		Transform: trimNode,
 		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc: func(any) { f.wake(name) }, DeleteFunc: func(any) { f.wake(name) },
+			AddFunc: func(any) { n.enqueue(name) }, DeleteFunc: func(any) { n.enqueue(name) },
 			UpdateFunc: func(before, after any) {
 				if old, node := before.(*corev1.Node), after.(*corev1.Node); old.Spec.ProviderID != node.Spec.ProviderID || !maps.Equal(old.Labels, node.Labels) {
-					f.wake(name)
+					n.enqueue(name)
 				}
 			},
 		},
 	})
-	ctx, stop := context.WithCancel(f.lifetime)
-	if connection != f.hub {
+	ctx, stop := context.WithCancel(n.lifetime)
+	if connection != n.hub {
 		context.AfterFunc(connection.Lifetime(), stop)
 	}
-	f.watches[name] = nodeWatch{through: connection, stop: stop}
+	n.watches[name] = nodeWatch{connection: connection, stop: stop}
 	go informer.RunWithContext(ctx)
 }
 

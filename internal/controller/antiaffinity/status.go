@@ -18,21 +18,21 @@ import (
 
 const maxMessageBytes = 8 << 10
 
-// report is what a pass has found.
+// report is what a reconcile has found.
 type report struct {
-	// notice is a state that is no failure, and in which modules are not kept current.
+	// notice explains why modules are not being kept up to date, if that is not due to a failure: a pause, for example.
 	notice   extensions.Condition
 	failures []string
 	retries  []*external.Error
-	hosts    map[place]int32
+	hosts    map[placement]int32
 	skipped  []extensions.SkippedGroup
-	// surveyed is set if every group was looked at.
-	surveyed bool
-	// released is set once the finalizer is gone.
-	released bool
+	// allGroupsChecked is set if every group was looked at.
+	allGroupsChecked bool
+	// finalized is set once the finalizer is gone.
+	finalized bool
 }
 
-func (r *report) inform(reason, message string) {
+func (r *report) setNotice(reason, message string) {
 	r.notice = extensions.Condition{Status: metav1.ConditionFalse, Severity: extensions.SeverityInfo, Reason: reason, Message: message}
 }
 
@@ -43,11 +43,12 @@ func (r *report) fail(group string, err error) {
 }
 
 // condition is the zero value while no module is wanted.
-func (p *pass) condition() extensions.Condition {
-	failures, pending := slices.Clone(p.failures), false
-	for _, m := range p.modules {
+func (rc *reconciliation) condition() extensions.Condition {
+	failures, pending := slices.Clone(rc.failures), false
+	for _, m := range rc.modules {
 		ready := m.resource.Status.Conditions.Get(extensions.ConditionReady)
-		if ready.Severity != "" && ready.Severity != extensions.SeverityInfo && p.notice.Reason != extensions.ReasonPaused {
+		failed := ready.Severity != "" && ready.Severity != extensions.SeverityInfo
+		if failed && rc.notice.Reason != extensions.ReasonPaused {
 			failures = append(failures, m.String()+": "+ready.Message)
 		}
 		pending = pending || !m.resource.IsReady() || m.resource.DeletionTimestamp != nil
@@ -58,26 +59,26 @@ func (p *pass) condition() extensions.Condition {
 		message := strings.Join(slices.Compact(failures), "; ")
 		return extensions.Condition{
 			Status: metav1.ConditionFalse, Severity: extensions.SeverityWarning, Reason: extensions.ReasonClusterModuleSetupFailed,
-			Message: external.Cut(message, maxMessageBytes),
+			Message: external.Truncate(message, maxMessageBytes),
 		}
-	case p.notice.Reason != "":
-		return p.notice
+	case rc.notice.Reason != "":
+		return rc.notice
 	case pending:
 		return extensions.Condition{Status: metav1.ConditionFalse, Severity: extensions.SeverityInfo, Reason: extensions.ReasonReconciling, Message: "Modules are being written"}
-	case len(p.modules) > 0:
+	case len(rc.modules) > 0:
 		return extensions.Condition{Status: metav1.ConditionTrue, Reason: extensions.ReasonSucceeded}
 	}
 	return extensions.Condition{}
 }
 
-func (p *pass) listModules() (list []extensions.ClusterModule) {
-	if p.cluster.managedByCAPV {
-		return p.cluster.modules
+func (rc *reconciliation) listModules() (list []extensions.ClusterModule) {
+	if rc.cluster.managedByCAPV {
+		return rc.cluster.modules
 	}
-	for _, m := range p.modules {
-		hosts, counted := p.hosts[m.place]
-		for _, before := range p.object.Status.Modules {
-			if !counted && m.place == (place{before.GroupReference, before.ComputeCluster}) {
+	for _, m := range rc.modules {
+		hosts, counted := rc.hosts[m.placement]
+		for _, before := range rc.object.Status.Modules {
+			if !counted && m.placement == (placement{before.GroupReference, before.ComputeCluster}) {
 				hosts = before.Hosts
 			}
 		}
@@ -92,28 +93,29 @@ func (p *pass) listModules() (list []extensions.ClusterModule) {
 	return list
 }
 
-// commit stores status if it has changed.
-func (p *pass) commit(ctx context.Context) error {
-	status, stored, condition := &p.object.Status, p.object.Status.DeepCopy(), p.condition()
-	status.ObservedGeneration, status.Modules = p.object.Generation, p.listModules()
-	if p.surveyed || p.cluster.managedByCAPV {
-		status.Skipped = p.skipped
+// saveStatus stores status if it has changed.
+func (rc *reconciliation) saveStatus(ctx context.Context) error {
+	status, stored, condition := &rc.object.Status, rc.object.Status.DeepCopy(), rc.condition()
+	status.ObservedGeneration, status.Modules = rc.object.Generation, rc.listModules()
+	if rc.allGroupsChecked || rc.cluster.managedByCAPV {
+		status.Skipped = rc.skipped
 	}
 	if condition.Reason == "" {
 		status.Conditions = nil
 	} else {
-		condition.Type, condition.ObservedGeneration = extensions.ConditionClusterModulesAvailable, p.object.Generation
+		condition.Type, condition.ObservedGeneration = extensions.ConditionClusterModulesAvailable, rc.object.Generation
 		status.Conditions.Set(condition)
 	}
-	recordMetrics(p.object)
+	recordMetrics(rc.object)
 	if equality.Semantic.DeepEqual(stored, status) {
 		return nil
 	}
-	ctx, cancel := external.CommitContext(ctx)
+	ctx, cancel := external.StatusWriteContext(ctx)
 	defer cancel()
-	err := p.Client.Status().Update(ctx, p.object)
-	if err == nil && condition.Severity == extensions.SeverityWarning && stored.Conditions.Get(condition.Type).Message != condition.Message {
-		p.Events.Event(p.object, corev1.EventTypeWarning, condition.Reason, condition.Message)
+	err := rc.Client.Status().Update(ctx, rc.object)
+	newWarning := condition.Severity == extensions.SeverityWarning && stored.Conditions.Get(condition.Type).Message != condition.Message
+	if err == nil && newWarning {
+		rc.Events.Event(rc.object, corev1.EventTypeWarning, condition.Reason, condition.Message)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -42,18 +43,18 @@ type reconciler struct {
 	registry *lifecycle.Registry
 	server   client.Reader
 	writer   client.Client
-	secrets  *external.SecretFollower
-	// failures counts each extension's in a row, after the warm-up.
-	failures  external.Tries[string]
+	secrets  *external.SecretWatcher
+	// failures is the back-off of each extension whose discovery fails after the warm-up.
+	failures  workqueue.TypedRateLimiter[string]
 	warmUntil time.Time
 }
 
-// WarmUp prepares a registry to be opened. With Strict it discovers every extension, or fails at the deadline. Otherwise it
+// WarmUp prepares a registry to be marked as synced. With Strict it discovers every extension, or fails at the deadline. Otherwise it
 // has each extension hold its own Applications until the controller has tried it.
 func WarmUp(ctx context.Context, mgr ctrl.Manager, registry *lifecycle.Registry, options Options) error {
-	r, ctx := newReconciler(mgr, registry, options), external.As(ctx, Name)
+	r, ctx := newReconciler(mgr, registry, options), external.WithController(ctx, Name)
 	if options.Strict {
-		registry.Delay(errors.New("the warm-up has not succeeded yet (--extension-warmup=strict)"))
+		registry.SetSyncError(errors.New("the warm-up has not succeeded yet (--extension-warmup=strict)"))
 	}
 	var last error
 	err := wait.PollUntilContextTimeout(ctx, options.WarmUpInterval, options.WarmUpTimeout, true, func(attempt context.Context) (bool, error) {
@@ -79,7 +80,7 @@ func (r *reconciler) warmUp(ctx context.Context) error {
 	for i := range list.Items {
 		if object := &list.Items[i]; r.options.Strict {
 			attempts.Go(func() {
-				if err := errors.Join(r.discover(ctx, object, external.Seen{})); err != nil {
+				if err := errors.Join(r.discover(ctx, object, external.SecretVersions{})); err != nil {
 					errs[i] = fmt.Errorf("%s: %w", object.Name, err)
 				}
 			})
@@ -92,13 +93,16 @@ func (r *reconciler) warmUp(ctx context.Context) error {
 }
 
 func newReconciler(mgr ctrl.Manager, registry *lifecycle.Registry, options Options) *reconciler {
-	return &reconciler{options: options, registry: registry, server: mgr.GetAPIReader(), writer: mgr.GetClient(), warmUntil: time.Now().Add(options.WarmUpTimeout)}
+	return &reconciler{
+		options: options, registry: registry, server: mgr.GetAPIReader(), writer: mgr.GetClient(),
+		failures: external.NewPollLimiter[string](), warmUntil: time.Now().Add(options.WarmUpTimeout),
+	}
 }
 
 // Add registers the controller with a manager.
 func Add(mgr ctrl.Manager, registry *lifecycle.Registry, options Options) (err error) {
 	r := newReconciler(mgr, registry, options)
-	r.secrets, err = external.NewSecretFollower(mgr)
+	r.secrets, err = external.NewSecretWatcher(mgr)
 	if err != nil {
 		return err
 	}
@@ -108,8 +112,8 @@ func Add(mgr ctrl.Manager, registry *lifecycle.Registry, options Options) (err e
 
 // Reconcile implements reconcile.Reconciler.
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	ctx, object, seen := external.As(ctx, Name), &extensions.RuntimeExtension{}, external.Seen{}
-	defer func() { r.secrets.Follow(request.NamespacedName, seen) }()
+	ctx, object, seen := external.WithController(ctx, Name), &extensions.RuntimeExtension{}, external.SecretVersions{}
+	defer func() { r.secrets.Track(request.NamespacedName, seen) }()
 	if err := r.server.Get(ctx, request.NamespacedName, object); err != nil {
 		r.failures.Forget(request.Name)
 		return external.Result(0, err)
@@ -122,18 +126,18 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	case time.Now().Before(r.warmUntil):
 		return external.Result(r.options.WarmUpInterval, err)
 	}
-	return external.Result(min(external.PollDelay(r.failures.Next(request.Name)), r.options.Period), err)
+	return external.Result(min(r.failures.When(request.Name), r.options.Period), err)
 }
 
 // discover stores the outcome, be it a failure or not.
-func (r *reconciler) discover(ctx context.Context, object *extensions.RuntimeExtension, seen external.Seen) (failure, err error) {
+func (r *reconciler) discover(ctx context.Context, object *extensions.RuntimeExtension, seen external.SecretVersions) (failure, err error) {
 	stored := object.Status.DeepCopy()
 	failure = lifecycle.Discover(ctx, r.server, object, seen)
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return failure, nil // the process is stopping
 	}
 	if !equality.Semantic.DeepEqual(stored, &object.Status) {
-		ctx, cancel := external.CommitContext(ctx)
+		ctx, cancel := external.StatusWriteContext(ctx)
 		defer cancel()
 		if err := r.writer.Status().Update(ctx, object); err != nil {
 			return failure, err

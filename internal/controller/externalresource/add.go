@@ -21,7 +21,7 @@ import (
 	"mizzen.dev/mizzen/internal/external"
 )
 
-// Name is the controller's, in logs and metrics.
+// Name identifies the controller in logs and metrics.
 const Name = "externalresource"
 
 // The indexes of the cache.
@@ -37,24 +37,26 @@ type Options struct {
 	// OperatorNamespace tells this installation from others.
 	OperatorNamespace string
 	Workers           int
-	// Timeout bounds one pass.
+	// Timeout bounds one reconcile.
 	Timeout time.Duration
 	// Resync is for an object whose provider is not known.
 	Resync time.Duration
-	// Rate and Burst are each account's bucket of passes. A rate of zero means no limit.
+	// Rate and Burst set each account's token bucket, from which a reconcile takes one token. A rate of zero means no limit.
 	Rate  float64
 	Burst int
 }
 
 // Add registers the controller with a manager.
 func Add(mgr ctrl.Manager, providers *external.Providers, options Options) error {
-	secrets, err := external.NewSecretFollower(mgr)
+	secrets, err := external.NewSecretWatcher(mgr)
 	if err != nil {
 		return err
 	}
+	states := newStateCache()
 	r := &reconciler{
 		Installation: external.NewInstallation(mgr, options.OperatorNamespace, "ExternalResource"),
-		options:      options, providers: providers, server: mgr.GetAPIReader(), cache: mgr.GetCache(), secrets: secrets, accounts: newAccounts(options),
+		options:      options, providers: providers, server: mgr.GetAPIReader(), cache: mgr.GetCache(), secrets: secrets,
+		states: states, accounts: newAccounts(options, states.busyBackoff),
 	}
 	if err := addIndexes(mgr.GetFieldIndexer()); err != nil {
 		return err
@@ -62,7 +64,7 @@ func Add(mgr ctrl.Manager, providers *external.Providers, options Options) error
 	return ctrl.NewControllerManagedBy(mgr).Named(Name).
 		WithOptions(controller.Options{MaxConcurrentReconciles: options.Workers, ReconciliationTimeout: options.Timeout}).
 		For(&extensions.ExternalResource{}, builder.WithPredicates(external.Edited)).
-		Watches(&extensions.ExternalResource{}, handler.EnqueueRequestsFromMapFunc(r.relatives), builder.WithPredicates(mattersToRelatives)).
+		Watches(&extensions.ExternalResource{}, handler.EnqueueRequestsFromMapFunc(r.relatives), builder.WithPredicates(becameReadyOrDeleted)).
 		Watches(&extensions.ExternalProvider{}, handler.EnqueueRequestsFromMapFunc(r.users), builder.WithPredicates(external.Edited)).
 		WatchesRawSource(r.secrets).
 		Complete(r)
@@ -99,20 +101,21 @@ func claimedID(r *extensions.ExternalResource) string {
 	return strings.ToLower(r.Status.ID)
 }
 
-var mattersToRelatives = predicate.Funcs{
+var becameReadyOrDeleted = predicate.Funcs{
 	CreateFunc: func(event.CreateEvent) bool { return false },
 	UpdateFunc: func(e event.UpdateEvent) bool {
 		return !e.ObjectOld.(*extensions.ExternalResource).IsReady() && e.ObjectNew.(*extensions.ExternalResource).IsReady()
 	},
 }
 
-// relatives are the children, which may wait for a resource or have been removed by its write, and the parents that may wait for it to go.
+// relatives maps an object to its children and to those of its parents that are being deleted. A child may be waiting for it to be
+// ready, or may have been removed by its last write. A parent may be waiting for it to be gone.
 func (r *reconciler) relatives(ctx context.Context, object client.Object) (requests []reconcile.Request) {
 	for _, child := range r.cached(ctx, client.InNamespace(object.GetNamespace()), client.MatchingFields{byOwner: object.GetName()}) {
 		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&child)})
 	}
 	resource := object.(*extensions.ExternalResource)
-	parents, _ := r.ancestors(ctx, resource.Status.ID) // a parent that is missed has a timer
+	parents, _ := r.ancestors(ctx, resource.Status.ID) // a parent that is missed here polls anyway
 	for _, key := range append(parents, client.ObjectKey{Namespace: resource.Namespace, Name: ownerOf(resource)}) {
 		parent := &extensions.ExternalResource{}
 		if r.cache.Get(ctx, key, parent) == nil && parent.DeletionTimestamp != nil {
@@ -132,7 +135,7 @@ func (r *reconciler) users(ctx context.Context, provider client.Object) (request
 	return requests
 }
 
-// cached is for waking only. Whoever it misses has a timer.
+// cached lists from the cache, to map events to objects. An error is only logged, since every object is also requeued on a timer.
 func (r *reconciler) cached(ctx context.Context, options ...client.ListOption) []extensions.ExternalResource {
 	var list extensions.ExternalResourceList
 	if err := r.cache.List(ctx, &list, append(options, client.UnsafeDisableDeepCopy)...); err != nil && ctx.Err() == nil {

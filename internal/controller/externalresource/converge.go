@@ -1,6 +1,7 @@
 package externalresource
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -13,132 +14,141 @@ import (
 	"mizzen.dev/mizzen/internal/external"
 )
 
-// promptApplies is how many writes in a row need no pause. A resource whose ID is assigned takes two.
-const promptApplies = 2
+// maxApplies is how many writes in a row are normal; one more counts as a failure. A resource whose ID the system assigns takes two.
+const maxApplies = 2
 
-// converge takes the resource one step towards its spec, and returns when to look again.
-func (p *pass) converge(ctx context.Context) (time.Duration, error) {
-	done, err := p.connect(ctx)
+// converge takes the resource one step towards its spec, and returns when to requeue.
+func (rc *reconciliation) converge(ctx context.Context) (time.Duration, error) {
+	done, err := rc.connect(ctx)
 	if err != nil {
 		return 0, err
 	}
 	defer done()
-	claim, err := p.claim(ctx)
+	claim, err := rc.claim(ctx)
 	if err != nil {
 		return 0, err
 	}
-	if controllerutil.AddFinalizer(p.object, extensions.Finalizer) {
-		if err := p.commitMetadata(ctx); err != nil {
+	if !controllerutil.ContainsFinalizer(rc.object, extensions.Finalizer) {
+		controllerutil.AddFinalizer(rc.object, extensions.Finalizer)
+		if err := rc.saveMetadata(ctx); err != nil {
 			return 0, err
 		}
 	}
-	if p.object.Status.Operation != nil {
-		return p.poll(ctx)
+	if rc.object.Status.Operation != nil {
+		return rc.poll(ctx)
 	}
-	if err := p.readInputs(ctx); err != nil {
+	if err := rc.readInputs(ctx); err != nil {
 		return 0, err
 	}
-	found, err := p.observe(ctx)
+	found, err := rc.observe(ctx)
+	unclaimed := found.Exists && !rc.request.Ours
 	switch {
 	case err != nil:
 		return 0, err
-	case p.policy == extensions.PolicySkip && !found.Exists:
-		return 0, &external.Error{Reason: p.provider.Type.NotFoundReason, Message: "the resource does not exist, and the policy skip does not create it"}
-	case p.policy != extensions.PolicySkip && found.Exists && !p.request.Ours && !p.object.Spec.Adopt:
+	case rc.policy == extensions.PolicySkip && !found.Exists:
+		return 0, &external.Error{Reason: rc.provider.Type.NotFoundReason, Message: "the resource does not exist, and the policy skip does not create it"}
+	case rc.policy != extensions.PolicySkip && unclaimed && !rc.object.Spec.Adopt:
 		return 0, external.Invalid(extensions.ReasonAlreadyExists,
-			"%s exists, and was not created by this object; set adopt to take it over, or the policy skip to read it", p.request.ID)
+			"%s exists, and was not created by this object; set adopt to take it over, or the policy skip to read it", rc.request.ID)
 	case found.Busy != "":
-		return p.waitFor(extensions.ReasonReconciling, found.Busy, 0), nil
-	case p.policy == extensions.PolicySkip || p.isCurrent(found):
-		return p.settle(ctx, found)
+		return rc.waitFor(extensions.ReasonReconciling, found.Busy, 0), nil
+	case rc.policy == extensions.PolicySkip:
+		return rc.markReady(ctx, found)
+	case !rc.isAsApplied(found):
+		return rc.apply(ctx, claim, found)
 	}
-	return p.apply(ctx, claim, found)
+	// The first fingerprint after a write is the baseline. Any later difference from it is drift.
+	status, observed := &rc.object.Status, rc.hash(found.Fingerprint)
+	status.ObservedHash = cmp.Or(status.ObservedHash, observed)
+	if status.ObservedHash == observed {
+		return rc.markReady(ctx, found)
+	}
+	return rc.apply(ctx, claim, found)
 }
 
-func (p *pass) observe(ctx context.Context) (found external.Observation, err error) {
-	if p.request.ID == "" {
+func (rc *reconciliation) observe(ctx context.Context) (found external.Observation, err error) {
+	if rc.request.ID == "" {
 		return found, nil
 	}
-	if outputs := p.object.Spec.Outputs; outputs != nil {
-		p.request.Outputs = outputs.Values
+	if outputs := rc.object.Spec.Outputs; outputs != nil {
+		rc.request.Outputs = outputs.Values
 	}
-	found, err = p.provider.Observe(ctx, p.request)
-	if p.count("observe", err); err == nil {
-		p.object.Status.Details = found.Details
+	found, err = rc.provider.Observe(ctx, rc.request)
+	rc.countCall("observe", err)
+	if err == nil {
+		rc.object.Status.Details = found.Details
 	}
 	return found, err
 }
 
-// isCurrent takes the first fingerprint after a write as the right one.
-func (p *pass) isCurrent(found external.Observation) bool {
-	status := &p.object.Status
-	if !p.request.Ours || !found.Exists || found.Differs || status.AppliedHash != p.requestHash() {
-		return false
-	}
-	observed := p.hash(found.Fingerprint)
-	if status.ObservedHash == "" {
-		status.ObservedHash = observed
-	}
-	return status.ObservedHash == observed
+// isAsApplied reports whether the present spec has been applied, and the provider sees no difference from it.
+func (rc *reconciliation) isAsApplied(found external.Observation) bool {
+	applied := rc.request.Ours && rc.object.Status.AppliedHash == rc.requestHash()
+	return applied && found.Exists && !found.Differs
 }
 
-func (p *pass) settle(ctx context.Context, found external.Observation) (time.Duration, error) {
-	if err := p.writeOutputs(ctx, found); err != nil {
+func (rc *reconciliation) markReady(ctx context.Context, found external.Observation) (time.Duration, error) {
+	if err := rc.writeOutputs(ctx, found); err != nil {
 		return 0, err
 	}
-	p.memory.streak = streak{}
-	p.setReady(metav1.ConditionTrue, "", extensions.ReasonSucceeded, "")
-	return external.Jittered(p.provider.Type.Resync), nil
+	rc.states.resetAttempts(rc.state)
+	rc.setReady(metav1.ConditionTrue, "", extensions.ReasonSucceeded, "")
+	return external.Jittered(rc.provider.Type.Resync), nil
 }
 
-func (p *pass) apply(ctx context.Context, claim external.Claim, found external.Observation) (time.Duration, error) {
-	status, wasOurs := &p.object.Status, p.request.Ours
-	if status.AppliedHash == p.requestHash() && p.object.IsReady() {
-		p.Events.Event(p.object, corev1.EventTypeWarning, "Drifted", "The resource was changed or deleted outside Kubernetes, and is being restored")
+func (rc *reconciliation) apply(ctx context.Context, claim external.Claim, found external.Observation) (time.Duration, error) {
+	status, wasOurs := &rc.object.Status, rc.request.Ours
+	if status.AppliedHash == rc.requestHash() && rc.object.IsReady() {
+		rc.Events.Event(rc.object, corev1.EventTypeWarning, "Drifted", "The resource was changed or deleted outside Kubernetes, and is being restored")
 	}
 	if claim.Assigned && !found.Exists {
-		p.warnOfOrphan()
-		status.ID, p.request.ID = "", ""
+		rc.warnOfOrphan()
+		status.ID, rc.request.ID = "", ""
 	}
-	// All of this is stored first, so that after a crash the resource is known to be ours, and in no known state.
-	if err := p.take(ctx, claim); err != nil {
+	// The claim and the cleared hashes are stored before the write. After a crash, the resource is then known to be ours, and is written again.
+	if err := rc.recordClaim(ctx, claim); err != nil {
 		return 0, err
 	}
 	status.AppliedHash, status.ObservedHash = "", ""
-	if ready := status.Conditions.Get(extensions.ConditionReady); ready.Status != metav1.ConditionFalse || ready.ObservedGeneration != p.object.Generation {
-		p.setReady(metav1.ConditionFalse, extensions.SeverityInfo, extensions.ReasonReconciling, "The resource is being written")
+	if ready := status.Conditions.Get(extensions.ConditionReady); ready.Status != metav1.ConditionFalse || ready.ObservedGeneration != rc.object.Generation {
+		rc.setReady(metav1.ConditionFalse, extensions.SeverityInfo, extensions.ReasonReconciling, "The resource is being written")
 	}
-	if err := p.commit(ctx); err != nil {
+	if err := rc.saveStatus(ctx); err != nil {
 		return 0, err
 	}
 
-	progress, err := p.provider.Apply(ctx, p.request)
-	p.count("apply", err)
-	if p.learnt = true; err != nil {
-		// A refusal that may pass does not rule out that an earlier, unanswered write is still being carried out.
-		if failure := external.Classify(err); failure.Final && !found.Exists && (!wasOurs || claim.Assigned || failure.Retry == external.RetryOnChange) {
-			p.release() // whatever appears under that name now is someone else's
+	progress, err := rc.provider.Apply(ctx, rc.request)
+	rc.countCall("apply", err)
+	rc.mustSave = true
+	if err != nil {
+		failure := external.Classify(err)
+		nothingCreated := failure.Final && !found.Exists
+		// A transient refusal does not rule out that an earlier write, whose answer was lost, is still creating the resource.
+		mayStillAppear := wasOurs && !claim.Assigned && failure.Retry != external.RetryOnChange
+		if nothingCreated && !mayStillAppear {
+			rc.releaseClaim() // whatever appears under that name now is someone else's
 		}
 		return 0, err
 	}
 	if progress.ID != "" {
 		status.ID = progress.ID
 	}
-	return p.advance(extensions.Operation{Kind: extensions.OperationApply, Generation: p.object.Generation, Hash: p.requestHash()}, progress)
+	return rc.advance(extensions.Operation{Kind: extensions.OperationApply, Generation: rc.object.Generation, Hash: rc.requestHash()}, progress)
 }
 
-func (p *pass) applied(hash string) (time.Duration, error) {
-	p.object.Status.AppliedHash = hash
-	if p.memory.applies++; p.memory.applies > promptApplies {
-		return 0, fmt.Errorf("the resource is still not as described after %d writes or more", promptApplies)
+func (rc *reconciliation) applied(hash string) (time.Duration, error) {
+	rc.object.Status.AppliedHash = hash
+	rc.state.applies++
+	if rc.state.applies > maxApplies {
+		return 0, fmt.Errorf("the resource is still not as described after %d writes or more", maxApplies)
 	}
-	return external.AtOnce, nil
+	return external.Immediately, nil
 }
 
-// warnOfOrphan tells of a creation whose answer was never recorded.
-func (p *pass) warnOfOrphan() {
-	if status := &p.object.Status; status.Claim != "" && status.ID == "" {
-		p.Events.Eventf(p.object, corev1.EventTypeWarning, "PossibleOrphan",
+// warnOfOrphan emits an event if a resource may have been created without its ID being recorded.
+func (rc *reconciliation) warnOfOrphan() {
+	if status := &rc.object.Status; status.Claim != "" && status.ID == "" {
+		rc.Events.Eventf(rc.object, corev1.EventTypeWarning, "PossibleOrphan",
 			"An attempt to create %s was cut off before its ID was recorded. An empty one may be left there; it will not be deleted", status.Claim)
 	}
 }

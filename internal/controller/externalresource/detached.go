@@ -26,7 +26,8 @@ func ancestorIDs(id string) (ancestors []string) {
 
 // contains reports whether the resource of id lies below that of parent.
 func contains(parent, id string) bool {
-	return len(id) > len(parent) && id[len(parent)] == '/' && parent != "" && strings.EqualFold(id[:len(parent)], parent)
+	prefix := parent + "/"
+	return parent != "" && len(id) >= len(prefix) && strings.EqualFold(id[:len(prefix)], prefix)
 }
 
 // detachedIn returns the IDs of the resources that were left in an object's resource when their own objects went.
@@ -48,29 +49,30 @@ func (r *reconciler) ancestors(ctx context.Context, id string) (keys []client.Ob
 	return keys, nil
 }
 
-// tellAncestors records, on each object whose resource contains this one, whether this one stays. It comes before the
+// recordOnAncestors records, on each object whose resource contains this one, whether this one stays. It comes before the
 // finalizer goes, so that a parent always finds either the child's object or the record of it.
-func (p *pass) tellAncestors(ctx context.Context, stays bool) error {
-	id := p.object.Status.ID
-	ancestors, err := p.ancestors(ctx, id)
+func (rc *reconciliation) recordOnAncestors(ctx context.Context, stays bool) error {
+	id := rc.object.Status.ID
+	ancestors, err := rc.ancestors(ctx, id)
 	if err != nil || len(ancestors) == 0 {
 		return err
 	}
 	if stays {
-		if exists, err := p.mayExist(ctx); !exists {
+		if exists, err := rc.mayExist(ctx); !exists {
 			return err
 		}
 	}
 	for _, key := range ancestors {
 		err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
 			ancestor := &extensions.ExternalResource{}
-			if err := p.server.Get(ctx, key, ancestor); err != nil {
+			if err := rc.server.Get(ctx, key, ancestor); err != nil {
 				return err
 			}
-			if !setDetached(ancestor, id, stays) {
+			changed := setDetached(ancestor, id, stays)
+			if !changed {
 				return nil
 			}
-			return p.Client.Update(ctx, ancestor)
+			return rc.Client.Update(ctx, ancestor)
 		})
 		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("recording on its parent what becomes of the resource: %w", err)
@@ -99,19 +101,19 @@ func setDetached(object *extensions.ExternalResource, id string, detached bool) 
 
 // mayExist is false only if the provider says that the resource is absent, as after a creation that was refused.
 // A provider that cannot tell does not hold up the object, since detaching is the way out of such failures.
-func (p *pass) mayExist(ctx context.Context) (bool, error) {
-	if p.object.Status.Claim != "" {
+func (rc *reconciliation) mayExist(ctx context.Context) (bool, error) {
+	if rc.object.Status.Claim != "" {
 		return true, nil
 	}
-	done, err := p.connect(ctx)
-	if _, wait := errors.AsType[notYet](err); wait {
+	done, err := rc.connect(ctx)
+	if _, wait := errors.AsType[requeueAfter](err); wait {
 		return false, err
 	}
 	if err != nil {
 		return true, nil
 	}
 	defer done()
-	p.request.ID = p.object.Status.ID
-	found, err := p.observe(ctx)
+	rc.request.ID = rc.object.Status.ID
+	found, err := rc.observe(ctx)
 	return err != nil || found.Exists, nil
 }

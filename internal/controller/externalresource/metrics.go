@@ -18,18 +18,19 @@ var (
 	}, []string{"namespace", "name", "provider", "severity"})
 )
 
-func (p *pass) count(call string, err error) {
+func (rc *reconciliation) countCall(call string, err error) {
 	result := "success"
 	if err != nil {
 		result = "error"
 	}
-	calls.WithLabelValues(p.object.Spec.ProviderRef, call, result).Inc()
+	calls.WithLabelValues(rc.object.Spec.ProviderRef, call, result).Inc()
 }
 
 func recordReadiness(object *extensions.ExternalResource) {
 	forgetReadiness(client.ObjectKeyFromObject(object))
 	severity := object.Status.Conditions.Get(extensions.ConditionReady).Severity
-	if gauge := readiness.WithLabelValues(object.Namespace, object.Name, object.Spec.ProviderRef, string(severity)); object.IsReady() {
+	gauge := readiness.WithLabelValues(object.Namespace, object.Name, object.Spec.ProviderRef, string(severity)) // starts at 0
+	if object.IsReady() {
 		gauge.Set(1)
 	}
 }

@@ -11,66 +11,71 @@ import (
 	"mizzen.dev/mizzen/internal/external"
 )
 
-// maxFailedPolls is when an operation is given up, and the resource observed instead. Some report their failure as an outage.
+// maxFailedPolls is how many polls in a row may fail before the operation is given up and the resource is observed instead.
+// Some systems answer the poll of a failed operation with what looks like an outage, and would do so for ever.
 const maxFailedPolls = 10
 
-func (p *pass) poll(ctx context.Context) (time.Duration, error) {
-	operation := *p.object.Status.Operation
-	progress, err := p.provider.Poll(ctx, p.request, operation)
-	if p.count("poll", err); err == nil {
-		p.memory.failedPolls = 0
-		return p.advance(operation, progress)
+func (rc *reconciliation) poll(ctx context.Context) (time.Duration, error) {
+	operation := *rc.object.Status.Operation
+	progress, err := rc.provider.Poll(ctx, rc.request, operation)
+	rc.countCall("poll", err)
+	if err == nil {
+		rc.state.failedPolls = 0
+		return rc.advance(operation, progress)
 	}
-	p.memory.failedPolls++
+	rc.state.failedPolls++
 	lost, failed := errors.Is(err, external.ErrOperationLost), external.Classify(err).Final
-	if !lost && !failed && p.memory.failedPolls < maxFailedPolls {
+	pollAgain := !lost && !failed && rc.state.failedPolls < maxFailedPolls
+	if pollAgain {
 		return 0, err
 	}
-	p.object.Status.Operation, p.memory.failedPolls, p.learnt = nil, 0, true
+	rc.object.Status.Operation, rc.state.failedPolls, rc.mustSave = nil, 0, true
 	if failed {
 		if operation.Kind == extensions.OperationApply {
-			p.releaseIfAbsent(ctx)
+			rc.releaseIfAbsent(ctx)
 		}
 		return 0, err
 	}
-	// Each loss leads to another write, whose operation may be lost in turn.
-	if p.memory.losses++; p.memory.losses > 1 {
+	// A lost operation leads to another write, whose operation may be lost in turn. The second loss stops that loop.
+	rc.state.lostOperations++
+	if rc.state.lostOperations > 1 {
 		return 0, external.Invalid(extensions.ReasonOperationLost, "the outcome of its operations cannot be learnt: %v", err)
 	}
-	return p.waitFor(reasonDuring(operation.Kind), "The operation is no longer known, so the resource is read again", 0), nil
+	return rc.waitFor(reasonDuring(operation.Kind), "The operation is no longer known, so the resource is read again", 0), nil
 }
 
-// releaseIfAbsent gives up the claim to what a failed operation has not made.
-func (p *pass) releaseIfAbsent(ctx context.Context) {
-	if found, err := p.observe(ctx); err == nil && !found.Exists {
-		p.release()
+// releaseIfAbsent gives up the claim if a failed operation has not created the resource.
+func (rc *reconciliation) releaseIfAbsent(ctx context.Context) {
+	if found, err := rc.observe(ctx); err == nil && !found.Exists {
+		rc.releaseClaim()
 	}
 }
 
 // advance records how far a write has come.
-func (p *pass) advance(operation extensions.Operation, progress external.Progress) (time.Duration, error) {
-	if p.learnt = true; progress.Token != "" {
+func (rc *reconciliation) advance(operation extensions.Operation, progress external.Progress) (time.Duration, error) {
+	rc.mustSave = true
+	if progress.Token != "" {
 		operation.Token = progress.Token
-		p.object.Status.Operation = &operation
-		return p.waitFor(reasonDuring(operation.Kind), "An operation is under way", progress.After), nil
+		rc.object.Status.Operation = &operation
+		return rc.waitFor(reasonDuring(operation.Kind), "An operation is under way", progress.After), nil
 	}
-	p.object.Status.Operation, p.memory.polls = nil, 0
+	rc.object.Status.Operation = nil
+	rc.states.pollBackoff.Forget(rc.state.key)
 	if operation.Kind == extensions.OperationDelete {
-		p.memory.deleted = true
-		return external.AtOnce, nil
+		rc.state.deleted = true
+		return external.Immediately, nil
 	}
-	return p.applied(operation.Hash)
+	return rc.applied(operation.Hash)
 }
 
 // waitFor reports work that is under way. No event cuts short a delay that the system has asked for.
-func (p *pass) waitFor(reason, message string, asked time.Duration) time.Duration {
-	p.setReady(metav1.ConditionFalse, extensions.SeverityInfo, reason, message)
+func (rc *reconciliation) waitFor(reason, message string, asked time.Duration) time.Duration {
+	rc.setReady(metav1.ConditionFalse, extensions.SeverityInfo, reason, message)
 	if asked > 0 {
-		p.memory.quietUntil = time.Now().Add(asked)
+		rc.state.retryAfter = time.Now().Add(asked)
 		return asked
 	}
-	p.memory.polls++
-	return external.PollDelay(p.memory.polls - 1)
+	return rc.states.pollBackoff.When(rc.state.key)
 }
 
 func reasonDuring(kind extensions.OperationKind) string {

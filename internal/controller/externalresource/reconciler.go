@@ -17,93 +17,96 @@ type reconciler struct {
 	external.Installation
 	options   Options
 	providers *external.Providers
-	// Decisions are made on what server says. A stale status would repeat an outside write.
+	// Decisions are based on reads from server, since a stale status from cache would repeat an outside write.
 	server, cache client.Reader
-	secrets       *external.SecretFollower
+	secrets       *external.SecretWatcher
 	accounts      *accounts
-	memories      memories
+	states        *stateCache
 }
 
-// pass is one reconcile of one object. It makes at most one outside write, as its last act.
-type pass struct {
+// reconciliation holds what one reconcile of one object works with. It makes at most one outside write, as its last act.
+type reconciliation struct {
 	*reconciler
 	object *extensions.ExternalResource
 	// stored is the status that the API server has.
 	stored *extensions.ExternalResourceStatus
-	memory *memory
+	state  *objectState
 	policy extensions.ReconcilePolicy
 
-	provider external.Grant
+	provider external.AllowedProvider
 	request  external.Request
 	// salt makes the hashes of secret values useless to whoever may not read the Secrets.
 	salt []byte
-	seen external.Seen
-	// learnt is set once status has what the outside system will not say again.
-	learnt bool
+	seen external.SecretVersions
+	// mustSave is set once status holds something that the outside system will not say again, such as a new ID or an operation's token.
+	mustSave bool
 }
 
-// notYet ends a pass that has nothing to report.
-type notYet time.Duration
+// requeueAfter ends a reconcile that may not call the outside system yet. It is no failure, and does not show in status.
+type requeueAfter time.Duration
 
-func (notYet) Error() string { return "not yet" }
+func (requeueAfter) Error() string { return "the outside system may not be called yet" }
 
 // Reconcile implements reconcile.Reconciler.
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	ctx, object := external.As(ctx, Name), &extensions.ExternalResource{}
+	ctx, object := external.WithController(ctx, Name), &extensions.ExternalResource{}
 	if err := r.server.Get(ctx, request.NamespacedName, object); apierrors.IsNotFound(err) {
 		r.forget(request.NamespacedName)
 		return ctrl.Result{}, nil
 	} else if err != nil {
 		return ctrl.Result{}, err
 	}
-	if owned, err := r.Owns(ctx, object); !owned || external.IsPaused(object) {
+	owned, err := r.Owns(ctx, object)
+	if !owned || external.IsPaused(object) {
 		return external.Result(0, err)
 	}
-	p := &pass{reconciler: r, object: object, stored: object.Status.DeepCopy(), memory: r.memories.of(object), seen: external.Seen{}}
-	if unsaved := p.memory.unsaved; unsaved != nil {
-		object.Status, p.learnt = *unsaved, true
-		return external.Result(external.AtOnce, p.commit(ctx))
+	rc := &reconciliation{reconciler: r, object: object, stored: object.Status.DeepCopy(), state: r.states.of(object), seen: external.SecretVersions{}}
+	if unsaved := rc.state.unsaved; unsaved != nil {
+		object.Status, rc.mustSave = *unsaved, true
+		return external.Result(external.Immediately, rc.saveStatus(ctx))
 	}
-	delay, err := p.act(ctx)
-	if wait, is := errors.AsType[notYet](err); is {
-		return external.Result(time.Duration(wait), p.commit(ctx))
+	delay, err := rc.act(ctx)
+	if wait, is := errors.AsType[requeueAfter](err); is {
+		return external.Result(time.Duration(wait), rc.saveStatus(ctx))
 	}
-	r.secrets.Follow(request.NamespacedName, p.seen)
-	if external.IsRoutine(err) {
-		_ = p.commit(ctx) // what is learnt is kept for the next pass
-		return external.Again, nil
+	r.secrets.Track(request.NamespacedName, rc.seen)
+	if external.IsWriteConflict(err) {
+		_ = rc.saveStatus(ctx) // if this fails, the next reconcile saves what must not be lost
+		return external.Requeue, nil
 	}
 	if err != nil {
-		delay = p.fail(ctx, err)
+		delay = rc.fail(ctx, err)
 	}
 	recordReadiness(object)
-	return external.Result(delay, p.commit(ctx))
+	return external.Result(delay, rc.saveStatus(ctx))
 }
 
-func (p *pass) act(ctx context.Context) (delay time.Duration, err error) {
-	if p.policy, err = external.PolicyOf(p.object); err != nil {
+func (rc *reconciliation) act(ctx context.Context) (delay time.Duration, err error) {
+	rc.policy, err = external.PolicyOf(rc.object)
+	if err != nil {
 		return 0, err
 	}
-	if p.object.DeletionTimestamp != nil {
-		return p.tearDown(ctx)
+	if rc.object.DeletionTimestamp != nil {
+		return rc.tearDown(ctx)
 	}
-	return p.converge(ctx)
+	return rc.converge(ctx)
 }
 
-// connect finds the provider and waits for its turn. The result must be called at the end of the pass.
-func (p *pass) connect(ctx context.Context) (done func(), err error) {
-	if wait := time.Until(p.memory.quietUntil); wait > 0 {
-		return nil, notYet(wait)
+// connect finds the provider and takes one of its account's workers. The caller must call done at the end of the reconcile.
+func (rc *reconciliation) connect(ctx context.Context) (done func(), err error) {
+	if wait := time.Until(rc.state.retryAfter); wait > 0 {
+		return nil, requeueAfter(wait)
 	}
-	if p.provider, err = p.providers.For(ctx, p.object.Spec.ProviderRef, p.object.Namespace, p.seen); err != nil {
+	rc.provider, err = rc.providers.For(ctx, rc.object.Spec.ProviderRef, rc.object.Namespace, rc.seen)
+	if err != nil {
 		return nil, err
 	}
-	p.request = external.Request{Parameters: p.object.Spec.Parameters.Raw, Key: p.object.Status.Claim, Ours: p.object.Status.Claim != ""}
-	return p.accounts.enter(p.provider.Account(), p.memory)
+	rc.request = external.Request{Parameters: rc.object.Spec.Parameters.Raw, Key: rc.object.Status.Claim, Ours: rc.object.Status.Claim != ""}
+	return rc.accounts.acquire(rc.provider.Account(), rc.state)
 }
 
 func (r *reconciler) forget(key client.ObjectKey) {
-	r.secrets.Follow(key, nil)
-	r.memories.forget(key)
+	r.secrets.Track(key, nil)
+	r.states.forget(key)
 	forgetReadiness(key)
 }

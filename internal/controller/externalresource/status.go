@@ -21,83 +21,84 @@ import (
 
 const maxMessageBytes = 2 << 10
 
-func (p *pass) setReady(status metav1.ConditionStatus, severity extensions.Severity, reason, message string) {
-	p.object.Status.Conditions.Set(extensions.Condition{
-		Type: extensions.ConditionReady, Status: status, Severity: severity, Reason: reason, Message: message, ObservedGeneration: p.object.Generation,
+func (rc *reconciliation) setReady(status metav1.ConditionStatus, severity extensions.Severity, reason, message string) {
+	rc.object.Status.Conditions.Set(extensions.Condition{
+		Type: extensions.ConditionReady, Status: status, Severity: severity, Reason: reason, Message: message, ObservedGeneration: rc.object.Generation,
 	})
 }
 
 // fail shows a failure, and returns when to try again.
-func (p *pass) fail(ctx context.Context, err error) time.Duration {
+func (rc *reconciliation) fail(ctx context.Context, err error) time.Duration {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return 0 // the process is stopping
 	}
 	failure := external.Classify(err)
-	before, message := p.stored.Conditions.Get(extensions.ConditionReady), p.presentable(ctx, failure.Message)
-	p.setReady(metav1.ConditionFalse, failure.Severity(), failure.Reason, message)
+	before, message := rc.stored.Conditions.Get(extensions.ConditionReady), rc.redact(ctx, failure.Message)
+	rc.setReady(metav1.ConditionFalse, failure.Severity(), failure.Reason, message)
 	if before.Reason != failure.Reason && failure.Reason != extensions.ReasonWaitingForOwner {
-		p.Events.Event(p.object, corev1.EventTypeWarning, failure.Reason, message)
+		rc.Events.Event(rc.object, corev1.EventTypeWarning, failure.Reason, message)
 		ctrl.LoggerFrom(ctx).Info("The resource is not ready", "reason", failure.Reason, "cause", message)
 	}
-	p.memory.quietUntil = time.Now().Add(failure.After)
-	p.memory.failures++
-	return external.Backoff(failure, p.memory.failures-1, cmp.Or(p.provider.Type.Resync, p.options.Resync))
+	rc.state.retryAfter = time.Now().Add(failure.After)
+	return external.RetryDelay(failure, rc.states.failureBackoff.When(rc.state.key), cmp.Or(rc.provider.Type.Resync, rc.options.Resync))
 }
 
-// presentable takes out the secret values that an outside system has quoted.
-func (p *pass) presentable(ctx context.Context, message string) string {
-	if operation := p.stored.Operation; operation != nil && operation.Kind == extensions.OperationApply && len(p.object.Spec.SecretInputs) > 0 {
-		if p.readInputs(ctx) != nil || p.requestHash() != operation.Hash {
+// redact removes the secret values that an outside system has quoted.
+func (rc *reconciliation) redact(ctx context.Context, message string) string {
+	operation := rc.stored.Operation
+	applying := operation != nil && operation.Kind == extensions.OperationApply
+	if applying && len(rc.object.Spec.SecretInputs) > 0 {
+		if err := rc.readInputs(ctx); err != nil || rc.requestHash() != operation.Hash {
 			return "the cause is withheld, since it may quote a secret input that has changed"
 		}
 	}
-	for _, input := range p.request.Inputs {
+	for _, input := range rc.request.Inputs {
 		if value := strings.TrimSpace(string(input.Value)); value != "" {
 			quoted, _ := json.Marshal(value) // a string always encodes
 			message = strings.NewReplacer(value, "(secret)", string(quoted[1:len(quoted)-1]), "(secret)").Replace(message)
 		}
 	}
-	return external.Cut(message, maxMessageBytes)
+	return external.Truncate(message, maxMessageBytes)
 }
 
-// commit stores status if it has changed. Before an outside write, a conflict shows that the object may no longer want it.
-// After one, what was learnt is stored whatever else has changed, or kept for the next pass.
-func (p *pass) commit(ctx context.Context) (err error) {
-	if equality.Semantic.DeepEqual(p.stored, &p.object.Status) {
-		p.memory.unsaved = nil
+// saveStatus writes status if it has changed. Before an outside write it fails on a conflict, since the edited object may no longer
+// want that write. After one, the result must not be lost: status is overwritten, or else kept for the next reconcile.
+func (rc *reconciliation) saveStatus(ctx context.Context) (err error) {
+	if equality.Semantic.DeepEqual(rc.stored, &rc.object.Status) {
+		rc.state.unsaved = nil
 		return nil
 	}
-	ctx, cancel := external.CommitContext(ctx)
+	ctx, cancel := external.StatusWriteContext(ctx)
 	defer cancel()
-	if p.learnt {
-		p.memory.unsaved = p.object.Status.DeepCopy()
-		err = p.overwriteStatus(ctx)
+	if rc.mustSave {
+		rc.state.unsaved = rc.object.Status.DeepCopy()
+		err = rc.overwriteStatus(ctx)
 	} else {
-		err = p.Client.Status().Update(ctx, p.object)
+		err = rc.Client.Status().Update(ctx, rc.object)
 	}
 	if err == nil {
-		p.stored, p.memory.unsaved = p.object.Status.DeepCopy(), nil
+		rc.stored, rc.state.unsaved = rc.object.Status.DeepCopy(), nil
 	}
-	return external.Written(err)
+	return external.MarkConflict(err)
 }
 
-func (p *pass) overwriteStatus(ctx context.Context) error {
+func (rc *reconciliation) overwriteStatus(ctx context.Context) error {
 	type step struct {
 		Op    string `json:"op"`
 		Path  string `json:"path"`
 		Value any    `json:"value"`
 	}
-	patch, err := json.Marshal([]step{{"test", "/metadata/uid", p.object.UID}, {"add", "/status", p.object.Status}})
+	patch, err := json.Marshal([]step{{"test", "/metadata/uid", rc.object.UID}, {"add", "/status", rc.object.Status}})
 	if err != nil {
 		return err
 	}
-	return p.Client.Status().Patch(ctx, p.object, client.RawPatch(types.JSONPatchType, patch))
+	return rc.Client.Status().Patch(ctx, rc.object, client.RawPatch(types.JSONPatchType, patch))
 }
 
-// commitMetadata keeps the status that the pass has worked out, which the server's answer lacks.
-func (p *pass) commitMetadata(ctx context.Context) error {
-	status := p.object.Status.DeepCopy()
-	err := p.Client.Update(ctx, p.object)
-	p.object.Status = *status
-	return external.Written(err)
+// saveMetadata updates the object, and keeps the status that this reconcile has worked out, which the server's answer lacks.
+func (rc *reconciliation) saveMetadata(ctx context.Context) error {
+	status := rc.object.Status.DeepCopy()
+	err := rc.Client.Update(ctx, rc.object)
+	rc.object.Status = *status
+	return external.MarkConflict(err)
 }

@@ -15,75 +15,76 @@ import (
 	"mizzen.dev/mizzen/internal/external"
 )
 
-// tearDown takes the resource one step towards being gone, or lets go of it.
-func (p *pass) tearDown(ctx context.Context) (time.Duration, error) {
-	status := &p.object.Status
+// tearDown takes the resource one step towards being gone, or detaches it if it is to stay.
+func (rc *reconciliation) tearDown(ctx context.Context) (time.Duration, error) {
+	status := &rc.object.Status
 	switch {
-	case !controllerutil.ContainsFinalizer(p.object, extensions.Finalizer):
+	case !controllerutil.ContainsFinalizer(rc.object, extensions.Finalizer):
 		return 0, nil
-	case p.memory.deleted:
-		return 0, p.leave(ctx, false)
-	case p.policy != extensions.PolicyManage:
-		return 0, p.leave(ctx, true)
+	case rc.state.deleted:
+		return 0, rc.finalize(ctx, false)
+	case rc.policy != extensions.PolicyManage:
+		return 0, rc.finalize(ctx, true)
 	case status.Claim == "" || status.ID == "":
-		return 0, p.letGo(ctx)
+		return 0, rc.removeFinalizer(ctx)
 	}
-	if children, err := p.children(ctx); err != nil {
+	if children, err := rc.children(ctx); err != nil {
 		return 0, err
 	} else if len(children) > 0 {
-		return p.waitFor(extensions.ReasonDeleting, "Waiting until its children are deleted: "+strings.Join(children, ", "), 0), nil
+		return rc.waitFor(extensions.ReasonDeleting, "Waiting until its children are deleted: "+strings.Join(children, ", "), 0), nil
 	}
 	// A child that has just gone may have left its record since this object was read.
 	latest := &extensions.ExternalResource{}
-	if err := p.server.Get(ctx, client.ObjectKeyFromObject(p.object), latest); err != nil {
+	if err := rc.server.Get(ctx, client.ObjectKeyFromObject(rc.object), latest); err != nil {
 		return 0, client.IgnoreNotFound(err)
 	}
-	if latest.ResourceVersion != p.object.ResourceVersion {
-		return external.AtOnce, nil
+	if latest.ResourceVersion != rc.object.ResourceVersion {
+		return external.Immediately, nil
 	}
 	underWay := status.Operation != nil && status.Operation.Kind == extensions.OperationDelete
-	if detached := detachedIn(p.object); len(detached) > 0 && !underWay {
-		p.Events.Event(p.object, corev1.EventTypeWarning, "NotDeleted", external.Cut(
+	if detached := detachedIn(rc.object); len(detached) > 0 && !underWay {
+		rc.Events.Event(rc.object, corev1.EventTypeWarning, "NotDeleted", external.Truncate(
 			fmt.Sprintf("%s is left in place, because it contains what was detached: %s", status.ID, strings.Join(detached, ", ")), maxMessageBytes))
-		return 0, p.leave(ctx, true)
+		return 0, rc.finalize(ctx, true)
 	}
-	return p.deleteResource(ctx)
+	return rc.deleteResource(ctx)
 }
 
-func (p *pass) deleteResource(ctx context.Context) (time.Duration, error) {
-	done, err := p.connect(ctx)
+func (rc *reconciliation) deleteResource(ctx context.Context) (time.Duration, error) {
+	done, err := rc.connect(ctx)
 	if err != nil {
 		return 0, err
 	}
 	defer done()
-	p.request.ID = p.object.Status.ID
-	if p.object.Status.Operation != nil {
-		return p.poll(ctx)
+	rc.request.ID = rc.object.Status.ID
+	if rc.object.Status.Operation != nil {
+		return rc.poll(ctx)
 	}
-	p.request.DeleteContents = p.object.Annotations[extensions.AnnotationDeleteContents] == "true"
-	progress, err := p.provider.Delete(ctx, p.request)
-	if p.count("delete", err); err != nil {
+	rc.request.DeleteContents = rc.object.Annotations[extensions.AnnotationDeleteContents] == "true"
+	progress, err := rc.provider.Delete(ctx, rc.request)
+	rc.countCall("delete", err)
+	if err != nil {
 		return 0, err
 	}
-	return p.advance(extensions.Operation{Kind: extensions.OperationDelete, Generation: p.object.Generation}, progress)
+	return rc.advance(extensions.Operation{Kind: extensions.OperationDelete, Generation: rc.object.Generation}, progress)
 }
 
 // children names the objects that give this one as their owner, and those whose resources lie in its own.
-func (p *pass) children(ctx context.Context) (names []string, err error) {
+func (rc *reconciliation) children(ctx context.Context) (names []string, err error) {
 	var near, all extensions.ExternalResourceList
-	if err := p.server.List(ctx, &near, client.InNamespace(p.object.Namespace)); err != nil {
+	if err := rc.server.List(ctx, &near, client.InNamespace(rc.object.Namespace)); err != nil {
 		return nil, fmt.Errorf("looking for its children: %w", err)
 	}
 	for i := range near.Items {
-		if other := &near.Items[i]; ownerOf(other) == p.object.Name || p.contains(other) {
+		if other := &near.Items[i]; ownerOf(other) == rc.object.Name || rc.contains(other) {
 			names = append(names, other.Name)
 		}
 	}
-	if err := p.cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+	if err := rc.cache.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("looking for its children: %w", err)
 	}
 	elsewhere := slices.ContainsFunc(all.Items, func(other extensions.ExternalResource) bool {
-		return other.Namespace != p.object.Namespace && p.contains(&other)
+		return other.Namespace != rc.object.Namespace && rc.contains(&other)
 	})
 	if elsewhere {
 		names = append(names, "an ExternalResource in another namespace")
@@ -91,20 +92,20 @@ func (p *pass) children(ctx context.Context) (names []string, err error) {
 	return names, nil
 }
 
-func (p *pass) contains(other *extensions.ExternalResource) bool {
-	return contains(p.object.Status.ID, other.Status.ID)
+func (rc *reconciliation) contains(other *extensions.ExternalResource) bool {
+	return contains(rc.object.Status.ID, other.Status.ID)
 }
 
-// leave lets go of a resource that stays, or that has been deleted.
-func (p *pass) leave(ctx context.Context, stays bool) error {
-	if err := p.tellAncestors(ctx, stays); err != nil {
+// finalize lets the object be deleted. stays says whether its resource is left in place.
+func (rc *reconciliation) finalize(ctx context.Context, stays bool) error {
+	if err := rc.recordOnAncestors(ctx, stays); err != nil {
 		return err
 	}
-	return p.letGo(ctx)
+	return rc.removeFinalizer(ctx)
 }
 
-func (p *pass) letGo(ctx context.Context) error {
-	p.warnOfOrphan()
-	controllerutil.RemoveFinalizer(p.object, extensions.Finalizer)
-	return p.commitMetadata(ctx)
+func (rc *reconciliation) removeFinalizer(ctx context.Context) error {
+	rc.warnOfOrphan()
+	controllerutil.RemoveFinalizer(rc.object, extensions.Finalizer)
+	return rc.saveMetadata(ctx)
 }

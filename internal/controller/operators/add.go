@@ -105,13 +105,13 @@ func Add(mgr ctrl.Manager, index *operator.Index, fleet *cluster.Fleet, options 
 			For(&extensions.OperatorInstallation{}, builder.WithPredicates(external.Edited)).
 			Watches(&extensions.OperatorRegistration{}, handler.EnqueueRequestsFromMapFunc(ofRegistration)).
 			WatchesRawSource(s.onFleetChange(s.installationsOn)).WatchesRawSource(source.Func(s.followApplications)).WatchesRawSource(s.watches.installations).
-			Complete(&installations{shared: s}),
+			Complete(&installations{shared: s, polls: external.NewPollLimiter[string]()}),
 		builder.TypedControllerManagedBy[kindOn](mgr).Named(requiredName).
 			WithOptions(controller.TypedOptions[kindOn]{MaxConcurrentReconciles: options.RequiredWorkers}).
 			WatchesRawSource(s.watches.census).Complete(s.watches),
 		ctrl.NewControllerManagedBy(mgr).Named(stateName).WithOptions(paced(options.StateWorkers)).
 			For(&extensions.ApplicationState{}, builder.WithPredicates(hasWork)).WatchesRawSource(s.watches.states).
-			Complete(&saver{shared: s}),
+			Complete(&saver{shared: s, polls: external.NewPollLimiter[client.ObjectKey]()}),
 	)
 }
 

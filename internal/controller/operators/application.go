@@ -91,7 +91,7 @@ func (p *pass) install(ctx context.Context) error {
 		}
 		if p.refusal == nil && !equality.Semantic.DeepEqual(before, p.app) {
 			if err := p.Client.Update(ctx, p.app); err != nil {
-				return external.Written(fmt.Errorf("updating Application %s: %w", p.app.Name, err))
+				return external.MarkConflict(fmt.Errorf("updating Application %s: %w", p.app.Name, err))
 			}
 		}
 	case p.connection == nil:

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -26,7 +27,7 @@ const (
 
 type installations struct {
 	*shared
-	polls external.Tries[string]
+	polls workqueue.TypedRateLimiter[string]
 }
 
 // pass is one reconcile of one installation.
@@ -52,7 +53,7 @@ type pass struct {
 
 // Reconcile implements reconcile.Reconciler.
 func (r *installations) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	ctx, object := external.As(ctx, installationName), &extensions.OperatorInstallation{}
+	ctx, object := external.WithController(ctx, installationName), &extensions.OperatorInstallation{}
 	if err := r.server.Get(ctx, request.NamespacedName, object); apierrors.IsNotFound(err) {
 		r.watches.keep(request.Name, nil)
 		r.polls.Forget(request.Name)
@@ -67,8 +68,8 @@ func (r *installations) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	p := &pass{shared: r.shared, object: object, stored: object.Status.DeepCopy(), wake: resync}
 	err := p.act(ctx)
 	switch {
-	case external.IsRoutine(err):
-		return external.Again, nil
+	case external.IsWriteConflict(err):
+		return external.Requeue, nil
 	case p.gone || errors.Is(ctx.Err(), context.Canceled):
 		return ctrl.Result{}, nil
 	case err != nil:
@@ -76,7 +77,7 @@ func (r *installations) Reconcile(ctx context.Context, request ctrl.Request) (ct
 		p.poll = true
 	}
 	if p.poll {
-		p.wake = min(p.wake, external.PollDelay(r.polls.Next(request.Name)), longestPoll)
+		p.wake = min(p.wake, r.polls.When(request.Name), longestPoll)
 	} else {
 		r.polls.Forget(request.Name)
 	}
@@ -154,7 +155,7 @@ func (p *pass) uninstall(ctx context.Context) error {
 		return err
 	}
 	ctrl.LoggerFrom(ctx).Info("Removing an operator that is no longer used", "application", p.app.Name)
-	return external.Written(p.Client.Delete(ctx, p.app, client.Preconditions{UID: &p.app.UID}))
+	return external.MarkConflict(p.Client.Delete(ctx, p.app, client.Preconditions{UID: &p.app.UID}))
 }
 
 func (p *pass) setUninstalling() {
@@ -169,12 +170,12 @@ func (p *pass) remove(ctx context.Context) (err error) {
 		err = p.Client.Update(ctx, p.object)
 	}
 	p.gone = err == nil
-	return external.Written(err)
+	return external.MarkConflict(err)
 }
 
 func (p *pass) set(condition string, status metav1.ConditionStatus, reason, message string) {
 	p.object.Status.Conditions.Set(extensions.Condition{
-		Type: condition, Status: status, Reason: reason, Message: external.Cut(message, maxMessageBytes), ObservedGeneration: p.object.Generation,
+		Type: condition, Status: status, Reason: reason, Message: external.Truncate(message, maxMessageBytes), ObservedGeneration: p.object.Generation,
 	})
 }
 
@@ -183,11 +184,11 @@ func (p *pass) commit(ctx context.Context) error {
 	if equality.Semantic.DeepEqual(p.stored, &p.object.Status) {
 		return nil
 	}
-	ctx, cancel := external.CommitContext(ctx)
+	ctx, cancel := external.StatusWriteContext(ctx)
 	defer cancel()
 	err := p.Client.Status().Update(ctx, p.object)
 	if err == nil {
 		p.stored = p.object.Status.DeepCopy()
 	}
-	return external.Written(err)
+	return external.MarkConflict(err)
 }

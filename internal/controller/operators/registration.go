@@ -23,7 +23,7 @@ type registrations struct{ *shared }
 
 // Reconcile implements reconcile.Reconciler. A registration outlasts its installations, which need it to tell what is in use.
 func (r registrations) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	ctx = external.As(ctx, registrationName)
+	ctx = external.WithController(ctx, registrationName)
 	all, err := r.index.All(ctx)
 	object := all.Named(request.Name).DeepCopy()
 	if object == nil {

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -36,7 +37,7 @@ var hasWork = predicate.Funcs{
 // saves is what that one's trackers list.
 type saver struct {
 	*shared
-	polls external.Tries[client.ObjectKey]
+	polls workqueue.TypedRateLimiter[client.ObjectKey]
 }
 
 type saving struct {
@@ -52,7 +53,7 @@ type saving struct {
 
 // Reconcile implements reconcile.Reconciler.
 func (s *saver) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	ctx, app, p := external.As(ctx, stateName), &v1beta1.Application{}, &saving{shared: s.shared, wake: resync}
+	ctx, app, p := external.WithController(ctx, stateName), &v1beta1.Application{}, &saving{shared: s.shared, wake: resync}
 	err := s.server.Get(ctx, request.NamespacedName, app)
 	if err != nil || app.DeletionTimestamp != nil {
 		s.polls.Forget(request.NamespacedName)
@@ -81,8 +82,8 @@ func (s *saver) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resul
 		ctrl.LoggerFrom(ctx).Error(err, "Could not encrypt saved state") // saving it afresh, which is next, may still work
 	}
 	for _, ref := range tracked {
-		if err := p.save(ctx, ref); external.IsRoutine(err) {
-			return external.Again, nil
+		if err := p.save(ctx, ref); external.IsWriteConflict(err) {
+			return external.Requeue, nil
 		} else if err != nil {
 			failure, p.poll = external.Classify(err), p.poll || external.Classify(err).Retry != external.RetryOnChange
 		}
@@ -99,7 +100,7 @@ func (s *saver) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resul
 		s.polls.Forget(request.NamespacedName)
 		return ctrl.Result{RequeueAfter: p.wake}, nil
 	}
-	return ctrl.Result{RequeueAfter: min(p.wake, external.PollDelay(s.polls.Next(request.NamespacedName)))}, nil
+	return ctrl.Result{RequeueAfter: min(p.wake, s.polls.When(request.NamespacedName))}, nil
 }
 
 func (p *saving) save(ctx context.Context, ref live.Ref) error {
@@ -160,7 +161,7 @@ func (p *saving) prune(tracked []live.Ref, succeeded bool) {
 func (p *saving) report(failure *external.Error) {
 	switch saved := (extensions.Condition{Type: extensions.ConditionStateSaved, Status: yes, Reason: extensions.ReasonSucceeded}); {
 	case failure != nil:
-		saved.Status, saved.Severity, saved.Reason, saved.Message = no, failure.Severity(), failure.Reason, external.Cut(failure.Message, maxMessageBytes)
+		saved.Status, saved.Severity, saved.Reason, saved.Message = no, failure.Severity(), failure.Reason, external.Truncate(failure.Message, maxMessageBytes)
 		p.Conditions.Set(saved)
 	case len(p.Entries) > 0:
 		p.Conditions.Set(saved)

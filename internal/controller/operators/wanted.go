@@ -52,7 +52,7 @@ func (p *pass) judgeWanted(ctx context.Context, search bool) (err error) {
 		err := p.Client.Update(ctx, p.object)
 		p.object.Status = *status
 		if err != nil {
-			return external.Written(err)
+			return external.MarkConflict(err)
 		}
 	}
 	if len(witnesses) == 0 {

@@ -111,7 +111,7 @@ func (w *watches) open(user string, generation int64, key kindOn, state kindStat
 	_, _ = informer.AddEventHandler(w.events(ctx, key))
 	go informer.RunWithContext(ctx)
 	go func() {
-		if external.AwaitSync(ctx, informer.HasSynced) == nil {
+		if external.WaitForCacheSync(ctx, informer.HasSynced) == nil {
 			w.census.add(ctx, key) // a kind without objects has no event
 		}
 	}()

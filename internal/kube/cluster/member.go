@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/util/flowcontrol"
+	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 )
 
@@ -95,7 +96,7 @@ func (m *member) keepProbing(ctx context.Context) {
 	markProbed := sync.OnceFunc(func() { close(m.probed) })
 	defer markProbed()
 	defer m.settle(nil, errDetached)
-	retry := minProbeGap
+	retries := workqueue.NewTypedItemExponentialFailureRateLimiter[string](minProbeGap, probePeriod)
 	for first := true; ; first = false {
 		connection, err := m.probe(ctx)
 		if ctx.Err() != nil {
@@ -108,9 +109,9 @@ func (m *member) keepProbing(ctx context.Context) {
 		}
 		next := probePeriod
 		if err != nil {
-			next, retry = retry, min(2*retry, probePeriod)
+			next = retries.When(m.name)
 		} else {
-			retry = minProbeGap
+			retries.Forget(m.name)
 		}
 		if !pause(ctx, minProbeGap, nil) || !pause(ctx, next-minProbeGap, m.doubted) {
 			return
