@@ -69,7 +69,7 @@ func (s *Server) Mails() []Mail {
 	return slices.Clone(s.mails)
 }
 
-// session ignores failures to write, which the next read shows.
+// session is one connection. It ignores errors of writing, since the next read then fails too.
 type session struct {
 	*textproto.Conn
 	Mail
@@ -168,6 +168,6 @@ func (c *session) ask(question string) string {
 }
 
 func decode(text string) string {
-	data, _ := base64.StdEncoding.DecodeString(text) // nonsense fails as a wrong password
+	data, _ := base64.StdEncoding.DecodeString(text) // invalid base64 then fails as a wrong password
 	return string(data)
 }

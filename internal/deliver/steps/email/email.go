@@ -52,11 +52,11 @@ func (s sender) send(ctx context.Context, c *call.Call, p params) (call.Reply, e
 	if _, sent, err := c.Note(noteSent); sent || err != nil {
 		return call.Reply{}, err
 	}
-	m, err := compose(p, time.Now())
+	message, err := compose(p)
 	if err != nil {
 		return call.Reply{}, err
 	}
-	if err := s.submit(ctx, p.From, m); err != nil {
+	if err := s.submit(ctx, p.From, message); err != nil {
 		return call.Reply{}, fmt.Errorf("sending mail through %s: %w", p.From.server(), err)
 	}
 	c.Remember(noteSent, "true")

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"math"
 	"net"
-	"net/smtp"
 	"net/textproto"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wneessen/go-mail"
+	"github.com/wneessen/go-mail/smtp"
 
 	"mizzen.dev/mizzen/internal/deliver/redact"
 	"mizzen.dev/mizzen/internal/deliver/steps/web"
@@ -21,12 +23,11 @@ import (
 // implicitTLSPort is where servers speak TLS from the first byte.
 const implicitTLSPort = 465
 
-// maxServerBytes is far more than a server has to say. The client would take a line of any length.
-const maxServerBytes = 1 << 20
-
 func (a account) server() string { return net.JoinHostPort(a.Host, strconv.Itoa(a.Port)) }
 
-func (s sender) submit(ctx context.Context, from account, m message) error {
+// submit makes the connection itself, so that the egress rules apply, and so that it is closed on every path: the library
+// leaves it open after a failed handshake, and stops heeding the context once it has dialled.
+func (s sender) submit(ctx context.Context, from account, message *mail.Msg) error {
 	if from.Host == "" || from.Port < 1 || from.Port > math.MaxUint16 {
 		return redact.Safe("from.host and from.port must name a server")
 	}
@@ -35,111 +36,92 @@ func (s sender) submit(ctx context.Context, from account, m message) error {
 	if err := egress.Check(ctx, from.Host, strconv.Itoa(from.Port)); err != nil {
 		return web.Explain(ctx, err)
 	}
-	conn, err := egress.Dial(ctx, "tcp", from.server())
+	dialed, err := egress.Dial(ctx, "tcp", from.server())
 	if err != nil {
 		return web.Explain(ctx, err)
 	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })() // the client takes no context
+	defer dialed.Close()
+	defer context.AfterFunc(ctx, func() { _ = dialed.Close() })()
 
-	err = s.converse(&cappedConn{Conn: conn}, from.Port == implicitTLSPort, from, m)
-	if refusal, is := errors.AsType[*textproto.Error](err); is {
-		return redact.WithSummary(err, redact.Safe(fmt.Sprintf("the mail server answered %d", refusal.Code)))
+	conn := &limitedConn{Conn: dialed}
+	err = s.sendOver(ctx, conn, from.Port == implicitTLSPort, from, message)
+	if err == nil {
+		return nil
 	}
-	if err != nil {
-		return web.Explain(ctx, err)
+	// The library's error quotes the message's ID, which is new at each try and would change the step's status each time.
+	message.SetGenHeader(mail.HeaderMessageID)
+	if code := replyCode(err); code != 0 {
+		return redact.WithSummary(err, redact.Safe(fmt.Sprintf("the mail server answered %d", code)))
 	}
-	return nil
+	if _, opaque := errors.AsType[*mail.SendError](err); opaque && conn.err != nil {
+		err = conn.err
+	}
+	return web.Explain(ctx, err)
 }
 
-func (s sender) converse(conn net.Conn, implicitTLS bool, from account, m message) error {
-	config := &tls.Config{ServerName: from.Host, RootCAs: s.roots}
+func (s sender) sendOver(ctx context.Context, conn net.Conn, implicitTLS bool, from account, message *mail.Msg) error {
+	config, startTLS := &tls.Config{ServerName: from.Host, RootCAs: s.roots}, mail.TLSOpportunistic
 	if implicitTLS {
-		conn = tls.Client(conn, config)
+		conn, startTLS = tls.Client(conn, config), mail.NoTLS
 	}
-	client, err := smtp.NewClient(conn, from.Host)
+	client, err := mail.NewClient(from.Host,
+		mail.WithDialContextFunc(func(context.Context, string, string) (net.Conn, error) { return conn, nil }),
+		mail.WithTLSConfig(config), mail.WithTLSPolicy(startTLS),
+		mail.WithHELO("localhost"),
+		mail.WithTimeout(2*s.timeout), // The context ends first, and its cause names the limit.
+		mail.WithoutNoop(),
+		mail.WithoutRset(), // It follows the delivery, so its failure would have the mail sent twice.
+	)
 	if err != nil {
 		return err
 	}
-	if offered, _ := client.Extension("STARTTLS"); offered && !implicitTLS {
-		if err := client.StartTLS(config); err != nil {
-			return err
-		}
-	}
-	if offered, mechanisms := client.Extension("AUTH"); offered && from.Password != "" {
-		if err := client.Auth(authFor(from, strings.Fields(mechanisms))); err != nil {
-			return fmt.Errorf("logging in: %w", err)
-		}
-	}
-	if err := client.Mail(m.from); err != nil {
-		return err
-	}
-	for _, to := range m.to {
-		if err := client.Rcpt(to); err != nil {
-			return fmt.Errorf("recipient %s: %w", to, err)
-		}
-	}
-	data, err := client.Data()
+	session, err := client.DialToSMTPClientWithContext(ctx)
 	if err != nil {
 		return err
 	}
-	if _, err := data.Write(m.text); err != nil {
+	if err := logIn(session, from); err != nil {
 		return err
 	}
-	if err := data.Close(); err != nil {
+	if err := client.SendWithSMTPClient(session, message); err != nil {
 		return err
 	}
-	_ = client.Quit() // the mail has been taken, and a failure now would send it twice
+	_ = session.Quit() // The server has accepted the mail, and reporting a failure now would have it sent twice.
 	return nil
 }
 
-func authFor(from account, mechanisms []string) smtp.Auth {
-	if slices.Contains(mechanisms, "CRAM-MD5") {
-		return smtp.CRAMMD5Auth(from.Address, from.Password)
+// logIn picks the mechanism itself, because the client's own choice fails on a relay that offers no login.
+func logIn(session *smtp.Client, from account) error {
+	offered, list := session.Extension("AUTH")
+	if !offered || from.Password == "" {
+		return nil
 	}
-	return &passwordAuth{account: from, login: slices.Contains(mechanisms, "LOGIN") && !slices.Contains(mechanisms, "PLAIN")}
-}
-
-// passwordAuth is PLAIN or LOGIN, which both send the password itself.
-type passwordAuth struct {
-	account
-	login, named bool
-}
-
-func (a *passwordAuth) Start(server *smtp.ServerInfo) (mechanism string, first []byte, err error) {
-	mechanism, first, err = smtp.PlainAuth("", a.Address, a.Password, a.Host).Start(server)
+	const allowUnencrypted = false
+	var auth smtp.Auth
+	switch mechanisms := strings.Fields(list); {
+	case slices.Contains(mechanisms, "CRAM-MD5"):
+		auth = smtp.CRAMMD5Auth(from.Address, from.Password)
+	case slices.Contains(mechanisms, "LOGIN") && !slices.Contains(mechanisms, "PLAIN"):
+		auth = smtp.LoginAuth(from.Address, from.Password, from.Host, allowUnencrypted)
+	default:
+		auth = smtp.PlainAuth("", from.Address, from.Password, from.Host, allowUnencrypted)
+	}
+	err := session.Auth(auth)
+	if errors.Is(err, smtp.ErrUnencrypted) {
+		err = redact.Safe("the mail server asks for the password but offers no TLS")
+	}
 	if err != nil {
-		return "", nil, redact.Safe("the mail server asks for the password but offers no TLS")
+		return fmt.Errorf("logging in: %w", err)
 	}
-	if a.login {
-		return "LOGIN", nil, nil
-	}
-	return mechanism, first, nil
+	return nil
 }
 
-func (a *passwordAuth) Next(_ []byte, more bool) ([]byte, error) {
-	switch {
-	case !more:
-		return nil, nil
-	case !a.login:
-		return nil, redact.Safe("the mail server asks for more than a password")
-	case a.named:
-		return []byte(a.Password), nil
+// replyCode returns the code with which the server has refused something, or 0 for any other error.
+func replyCode(err error) int {
+	if reply, ok := errors.AsType[*textproto.Error](err); ok {
+		return reply.Code
 	}
-	a.named = true
-	return []byte(a.Address), nil
-}
-
-type cappedConn struct {
-	net.Conn
-	read int
-}
-
-func (c *cappedConn) Read(p []byte) (int, error) {
-	if c.read > maxServerBytes {
-		return 0, redact.Safe("the mail server's answers are too long")
+	if failure, ok := errors.AsType[*mail.SendError](err); ok {
+		return failure.ErrorCode()
 	}
-	n, err := c.Conn.Read(p)
-	c.read += n
-	return n, err
+	return 0
 }
