@@ -16,27 +16,27 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 )
 
-// reviews holds what servers have said of who may read what.
+// reviews caches the results of access reviews.
 type reviews struct {
 	answers  *cache.Expiring
 	lifetime time.Duration
 }
 
-// question is whether an identity may get every object of a kind in a namespace.
-type question struct {
+// accessKey identifies a review of whether an identity may get every object of a kind in a namespace.
+type accessKey struct {
 	identity, cluster, namespace string
 	kind                         schema.GroupKind
 }
 
-// ReviewAccess lets tenants read from the watches, for that long after a server has said that they may read the same from it.
+// ReviewAccess lets a tenant read from the cache what an access review has allowed it to get. A review is trusted for lifetime.
 // It must be called before the Cluster is used.
 func (c *Cluster) ReviewAccess(lifetime time.Duration) {
 	c.reviews = &reviews{answers: cache.NewExpiring(), lifetime: lifetime}
 }
 
-// mayPeek reports whether the tenant of ctx, if it has one, may see what the controller watches. Otherwise it asks the server
-// for the object, so a doubt costs a request and nothing else.
-func (c *Cluster) mayPeek(ctx context.Context, ref live.Ref) bool {
+// mayReadCache reports whether the tenant of ctx, if it has one, may read ref from the cache, which the controller fills with its
+// own rights. If not, the caller asks the server as the tenant, so a wrong "no" only costs a request.
+func (c *Cluster) mayReadCache(ctx context.Context, ref live.Ref) bool {
 	tenant := cluster.TenantOf(ctx)
 	if tenant == nil {
 		return true
@@ -44,18 +44,18 @@ func (c *Cluster) mayPeek(ctx context.Context, ref live.Ref) bool {
 	if c.reviews == nil {
 		return false
 	}
-	asked := question{identity: identityIn(ctx), cluster: ref.Cluster, namespace: ref.Namespace, kind: ref.GroupKind}
-	if allowed, known := c.reviews.answers.Get(asked); known {
+	key := accessKey{identity: identityIn(ctx), cluster: ref.Cluster, namespace: ref.Namespace, kind: ref.GroupKind}
+	if allowed, known := c.reviews.answers.Get(key); known {
 		return allowed.(bool)
 	}
 	allowed, err := c.review(ctx, ref)
 	if err == nil {
-		c.reviews.answers.Set(asked, allowed, c.reviews.lifetime)
+		c.reviews.answers.Set(key, allowed, c.reviews.lifetime)
 	}
 	return allowed
 }
 
-// identityIn spells the tenant of ctx, and is empty without one.
+// identityIn returns the name and groups of the tenant of ctx as a map key, or "" if it has none.
 func identityIn(ctx context.Context) string {
 	tenant := cluster.TenantOf(ctx)
 	if tenant == nil {
@@ -64,7 +64,7 @@ func identityIn(ctx context.Context) string {
 	return fmt.Sprintf("%q %q", tenant.Name, tenant.Groups)
 }
 
-// review asks as the tenant, which takes no right that the controller would have to be granted on a member.
+// review sends a SelfSubjectAccessReview as the tenant. Unlike a SubjectAccessReview, that needs no permission on a member cluster.
 func (c *Cluster) review(ctx context.Context, ref live.Ref) (bool, error) {
 	mapper, err := c.MapperOf(ref.Cluster)
 	if err != nil {

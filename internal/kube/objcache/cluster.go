@@ -15,8 +15,8 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 )
 
-// Cluster reads objects, from a watch where it can and from the server where it cannot. It is the control plane,
-// and through it the members: a Ref says which one is meant.
+// Cluster reads objects, from a watch where it can and from the server where it cannot. It covers the hub cluster
+// and the member clusters: a Ref says which one is meant.
 type Cluster struct {
 	local     *view
 	version   localVersion
@@ -35,16 +35,16 @@ func NewCluster(config *rest.Config, httpClient *http.Client, mapper meta.RESTMa
 	return &Cluster{local: local}, nil
 }
 
-// Start lets each kind be watched from its first read until ctx ends. wake is told of each Application
+// Start lets each kind be watched from its first read until ctx ends. enqueue is called for each Application
 // that owns or shares an object that changed.
-func (c *Cluster) Start(ctx context.Context, wake func(types.NamespacedName)) {
-	c.followers.begin(ctx, wake)
+func (c *Cluster) Start(ctx context.Context, enqueue func(types.NamespacedName)) {
+	c.followers.start(ctx, enqueue)
 	changed := func(object *live.Object) {
 		if object.Owner.Name != "" {
-			wake(object.Owner)
+			enqueue(object.Owner)
 		}
 		for _, sharer := range object.SharedBy {
-			wake(sharer)
+			enqueue(sharer)
 		}
 	}
 	served := audience{changed: changed, has: c.share.has}
@@ -57,17 +57,19 @@ func (c *Cluster) Start(ctx context.Context, wake func(types.NamespacedName)) {
 func (c *Cluster) Peek(ctx context.Context, ref live.Ref) (object *live.Object, watched bool) {
 	cluster.Visit(ctx, ref.Cluster)
 	v, err := c.viewOf(ref.Cluster)
-	if err != nil || !c.mayPeek(ctx, ref) {
+	if err != nil || !c.mayReadCache(ctx, ref) {
 		return nil, false
 	}
 	w := v.watchOf(ref)
 	if w == nil {
 		return nil, false
 	}
-	if v.awaitFirstList(ctx, w); !w.isCurrent() {
+	v.awaitFirstList(ctx, w)
+	if !w.isCurrent() {
 		return nil, false
 	}
-	if object = w.store.get(ref.NamespacedName); object != nil && object.IsStub() {
+	object = w.store.get(ref.NamespacedName)
+	if object != nil && object.IsStub() {
 		return nil, false
 	}
 	return object, true
@@ -108,13 +110,14 @@ func (c *Cluster) Wrote(ref live.Ref, answer *live.Object) { c.offer(ref, answer
 func (c *Cluster) offer(ref live.Ref, object *live.Object, ownWrite bool) {
 	if v, err := c.viewOf(ref.Cluster); err == nil && object.Owner.Name != "" {
 		if w := v.runningWatch(ref); w != nil {
-			w.store.offer(object, ownWrite && len(object.SharedBy) < 2) // to the other sharers it is news
+			// The event of a shared object must still enqueue the other Applications that share it.
+			w.store.offer(object, ownWrite && len(object.SharedBy) < 2)
 		}
 	}
 }
 
-// Filling starts the control plane's watches of those objects. If one still awaits its first list, it reports true, and
-// calls then when that wait is over.
+// Filling starts the hub cluster's watches for the kinds of those objects. If one has not synced yet, it reports true, and
+// calls then once that watch has synced, failed or timed out.
 func (c *Cluster) Filling(objects []v1beta1.ClusterObjectReference, then func()) bool {
 	var filling *kindWatch
 	for _, stored := range objects {

@@ -6,12 +6,8 @@ import (
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/apiserver/pkg/authentication/user"
-	"k8s.io/client-go/dynamic"
 
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/live"
@@ -21,107 +17,117 @@ import (
 // maxInterests bounds the watches that one Application holds. Polling covers the rest.
 const maxInterests = 32
 
-// followers watches objects that Applications wait for but do not own. An event only wakes; nothing is kept of it.
+// followers watches objects that Applications wait for but do not own.
 type followers struct {
 	mu sync.Mutex
-	// start is nil until the cluster is started.
-	start func(app types.NamespacedName, tenant *user.DefaultInfo, resource dynamic.ResourceInterface, interest live.Interest, since string) *follower
-	of    map[types.NamespacedName]map[live.Interest]*follower
+	// lifetime and enqueue are nil until the Cluster is started.
+	lifetime context.Context
+	enqueue  func(types.NamespacedName)
+	of       map[types.NamespacedName]map[live.Interest]*follower
 }
 
+// follower is the watch of one interest.
 type follower struct {
-	stop  context.CancelFunc
-	ended <-chan struct{}
-	news  atomic.Bool
-	// identity is that of the tenant as whom it watches, if any.
+	target
+	// ctx ends when the watch does.
+	ctx  context.Context
+	stop context.CancelFunc
+	// changed is set by an event, and cleared by TakeNews.
+	changed atomic.Bool
+}
+
+// target says through which connection, and as whom, an interest is watched. A watch is replaced when either changes.
+type target struct {
+	view     *view
+	resource schema.GroupVersionResource
+	// namespace is empty for a kind that has none.
+	namespace string
+	// identity is that of the tenant, if there is one.
 	identity string
 }
 
-// Follow replaces what an Application waits for. Each interest comes with the version that was seen, if one was.
-// A watch that cannot be had is not an error, so whoever waits also polls. The watches outlast ctx, and act as its tenant.
+// Follow replaces what an Application waits for. Each interest comes with the resource version that was read, if one was.
+// The watches outlast ctx, and act as its tenant.
+//
+// A watch that is refused or breaks is not an error, so whoever waits must also poll. The next call starts it again.
 func (c *Cluster) Follow(ctx context.Context, app types.NamespacedName, interests map[live.Interest]string) {
-	f, identity := &c.followers, identityIn(ctx)
-	resources := map[live.Interest]dynamic.ResourceInterface{}
-	for interest := range interests {
-		if resource, err := c.Resource(interest.Ref); err == nil { // outside the lock, since it may ask the server
-			resources[interest] = resource
-		}
-	}
+	targets := c.targetsOf(ctx, interests) // before the lock is taken, since it may ask the server
+	f := &c.followers
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	kept := map[live.Interest]*follower{}
+	if f.lifetime == nil {
+		return
+	}
+	running := map[live.Interest]*follower{}
 	for interest, old := range f.of[app] {
-		select {
-		case <-old.ended:
-		default:
-			if resources[interest] == nil || old.identity != identity {
-				old.stop()
-			} else {
-				kept[interest] = old
-			}
+		if old.ctx.Err() == nil && old.target == targets[interest] {
+			running[interest] = old
+		} else {
+			old.stop()
 		}
 	}
-	for interest, resource := range resources {
-		if kept[interest] == nil && len(kept) < maxInterests && f.start != nil {
-			kept[interest] = f.start(app, cluster.TenantOf(ctx), resource, interest, interests[interest])
-			kept[interest].identity = identity
+	asTenant := cluster.ForTenant(f.lifetime, cluster.TenantOf(ctx))
+	for interest, target := range targets {
+		if running[interest] == nil && len(running) < maxInterests {
+			running[interest] = startFollower(asTenant, target, interest, interests[interest], func() { f.enqueue(app) })
 		}
 	}
-	if delete(f.of, app); len(kept) > 0 {
-		f.of[app] = kept
+	if len(running) > 0 {
+		f.of[app] = running
+	} else {
+		delete(f.of, app)
 	}
 }
 
-// TakeNews reports whether any of the interests has woken the Application since this was last asked.
-func (c *Cluster) TakeNews(app types.NamespacedName, interests map[live.Interest]string) (news bool) {
+// TakeNews reports whether an object of any of the interests has changed since this was last asked.
+func (c *Cluster) TakeNews(app types.NamespacedName, interests map[live.Interest]string) (changed bool) {
 	c.followers.mu.Lock()
 	defer c.followers.mu.Unlock()
 	for interest := range interests {
-		if f := c.followers.of[app][interest]; f != nil && f.news.Swap(false) {
-			news = true
+		if f := c.followers.of[app][interest]; f != nil {
+			changed = f.changed.Swap(false) || changed
 		}
 	}
-	return news
+	return changed
 }
 
-func (f *followers) begin(ctx context.Context, wake func(types.NamespacedName)) {
+func (f *followers) start(ctx context.Context, enqueue func(types.NamespacedName)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.of = map[types.NamespacedName]map[live.Interest]*follower{}
-	f.start = func(app types.NamespacedName, tenant *user.DefaultInfo, resource dynamic.ResourceInterface, interest live.Interest, since string) *follower {
-		ctx, stop := context.WithCancel(cluster.ForTenant(ctx, tenant))
-		started := &follower{stop: stop, ended: ctx.Done()}
-		go func() {
-			defer stop()
-			_ = panics.Catch(func() { // As after any other end, the next reconcile starts a new watch.
-				follow(ctx, resource, interest, since, func() {
-					started.news.Store(true)
-					wake(app)
-				})
-			})
-		}()
-		return started
-	}
+	f.lifetime, f.enqueue, f.of = ctx, enqueue, map[types.NamespacedName]map[live.Interest]*follower{}
 }
 
-// follow starts from the present, so that no version can be too old, and passes over what has been seen already.
-func follow(ctx context.Context, resource dynamic.ResourceInterface, interest live.Interest, since string, wake func()) {
-	options := metav1.ListOptions{LabelSelector: interest.Labels}
-	if interest.Name != "" {
-		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", interest.Name).String()
-	}
-	events, err := resource.Watch(ctx, options)
-	if err != nil {
-		return
-	}
-	defer events.Stop()
-	for event := range events.ResultChan() {
-		object, err := meta.Accessor(event.Object)
-		if err != nil || event.Type == watch.Error {
-			return
+// targetsOf leaves out the interests whose cluster or kind is not known.
+func (c *Cluster) targetsOf(ctx context.Context, interests map[live.Interest]string) map[live.Interest]target {
+	targets, identity := map[live.Interest]target{}, identityIn(ctx)
+	for interest := range interests {
+		v, mapping, err := c.mapping(interest.Ref)
+		if err != nil {
+			continue
 		}
-		if event.Type != watch.Added || since == "" || isNewer(object.GetResourceVersion(), since) {
-			wake()
+		t := target{view: v, resource: mapping.Resource, identity: identity}
+		if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
+			t.namespace = interest.Namespace
 		}
+		targets[interest] = t
 	}
+	return targets
+}
+
+func startFollower(ctx context.Context, t target, interest live.Interest, since string, enqueue func()) *follower {
+	ctx, stop := context.WithCancel(ctx)
+	f := &follower{target: t, ctx: ctx, stop: stop}
+	go func() {
+		defer stop()
+		if member := t.view.connection; member != nil {
+			defer context.AfterFunc(member.Lifetime(), stop)()
+		}
+		_ = panics.Catch(func() { // As after any other end, the next call of Follow starts a new watch.
+			notifyOfChanges(ctx, t.view.client.Resource(t.resource).Namespace(t.namespace), interest, since, func() {
+				f.changed.Store(true)
+				enqueue()
+			})
+		})
+	}()
+	return f
 }

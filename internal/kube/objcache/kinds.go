@@ -23,7 +23,7 @@ func (c *Cluster) IsNamespaced(ref live.Ref) (bool, error) {
 }
 
 // HasStrayNamespace reports whether a stored reference gives a namespace to an object that cannot have one.
-// Left so, it would pass for another object than the same one recorded without.
+// Unless that namespace is dropped, the reference is not equal to one that names the same object correctly.
 func (c *Cluster) HasStrayNamespace(stored v1beta1.ClusterObjectReference) bool {
 	if stored.Namespace == "" {
 		return false
@@ -31,11 +31,11 @@ func (c *Cluster) HasStrayNamespace(stored v1beta1.ClusterObjectReference) bool 
 	ref := live.RefFrom(stored)
 	namespaced, err := c.IsNamespaced(ref)
 	if cluster.IsUnreachable(err) || cluster.IsUnknown(err) {
-		ref.Cluster = "" // the best guess there is
+		ref.Cluster = "" // the hub cluster most likely has the same kind
 		namespaced, err = c.IsNamespaced(ref)
 	}
 	if meta.IsNoMatchError(err) {
-		ref.Version = "" // any that is served
+		ref.Version = "" // any version that is served
 		namespaced, err = c.IsNamespaced(ref)
 	}
 	return err == nil && !namespaced
@@ -83,7 +83,7 @@ func (c *Cluster) Rediscover(ref live.Ref) (live.Ref, bool, error) {
 
 // confirmAbsence returns nil if a 404 was about the object. The server also answers so for a version that it has stopped serving.
 func (c *Cluster) confirmAbsence(ref live.Ref, notFound error) error {
-	if status, is := errors.AsType[*apierrors.StatusError](notFound); is && !apierrors.IsUnexpectedServerError(notFound) {
+	if status, ok := errors.AsType[*apierrors.StatusError](notFound); ok && !apierrors.IsUnexpectedServerError(notFound) {
 		if details := status.Status().Details; details != nil && details.Name == ref.Name {
 			return nil
 		}

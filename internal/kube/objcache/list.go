@@ -14,12 +14,13 @@ import (
 
 const listPageItems = 100
 
-// ListPages lists page by page, so that each can stop a kind with gigabytes of objects before it fills this process.
+// ListPages lists page by page, and calls each for every item. By returning an error, each can stop a huge list before it exhausts memory.
 // It returns the list without its items.
 func ListPages(
 	ctx context.Context, resource dynamic.ResourceInterface, options metav1.ListOptions, each func(*unstructured.Unstructured) error,
 ) (*unstructured.Unstructured, error) {
-	for options.Limit = listPageItems; ; {
+	options.Limit = listPageItems
+	for {
 		page, err := resource.List(ctx, options)
 		if err != nil {
 			return nil, err
@@ -29,7 +30,8 @@ func ListPages(
 				return nil, err
 			}
 		}
-		if options.Continue = page.GetContinue(); options.Continue == "" {
+		options.Continue = page.GetContinue()
+		if options.Continue == "" {
 			return &unstructured.Unstructured{Object: page.Object}, nil
 		}
 	}

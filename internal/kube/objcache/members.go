@@ -15,10 +15,10 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 )
 
-// versionLifetime is how long templates may go on seeing the control plane's version from before its upgrade.
+// versionLifetime is how long templates may go on seeing the hub cluster's version from before its upgrade.
 const versionLifetime = 5 * time.Minute
 
-// members holds a view for each connection, so that nothing read before an outage is believed after it.
+// members holds a view for each connection, so that nothing cached before an outage is used after it.
 type members struct {
 	fleet *cluster.Fleet
 
@@ -82,7 +82,7 @@ func (c *Cluster) viewOf(name string) (*view, error) {
 	return c.members.viewOf(name)
 }
 
-// Discovery returns the control plane's discovery client.
+// Discovery returns the hub cluster's discovery client.
 func (c *Cluster) Discovery() discovery.DiscoveryInterface { return c.local.discovery }
 
 // DiscoveryOf returns a cluster's discovery client.

@@ -18,12 +18,12 @@ import (
 
 const (
 	applicationIndex = "application"
-	// recentLifetime drops a write whose event was lost in a relist.
+	// recentLifetime is how long a write is remembered if its event never comes, as can happen across a relist.
 	recentLifetime = time.Minute
 )
 
 // Records finds the typed objects of one kind that belong to an Application. It reads the manager's cache,
-// with the controller's own latest writes laid over it, so that a reconcile never sees less than the one before.
+// with the controller's own latest writes merged in, so that a reconcile always sees what earlier ones wrote.
 type Records[T client.Object] struct {
 	cache   client.Reader
 	list    client.ObjectList
@@ -64,7 +64,7 @@ func NewRecords[T client.Object](ctx context.Context, informers cache.Cache, kin
 
 // Of returns the records of an Application. They are shared: copy one before changing it.
 func (r *Records[T]) Of(ctx context.Context, app types.NamespacedName) ([]T, error) {
-	// The writes are read first. The other way round, one could leave here after the cache was read without it.
+	// The writes are read first. Otherwise a write could be missed: its event could arrive, and make it be forgotten, between the two reads.
 	writes := r.writesOf(app)
 	list := r.list.DeepCopyObject().(client.ObjectList)
 	if err := r.cache.List(ctx, list, client.MatchingFields{applicationIndex: app.String()}, client.UnsafeDisableDeepCopy); err != nil {
@@ -76,7 +76,7 @@ func (r *Records[T]) Of(ctx context.Context, app types.NamespacedName) ([]T, err
 		return nil
 	})
 	for _, write := range writes {
-		records = write.layOver(records)
+		records = write.applyTo(records)
 	}
 	return records, err
 }
@@ -90,7 +90,8 @@ func (r *Records[T]) Removed(object T) { r.remember(object, true) }
 func (r *Records[T]) remember(object T, removed bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if removed || !isNewer(r.position, object.GetResourceVersion()) && r.position != object.GetResourceVersion() {
+	inCache := r.position == object.GetResourceVersion() || isNewer(r.position, object.GetResourceVersion())
+	if removed || !inCache {
 		r.recent[object.GetUID()] = recentWrite[T]{object: object, removed: removed, at: time.Now()}
 	}
 }
@@ -122,12 +123,16 @@ func (r *Records[T]) caughtUp(item any, gone bool) {
 		r.position = object.GetResourceVersion()
 	}
 	write, found := r.recent[object.GetUID()]
-	if found && (gone || !write.removed && !isNewer(write.object.GetResourceVersion(), object.GetResourceVersion())) {
+	if !found {
+		return
+	}
+	showsWrite := !write.removed && !isNewer(write.object.GetResourceVersion(), object.GetResourceVersion())
+	if gone || showsWrite {
 		delete(r.recent, object.GetUID())
 	}
 }
 
-func (w recentWrite[T]) layOver(records []T) []T {
+func (w recentWrite[T]) applyTo(records []T) []T {
 	if w.removed {
 		return slices.DeleteFunc(records, func(record T) bool { return record.GetUID() == w.object.GetUID() })
 	}

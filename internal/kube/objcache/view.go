@@ -23,9 +23,9 @@ type view struct {
 	metadata  metadata.Interface
 	discovery discovery.DiscoveryInterface
 	mapper    meta.RESTMapper
-	// mappings spares the mapper, which searches every group at each call.
+	// mappings caches the answers of the mapper, which searches every group at each call.
 	mappings sync.Map
-	// connection is nil for the control plane.
+	// connection is nil for the hub cluster.
 	connection *cluster.Connection
 
 	mu sync.Mutex
@@ -67,7 +67,7 @@ func (v *view) start(ctx context.Context, served audience) {
 	}
 }
 
-// watchOf returns the watch of ref's kind, starting it if need be, or nil if there can be none.
+// watchOf returns the watch of ref's kind, and starts it if need be. It returns nil for an unknown kind, and before start.
 func (v *view) watchOf(ref live.Ref) *kindWatch {
 	mapping, err := v.mapping(ref)
 	if err != nil {
@@ -94,7 +94,7 @@ func (v *view) awaitFirstList(ctx context.Context, w *kindWatch) {
 		defer v.connection.Waiting()()
 	}
 	select {
-	case <-w.awaited.Done():
+	case <-w.readersWait.Done():
 	case <-ctx.Done():
 	}
 }

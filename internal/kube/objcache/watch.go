@@ -18,17 +18,17 @@ import (
 
 const (
 	ownedSelector = oam.LabelAppName + "," + oam.LabelAppNamespace
-	// readerPatience is how long readers wait for a kind's first list before they ask the server themselves.
-	readerPatience = time.Second
-	// firstListPatience is how long work that holds no worker waits for it.
-	firstListPatience = time.Minute
+	// readerTimeout is how long readers wait for a kind's first list before they ask the server themselves.
+	readerTimeout = time.Second
+	// firstListTimeout is how long Filling waits for it. That wait holds no worker, so it can be longer.
+	firstListTimeout = time.Minute
 )
 
 // kindWatch keeps the store of one kind current, and knows when it is not.
 type kindWatch struct {
 	store store
-	// tried ends once the first list has arrived, failed or taken too long. awaited is the same for a reader.
-	tried, awaited context.Context
+	// tried ends once the first list has arrived, failed or timed out. readersWait ends then too, or after readerTimeout.
+	tried, readersWait context.Context
 	// A store is current when it has been listed and the latest request for a watch succeeded.
 	listed, watching atomic.Bool
 }
@@ -38,9 +38,9 @@ func (w *kindWatch) isCurrent() bool { return w.listed.Load() && w.watching.Load
 // newWatch watches resource until ctx ends or the kind is removed, and then calls stopped.
 func (v *view) newWatch(ctx context.Context, name string, resource schema.GroupVersionResource, served audience, stopped func()) *kindWatch {
 	ctx, stop := context.WithCancel(ctx)
-	tried, markTried := context.WithTimeout(context.Background(), firstListPatience)
-	awaited, endWait := context.WithTimeout(tried, readerPatience)
-	w := &kindWatch{tried: tried, awaited: awaited}
+	tried, markTried := context.WithTimeout(context.Background(), firstListTimeout)
+	readersWait, endWait := context.WithTimeout(tried, readerTimeout)
+	w := &kindWatch{tried: tried, readersWait: readersWait}
 	w.store.audience = served
 	w.store.listed = func() {
 		w.listed.Store(true)

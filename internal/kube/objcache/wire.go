@@ -45,7 +45,7 @@ func groupPath(resource schema.GroupVersionResource) string {
 	return path.Join("/apis", resource.Group, resource.Version)
 }
 
-// watch covers all namespaces.
+// watch watches a resource in all namespaces.
 func (c compactClient) watch(ctx context.Context, resource schema.GroupVersionResource, options metav1.ListOptions) (watch.Interface, error) {
 	options.Watch = true
 	return c.rest.Get().AbsPath(groupPath(resource)).Resource(resource.Resource).
@@ -89,7 +89,7 @@ func (d objectDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, in
 	return object, nil, nil
 }
 
-// eventDecoder takes frames, which are known to be JSON.
+// eventDecoder splits a watch event into its type and its object without decoding either. The framer has checked that it is JSON.
 type eventDecoder struct{ runtime.Serializer }
 
 func (d eventDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
