@@ -33,7 +33,7 @@ func (d *Document) Decode(into any) ([]Mismatch, error) {
 	return f.mismatches, err
 }
 
-// fitter exists because a decoder stops at the first wrong type, and leaves indexes out of its path.
+// fitter finds every field that does not fit a Go type. A JSON decoder reports only the first, and without the list indexes in its path.
 type fitter struct{ mismatches []Mismatch }
 
 // fit returns v without what t cannot hold.
@@ -60,7 +60,8 @@ func (f *fitter) fit(path string, v any, t reflect.Type) any {
 		return v
 	}
 	problem := fmt.Sprintf("expected %s, got %s", describeType(t), describe(v))
-	if t.Kind() == reflect.String && !isObject && !isList {
+	isScalar := !isObject && !isList
+	if t.Kind() == reflect.String && isScalar {
 		problem += "; put it in quotes"
 	}
 	f.mismatches = append(f.mismatches, Mismatch{Path: path, Problem: problem})

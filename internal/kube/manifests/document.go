@@ -1,7 +1,7 @@
 // Package manifests reads Kubernetes objects from files as people save them.
 //
-// A value is what kubectl would send for the same text. Where kubectl would guess, or drop something
-// in silence, this package fails and names the line. Every document remembers where its fields stand.
+// A value is what kubectl would send for the same text. Where kubectl would guess, or silently drop
+// something, this package fails and names the line. Every document remembers where its fields stand.
 package manifests
 
 import (
@@ -25,7 +25,7 @@ func (p Position) String() string {
 	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
 
-// Error is a fault at a place in a file.
+// Error is a problem at a place in a file.
 type Error struct {
 	Position
 	Problem string
@@ -136,7 +136,8 @@ func child(node *yaml.Node, step Step) (label, value *yaml.Node) {
 		}
 	}
 	for _, other := range merged {
-		if label, value = child(other, step); value != nil {
+		label, value = child(other, step)
+		if value != nil {
 			break
 		}
 	}

@@ -22,10 +22,17 @@ func (f File) Parse() ([]*Document, []*Error) {
 	if err != nil {
 		return nil, []*Error{err}
 	}
+	// YAML and JSON forbid control characters, but their parsers do not say where one is. A carriage return counts as one
+	// here, because documents are split at line feeds.
+	if i := strings.IndexFunc(text, isControl); i >= 0 {
+		return nil, []*Error{f.after(text[:i]).errorf(
+			"found the control character %U; save the file as plain text in UTF-8, with LF or CRLF line endings", text[i])}
+	}
 	var p parser
 	for _, v := range p.values(f, text) {
 		before := len(p.errs)
-		if p.check(v.source, v.node); len(p.errs) > before {
+		p.check(v.source, v.node)
+		if len(p.errs) > before {
 			continue
 		}
 		var decoded any
@@ -37,6 +44,8 @@ func (f File) Parse() ([]*Document, []*Error) {
 	}
 	return p.documents, p.errs
 }
+
+func isControl(r rune) bool { return r < ' ' && r != '\n' && r != '\t' }
 
 type parser struct {
 	documents []*Document
@@ -69,7 +78,7 @@ func (p *parser) values(f File, text string) []value {
 	return values
 }
 
-// check refuses what a parser would settle in silence.
+// check refuses what a parser would silently accept: a repeated key, and an integer that it would round.
 func (p *parser) check(s source, node *yaml.Node) {
 	switch {
 	case node.Kind == yaml.MappingNode:
@@ -107,14 +116,15 @@ func (p *parser) checkKeys(s source, mapping *yaml.Node) {
 
 func overflows(plain string) bool {
 	digits := strings.TrimLeft(plain, "+-")
-	if len(plain)-len(digits) > 1 || digits == "" || strings.Trim(digits, "0123456789") != "" {
+	isInteger := len(plain)-len(digits) <= 1 && digits != "" && strings.Trim(digits, "0123456789") == ""
+	if !isInteger {
 		return false
 	}
 	_, err := strconv.ParseInt(plain, 10, 64)
 	return err != nil
 }
 
-// add takes an object or a list of them. The items of a typed list may leave their type to implied.
+// add takes an object or a list of them. An item of a typed list, such as a PodList, may omit its type, which is then that of implied.
 func (p *parser) add(s source, decoded any, implied Document) {
 	switch decoded := decoded.(type) {
 	case nil:
@@ -130,7 +140,8 @@ func (p *parser) add(s source, decoded any, implied Document) {
 }
 
 func (p *parser) addObject(s source, object map[string]any, implied Document) {
-	if object["apiVersion"] == nil && object["kind"] == nil && implied.Kind != "" {
+	untyped := object["apiVersion"] == nil && object["kind"] == nil
+	if untyped && implied.Kind != "" {
 		object["apiVersion"], object["kind"] = implied.APIVersion, implied.Kind
 	}
 	doc := &Document{Object: object, source: s}

@@ -18,8 +18,8 @@ var (
 	errorLine      = regexp.MustCompile(`^line (\d+): `)
 	// The library counts lines from 0 in the errors of its parser, and from 1 in those of its scanner.
 	countedFromZero = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
-	// An indent of other spaces comes from a web page or a chat, and YAML reads it as part of the key.
-	oddIndent   = regexp.MustCompile(`^ *(- +)*[\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}]`)
+	// Text pasted from a web page or a chat may start with Unicode spaces, which YAML reads as part of the key.
+	oddIndent   = regexp.MustCompile(`^ *(- +)*[\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}\x{FEFF}]`)
 	oddAfterKey = regexp.MustCompile(`^ *(?:- +)*[\w./-]+:([\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}])`)
 	tabIndent   = regexp.MustCompile(`^ *(- *)*\t`)
 	blankLine   = regexp.MustCompile(`(?m)^[ \t]*\t[ \t]*(#.*)?$`)
@@ -44,7 +44,7 @@ func parseYAML(file, text string) (values []value, errs []*Error) {
 	return values, errs
 }
 
-// split cuts at the markers, which YAML allows nowhere else, so that one faulty document spoils no other.
+// split cuts a file at its --- and ... lines, which YAML allows only between documents, so that an error in one hides no other.
 func split(file, text string) []chunk {
 	var chunks []chunk
 	var current strings.Builder
@@ -99,7 +99,8 @@ func (c chunk) explain(err error) *Error {
 	problem, number := strings.TrimPrefix(err.Error(), "yaml: "), 0
 	if match := errorLine.FindStringSubmatch(problem); match != nil {
 		number, _ = strconv.Atoi(match[1])
-		if problem = problem[len(match[0]):]; countedFromZero.MatchString(problem) {
+		problem = problem[len(match[0]):]
+		if countedFromZero.MatchString(problem) {
 			number++
 		}
 	}
@@ -146,7 +147,8 @@ func oddKey(node *yaml.Node) *yaml.Node {
 // keyName is the name that kubectl gives a key. In its YAML, on and yes are both true, and 0x10 is 16.
 func keyName(key *yaml.Node) string {
 	const longestBoolean = len("false")
-	if key.Style != 0 || key.Value == "" || len(key.Value) > longestBoolean && unicode.IsLetter(rune(key.Value[0])) {
+	isLongWord := len(key.Value) > longestBoolean && unicode.IsLetter(rune(key.Value[0]))
+	if key.Style != 0 || key.Value == "" || isLongWord {
 		return key.Value
 	}
 	var fields map[string]int
