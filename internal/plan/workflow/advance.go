@@ -3,7 +3,6 @@ package workflow
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -59,24 +58,25 @@ func (p *Plan) Advance(status *v1beta1.WorkflowStatus, now metav1.Time, executor
 	if status.Finished {
 		return timeout
 	}
-	r := p.resume(status, now)
+	r := p.load(status, now)
 	if !status.Suspend && status.SuspendState == suspendedByHand {
-		status.SuspendState = "" // KubeVela's command line resumes without knowing it
+		status.SuspendState = "" // KubeVela's command line resumes a run without clearing this field
 	}
-	// A step that has suspended itself may be waiting for its time, which must not end a person's suspension.
-	if IsSuspendedByHand(status) || status.Suspend && !slices.ContainsFunc(r.states, isSuspendedByItself) {
+	// A step that has suspended itself is still tried, since its duration may be over. That must not end a person's suspension.
+	suspendedByStep := slices.ContainsFunc(r.states, isSuspendedByItself) && !IsSuspendedByHand(status)
+	if status.Suspend && !suspendedByStep {
 		status.Phase = v1beta1.WorkflowSuspending
 		return timeout
 	}
 	r.executor = executor
 	r.reviewFailures()
 	r.timeOut()
-	r.release()
+	r.visitRoots()
 	for going := true; going; {
 		if len(r.due) > 0 {
-			going = r.wave()
+			going = r.runBatch()
 		} else {
-			going = r.failStarved()
+			going = r.failOnMissingInput()
 		}
 	}
 	r.markPending()
@@ -84,76 +84,79 @@ func (p *Plan) Advance(status *v1beta1.WorkflowStatus, now metav1.Time, executor
 	return r.nextTimeout()
 }
 
-// release makes due whatever waits for nothing.
-func (r *run) release() {
+// visitRoots starts the walk through the graph at the nodes that wait for no other.
+func (r *run) visitRoots() {
 	r.blockers = make([]int, len(r.graph.after))
 	for node, earlier := range r.graph.after {
 		r.blockers[node] = len(earlier)
 	}
 	for node, earlier := range r.graph.after {
 		if len(earlier) == 0 {
-			r.reach(node)
+			r.visit(node)
 		}
 	}
 }
 
-// pass lets the nodes after one go on.
-func (r *run) pass(node int) {
+// markDone visits the nodes that were waiting only for this one.
+func (r *run) markDone(node int) {
 	for _, later := range r.graph.before[node] {
-		if r.blockers[later]--; r.blockers[later] == 0 {
-			r.reach(later)
+		r.blockers[later]--
+		if r.blockers[later] == 0 {
+			r.visit(later)
 		}
 	}
 }
 
-// reach deals with a node that no longer waits for another.
-func (r *run) reach(node int) {
+// visit handles a node that no longer waits for another. It makes the step due, skips it, or starts or ends its group.
+func (r *run) visit(node int) {
 	i := stepOf(node)
-	step := &r.Steps[i]
 	switch {
 	case r.isFinal(i):
-	case r.held[i]:
-		return
+		r.markDone(node)
+	case r.needResume[i]:
 	case node == endOf(i):
-		if !r.close(i) {
-			return
-		}
-	case !r.mayStart(i):
-		if !r.isFinal(i) {
-			return
-		}
-	case step.IsGroup():
-		r.opened[i] = true
+		r.endGroup(i)
 	default:
-		if state := r.states[i]; state.Phase != v1beta1.StepSuspending || isSuspendedByItself(state) {
-			r.due = append(r.due, i)
-		}
-		return
+		r.start(i)
 	}
-	r.pass(node)
 }
 
-// mayStart decides on a step whose turn has come. If it reports false, the step is skipped or pending.
-func (r *run) mayStart(i int) bool {
+func (r *run) start(i int) {
+	starts := r.decide(i)
+	state := r.states[i]
+	switch {
+	case !starts && r.isFinal(i):
+		r.markDone(startOf(i))
+	case !starts:
+	case r.Steps[i].IsGroup():
+		r.startedGroups[i] = true
+		r.markDone(startOf(i))
+	case state.Phase != v1beta1.StepSuspending || isSuspendedByItself(state):
+		r.due = append(r.due, i)
+	}
+}
+
+// decide reports whether a step whose turn has come starts. If not, it marks the step as skipped or pending.
+func (r *run) decide(i int) bool {
 	step, state := &r.Steps[i], r.states[i]
 	if step.parent != none && r.isFinal(step.parent) {
 		r.set(i, skipped)
 		return false
 	}
-	if state.Phase != "" && state.Phase != v1beta1.StepPending || r.hasStartedMember(i) {
+	started := state.Phase != "" && state.Phase != v1beta1.StepPending
+	if started || r.hasStartedMember(i) {
 		return true
 	}
 	conditional := step.If != "" && !r.SuspendOnFailure
-	if !conditional && r.isPreempted(i) || r.isBarred(i) {
+	preempted := !conditional && r.isPreempted(i)
+	if preempted || r.isSkippedAfterRefusal(i) {
 		r.set(i, skipped)
 		return false
 	}
-	for _, from := range r.graph.awaited[i] {
-		if !r.haveProducersEnded(from) && !r.executor.HasInput(from) {
-			r.set(i, Outcome{Phase: v1beta1.StepPending, Message: pendingOnInput + from})
-			r.starved = append(r.starved, i)
-			return false
-		}
+	if from, missing := r.missingInput(i); missing {
+		r.set(i, Outcome{Phase: v1beta1.StepPending, Message: pendingOnInput + from})
+		r.needInput = append(r.needInput, i)
+		return false
 	}
 	if !conditional || step.If == ConditionAlways {
 		return true
@@ -166,19 +169,29 @@ func (r *run) mayStart(i int) bool {
 	return start
 }
 
-// close ends a group whose members have all ended. It reports false if its outputs are yet to be saved.
-func (r *run) close(i int) bool {
-	outcome := r.summarise(i)
-	if outcome.Phase == v1beta1.StepSucceeded && len(r.Steps[i].Outputs) > 0 {
-		r.due = append(r.due, i)
-		return false
+// missingInput returns the first input of a step that is not set, and that a step may still set.
+func (r *run) missingInput(i int) (from string, missing bool) {
+	for _, from := range r.graph.awaited[i] {
+		if !r.haveProducersEnded(from) && !r.executor.HasInput(from) {
+			return from, true
+		}
 	}
-	r.set(i, outcome)
-	return true
+	return "", false
 }
 
-// wave tries the steps that are due, and makes due those that waited for them. It reports whether to go on.
-func (r *run) wave() bool {
+// endGroup ends a group whose members have all ended. One that has outputs is made due instead, so that the executor saves them.
+func (r *run) endGroup(i int) {
+	outcome := r.groupOutcome(i)
+	if outcome.Phase == v1beta1.StepSucceeded && len(r.Steps[i].Outputs) > 0 {
+		r.due = append(r.due, i)
+		return
+	}
+	r.set(i, outcome)
+	r.markDone(endOf(i))
+}
+
+// runBatch tries the steps that are due, and makes due those that waited for them. It reports whether to go on.
+func (r *run) runBatch() bool {
 	due := r.due
 	r.due = nil
 	slices.Sort(due)
@@ -189,15 +202,18 @@ func (r *run) wave() bool {
 	}
 	if r.unsaved {
 		r.store()
-		if r.unsaved = false; !r.executor.Checkpoint() {
+		r.unsaved = false
+		saved := r.executor.Checkpoint()
+		if !saved {
 			return false
 		}
 	}
 	for n, outcome := range r.executor.Execute(tasks) {
 		i := due[n]
 		r.set(i, outcome)
-		r.stopped = r.stopped || outcome.Reason == v1beta1.StepReasonTerminate
-		r.stalled = r.stalled || r.SuspendOnFailure && outcome.Phase == v1beta1.StepFailed && outcome.Reason != v1beta1.StepReasonExecute
+		r.terminated = r.terminated || outcome.Reason == v1beta1.StepReasonTerminate
+		failedForGood := outcome.Phase == v1beta1.StepFailed && outcome.Reason != v1beta1.StepReasonExecute
+		r.suspendedOnFailure = r.suspendedOnFailure || r.SuspendOnFailure && failedForGood
 		r.unsaved = r.unsaved || r.isFinal(i) && r.Steps[i].RunsTemplate()
 	}
 	for _, i := range due {
@@ -205,43 +221,49 @@ func (r *run) wave() bool {
 			if r.Steps[i].IsGroup() {
 				node = endOf(i)
 			}
-			r.pass(node)
+			r.markDone(node)
 		}
 	}
-	r.feedStarved()
+	r.recheckInputs()
 	return true
 }
 
-// feedStarved looks again at the steps that wait for a variable.
-func (r *run) feedStarved() {
-	starved := r.starved
-	r.starved = nil
-	for _, i := range starved {
-		r.reach(startOf(i))
+// recheckInputs looks again at the steps that wait for a variable.
+func (r *run) recheckInputs() {
+	waiting := r.needInput
+	r.needInput = nil
+	for _, i := range waiting {
+		r.visit(startOf(i))
 	}
 }
 
-// failStarved fails the first step that waits for a variable when no step is left that could give it. It reports whether to go on.
-func (r *run) failStarved() bool {
-	if len(r.starved) == 0 {
+// failOnMissingInput fails the first step that waits for a variable when no step is left that could give it. It reports whether to go on.
+func (r *run) failOnMissingInput() bool {
+	if len(r.needInput) == 0 {
 		return false
 	}
-	if r.feedStarved(); len(r.due) > 0 || len(r.starved) == 0 {
+	r.recheckInputs()
+	if len(r.due) > 0 || len(r.needInput) == 0 {
 		return true
 	}
 	for i, state := range r.states {
-		if !r.isFinal(i) && !r.Steps[i].IsGroup() && state.Phase != "" && (state.Phase != v1beta1.StepPending || r.undecided[i]) {
+		inProgress := state.Phase != "" && (state.Phase != v1beta1.StepPending || r.undecided[i])
+		if inProgress && !r.isFinal(i) && !r.Steps[i].IsGroup() {
 			return false
 		}
 	}
-	i := r.starved[0]
-	r.starved = r.starved[1:]
-	from := strings.TrimPrefix(r.states[i].Message, pendingOnInput)
-	r.set(i, Outcome{Phase: v1beta1.StepFailed, Reason: v1beta1.StepReasonInput, Message: fmt.Sprintf("no step has given the input %q", from)})
-	if r.stalled = r.SuspendOnFailure; r.isFinal(i) {
-		r.pass(startOf(i))
+	i := r.needInput[0]
+	from, missing := r.missingInput(i)
+	if !missing {
+		return true // The recheck has just skipped the last step that could have set it, so the next one lets this step go on.
 	}
-	return !r.stalled
+	r.needInput = r.needInput[1:]
+	r.set(i, Outcome{Phase: v1beta1.StepFailed, Reason: v1beta1.StepReasonInput, Message: fmt.Sprintf("no step has given the input %q", from)})
+	r.suspendedOnFailure = r.SuspendOnFailure
+	if r.isFinal(i) {
+		r.markDone(startOf(i))
+	}
+	return !r.suspendedOnFailure
 }
 
 // RunsTemplate reports whether the step is that of a definition.
@@ -250,19 +272,19 @@ func (s *Step) RunsTemplate() bool { return s.Target == nil && !s.IsGroup() && s
 // isPreempted reports whether what came before keeps a step without a condition from running.
 func (r *run) isPreempted(i int) bool {
 	step := &r.Steps[i]
-	if r.stopped {
+	if r.terminated {
 		return step.parent == none || r.Steps[step.parent].If == ""
 	}
 	if len(step.dependencies) > 0 {
-		return slices.ContainsFunc(step.dependencies, r.isSpoiled)
+		return slices.ContainsFunc(step.dependencies, r.isUnsuccessful)
 	}
 	return r.followsFailure(i)
 }
 
-// isSpoiled reports whether a step that has ended, or any that it depends on, did not succeed.
-func (r *run) isSpoiled(i int) bool {
-	return r.spoiled.of(i, func() bool {
-		return r.states[i].Phase != v1beta1.StepSucceeded || slices.ContainsFunc(r.Steps[i].dependencies, r.isSpoiled)
+// isUnsuccessful reports whether a step that has ended, or any step that it depends on, did not succeed.
+func (r *run) isUnsuccessful(i int) bool {
+	return r.unsuccessful.of(i, func() bool {
+		return r.states[i].Phase != v1beta1.StepSucceeded || slices.ContainsFunc(r.Steps[i].dependencies, r.isUnsuccessful)
 	})
 }
 

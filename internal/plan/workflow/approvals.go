@@ -6,34 +6,37 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
 
-// An ordinary failure keeps only steps without a condition from running. That is not enough after a refusal: an approval that
-// was not given, a time-out, a condition that could not be evaluated, or a termination. A deployment with a condition about
-// something else, or one that depends only on an earlier step, would go out.
+// After an ordinary failure, only the steps without an "if" are skipped. That is not enough after what this file calls a refusal:
+// an approval that was not given, a time-out, an "if" that could not be evaluated, or a termination. A deploy step would still run
+// if its "if" is about something else, or if it depends only on an earlier step. So after a refusal, only steps that handle it run.
 
-// isBarred reports whether a step comes after a refusal, and is not there to deal with it.
-func (r *run) isBarred(i int) bool {
+// isSkippedAfterRefusal reports whether a step comes after a refusal, and does not handle it.
+func (r *run) isSkippedAfterRefusal(i int) bool {
 	step := &r.Steps[i]
-	stopped := r.stopped && (step.parent == none || r.Steps[step.parent].If == "")
-	if r.SuspendOnFailure || step.If == ConditionAlways || !stopped && !r.followsRefusal(i) {
+	stopped := r.terminated && (step.parent == none || r.Steps[step.parent].If == "")
+	if r.SuspendOnFailure || step.If == ConditionAlways {
+		return false
+	}
+	if !stopped && !r.followsRefusal(i) {
 		return false
 	}
 	if step.If == "" {
-		return !slices.ContainsFunc(step.dependencies, r.hasDealtWithRefusal)
+		return !slices.ContainsFunc(step.dependencies, r.hasHandledRefusal)
 	}
 	return !slices.ContainsFunc(r.readBy(step), func(j int) bool {
 		state := r.states[j]
-		return state.Phase == v1beta1.StepFailed || state.Reason == v1beta1.StepReasonTerminate || r.hasDealtWithRefusal(j)
+		return state.Phase == v1beta1.StepFailed || state.Reason == v1beta1.StepReasonTerminate || r.hasHandledRefusal(j)
 	})
 }
 
-// hasDealtWithRefusal reports whether a step has run because of one, so that what builds on it belongs to the same branch.
-func (r *run) hasDealtWithRefusal(i int) bool {
+// hasHandledRefusal reports whether a step has run because of a refusal. Steps that depend on it then count as handling it too.
+func (r *run) hasHandledRefusal(i int) bool {
 	return r.states[i].Phase == v1beta1.StepSucceeded && r.Steps[i].If != ConditionAlways && r.followsRefusal(i)
 }
 
 func (r *run) followsRefusal(i int) bool { return r.follows(i, r.afterRefusal, r.isRefusal) }
 
-// follows reports whether any step before this one, in their order or by dependsOn, is of a kind.
+// follows reports whether any step before this one, in their order or by dependsOn, satisfies is.
 func (r *run) follows(i int, known memo, is func(int) bool) bool {
 	return known.of(i, func() bool {
 		step := &r.Steps[i]
@@ -42,7 +45,7 @@ func (r *run) follows(i int, known memo, is func(int) bool) bool {
 	})
 }
 
-// isRefusal reports whether a step, or a member of a group, has ended in one of those ways.
+// isRefusal reports whether a step, or a member of a group, has ended in a refusal.
 func (r *run) isRefusal(i int) bool {
 	step, state := &r.Steps[i], r.states[i]
 	switch state.Reason {
@@ -50,7 +53,7 @@ func (r *run) isRefusal(i int) bool {
 		return true
 	}
 	if state.Phase == v1beta1.StepSkipped {
-		// Nobody was asked, because a step before it failed.
+		// An approval that was skipped because an earlier step failed was never given.
 		return step.If == "" && r.asksForApproval(i) && r.follows(i, r.afterAnyFailure, r.hasFailed)
 	}
 	return step.Type == TypeSuspend && r.hasFailed(i) || slices.ContainsFunc(step.members, r.isRefusal)

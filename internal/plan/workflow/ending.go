@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -11,60 +12,94 @@ import (
 
 // Abort ends a run that cannot succeed before anything is applied. step names the step at fault, if one is.
 func (p *Plan) Abort(status *v1beta1.WorkflowStatus, now metav1.Time, step, message string) {
-	p.end(status, now, message, func(_ v1beta1.SubStepStatus, name string) Outcome {
-		if name == step {
+	p.load(status, now).fail(message, func(i int) Outcome {
+		if p.Steps[i].Name == step {
 			return Outcome{Phase: v1beta1.StepFailed, Reason: v1beta1.StepReasonRendering, Message: message}
 		}
 		return skipped
 	})
 }
 
-// Expire fails a run that has passed its deadline, and says which steps it was waiting for.
+// Expire fails a run that has passed its deadline. The messages of the run and of its steps keep what each was waiting for.
 func (p *Plan) Expire(status *v1beta1.WorkflowStatus, now metav1.Time, message string) {
-	p.end(status, now, message, func(state v1beta1.SubStepStatus, _ string) Outcome {
-		if state.Phase == "" || state.Phase == v1beta1.StepPending {
+	r := p.load(status, now)
+	all := make([]int, len(p.Steps))
+	for i := range all {
+		all[i] = i
+	}
+	// If no step had started, none fails, and this is the only message that can name the cause.
+	r.fail(withLastState(message, r.lastStateAmong(all)), func(i int) Outcome {
+		if phase := r.states[i].Phase; phase == "" || phase == v1beta1.StepPending {
 			return skipped
 		}
-		return timedOut(state, message)
+		return r.timedOut(i, message)
 	})
 }
 
-func (p *Plan) end(status *v1beta1.WorkflowStatus, now metav1.Time, message string, outcomeOf func(v1beta1.SubStepStatus, string) Outcome) {
-	r := p.resume(status, now)
-	r.stopped = true
-	for i := range p.Steps {
+// fail ends a run, and gives each step that has not ended its outcome, a group before its members.
+// message is that of the run, unless a failed step explains it.
+func (r *run) fail(message string, outcomeOf func(i int) Outcome) {
+	r.terminated = true
+	for i := range r.Steps {
 		if !r.isFinal(i) {
-			r.set(i, outcomeOf(r.states[i], p.Steps[i].Name))
+			r.set(i, outcomeOf(i))
 		}
 	}
 	r.store()
-	if status.Phase != v1beta1.WorkflowFailed || status.Message == "" {
-		status.Phase, status.Message = v1beta1.WorkflowFailed, message
+	if r.status.Phase != v1beta1.WorkflowFailed || r.status.Message == "" {
+		r.status.Phase, r.status.Message = v1beta1.WorkflowFailed, message
 	}
 }
 
-func timedOut(state v1beta1.SubStepStatus, message string) Outcome {
-	if state.Message != "" {
-		message += "; last state: " + state.Message
-	}
-	return Outcome{Phase: v1beta1.StepFailed, Reason: v1beta1.StepReasonTimeout, Message: message}
+// timedOut returns the outcome of a step whose time is up. A group has no message of its own, so it takes a member's,
+// and must be asked before its members are timed out.
+func (r *run) timedOut(i int, message string) Outcome {
+	last := cmp.Or(r.lastStateAmong(r.Steps[i].members), r.states[i].Message)
+	return Outcome{Phase: v1beta1.StepFailed, Reason: v1beta1.StepReasonTimeout, Message: withLastState(message, last)}
 }
 
-// reviewFailures deals with the failures that have suspended the run. Until it is resumed they are not tried again,
-// though another step's own suspension has it evaluated. After that, each has its whole time anew.
+func withLastState(message, last string) string {
+	if last == "" {
+		return message
+	}
+	return message + "; last state: " + last
+}
+
+// lastStateAmong returns the name and message of the step that holds up the others: the first that has started and not ended, or
+// else the first that is pending on something other than a step. It is empty if no such step has a message.
+func (r *run) lastStateAmong(steps []int) string {
+	pending := ""
+	for _, i := range steps {
+		state := r.states[i]
+		if r.isFinal(i) || state.Message == "" {
+			continue
+		}
+		last := fmt.Sprintf("step %q: %s", state.Name, state.Message)
+		if state.Phase != v1beta1.StepPending {
+			return last
+		}
+		if r.firstBlocker(i) == none {
+			pending = cmp.Or(pending, last)
+		}
+	}
+	return pending
+}
+
+// reviewFailures handles the failed steps that have suspended the run under SuspendOnFailure. They are not retried until the run is
+// resumed, even though Advance goes on for a suspend step that waits for its duration. After a resume, their timeouts start again.
 func (r *run) reviewFailures() {
 	for i, state := range r.states {
 		switch {
 		case !IsFinal(state) || r.isFinal(i):
 		case r.status.Suspend:
-			r.held[i], r.stalled = true, true
+			r.needResume[i], r.suspendedOnFailure = true, true
 		default:
 			r.states[i].FirstExecuteTime = r.now
 		}
 	}
 }
 
-// timeOut fails the steps that have had their time. A group takes its members with it.
+// timeOut fails the steps that have passed their timeout. The members of a group fail with it.
 func (r *run) timeOut() {
 	for i := range r.Steps {
 		if deadline := r.deadlineOf(i); deadline.IsZero() || r.now.Time.Before(deadline) {
@@ -73,8 +108,8 @@ func (r *run) timeOut() {
 		message := fmt.Sprintf("timed out after %s", r.Steps[i].Timeout)
 		for _, j := range append([]int{i}, r.Steps[i].members...) {
 			if !IsFinal(r.states[j]) {
-				r.set(j, timedOut(r.states[j], message))
-				r.held[j], r.stalled = true, r.stalled || r.SuspendOnFailure
+				r.set(j, r.timedOut(j, message))
+				r.needResume[j], r.suspendedOnFailure = true, r.suspendedOnFailure || r.SuspendOnFailure
 			}
 		}
 	}

@@ -8,12 +8,12 @@ import (
 	"mizzen.dev/mizzen/internal/kube/fields"
 )
 
-// graph has two nodes for each step: its start, and its end. Only for a group do they pass at different times,
+// graph has two nodes for each step: its start, and its end. Only for a group are they done at different times,
 // since its members start after it has started and it ends after they have ended.
 type graph struct {
-	// after lists the nodes that must pass before each; before is the reverse.
+	// after lists the nodes that must be done before each; before is the reverse.
 	after, before [][]int
-	// awaited holds for each step the inputs that no other step is sure to give, which must be looked for.
+	// awaited holds for each step the inputs that no single step has as an output. They are looked for among the variables as the run goes on.
 	awaited [][]string
 	// producers holds for each step the one that gives each of its other inputs.
 	producers []map[int]string
@@ -39,12 +39,14 @@ func connect(steps []Step, perComponent bool) (graph, error) {
 		awaited: make([][]string, len(steps)), producers: make([]map[int]string, len(steps)),
 	}
 	names, err := indexNames(steps)
-	if g.names = names; err != nil {
+	if err != nil {
 		return g, err
 	}
+	g.names = names
 	for i := range steps {
 		step := &steps[i]
-		if step.dependencies, err = names.dependenciesOf(step); err == nil {
+		step.dependencies, err = names.dependenciesOf(step)
+		if err == nil {
 			err = g.linkInputs(i, step, names)
 		}
 		if err != nil {
@@ -122,9 +124,10 @@ func (n names) dependenciesOf(step *Step) (dependencies []int, err error) {
 	for _, name := range step.Target.Component.DependsOn {
 		i, known := n.byName[name]
 		if !known {
-			if i, known = n.bySubject[name]; !known {
-				return nil, fmt.Errorf("depends on %q, which no step applies", name)
-			}
+			i, known = n.bySubject[name]
+		}
+		if !known {
+			return nil, fmt.Errorf("depends on %q, which no step applies", name)
 		}
 		dependencies = append(dependencies, i)
 	}

@@ -20,33 +20,33 @@ func Merge(base, ours, theirs *v1beta1.WorkflowStatus) *v1beta1.WorkflowStatus {
 	for i, step := range merged.Steps {
 		positions[step.Name] = i
 	}
-	isNews := func(state v1beta1.SubStepStatus) bool {
+	newlySucceeded := func(state v1beta1.SubStepStatus) bool {
 		return state.Phase == v1beta1.StepSucceeded && was[state.Name].Phase != v1beta1.StepSucceeded
 	}
 	for _, step := range ours.Steps {
 		i, listed := positions[step.Name]
 		switch {
-		case isNews(step.SubStepStatus) && listed:
+		case newlySucceeded(step.SubStepStatus) && listed:
 			merged.Steps[i] = *step.DeepCopy()
-		case isNews(step.SubStepStatus):
+		case newlySucceeded(step.SubStepStatus):
 			merged.Steps = append(merged.Steps, *step.DeepCopy())
 		case listed:
-			merged.Steps[i].SubSteps = mergeMembers(merged.Steps[i].SubSteps, step.SubSteps, isNews)
+			merged.Steps[i].SubSteps = mergeMembers(merged.Steps[i].SubSteps, step.SubSteps, newlySucceeded)
 		}
 	}
 	merged.ContextBackend = ours.ContextBackend
 	return merged
 }
 
-func mergeMembers(theirs, ours []v1beta1.SubStepStatus, isNews func(v1beta1.SubStepStatus) bool) []v1beta1.SubStepStatus {
+func mergeMembers(theirs, ours []v1beta1.SubStepStatus, newlySucceeded func(v1beta1.SubStepStatus) bool) []v1beta1.SubStepStatus {
 	positions := make(map[string]int, len(theirs))
 	for i, member := range theirs {
 		positions[member.Name] = i
 	}
 	for _, member := range ours {
-		if i, listed := positions[member.Name]; isNews(member) && listed {
+		if i, listed := positions[member.Name]; newlySucceeded(member) && listed {
 			theirs[i] = member
-		} else if isNews(member) {
+		} else if newlySucceeded(member) {
 			theirs = append(theirs, member)
 		}
 	}

@@ -34,7 +34,7 @@ type Step struct {
 	Target *Target
 
 	timeout time.Duration
-	// parent, previous and the rest are positions in the plan. previous is set only step by step.
+	// parent, previous and the rest are positions in the plan. previous is set only in the mode StepByStep.
 	parent, previous      int
 	members, dependencies []int
 }
@@ -147,7 +147,8 @@ func (p *Plan) add(listed []v1alpha1.Step, spec *v1beta1.ApplicationSpec) error 
 }
 
 func (p *Plan) append(step Step, mode v1alpha1.Mode, previous *int) int {
-	if step.previous = none; mode != v1alpha1.ModeDAG {
+	step.previous = none
+	if mode != v1alpha1.ModeDAG {
 		step.previous = *previous
 	}
 	*previous = len(p.Steps)
@@ -155,10 +156,11 @@ func (p *Plan) append(step Step, mode v1alpha1.Mode, previous *int) int {
 	return *previous
 }
 
-// complete reads the fields that the engine needs.
+// complete parses the step's timeout, and finds the component that it applies.
 func (s *Step) complete(components map[string]v1beta1.Component) (err error) {
 	if s.Timeout != "" {
-		if s.timeout, err = time.ParseDuration(s.Timeout); err != nil {
+		s.timeout, err = time.ParseDuration(s.Timeout)
+		if err != nil {
 			return fmt.Errorf("timeout %q is not a duration such as 30s or 5m", s.Timeout)
 		}
 	}

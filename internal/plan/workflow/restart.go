@@ -28,7 +28,7 @@ func ParseRestart(text string) (Restart, error) {
 	return Restart{}, fmt.Errorf(`%q is not "true", an RFC 3339 time or a duration such as 1h`, text)
 }
 
-// IsOnce reports whether the request is spent by one restart.
+// IsOnce reports whether the request is for one restart, and not for a recurring one.
 func (r Restart) IsOnce() bool { return r.period == 0 }
 
 // Time returns when to restart, in the whole seconds that status stores. Unless the request names a time, that is

@@ -3,16 +3,25 @@ package workflow
 import (
 	"time"
 
+	"k8s.io/client-go/util/workqueue"
+
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
 
-// Retries counts the failures of one step. The count is not stored, so a restart of the controller resets it.
+// retryBaseDelay doubles at each failure. Rounded down to whole seconds, and at least one, that gives vela-core's delays:
+// 1, 1, 1, 1, 1, 1, 3, 6, 12, 25 seconds and so on.
+const retryBaseDelay = 50 * time.Millisecond
+
+// Retries is the back-off of one failing step. It is not stored, so a restart of the controller resets it.
 type Retries struct {
 	// Awaits names the unreachable cluster that caused the last failure, if one did.
 	Awaits string
 
-	failures, counted int
-	due               time.Time
+	// backoff is made at the first failure, which brings the policy.
+	backoff workqueue.TypedRateLimiter[struct{}]
+	// used counts the failures that were not transient.
+	used int
+	due  time.Time
 }
 
 // RetryPolicy says how long a failing step goes on.
@@ -29,10 +38,13 @@ func (r *Retries) Failed(policy RetryPolicy, now time.Time, message string, tran
 	if now.Before(r.due) {
 		return outcome
 	}
-	r.due = now.Add(Backoff(r.failures, policy.MaxDelay))
-	r.failures++
+	if r.backoff == nil {
+		r.backoff = workqueue.NewTypedItemExponentialFailureRateLimiter[struct{}](retryBaseDelay, policy.MaxDelay)
+	}
+	r.due = now.Add(max(r.backoff.When(struct{}{}).Truncate(time.Second), time.Second))
 	if !transient {
-		if r.counted++; r.counted > policy.Times {
+		r.used++
+		if r.used > policy.Times {
 			outcome.Reason = v1beta1.StepReasonFailedAfterRetries
 		}
 	}
@@ -41,9 +53,3 @@ func (r *Retries) Failed(policy RetryPolicy, now time.Time, message string, tran
 
 // Due returns when the step is to be tried again.
 func (r *Retries) Due() time.Time { return r.due }
-
-// Backoff returns the delay after n earlier tries: 1, 1, 1, 1, 1, 1, 3, 6, 12, 25 seconds and so on, up to limit.
-func Backoff(n int, limit time.Duration) time.Duration {
-	delay := (50 * time.Millisecond << min(n, 30)).Truncate(time.Second)
-	return max(min(delay, limit), time.Second)
-}

@@ -31,35 +31,37 @@ type run struct {
 	executor Executor
 	states   []v1beta1.SubStepStatus
 
-	// blockers counts for each node those before it that have not passed.
+	// blockers counts, for each node of the graph, the nodes that it still waits for.
 	blockers []int
-	// due steps are tried in the next wave. starved ones wait for a variable.
-	due, starved []int
-	// opened groups have started. undecided steps have a condition that could not be evaluated yet.
-	opened, undecided                                    map[int]bool
-	spoiled, afterFailure, afterAnyFailure, afterRefusal memo
-	// held steps have failed, and wait for the run to be resumed.
-	held map[int]bool
-	// stopped is set once a user or a step has terminated the run; stalled once a failure has suspended it.
-	stopped, stalled bool
+	// due steps are tried in the next batch. Those in needInput wait for a variable to be set.
+	due, needInput []int
+	// startedGroups have let their members start. undecided steps have a condition that could not be evaluated yet.
+	startedGroups, undecided map[int]bool
+	// These cache the answers of isUnsuccessful, followsFailure and follows.
+	unsuccessful, afterFailure, afterAnyFailure, afterRefusal memo
+	// needResume has the steps that have failed, and wait for the run to be resumed.
+	needResume map[int]bool
+	// terminated is set once a user or a step has terminated the run, and suspendedOnFailure once a failure has suspended it.
+	terminated, suspendedOnFailure bool
 	// unsaved is set while status lacks something that a crash must not lose.
 	unsaved bool
 }
 
-func (p *Plan) resume(status *v1beta1.WorkflowStatus, now metav1.Time) *run {
+// load reads the stored state of a run.
+func (p *Plan) load(status *v1beta1.WorkflowStatus, now metav1.Time) *run {
 	stored := States(status)
 	r := &run{
 		Plan: p, status: status, now: now, states: make([]v1beta1.SubStepStatus, len(p.Steps)),
-		opened: map[int]bool{}, undecided: map[int]bool{}, held: map[int]bool{}, spoiled: memo{}, afterFailure: memo{},
+		startedGroups: map[int]bool{}, undecided: map[int]bool{}, needResume: map[int]bool{}, unsuccessful: memo{}, afterFailure: memo{},
 		afterAnyFailure: memo{}, afterRefusal: memo{},
 	}
 	for i := range p.Steps {
 		r.states[i] = stored[p.Steps[i].Name]
-		r.stopped = r.stopped || r.states[i].Reason == v1beta1.StepReasonTerminate
+		r.terminated = r.terminated || r.states[i].Reason == v1beta1.StepReasonTerminate
 	}
-	// A command line that finds no step to fail sets only the flag.
+	// Terminated is also set by a failure. With no failed step to explain it, a command line has set it while no step was running.
 	failed := slices.ContainsFunc(r.states, func(state v1beta1.SubStepStatus) bool { return state.Phase == v1beta1.StepFailed && IsFinal(state) })
-	r.stopped = r.stopped || status.Terminated && (!failed || p.SuspendOnFailure)
+	r.terminated = r.terminated || status.Terminated && (!failed || p.SuspendOnFailure)
 	return r
 }
 
@@ -108,13 +110,14 @@ func isSuspendedByItself(state v1beta1.SubStepStatus) bool {
 
 func (r *run) isFinal(i int) bool {
 	state := r.states[i]
-	if state.Phase == v1beta1.StepFailed && r.SuspendOnFailure && !r.stopped {
+	retriedOnResume := r.SuspendOnFailure && !r.terminated
+	if state.Phase == v1beta1.StepFailed && retriedOnResume {
 		return false
 	}
 	return IsFinal(state)
 }
 
-// task gives a step its ID first, since what it stores is kept under that.
+// task returns a step for the executor. It gives the step an ID if it has none, since the step's results are stored under that.
 func (r *run) task(i int) Task {
 	if r.states[i].ID == "" {
 		r.set(i, Outcome{Phase: v1beta1.StepPending})
@@ -177,8 +180,8 @@ func (r *run) set(i int, outcome Outcome) {
 	}
 }
 
-// summarise returns the state of a group from those of its members.
-func (r *run) summarise(group int) Outcome {
+// groupOutcome returns the state of a group from those of its members.
+func (r *run) groupOutcome(group int) Outcome {
 	members := r.Steps[group].members
 	first := func(is func(i int) bool) int { return slices.IndexFunc(members, is) }
 	in := func(phase v1beta1.StepPhase) func(int) bool {
@@ -200,40 +203,50 @@ func (r *run) summarise(group int) Outcome {
 	}
 }
 
-// markPending shows what each blocked step waits for. One is listed only once its turn in the order has come.
+// firstBlocker returns a step that must end before this one starts and has not, or none.
+func (r *run) firstBlocker(i int) int {
+	for _, node := range r.graph.after[startOf(i)] {
+		if blocker := stepOf(node); node == endOf(blocker) && !r.isFinal(blocker) {
+			return blocker
+		}
+	}
+	return none
+}
+
+// markPending shows what each blocked step waits for. A step is listed in status only once its turn in the order has come.
 func (r *run) markPending() {
 	for i := range r.Steps {
 		step := &r.Steps[i]
-		if r.blockers[startOf(i)] == 0 || r.isFinal(i) || r.held[i] || step.previous != none && !r.isFinal(step.previous) || step.parent != none && !r.opened[step.parent] {
+		blocked := r.blockers[startOf(i)] > 0 && !r.isFinal(i) && !r.needResume[i]
+		previousEnded := step.previous == none || r.isFinal(step.previous)
+		groupStarted := step.parent == none || r.startedGroups[step.parent]
+		if !blocked || !previousEnded || !groupStarted {
 			continue
 		}
-		for _, node := range r.graph.after[startOf(i)] {
-			blocker := stepOf(node)
-			if node != endOf(blocker) || r.isFinal(blocker) {
-				continue
-			}
-			message := "Pending on DependsOn: " + r.Steps[blocker].Name
-			if from, gives := r.graph.producers[i][blocker]; gives && !slices.Contains(step.dependencies, blocker) {
-				message = pendingOnInput + from
-			}
-			r.set(i, Outcome{Phase: v1beta1.StepPending, Message: message})
-			break
+		blocker := r.firstBlocker(i)
+		if blocker == none {
+			continue
 		}
+		message := "Pending on DependsOn: " + r.Steps[blocker].Name
+		if from, gives := r.graph.producers[i][blocker]; gives && !slices.Contains(step.dependencies, blocker) {
+			message = pendingOnInput + from
+		}
+		r.set(i, Outcome{Phase: v1beta1.StepPending, Message: message})
 	}
 }
 
 // store writes the states into status.
 func (r *run) store() {
-	for group := range r.opened {
-		// A group whose members are done is ended by close, or by saving its outputs.
-		if outcome := r.summarise(group); !r.isFinal(group) && !IsFinal(v1beta1.SubStepStatus{Phase: outcome.Phase, Reason: outcome.Reason}) {
+	for group := range r.startedGroups {
+		// A group whose members are done is ended by endGroup, or by saving its outputs.
+		if outcome := r.groupOutcome(group); !r.isFinal(group) && !IsFinal(v1beta1.SubStepStatus{Phase: outcome.Phase, Reason: outcome.Reason}) {
 			r.set(group, outcome)
 		} else if r.states[group].ID == "" {
 			r.set(group, Outcome{Phase: v1beta1.StepRunning})
 		}
 	}
 	status := r.status
-	status.Steps, status.Finished, status.Suspend = nil, true, r.stalled
+	status.Steps, status.Finished, status.Suspend = nil, true, r.suspendedOnFailure
 	for i, state := range r.states {
 		status.Finished = status.Finished && r.isFinal(i)
 		status.Suspend = status.Suspend || state.Phase == v1beta1.StepSuspending
@@ -246,26 +259,32 @@ func (r *run) store() {
 			group.SubSteps = append(group.SubSteps, state)
 		}
 	}
-	r.conclude()
+	r.setPhase()
 }
 
-func (r *run) conclude() {
+// setPhase works out the phase and message of the run from its steps.
+func (r *run) setPhase() {
 	status, ending := r.status, v1beta1.WorkflowSucceeded
-	if status.Message = ""; r.stopped {
+	status.Message = ""
+	if r.terminated {
 		ending = v1beta1.WorkflowTerminated
 	}
 	for i, state := range r.states {
-		if state.Phase == v1beta1.StepFailed && r.isFinal(i) && state.Reason != v1beta1.StepReasonTerminate {
-			if ending = v1beta1.WorkflowFailed; status.Message == "" && (state.Message != "" || !r.Steps[i].IsGroup()) {
-				status.Message = fmt.Sprintf("step %q failed: %s", state.Name, state.Message)
-			}
+		failed := state.Phase == v1beta1.StepFailed && r.isFinal(i) && state.Reason != v1beta1.StepReasonTerminate
+		if !failed {
+			continue
+		}
+		ending = v1beta1.WorkflowFailed
+		explainedByMember := r.Steps[i].IsGroup() && state.Message == ""
+		if status.Message == "" && !explainedByMember {
+			status.Message = fmt.Sprintf("step %q failed: %s", state.Name, state.Message)
 		}
 	}
 	status.Terminated = status.Terminated || ending != v1beta1.WorkflowSucceeded
 	switch {
 	case status.Finished:
 		status.Phase, status.EndTime, status.Suspend = ending, r.now, false
-	case r.stalled:
+	case r.suspendedOnFailure:
 		status.Phase, status.Message = v1beta1.WorkflowSuspending, suspendedByFailure
 	case status.Suspend:
 		status.Phase = v1beta1.WorkflowSuspending

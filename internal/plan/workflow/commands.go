@@ -10,9 +10,9 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
 
-// This file has the edits by which a command line steers a run. After an error the status is as it was.
+// This file has the edits to status by which a command line suspends, resumes, terminates or restarts a run. After an error the status is as it was.
 
-// ErrNoRun means that status has no run to steer.
+// ErrNoRun means that status has no run.
 var ErrNoRun = errors.New("the workflow has not started")
 
 // suspendedByHand in suspendState tells a person's suspension from a step's, since both set the same flag.
@@ -28,7 +28,7 @@ func Suspend(status *v1beta1.WorkflowStatus, name string) error {
 	if err := requireUnfinished(status); err != nil {
 		return err
 	}
-	if err := shift(status, name, v1beta1.StepRunning, v1beta1.StepSuspending); err != nil {
+	if err := movePhase(status, name, v1beta1.StepRunning, v1beta1.StepSuspending); err != nil {
 		return err
 	}
 	status.Suspend, status.SuspendState = true, suspendedByHand
@@ -45,7 +45,7 @@ func Resume(status *v1beta1.WorkflowStatus, name string) error {
 	if status.Terminated && !waiting {
 		return errors.New("the workflow is terminated; restart it instead")
 	}
-	if err := shift(status, name, v1beta1.StepSuspending, v1beta1.StepRunning); err != nil {
+	if err := movePhase(status, name, v1beta1.StepSuspending, v1beta1.StepRunning); err != nil {
 		return err
 	}
 	status.Suspend, status.SuspendState = false, ""
@@ -86,9 +86,9 @@ func (p *Plan) RestartFrom(status *v1beta1.WorkflowStatus, name string, now meta
 		step, state := &p.Steps[i], states[p.Steps[i].Name]
 		switch {
 		case step.Name == name, stopped && state.Phase == v1beta1.StepSkipped, state.Reason == v1beta1.StepReasonTerminate && !step.IsGroup():
-			p.graph.spread(startOf(i), again)
+			p.graph.markFrom(startOf(i), again)
 		case state.Reason == v1beta1.StepReasonTerminate:
-			p.graph.spread(endOf(i), again)
+			p.graph.markFrom(endOf(i), again)
 		}
 	}
 	gone, reopened := map[string]bool{}, map[string]bool{}
@@ -132,12 +132,12 @@ func reopen(status *v1beta1.WorkflowStatus, now metav1.Time) {
 	status.Finished, status.Terminated, status.Suspend, status.SuspendState = false, false, false, ""
 }
 
-// spread marks a node and all that wait for it.
-func (g *graph) spread(node int, marked []bool) {
+// markFrom marks a node and all that wait for it.
+func (g *graph) markFrom(node int, marked []bool) {
 	if !marked[node] {
 		marked[node] = true
 		for _, later := range g.before[node] {
-			g.spread(later, marked)
+			g.markFrom(later, marked)
 		}
 	}
 }
@@ -152,8 +152,8 @@ func requireUnfinished(status *v1beta1.WorkflowStatus) error {
 	return nil
 }
 
-// shift moves steps from one phase to another. A step that is named must be in one of the two.
-func shift(status *v1beta1.WorkflowStatus, name string, from, to v1beta1.StepPhase) error {
+// movePhase moves steps from one phase to another. A step that is named must be in one of the two.
+func movePhase(status *v1beta1.WorkflowStatus, name string, from, to v1beta1.StepPhase) error {
 	states := statesIn(status, name)
 	switch {
 	case name == "":
