@@ -43,14 +43,15 @@ func cacheOptions(s config.Settings) cache.Options {
 	if s.Sharding.Enabled {
 		o.ByObject = map[client.Object]cache.ByObject{}
 		for _, object := range shardedKinds() {
-			o.ByObject[object] = cache.ByObject{Label: shard.Share(s.Sharding.ID)}
+			o.ByObject[object] = cache.ByObject{Label: shard.Selector(s.Sharding.ID)}
 		}
 	}
 	return o
 }
 
-// trimMetadata drops what no controller reads. An update without managedFields leaves the server's in place, but one
-// without an annotation deletes it, so kubectl's copy goes only from kinds that are never written back whole.
+// trimMetadata drops what no controller reads. An update without managedFields leaves the server's in place, but an update
+// without an annotation deletes it. So kubectl's last-applied annotation is dropped only from kinds that are never written back
+// whole.
 func trimMetadata(object client.Object) {
 	if object.GetManagedFields() != nil {
 		object.SetManagedFields(nil)

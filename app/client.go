@@ -27,7 +27,7 @@ import (
 	"mizzen.dev/mizzen/internal/process/version"
 )
 
-// connection is the way to the control plane's API server.
+// connection holds what is needed to reach the hub cluster's API server.
 type connection struct {
 	config *rest.Config
 	// leaseConfig is outside the rate limit: a busy leader that queued its renewals would lose the Lease.
@@ -36,7 +36,7 @@ type connection struct {
 	credentials *rest.Config
 	mapper      meta.RESTMapper
 	requests    *cluster.RequestMetrics
-	// fence stands before every write but the Lease's own, to members too.
+	// fence blocks writes, also to member clusters, once the Lease may be lost. Only writes to the Lease itself bypass it.
 	fence *shard.Fence
 }
 
@@ -108,7 +108,7 @@ func controllerOf(ctx context.Context) string {
 	return "manager"
 }
 
-// loadKubeconfig never moves on from a kubeconfig that the user named, since the next source may be another cluster.
+// loadKubeconfig never falls back from a kubeconfig that the user named, since the next source may point at another cluster.
 func loadKubeconfig(path string) (*rest.Config, error) {
 	if path == "" && os.Getenv(clientcmd.RecommendedConfigPathEnvVar) == "" && inPod() {
 		cfg, err := rest.InClusterConfig()

@@ -36,7 +36,7 @@ func addControllers(mgr ctrl.Manager, fleet *cluster.Fleet, t templates, sealer 
 	if err != nil {
 		return err
 	}
-	if err := application.Add(records, fleet, t.calling, t.trial, newStepRunner(records, t, s), o); err != nil {
+	if err := application.Add(records, fleet, t.calling, t.dryRun, newStepRunner(records, t, s), o); err != nil {
 		return fmt.Errorf("setting up the Application controller: %w", err)
 	}
 	if err := addMembersController(mgr, fleet, s); err != nil {
@@ -45,7 +45,7 @@ func addControllers(mgr ctrl.Manager, fleet *cluster.Fleet, t templates, sealer 
 	if err := addExternalControllers(mgr, fleet, s); err != nil {
 		return err
 	}
-	return addDefinitionControllers(mgr, t.trial, s)
+	return addDefinitionControllers(mgr, t.dryRun, s)
 }
 
 func applicationOptions(s config.Settings) application.Options {

@@ -11,7 +11,7 @@ import (
 	"mizzen.dev/mizzen/internal/process/version"
 )
 
-// addDefinitionControllers does nothing on other shards than the master, since definitions belong to no shard.
+// addDefinitionControllers does nothing on shards other than the master, since definitions belong to no shard.
 func addDefinitionControllers(mgr ctrl.Manager, evaluator cueeval.Evaluator, s config.Settings) error {
 	if !s.Sharding.IsMaster() {
 		return nil

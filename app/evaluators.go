@@ -32,8 +32,8 @@ func startEvaluators(s config.Settings) (evaluators cueeval.Transport, stop func
 	return pool.Evaluate, pool.Close, nil
 }
 
-// heapLimiter returns what keeps Go's memory limit at the part of the container that the evaluators leave.
-// It is nil if the container has no limit, or the user has set GOMEMLIMIT.
+// heapLimiter returns a function that sets Go's memory limit to the container's memory, less what the evaluators have reserved.
+// It returns nil if the container has no limit, or the user has set GOMEMLIMIT.
 func heapLimiter(containerMemory int64) func(reserved int64) {
 	if containerMemory == 0 || os.Getenv("GOMEMLIMIT") != "" {
 		return nil

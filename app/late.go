@@ -13,7 +13,8 @@ import (
 	"mizzen.dev/mizzen/internal/external"
 )
 
-// holdingManager keeps back what is added to it. A manager that runs would start a controller before it has its watches.
+// holdingManager collects the runnables that are added to it. A running manager would start a controller at once, before the
+// controller's watches are set up.
 type holdingManager struct {
 	ctrl.Manager
 	held []ctrlmanager.Runnable

@@ -48,11 +48,11 @@ func newLease(conn *connection, s config.Settings) (*shard.Lock, error) {
 	}
 	// Writes stop halfway between when the elector gives up and when another may take over, so that those in flight can land.
 	lock := &shard.Lock{Fence: conn.fence, Term: (s.LeaderElection.RenewDeadline + s.LeaderElection.LeaseDuration.Truncate(time.Second)) / 2}
-	lock.Rivals = shard.NewRivals(leases.Leases(namespace), masterLease(s, version.Version), shardID(s))
+	lock.Conflicts = shard.NewConflictingLeases(leases.Leases(namespace), masterLease(s, version.Version), shardID(s))
 	suffix := shard.UnshardedSuffix
 	if s.Sharding.Enabled {
 		suffix = shard.HolderSuffix(s.Sharding.ID)
-		lock.Roster, err = newRoster(conn.leaseConfig, namespace, s)
+		lock.Watcher, err = newLeaseWatcher(conn.leaseConfig, namespace, s)
 		if err != nil {
 			return nil, err
 		}
@@ -67,14 +67,14 @@ func newLease(conn *connection, s config.Settings) (*shard.Lock, error) {
 
 var notInName = regexp.MustCompile(`[^a-z0-9-]`)
 
-// leaseName is vela-core's, which keeps the two from running together.
-func leaseName(s config.Settings, release string) string {
-	return shard.LeaseName(masterLease(s, release), cmp.Or(shardID(s), shard.Master))
+// leaseName is the name that vela-core uses, so that the two controllers never lead at the same time.
+func leaseName(s config.Settings, mizzenVersion string) string {
+	return shard.LeaseName(masterLease(s, mizzenVersion), cmp.Or(shardID(s), shard.Master))
 }
 
-func masterLease(s config.Settings, release string) string {
+func masterLease(s config.Settings, mizzenVersion string) string {
 	if s.Application.RequireVersion {
-		return "kubevela-" + notInName.ReplaceAllString(strings.ToLower(release), "-")
+		return "kubevela-" + notInName.ReplaceAllString(strings.ToLower(mizzenVersion), "-")
 	}
 	return "kubevela"
 }
@@ -111,8 +111,8 @@ func releaseLease(ctx context.Context, lease resourcelock.Interface) {
 	}
 }
 
-// withoutFalseAlarm drops the error "leader election lost" that the manager logs at every orderly stop.
-// A real loss is not logged this way: it is returned by Start.
+// withoutFalseAlarm drops the error "leader election lost" that the manager logs at every orderly stop. A real loss is not
+// logged this way: Start returns it.
 type withoutFalseAlarm struct{ logr.LogSink }
 
 func (s withoutFalseAlarm) Error(err error, message string, keysAndValues ...any) {

@@ -36,7 +36,7 @@ type manager struct {
 }
 
 func newManager(ctx context.Context, conn *connection, s config.Settings) (*manager, error) {
-	// This hook cannot wait for the others: caches cannot even be set up for kinds that are missing.
+	// This check runs ahead of the other pre-start hooks, because no cache can be set up for a kind that is missing.
 	if err := hooks.Run(ctx, hooks.KindsServed{Mapper: conn.mapper}); err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func managerOptions(conn *connection, scheme *runtime.Scheme, lease *shard.Lock,
 	return o
 }
 
-// uncachedKinds are those of which reading one through the cache would load every one in the cluster.
+// uncachedKinds are read from the server, since reading one through the cache would load every object of its kind.
 func uncachedKinds() []client.Object { return []client.Object{&corev1.ConfigMap{}, &corev1.Secret{}} }
 
 // readyChecks do not ask who leads: a standby that is not ready would block every rolling update.
@@ -113,11 +113,13 @@ func (m *manager) run(ctx context.Context) error {
 	select {
 	case err = <-stopped:
 	case <-lapsed:
-		// The elector would go on for its renew deadline, and a step's calls to other servers pass no fence.
+		// Exit now. The elector would keep trying until its renew deadline, and the fence does not stop a step's calls to other
+		// servers.
 		return errors.New("leader election lost: the Lease has run out, or another process has it")
 	case <-ctx.Done():
 		if !m.synced.Load() {
-			// Start would wait for the caches for ever. There is nothing to finish: the Lease is sought only after them.
+			// Start would wait for the caches for ever. Nothing needs to be stopped, since leader election begins only after
+			// they have synced.
 			return nil
 		}
 		err = <-stopped

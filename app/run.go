@@ -20,7 +20,7 @@ func run(ctx context.Context, o *options.Options) (err error) {
 		}
 	}()
 
-	paceCollector()
+	tuneGC()
 	config.Store(o.Settings())
 	s := config.Current()
 	if err := startLogging(s.Logging, o.Warnings()); err != nil {

@@ -21,12 +21,12 @@ func shardID(s config.Settings) string {
 	return s.Sharding.ID
 }
 
-func newRoster(cfg *rest.Config, namespace string, s config.Settings) (*shard.Roster, error) {
+func newLeaseWatcher(cfg *rest.Config, namespace string, s config.Settings) (*shard.LeaseWatcher, error) {
 	leases, err := coordinationv1.NewForConfig(cfg)
 	if err != nil {
 		return nil, fmt.Errorf("setting up the watch of Leases: %w", err)
 	}
-	return shard.NewRoster(leases, shard.RosterOptions{
+	return shard.NewLeaseWatcher(leases, shard.LeaseWatcherOptions{
 		Namespace: namespace, MasterLease: masterLease(s, version.Version),
 		Self: s.Sharding.ID, Schedulable: s.Sharding.Schedulable,
 		LeaseDuration: s.LeaderElection.LeaseDuration, RetryPeriod: s.LeaderElection.RetryPeriod,
@@ -38,10 +38,10 @@ func addShards(mgr *manager, s config.Settings) error {
 	if !s.Sharding.Enabled {
 		return nil
 	}
-	if err := mgr.Add(mgr.lease.Roster); err != nil || !s.Sharding.IsMaster() {
+	if err := mgr.Add(mgr.lease.Watcher); err != nil || !s.Sharding.IsMaster() {
 		return err
 	}
-	err := scheduler.Add(mgr, mgr.lease.Roster, scheduler.Options{
+	err := scheduler.Add(mgr, mgr.lease.Watcher, scheduler.Options{
 		Manual: s.Gates.Enabled(config.DisableWebhookAutoSchedule), Ignores: applicationOptions(s).Ignores,
 	})
 	if err != nil {
@@ -50,14 +50,15 @@ func addShards(mgr *manager, s config.Settings) error {
 	return nil
 }
 
-// placer returns how admission chooses a new Application's shard, or nil if it does not. Its "" leaves that to the scheduler.
+// placer returns the function with which admission chooses a new Application's shard, or nil if admission does not choose. The
+// function returns "" to leave the choice to the scheduler.
 func placer(mgr *manager, s config.Settings) func(types.NamespacedName) string {
 	if !s.Sharding.Enabled || s.Gates.Enabled(config.DisableWebhookAutoSchedule) {
 		return nil
 	}
 	return func(app types.NamespacedName) string {
 		// While sharding is being turned on, the leader may be a process that takes every Application whatever its label.
-		if view := mgr.lease.Roster.View(); view.Complete && view.Shards[shard.Master].Native {
+		if view := mgr.lease.Watcher.View(); view.Complete && view.Shards[shard.Master].Native {
 			return view.Place(app)
 		}
 		return ""

@@ -24,9 +24,10 @@ const templateHTTPTimeout = 10 * time.Second
 
 // templates holds the two ways to evaluate a template.
 type templates struct {
-	// calling makes the calls that templates ask for. trial makes none that does I/O, and answers with the call instead.
-	calling, trial cueeval.Evaluator
-	charts         *helm.Renderer
+	// calling makes every call that a template asks for. dryRun makes only calls without I/O, and returns the first other call
+	// unmade.
+	calling, dryRun cueeval.Evaluator
+	charts          *helm.Renderer
 }
 
 func newTemplates(ctx context.Context, mgr ctrl.Manager, fleet *cluster.Fleet, evaluators cueeval.Transport, s config.Settings) (t templates, err error) {
@@ -48,7 +49,7 @@ func newTemplates(ctx context.Context, mgr ctrl.Manager, fleet *cluster.Fleet, e
 		o.PackagesChange = o.Packages != nil && s.Definitions.WatchExternalPackages
 	}
 	kube, web := &steps.Kube{Cluster: o.Charts.Cluster}, steps.NewWeb(templateHTTPTimeout, s.Limits.HTTPReplyBytes)
-	return templates{calling: steps.Calling(evaluator, o, kube, web), trial: steps.Trial(evaluator, o), charts: o.Charts}, nil
+	return templates{calling: steps.Calling(evaluator, o, kube, web), dryRun: steps.Trial(evaluator, o), charts: o.Charts}, nil
 }
 
 func callLimits(s config.Settings) steps.Limits {

@@ -50,15 +50,16 @@ func confineApplications(mgr ctrl.Manager, sealer *tenancy.Sealer, s config.Sett
 	var readerErr, clientErr error
 	records.reader, readerErr = client.New(mgr.GetConfig(), direct)
 	records.client, clientErr = client.New(mgr.GetConfig(), cached)
-	// Otherwise a manifest that its author may not write is recorded, and repaired into being under the next author.
+	// Without the dry run, a manifest that its author may not write would be recorded in the tracker, and drift repair would
+	// create it later with the rights of the next author.
 	o.DryRun = true
 	o.ReviewLifetime = s.Tenancy.ReviewLifetime
 	o.Authors = tenancy.NewAuthors(sealer, records.client, s.Tenancy.UnsealedServiceAccount, o.ReviewLifetime)
 	return records, errors.Join(readerErr, clientErr)
 }
 
-// recordsManager has the only two clients that keep the controller's identity during the work on an Application.
-// They are for its status, revisions, trackers and context.
+// recordsManager has the only two clients that keep the controller's identity while an Application is reconciled. They are for
+// the Application's status, revisions, trackers and workflow context.
 type recordsManager struct {
 	ctrl.Manager
 	client client.Client
@@ -68,7 +69,8 @@ type recordsManager struct {
 func (m recordsManager) GetClient() client.Client    { return m.client }
 func (m recordsManager) GetAPIReader() client.Reader { return m.reader }
 
-// trustedPackages leaves out those outside the system namespace under least privilege: any template may import any Package.
+// trustedPackages leaves out the Packages outside the system namespace under least privilege. Any template may import any
+// Package, so a tenant's Package could run with another tenant's rights.
 func trustedPackages(all steps.Packages, s config.Settings) steps.Packages {
 	if all == nil || !s.Tenancy.LeastPrivilege {
 		return all

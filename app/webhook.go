@@ -24,11 +24,11 @@ import (
 
 func servesWebhooks(s config.Settings) bool { return s.Webhook.Enabled && s.Sharding.IsMaster() }
 
-// webhookServer is made before the manager, and so before the keeper, which needs the manager's client.
+// webhookServer is created before the manager, and so before the certificate rotator, which needs the manager's client.
 type webhookServer struct {
 	ctrlwebhook.Server
-	// keeper stays nil without --webhook-configuration. Otherwise it is set before the server starts.
-	keeper atomic.Pointer[certs.Keeper]
+	// rotator stays nil without --webhook-configuration. Otherwise it is set before the server starts.
+	rotator atomic.Pointer[certs.Rotator]
 }
 
 func newWebhookServer(s config.Webhook) *webhookServer {
@@ -36,7 +36,7 @@ func newWebhookServer(s config.Webhook) *webhookServer {
 	o := ctrlwebhook.Options{Host: s.Host, Port: s.Port, CertDir: s.CertDir, CertName: certificateFile, KeyName: keyFile}
 	if s.CertSecret != "" {
 		o.TLSOpts = append(o.TLSOpts, func(c *tls.Config) {
-			c.GetCertificate = server.keeper.Load().GetCertificate
+			c.GetCertificate = server.rotator.Load().GetCertificate
 		})
 	}
 	server.Server = ctrlwebhook.NewServer(o)
@@ -47,7 +47,7 @@ func newWebhookServer(s config.Webhook) *webhookServer {
 func (s *webhookServer) StartedChecker() healthz.Checker {
 	serving := s.Server.StartedChecker()
 	return func(r *http.Request) error {
-		if keeper := s.keeper.Load(); keeper != nil && !keeper.Ready() {
+		if rotator := s.rotator.Load(); rotator != nil && !rotator.Ready() {
 			return errors.New("the CA bundles are not published yet")
 		}
 		return serving(r)
@@ -60,7 +60,7 @@ func addWebhooks(ctx context.Context, mgr *manager, t templates, sealer *tenancy
 	}
 	o := admissionOptions(sealer, s)
 	o.Place = placer(mgr, s)
-	if err := errors.Join(webhook.Add(mgr, t.trial, o), addKeeper(mgr, s.Webhook)); err != nil {
+	if err := errors.Join(webhook.Add(mgr, t.dryRun, o), addRotator(mgr, s.Webhook)); err != nil {
 		return fmt.Errorf("setting up the webhooks: %w", err)
 	}
 	if s.Webhook.CertSecret != "" {
@@ -69,7 +69,7 @@ func addWebhooks(ctx context.Context, mgr *manager, t templates, sealer *tenancy
 	return waitForCertificate(ctx, s.Webhook.CertDir)
 }
 
-func addKeeper(mgr ctrl.Manager, s config.Webhook) error {
+func addRotator(mgr ctrl.Manager, s config.Webhook) error {
 	if s.Configuration == "" {
 		return nil
 	}
@@ -78,11 +78,11 @@ func addKeeper(mgr ctrl.Manager, s config.Webhook) error {
 		return err
 	}
 	namespace, name, _ := strings.Cut(s.CertSecret, "/")
-	keeper := certs.NewKeeper(api, certs.Options{
+	rotator := certs.NewRotator(api, certs.Options{
 		Configuration: s.Configuration, Secret: types.NamespacedName{Namespace: namespace, Name: name}, Dir: s.CertDir,
 	})
-	mgr.GetWebhookServer().(*webhookServer).keeper.Store(keeper)
-	return mgr.Add(keeper)
+	mgr.GetWebhookServer().(*webhookServer).rotator.Store(rotator)
+	return mgr.Add(rotator)
 }
 
 func admissionOptions(sealer *tenancy.Sealer, s config.Settings) webhook.Options {

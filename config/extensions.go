@@ -14,7 +14,7 @@ type Extensions struct {
 	WarmUpInterval, WarmUpTimeout, DiscoveryPeriod time.Duration
 }
 
-// Operators paces the controllers of on-demand operators and their state.
+// Operators holds the concurrency and time limits of the controllers of on-demand operators and their state.
 type Operators struct {
 	Workers, RequiredWorkers, StateWorkers int
 	SyncTimeout, SaveInterval              time.Duration

@@ -2,7 +2,7 @@ package config
 
 import "time"
 
-// External paces the controller of external resources.
+// External holds the settings of the controller of external resources.
 type External struct {
 	OperatorNamespace string
 	Workers           int
@@ -12,7 +12,7 @@ type External struct {
 	Burst             int
 }
 
-// VSphere paces the controller of anti-affinity groups, and the checks of their modules.
+// VSphere holds the settings of the controller of anti-affinity groups.
 type VSphere struct {
 	Workers      int
 	ResyncPeriod time.Duration

@@ -42,7 +42,7 @@ type LeaderElection struct {
 	LeaseDuration, RenewDeadline, RetryPeriod time.Duration
 }
 
-// Client says how the control plane's API server is reached.
+// Client says how the hub cluster's API server is reached.
 type Client struct {
 	Kubeconfig                                          string
 	QPS                                                 float64
@@ -51,7 +51,7 @@ type Client struct {
 	InformerSyncPeriod                                  time.Duration
 }
 
-// Application paces the Application controller and says what it stores.
+// Application holds the concurrency and time limits of the Application controller, and says what it stores.
 type Application struct {
 	Workers                                     int
 	ReconcileTimeout, GracePeriod, ResyncPeriod time.Duration

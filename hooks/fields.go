@@ -54,7 +54,7 @@ func (h FieldsKept) Run(ctx context.Context) error {
 	return nil
 }
 
-// shape is what the server does with one kind.
+// shape is what the API server stores of one kind: its schema, and whether it has the status subresource.
 type shape struct {
 	schema    *apiextensionsv1.JSONSchemaProps
 	hasStatus bool
@@ -69,7 +69,7 @@ func (s shape) faults(k kind, compressed bool) []string {
 		faults = append(faults, fmt.Sprintf("%s would drop %s", k.crdName(), dropped))
 	}
 	if dropped := s.dropped(compressionFields); compressed && dropped != "" {
-		faults = append(faults, fmt.Sprintf("%s would drop %s (needed by the gates Zstd%s and Gzip%[3]s)", k.crdName(), dropped, k.name))
+		faults = append(faults, fmt.Sprintf("%s would drop %s (needed by the feature gates Zstd%s and Gzip%[3]s)", k.crdName(), dropped, k.name))
 	}
 	return faults
 }

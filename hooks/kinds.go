@@ -13,7 +13,7 @@ import (
 )
 
 // installCRDs is the fix for whatever is wrong with a CRD. Helm installs a chart's CRDs once and never upgrades them.
-const installCRDs = "run kubectl apply --server-side --force-conflicts -f charts/mizzen/crds from this release " +
+const installCRDs = "run kubectl apply --server-side --force-conflicts -f charts/mizzen/crds from this version " +
 	"(helm upgrade leaves CRDs as they are)"
 
 // kind is a kind that the Application controller reads or writes.
@@ -21,7 +21,8 @@ type kind struct {
 	name, plural string
 	// version is empty for v1beta1.
 	version string
-	// fields must survive being stored. A path steps through lists and maps, and ends in * where any content must.
+	// fields must survive being stored. A path steps through lists and maps, and ends in * if arbitrary content must be kept
+	// there.
 	fields []string
 	// writesStatus says that the status subresource is used.
 	writesStatus bool

@@ -91,7 +91,7 @@ func (o *definitions) addFlags(fs *pflag.FlagSet) {
 	fs.BoolVar(&o.ExternalPackages, "enable-external-package-for-default-compiler", true, "Let templates import Package objects.")
 	fs.BoolVar(&o.WatchExternalPackages, "enable-external-package-watch-for-default-compiler", false,
 		"Pick up changes to Package objects without a restart.")
-	fs.BoolVar(&o.CUECompatibility, "enable-cue-version-compatibility", true, "Rewrite templates that were written for older releases of CUE.")
+	fs.BoolVar(&o.CUECompatibility, "enable-cue-version-compatibility", true, "Rewrite templates that were written for older versions of CUE.")
 }
 
 func (o *definitions) validate() []error {

@@ -13,7 +13,7 @@ const (
 	ofWorkflowRunner = "it belongs to KubeVela's standalone workflow controller"
 )
 
-// caveats says why a --flag or gate of vela-core has no effect here. To give one its effect, delete its row: --help,
+// caveats says why a --flag or feature gate of vela-core has no effect here. To give one its effect, delete its row: --help,
 // docs/flags.md and the warnings all follow.
 var caveats = map[string]string{
 	"--application-revision-definition-storage-prune-duration": "a shared template is freed with the last revision that uses it",
@@ -56,7 +56,7 @@ func addInertFlags(fs *pflag.FlagSet) {
 
 func noEffect(why string) string { return "It has no effect: " + why + "." }
 
-// describe appends the caveat of a --flag or gate, if it has one, to its help.
+// describe appends the caveat of a --flag or feature gate, if it has one, to its help.
 func describe(key, help string) string {
 	if why, isInert := caveats[key]; isInert {
 		return strings.TrimSpace(help + " " + noEffect(why))

@@ -18,10 +18,10 @@ func (o *clusters) addFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.GatewayURL, "cluster-gateway-url", "", "Reach member clusters through the gateway at this address.")
 	fs.StringVar(&o.GatewayCAFile, "cluster-gateway-ca-file", "", "The CA that signed the gateway's certificate. If empty, the system's authorities are trusted.")
 	fs.BoolVar(&o.GatewayInsecure, "cluster-gateway-insecure-skip-tls-verify", false, "Accept any certificate from the gateway, which is sent the controller's credentials.")
-	fs.BoolVar(&o.Metrics, "enable-cluster-metrics", false, "Export the capacity and usage of the control plane and of member clusters.")
+	fs.BoolVar(&o.Metrics, "enable-cluster-metrics", false, "Export the capacity and usage of the hub cluster and of member clusters.")
 	fs.DurationVar(&o.MetricsInterval, "cluster-metrics-interval", 15*time.Second, "How often each cluster is measured.")
 	fs.DurationVar(&o.ProbeTimeout, "cluster-probe-timeout", 10*time.Second, "How long a member cluster may take to answer a probe before it counts as unreachable.")
-	fs.BoolVar(&o.DisableRemoteClient, "disable-remote-cluster-client", false, "Look up a member cluster's kinds on the control plane.")
+	fs.BoolVar(&o.DisableRemoteClient, "disable-remote-cluster-client", false, "Look up a member cluster's kinds in the hub cluster.")
 	fs.DurationVar(&o.ClientCacheTimeout, "remote-cluster-client-cache-timeout", 30*time.Minute, "")
 	fs.Float64Var(&o.ClientCachePruneProbability, "remote-cluster-client-cache-prune-probability", 0.01, "")
 }

@@ -30,7 +30,7 @@ var (
 	betaOn   = featuregate.FeatureSpec{PreRelease: featuregate.Beta, Default: true}
 )
 
-// kubeVelaGates leaves the meaning of an inert gate to its caveat.
+// kubeVelaGates has no meaning for a feature gate without effect. Its row in caveats supplies one.
 var kubeVelaGates = []Gate{
 	{config.ApplyOnce, alphaOff, "Never repair drift, and resync at --informer-sync-period."},
 	{"ApplyResourceByReplace", alphaOff, "Write objects whole, Services apart, where no resource-update policy says otherwise."},
@@ -81,7 +81,7 @@ var kubernetesGates = []featuregate.Feature{
 	"WatchCacheInitializationPostStartHook", "WatchFromStorageWithoutResourceVersion", "WatchList",
 }
 
-// Gates returns KubeVela's gates by name, each with its caveat, if it has one, as part of its meaning.
+// Gates returns KubeVela's feature gates by name, each with its caveat, if it has one, as part of its meaning.
 func Gates() []Gate {
 	described := slices.Clone(kubeVelaGates)
 	for i, gate := range described {
@@ -90,7 +90,8 @@ func Gates() []Gate {
 	return described
 }
 
-// gates is the section of --feature-gates. The gate's own flag would stop at its first fault, and refuse dropped gates.
+// gates is the section of --feature-gates. The library's own flag would stop at the first error, and refuse the feature gates
+// that Kubernetes has dropped.
 type gates struct {
 	entries []string
 	// values is a copy of the API server library's gate, so that two command lines do not share state.

@@ -59,7 +59,7 @@ func (b *byteSize) String() string {
 
 func (b *byteSize) Set(text string) error {
 	q, err := resource.ParseQuantity(text)
-	// Fractions are refused because 64m, a likely slip for 64Mi, means 0.064. Overflow is clamped to MaxInt64.
+	// Fractions are refused because 64m, a likely typo for 64Mi, means 0.064. Overflow is clamped to MaxInt64.
 	if err != nil || q.CmpInt64(q.Value()) != 0 || q.Value() == math.MaxInt64 {
 		return errors.New("use a whole number of bytes, such as 64Mi or 500k")
 	}

@@ -115,7 +115,7 @@ func (o *Options) set(f *pflag.Flag, value string) error {
 	return err
 }
 
-// UnknownFlags returns the names of the flags that Parse has passed over.
+// UnknownFlags returns the names of the flags that Parse has skipped.
 func (o *Options) UnknownFlags() []string { return slices.Clone(o.unknown) }
 
 // Warnings returns a sentence for each thing on the command line that will not do what its author expects.

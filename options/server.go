@@ -73,7 +73,7 @@ func (o *client) addFlags(fs *pflag.FlagSet) {
 	fs.DurationVar(&o.MutatingTimeout, "controller-client-mutating-request-timeout", 15*time.Second,
 		"The time allowed for one write. 0 means the same as for a read.")
 	fs.DurationVar(&o.InformerSyncPeriod, "informer-sync-period", 10*time.Hour,
-		"How often the caches replay what they hold. Under the gate ApplyOnce it replaces --application-re-sync-period.")
+		"How often the caches replay what they hold. Under the feature gate ApplyOnce it replaces --application-re-sync-period.")
 }
 
 func (o *client) validate() []error {

@@ -1,6 +1,6 @@
 package oam
 
-// Annotations that steer admission.
+// Annotations that configure admission.
 const (
 	// AnnotationForceParameterMutations set to "true" on an Application lets an update change immutable properties.
 	AnnotationForceParameterMutations = "app.oam.dev/force-param-mutations"

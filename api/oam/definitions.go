@@ -1,6 +1,6 @@
 package oam
 
-// Annotations that steer a definition.
+// Annotations that configure a definition.
 const (
 	// AnnotationRevisionName names a definition's revision: the value X gives <name>-vX.
 	AnnotationRevisionName = "definitionrevision.oam.dev/name"

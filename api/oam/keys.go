@@ -25,20 +25,20 @@ const (
 const (
 	ResourceTypeWorkload = "WORKLOAD"
 	ResourceTypeTrait    = "TRAIT"
-	// AuxiliaryWorkload stands in for the trait type on a component's own further objects.
+	// AuxiliaryWorkload takes the place of the trait type on the objects in a component's own outputs.
 	AuxiliaryWorkload = "AuxiliaryWorkload"
-	// LocalCluster is the control plane.
+	// LocalCluster is the hub cluster.
 	LocalCluster = "local"
 )
 
-// Labels that steer an Application.
+// Labels that configure an Application.
 const (
 	LabelPause = "controller.core.oam.dev/pause"
 	LabelShard = "controller.core.oam.dev/scheduled-shard-id"
 	LabelAddon = "addons.oam.dev/name"
 )
 
-// Annotations that steer an Application.
+// Annotations that configure an Application.
 const (
 	AnnotationPublishVersion     = "app.oam.dev/publishVersion"
 	AnnotationAutoUpdate         = "app.oam.dev/autoUpdate"
@@ -68,7 +68,7 @@ const (
 // Finalizers.
 const (
 	FinalizerApplication = "app.oam.dev/resource-tracker-finalizer"
-	// FinalizerOrphan on an Application makes its deletion release objects instead of deleting them.
+	// FinalizerOrphan on an Application makes its deletion orphan its objects instead of deleting them.
 	FinalizerOrphan  = "app.oam.dev/orphan-resource"
 	FinalizerTracker = "resourcetracker.core.oam.dev/finalizer"
 )
@@ -81,8 +81,9 @@ const (
 	AnnotationFollowClusters = MizzenDomain + "/follow-clusters"
 	// AnnotationTraitIndex tells apart the objects of traits that have the same type on one component.
 	AnnotationTraitIndex = "mizzen.dev/trait-index"
-	// AnnotationDefinitionDeleted on a DefinitionRevision says that its definition was deleted, so that it goes with its
-	// last pin. The value is the revision's own UID, so a copy that is restored ahead of its Applications stays.
+	// AnnotationDefinitionDeleted on a DefinitionRevision says that its definition was deleted, so the revision is pruned once
+	// no Application pins it. The value is the revision's own UID, so that a copy restored from a backup, which gets another
+	// UID, is not pruned before its Applications are restored too.
 	AnnotationDefinitionDeleted = "mizzen.dev/definition-deleted"
 	// AnnotationConfirmDeletion on a protected object, with the object's UID as its value, lets it be deleted.
 	AnnotationConfirmDeletion = "mizzen.dev/confirm-deletion"

@@ -4,7 +4,7 @@ import "maps"
 
 // Keys on an Application that go with LabelShard.
 const (
-	// LabelShardOwner names the shard that may be at work on the Application. It is empty once that shard has let go.
+	// LabelShardOwner names the shard that may be reconciling the Application. It is empty once that shard has handed it over.
 	LabelShardOwner = "mizzen.dev/shard-owner"
 	// AnnotationShardPlaced equals LabelShard unless that was set by hand.
 	AnnotationShardPlaced = "mizzen.dev/shard-placed"

@@ -42,7 +42,7 @@ type controller struct {
 	profiles       string
 }
 
-func (r *rig) startController(flags ...string) (*controller, error) {
+func (r *environment) startController(flags ...string) (*controller, error) {
 	ports, err := localcluster.FreePorts(3)
 	if err != nil {
 		return nil, err
@@ -79,8 +79,9 @@ func (c *controller) stop() {
 type progress struct {
 	// started is true once the Application controller has workers, which is after its caches have synced.
 	started bool
-	// passes counts the Application controller's that ended in a wait for the next, and busy what any controller has queued or running.
-	passes, busy int
+	// reconciles counts those of the Application controller that ended in a timed requeue, and busy what any controller has
+	// queued or running.
+	reconciles, busy int
 }
 
 func (c *controller) progress(ctx context.Context) (p progress, err error) {
@@ -96,7 +97,7 @@ func (c *controller) progress(ctx context.Context) (p progress, err error) {
 		case name == "controller_runtime_reconcile_total" && ofApplications:
 			p.started = true
 			if strings.Contains(labels, `result="requeue_after"`) {
-				p.passes = int(value)
+				p.reconciles = int(value)
 			}
 		}
 	}
@@ -105,7 +106,7 @@ func (c *controller) progress(ctx context.Context) (p progress, err error) {
 
 // await polls until holds is true of the progress.
 func (c *controller) await(ctx context.Context, period time.Duration, holds func(progress) bool) error {
-	for deadline := time.After(patience); ; {
+	for deadline := time.After(waitTimeout); ; {
 		if p, err := c.progress(ctx); err == nil && holds(p) {
 			return nil
 		}
@@ -114,28 +115,28 @@ func (c *controller) await(ctx context.Context, period time.Duration, holds func
 		case <-c.ended:
 			return errors.New("the controller has exited")
 		case <-deadline:
-			return fmt.Errorf("the controller did not come to rest within %s", patience)
+			return fmt.Errorf("the controller did not come to rest within %s", waitTimeout)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
 	}
 }
 
-// awaitRest returns once that many passes have been made, and two looks in a row have found no work.
-func (c *controller) awaitRest(ctx context.Context, passes int) error {
+// awaitIdle returns once that many reconciles have been made, and two polls in a row have found no work.
+func (c *controller) awaitIdle(ctx context.Context, reconciles int) error {
 	var last progress
 	return c.await(ctx, idlePoll, func(p progress) bool {
 		if time.Since(c.began) > resyncPeriod {
-			last.passes = p.passes // resyncs may no longer leave a gap
+			last.reconciles = p.reconciles // resyncs may no longer leave a gap
 		}
 		same := p == last
 		last = p
-		return same && p.started && p.busy == 0 && p.passes >= passes
+		return same && p.started && p.busy == 0 && p.reconciles >= reconciles
 	})
 }
 
-// awaitStillness waits out work that no queue shows, such as making the definitions' schemas.
-func (c *controller) awaitStillness(ctx context.Context) error {
+// awaitLowCPU waits for work that no queue shows, such as making the definitions' schemas.
+func (c *controller) awaitLowCPU(ctx context.Context) error {
 	var last time.Duration
 	return c.await(ctx, 2*time.Second, func(progress) bool {
 		before := last

@@ -30,8 +30,8 @@ import (
 const (
 	// clients is how many requests the driver has under way at once.
 	clients = 8
-	// patience bounds every wait.
-	patience = 30 * time.Minute
+	// waitTimeout bounds every wait.
+	waitTimeout = 30 * time.Minute
 	// latePrefix marks the Applications whose workloads the driver leaves unready.
 	latePrefix = "late"
 )
@@ -151,7 +151,7 @@ func (d *driver) submit(ctx context.Context, names []string, version int) error 
 }
 
 func (d *driver) awaitRunning(ctx context.Context, names []string, version int) error {
-	deadline := time.After(patience)
+	deadline := time.After(waitTimeout)
 	for _, name := range names {
 		revision, waiter := fmt.Sprintf("%s-v%d", name, version), make(chan struct{})
 		d.mu.Lock()
@@ -164,7 +164,7 @@ func (d *driver) awaitRunning(ctx context.Context, names []string, version int) 
 		select {
 		case <-waiter:
 		case <-deadline:
-			return fmt.Errorf("%s was not running within %s", revision, patience)
+			return fmt.Errorf("%s was not running within %s", revision, waitTimeout)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -70,7 +70,7 @@ func (d *driver) timeLate(ctx context.Context, name string, after time.Duration)
 }
 
 func (d *driver) timeRepair(ctx context.Context, name string) (time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitTimeout)
 	defer cancel()
 	services := d.kube.CoreV1().Services(namespace)
 	events, err := services.Watch(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})

@@ -50,7 +50,7 @@ func (d *driver) takeSample(ctx context.Context, name string) (objects sample, e
 
 // replay returns how many Applications a second the API server takes if it is sent only the ten unavoidable writes,
 // ready-made: the Application, its finalizer, revision and tracker, the five objects, and its status.
-func (r *rig) replay(ctx context.Context, objects sample, count int) (perSecond float64, err error) {
+func (r *environment) replay(ctx context.Context, objects sample, count int) (perSecond float64, err error) {
 	api := kubernetes.NewForConfigOrDie(r.measured).Discovery().RESTClient()
 	start, shops := time.Now(), names("shop", 0, count)
 	err = forEach(ctx, shops, func(ctx context.Context, name string) error {

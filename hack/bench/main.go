@@ -63,22 +63,22 @@ func run(ctx context.Context, o options) error {
 	}
 	mizzen := subject{name: "Mizzen", binary: o.core, crds: filepath.Join(o.chart, "crds"), definitions: ourDefinitions, profiles: o.profiles}
 	if o.scale > 0 {
-		return withRig(ctx, o.assets, mizzen, func(ctx context.Context, r *rig) error { return r.grow(ctx, o) })
+		return withEnvironment(ctx, o.assets, mizzen, func(ctx context.Context, r *environment) error { return r.grow(ctx, o) })
 	}
 	var c comparison
-	err := withRig(ctx, o.assets, mizzen, func(ctx context.Context, r *rig) (err error) {
+	err := withEnvironment(ctx, o.assets, mizzen, func(ctx context.Context, r *environment) (err error) {
 		c.ours, err = r.measure(ctx, o)
 		return err
 	})
 	if err == nil {
-		err = withRig(ctx, o.assets, subject{name: "the API server alone", crds: mizzen.crds}, func(ctx context.Context, r *rig) (err error) {
+		err = withEnvironment(ctx, o.assets, subject{name: "the API server alone", crds: mizzen.crds}, func(ctx context.Context, r *environment) (err error) {
 			c.limit, err = r.replay(ctx, c.ours.sample, o.count)
 			return err
 		})
 	}
 	if err == nil && o.velaCore != "" {
 		vela := subject{name: "vela-core", binary: o.velaCore, crds: filepath.Join(o.velaChart, "crds"), definitions: definitionsIn(o.velaChart)}
-		err = withRig(ctx, o.assets, vela, func(ctx context.Context, r *rig) (err error) {
+		err = withEnvironment(ctx, o.assets, vela, func(ctx context.Context, r *environment) (err error) {
 			c.theirs, err = r.measure(ctx, o)
 			return err
 		})

@@ -26,7 +26,7 @@ type results struct {
 }
 
 // measure is the whole comparison for one subject.
-func (r *rig) measure(ctx context.Context, o options) (*results, error) {
+func (r *environment) measure(ctx context.Context, o options) (*results, error) {
 	var got results
 	c, baseBytes, err := r.warmUp(ctx, 1)
 	if err != nil {
@@ -60,14 +60,14 @@ func (r *rig) measure(ctx context.Context, o options) (*results, error) {
 }
 
 // warmUp delivers a few Applications, and returns a controller that has been restarted with them, and the memory that it then has.
-func (r *rig) warmUp(ctx context.Context, count int) (*controller, int64, error) {
+func (r *environment) warmUp(ctx context.Context, count int) (*controller, int64, error) {
 	c, err := r.startController()
 	if err != nil {
 		return nil, 0, err
 	}
 	_, err = r.release(ctx, names("warm", 0, count), 1)
 	if err == nil {
-		err = c.awaitStillness(ctx)
+		err = c.awaitLowCPU(ctx)
 	}
 	c.stop()
 	if err != nil {
@@ -81,7 +81,7 @@ func (r *rig) warmUp(ctx context.Context, count int) (*controller, int64, error)
 }
 
 // timeRelease counts CPU and requests until the controller has come to rest, which is after the last Application runs.
-func (r *rig) timeRelease(ctx context.Context, c *controller, names []string, version int) (cost, error) {
+func (r *environment) timeRelease(ctx context.Context, c *controller, names []string, version int) (cost, error) {
 	if _, err := r.requests.take(); err != nil {
 		return cost{}, err
 	}
@@ -90,7 +90,7 @@ func (r *rig) timeRelease(ctx context.Context, c *controller, names []string, ve
 	before := c.cpu()
 	took, err := r.release(ctx, names, version)
 	if err == nil {
-		err = c.awaitRest(ctx, 0)
+		err = c.awaitIdle(ctx, 0)
 	}
 	if err != nil {
 		return cost{}, err
@@ -103,14 +103,14 @@ func (r *rig) timeRelease(ctx context.Context, c *controller, names []string, ve
 }
 
 // timeRestart starts a controller, and counts all that it does until it has been through the Applications, start-up included.
-func (r *rig) timeRestart(ctx context.Context, count int) (*controller, cost, error) {
+func (r *environment) timeRestart(ctx context.Context, count int) (*controller, cost, error) {
 	if _, err := r.requests.take(); err != nil {
 		return nil, cost{}, err
 	}
 	start := time.Now()
 	c, err := r.startController()
 	if err == nil {
-		err = c.awaitRest(ctx, count)
+		err = c.awaitIdle(ctx, count)
 	}
 	if err != nil {
 		return nil, cost{}, err
@@ -119,7 +119,7 @@ func (r *rig) timeRestart(ctx context.Context, count int) (*controller, cost, er
 	return c, spent, err
 }
 
-func (r *rig) costOf(phase string, count int, took, cpu time.Duration) (cost, error) {
+func (r *environment) costOf(phase string, count int, took, cpu time.Duration) (cost, error) {
 	requests, err := r.requests.take()
 	n := float64(count)
 	spent := cost{perSecond: n / took.Seconds(), cpu: cpu / time.Duration(count), requests: float64(requests.all) / n, writes: float64(requests.writes) / n}

@@ -17,7 +17,7 @@ const (
 var storedBytes = regexp.MustCompile(`(?m)^apiserver_resource_size_estimate_bytes\{.*resource="([^"]+)".*\} (\S+)$`)
 
 // grow adds Applications batch by batch, then restarts with all of them, then shares them out. It prints as it goes.
-func (r *rig) grow(ctx context.Context, o options) error {
+func (r *environment) grow(ctx context.Context, o options) error {
 	c, baseBytes, err := r.warmUp(ctx, few)
 	if err != nil {
 		return err
@@ -63,7 +63,7 @@ func (r *rig) grow(ctx context.Context, o options) error {
 }
 
 // printStored gives the API server's estimate of the current versions in etcd, which it renews each minute.
-func (r *rig) printStored(ctx context.Context, count int) error {
+func (r *environment) printStored(ctx context.Context, count int) error {
 	metrics, err := r.kube.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
 	if err != nil {
 		return err
@@ -78,7 +78,7 @@ func (r *rig) printStored(ctx context.Context, count int) error {
 }
 
 // editAfterRestart returns the memory of a controller that has been through all Applications.
-func (r *rig) editAfterRestart(ctx context.Context, count int) (int64, error) {
+func (r *environment) editAfterRestart(ctx context.Context, count int) (int64, error) {
 	start := time.Now()
 	c, err := r.startController()
 	if err != nil {
@@ -91,7 +91,7 @@ func (r *rig) editAfterRestart(ctx context.Context, count int) (int64, error) {
 	synced := time.Since(start)
 	edit, err := r.release(ctx, names("shop", count-1, count), 2)
 	if err == nil {
-		err = c.awaitRest(ctx, few+count)
+		err = c.awaitIdle(ctx, few+count)
 	}
 	if err != nil {
 		return 0, err

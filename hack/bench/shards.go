@@ -20,7 +20,7 @@ type shardLoad struct {
 }
 
 // share has the scheduler assign the Applications, and then measures each shard from a fresh start.
-func (r *rig) share(ctx context.Context, count int) ([]shardLoad, error) {
+func (r *environment) share(ctx context.Context, count int) ([]shardLoad, error) {
 	if count == 0 {
 		return nil, nil
 	}
@@ -31,7 +31,7 @@ func (r *rig) share(ctx context.Context, count int) ([]shardLoad, error) {
 	return r.runShards(ctx, ids)
 }
 
-func (r *rig) runShards(ctx context.Context, ids []string) (loads []shardLoad, err error) {
+func (r *environment) runShards(ctx context.Context, ids []string) (loads []shardLoad, err error) {
 	shards := make([]*controller, len(ids))
 	for i := len(ids) - 1; i >= 0; i-- { // the master last, so that it finds the others
 		shards[i], err = r.startController("--enable-sharding", "--shard-id="+ids[i], "--enable-leader-election")
@@ -40,14 +40,14 @@ func (r *rig) runShards(ctx context.Context, ids []string) (loads []shardLoad, e
 		}
 		defer shards[i].stop()
 	}
-	for deadline := time.Now().Add(patience); loads == nil; time.Sleep(2 * time.Second) {
+	for deadline := time.Now().Add(waitTimeout); loads == nil; time.Sleep(2 * time.Second) {
 		loads, err = r.sharesOf(ctx, ids)
 		if err != nil || time.Now().After(deadline) {
 			return nil, errors.Join(errors.New("the Applications were not all assigned"), err)
 		}
 	}
 	for i, c := range shards {
-		if err := c.awaitRest(ctx, loads[i].applications); err != nil {
+		if err := c.awaitIdle(ctx, loads[i].applications); err != nil {
 			return nil, err
 		}
 	}
@@ -58,7 +58,7 @@ func (r *rig) runShards(ctx context.Context, ids []string) (loads []shardLoad, e
 }
 
 // sharesOf returns nil while any Application has no shard.
-func (r *rig) sharesOf(ctx context.Context, ids []string) (loads []shardLoad, _ error) {
+func (r *environment) sharesOf(ctx context.Context, ids []string) (loads []shardLoad, _ error) {
 	apps := metadata.NewForConfigOrDie(r.cluster.Config).Resource(applications)
 	unassigned, err := apps.List(ctx, metav1.ListOptions{LabelSelector: "!" + oam.LabelShard, Limit: 1})
 	if err != nil || len(unassigned.Items) > 0 {

@@ -10,19 +10,19 @@ import (
 )
 
 const (
-	// maxClusters keeps a slip of the finger from filling the machine's memory.
+	// maxClusters keeps a typo from filling the machine's memory.
 	maxClusters = 10
-	// stagedClusters is what the staged rollout needs: the control plane, staging and production.
+	// stagedClusters is what the staged rollout needs: the hub cluster, staging and production.
 	stagedClusters = 3
 )
 
-// member is a cluster beside the control plane.
+// member is a cluster beside the hub cluster.
 type member struct {
 	name, stage string
 	*localcluster.Cluster
 }
 
-// startMembers starts all clusters but the control plane, and joins them as a user would.
+// startMembers starts all clusters but the hub cluster, and joins them as a user would.
 func startMembers(ctx context.Context, group *procgroup.Group, local *localcluster.Cluster, dir *folder, opts options) (members []member, err error) {
 	for n := range opts.clusters - 1 {
 		m := member{name: "production", stage: "production"}

@@ -34,7 +34,7 @@ func main() {
 	flags.StringVar(&opts.assets, "assets", "", "The folder that hack/controlplane/build.sh prints.")
 	flags.StringVar(&opts.core, "core", "bin/mizzen-core", "The controller manager to run.")
 	flags.StringVar(&opts.cli, "cli", "bin/mizzen", "The command line.")
-	flags.IntVar(&opts.clusters, "clusters", 1, "How many clusters to run, the control plane included.")
+	flags.IntVar(&opts.clusters, "clusters", 1, "How many clusters to run, the hub cluster included.")
 	flags.StringVar(&opts.crds, "crds", "charts/mizzen/crds", "The folder of CRDs to install.")
 	flags.StringVar(&opts.example, "example", "", "The Application to deliver. The default depends on -clusters.")
 	flags.StringVar(&opts.dir, "dir", ".run", "The folder for the kubeconfig, the data and the logs.")

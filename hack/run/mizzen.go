@@ -20,7 +20,7 @@ const systemNamespace = "vela-system"
 
 func install(ctx context.Context, cluster *localcluster.Cluster, crds string) error {
 	if _, err := envtest.InstallCRDs(cluster.Config, envtest.CRDInstallOptions{
-		Paths: []string{crds}, ErrorIfPathMissing: true, MaxTime: localcluster.Patience,
+		Paths: []string{crds}, ErrorIfPathMissing: true, MaxTime: localcluster.WaitTimeout,
 	}); err != nil {
 		return fmt.Errorf("installing the CRDs: %w", err)
 	}

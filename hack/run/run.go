@@ -21,7 +21,7 @@ const nodeCount = 3
 // run returns only when something has failed or ctx has ended, and says which.
 func run(ctx context.Context, opts options) error {
 	if opts.clusters < 1 || opts.clusters > maxClusters {
-		return fmt.Errorf("CLUSTERS is %d; use 1 to %d, which counts the control plane", opts.clusters, maxClusters)
+		return fmt.Errorf("CLUSTERS is %d; use 1 to %d, which counts the hub cluster", opts.clusters, maxClusters)
 	}
 	dir, err := claimFolder(opts.dir)
 	if err != nil {

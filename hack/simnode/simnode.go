@@ -1,4 +1,4 @@
-// Package simnode stands in for the scheduler and the kubelets of a cluster that runs no containers.
+// Package simnode fakes the scheduler and the kubelets of a cluster that runs no containers.
 //
 // Every pod is bound and becomes ready at once, or succeeds at once if it is not meant to restart.
 // Images, probes, resources, taints and selectors are ignored, and pods get no address.

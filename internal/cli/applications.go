@@ -18,7 +18,7 @@ import (
 type fileFlags struct {
 	paths     []string
 	recursive bool
-	// anyKind lets definitions, Workflows and Policies stand without an Application.
+	// anyKind accepts files that hold only definitions, Workflows or Policies, and no Application.
 	anyKind bool
 }
 
@@ -77,7 +77,8 @@ func (f *fileFlags) read(cmd *cobra.Command, w *workspace, namespace string) (ap
 		}
 	}
 	severity := report.Warning
-	if len(apps) == 0 && (!f.anyKind || len(w.library.Given()) == given) && w.report.Count(report.Error) == 0 {
+	foundNothing := len(apps) == 0 && (!f.anyKind || len(w.library.Given()) == given)
+	if foundNothing && w.report.Count(report.Error) == 0 {
 		severity = report.Error
 		for _, at := range without {
 			w.report.Addf(severity, at, "there is no Application in the file, only other kinds")
@@ -89,7 +90,7 @@ func (f *fileFlags) read(cmd *cobra.Command, w *workspace, namespace string) (ap
 	return apps
 }
 
-// ownKinds are those of core.oam.dev/v1beta1. Any other in that group is a slip, which must not be skipped.
+// ownKinds are those of core.oam.dev/v1beta1. Any other in that group is a typo, which must not be skipped.
 var ownKinds = []string{
 	"Application", "ApplicationRevision", "ComponentDefinition", "DefinitionRevision", "PolicyDefinition",
 	"ResourceTracker", "TraitDefinition", "WorkflowStepDefinition", "WorkloadDefinition",

@@ -32,7 +32,8 @@ type cluster struct {
 	rules     *clientcmd.ClientConfigLoadingRules
 	overrides clientcmd.ConfigOverrides
 	config    clientcmd.ClientConfig
-	// client and objects return the same every time. objects is the controller's way to read what Applications deliver.
+	// client and objects return the same value at every call. objects reads delivered objects in the way that the controller
+	// does.
 	client  func() (client.WithWatch, error)
 	objects func() (*objcache.Cluster, error)
 	// writesNothing, if set before the first request, keeps all but reads and dry runs from being sent.
@@ -111,8 +112,8 @@ func (c *cluster) isNamed() bool {
 	return c.rules.ExplicitPath != "" || c.overrides.CurrentContext != ""
 }
 
-// hurry shortens the wait for the cluster, since someone is waiting at the prompt.
-func (c *cluster) hurry() { c.overrides.Timeout = "2s" }
+// useShortTimeout is for shell completion, where someone is waiting at the prompt.
+func (c *cluster) useShortTimeout() { c.overrides.Timeout = "2s" }
 
 // namespace returns that of -n, or else of the context.
 func (c *cluster) namespace() (string, error) {
@@ -143,7 +144,7 @@ func (c *cluster) completeContexts(*cobra.Command, []string, string) ([]cobra.Co
 }
 
 func (c *cluster) completeNamespaces(cmd *cobra.Command, _ []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-	c.hurry()
+	c.useShortTimeout()
 	var list corev1.NamespaceList
 	if reader, err := c.client(); err == nil && reader.List(cmd.Context(), &list) == nil {
 		for _, namespace := range list.Items {

@@ -63,7 +63,8 @@ func (o *confirmOptions) run(cmd *cobra.Command, t target) error {
 	if !o.yes && !askYes(cmd, "Delete all that is listed? This cannot be undone. [y/N] ") {
 		return errors.New("nothing was confirmed; answer y, or give --yes")
 	}
-	// The question may have been open for long, and an object that is wanted again must not be left with a confirmation.
+	// The prompt may have been open for long. Read the list again, so that an object which the spec wants again is not left
+	// annotated as confirmed.
 	current, err := heldDeletionsOf(cmd.Context(), t)
 	if err != nil {
 		return err
@@ -74,14 +75,14 @@ func (o *confirmOptions) run(cmd *cobra.Command, t target) error {
 	return o.confirm(cmd, held.Objects)
 }
 
-// heldDeletionsOf fails unless the list in status is of the spec as it is now.
+// heldDeletionsOf fails unless the list in status was computed for the current spec.
 func heldDeletionsOf(ctx context.Context, t target) (policy.HeldDeletions, error) {
 	app, err := t.get(ctx)
 	if err != nil {
 		return policy.HeldDeletions{}, err
 	}
 	held, cause := policy.HeldIn(&app.Status), cmp.Or(inspect.Hold(app), inspect.Staleness(app))
-	// The controller takes the list out, and leaves the condition, while it cannot follow the spec.
+	// While the controller cannot act on the spec, it removes the list from status and keeps the condition.
 	if len(held.Objects) == 0 && app.Status.Conditions.Get(v1beta1.ConditionDeletionHeld).Reason == v1beta1.ReasonUnconfirmed {
 		cause = cmp.Or(cause, app.Status.Conditions.Get(v1beta1.ConditionReady).Message, "the controller is trying again")
 	}

@@ -67,7 +67,7 @@ func (o *convertOptions) run(cmd *cobra.Command) error {
 	return printObjects(cmd.OutOrStdout(), o.output, groups)
 }
 
-// convert returns nil if the file gives no further definition. Any fault is in the report.
+// convert returns nil if the file adds no new definition. Any error is in the report.
 func (o *convertOptions) convert(cmd *cobra.Command, w *workspace, file manifests.File, earlier []preview.Group) *unstructured.Unstructured {
 	at := manifests.Position{File: file.Name}
 	if slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(file.Name))) {
@@ -82,7 +82,8 @@ func (o *convertOptions) convert(cmd *cobra.Command, w *workspace, file manifest
 	if len(w.library.Given()) == before {
 		return nil
 	}
-	// The library tolerates rivals until one is used. Here the last would win in the cluster, unnoticed.
+	// The library accepts two definitions of one name until one is used. Here that is an error, since in the cluster the last
+	// would silently replace the other.
 	for _, group := range earlier {
 		if other := group.Objects[0]; other.GetKind() == object.GetKind() && other.GetName() == object.GetName() {
 			w.report.Addf(report.Error, at, "%s %q is defined twice; the other is at %s", object.GetKind(), object.GetName(), group.Source)

@@ -25,7 +25,7 @@ type definitionFlags struct {
 	systemNamespace string
 	limits          guard.Guard
 	memory          resource.QuantityValue
-	// home is the library's Home.
+	// home is the namespace for definitions whose files name none.
 	home string
 }
 
@@ -36,7 +36,7 @@ func (f *definitionFlags) addTo(cmd *cobra.Command) {
 	f.addSettingsTo(cmd)
 }
 
-// addSettingsTo adds all but -d.
+// addSettingsTo adds every flag except -d.
 func (f *definitionFlags) addSettingsTo(cmd *cobra.Command) {
 	f.memory.Quantity = resource.MustParse("512Mi")
 	flags := cmd.Flags()

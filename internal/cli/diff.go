@@ -77,12 +77,12 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	aside := len(w.library.Given())
+	fromDefinitionsFlag := len(w.library.Given())
 	files := preview.Read(o.files.read(cmd, w, namespace.Name), namespace, w.report)
 	if err := conclude(cmd, w.report, false); err != nil {
 		return err
 	}
-	forecaster, offline, err := o.cluster.forecaster(cmd.Context(), w.forecastParts(o.definitions.systemNamespace))
+	differ, offline, err := o.cluster.newDiffer(cmd.Context(), w.diffInputs(o.definitions.systemNamespace))
 	if err != nil {
 		return err
 	}
@@ -97,9 +97,9 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 		apps = append(apps, diff.Applied(&file.Application, existing))
 	}
 	// The definitions of -d only serve the Applications of -f.
-	ofFiles := *forecaster
-	ofFiles.Given = forecaster.Given[aside:]
-	if err := o.doubtNamespaces(cmd, reader, w.library, ofFiles.Given, namespace); err != nil {
+	ofFiles := *differ
+	ofFiles.Given = differ.Given[fromDefinitionsFlag:]
+	if err := o.warnOfOtherNamespace(cmd, reader, w.library, ofFiles.Given, namespace); err != nil {
 		return err
 	}
 	users, err := o.usersOf(cmd, &ofFiles, apps)
@@ -108,9 +108,9 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	}
 	for i, app := range append(apps, users...) {
 		if i == len(apps) {
-			forecaster.Renderer = render.New(offline, render.Options{}) // nothing is downloaded from addresses that others have written
+			differ.Renderer = render.New(offline, render.Options{}) // nothing is downloaded from addresses that others have written
 		}
-		if err := o.print(cmd, forecaster.Of(cmd.Context(), app)); err != nil {
+		if err := o.print(cmd, differ.Of(cmd.Context(), app)); err != nil {
 			return err
 		}
 		if limit := w.limits.Passed(); limit != nil {
@@ -120,8 +120,9 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	return o.conclude(cmd)
 }
 
-// doubtNamespaces warns of a definition that is tried as the system's, though kubectl apply would change another of its name.
-func (o *diffOptions) doubtNamespaces(cmd *cobra.Command, reader client.Reader, l *library.Library, given []client.Object, own preview.Namespace) error {
+// warnOfOtherNamespace warns when a definition without a namespace is compared as the system namespace's, although kubectl
+// apply would change another definition of that name in the context's namespace.
+func (o *diffOptions) warnOfOtherNamespace(cmd *cobra.Command, reader client.Reader, l *library.Library, given []client.Object, own preview.Namespace) error {
 	for _, object := range given {
 		if !l.IsUnplaced(object) || object.GetNamespace() == own.Name {
 			continue
@@ -139,7 +140,7 @@ func (o *diffOptions) doubtNamespaces(cmd *cobra.Command, reader client.Reader, 
 	return nil
 }
 
-// usersOf returns the cluster's Applications that would get what is given, other than those of the files.
+// usersOf returns the Applications in the cluster that use the given definitions, except those that are in the files.
 func (o *diffOptions) usersOf(cmd *cobra.Command, f *diff.Forecaster, known []*v1beta1.Application) (users []*v1beta1.Application, _ error) {
 	if len(f.Given) == 0 {
 		return nil, nil
@@ -206,7 +207,7 @@ func (o *diffOptions) conclude(cmd *cobra.Command) error {
 	}
 	switch {
 	case o.failures > 0:
-		return errors.New("the diff is not whole")
+		return errors.New("the diff is incomplete")
 	case len(parts) == 0:
 		return nil
 	}

@@ -39,7 +39,7 @@ func startEvaluators(limits preflight.Limits) (_ cueeval.Transport, stop func(),
 	}, pool.Close, nil
 }
 
-// serveEvaluations is the life of such a child, and returns its exit code.
+// serveEvaluations is the main function of an evaluator process, and returns its exit code.
 func serveEvaluations(args []string) int {
 	if err := evalpool.Serve(args, cueeval.NewDirect(), helm.Evaluate); err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -10,7 +10,7 @@ import (
 	fleets "mizzen.dev/mizzen/internal/kube/cluster"
 )
 
-// fleetOptions needs client to have succeeded.
+// fleetOptions must be called only after client has succeeded.
 func (c *cluster) fleetOptions(systemNamespace string) fleets.FleetOptions {
 	options := fleets.FleetOptions{
 		Namespace: systemNamespace, UserAgent: c.rest.UserAgent, ProbeTimeout: c.probeTimeout,

@@ -22,25 +22,25 @@ func newHistoryCommand(cluster *cluster) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		switch releases, err := (&inspect.Inspector{Reader: t.client}).History(cmd.Context(), app); {
+		switch revisions, err := (&inspect.Inspector{Reader: t.client}).History(cmd.Context(), app); {
 		case err != nil:
 			return err
 		case output == formatJSON || output == formatYAML:
-			return printData(cmd.OutOrStdout(), output, releases)
-		case len(releases) == 0:
+			return printData(cmd.OutOrStdout(), output, revisions)
+		case len(revisions) == 0:
 			fmt.Fprintf(cmd.ErrOrStderr(), "No revision of %q is stored.\n", app.Name)
 			return nil
 		default:
-			return printText(cmd.OutOrStdout(), historyTable(releases, output))
+			return printText(cmd.OutOrStdout(), historyTable(revisions, output))
 		}
 	})
 	outputVar(cmd, &output, formatText, formatWide, formatJSON, formatYAML)
 	return cmd
 }
 
-func historyTable(releases []inspect.Release, format string) string {
+func historyTable(revisions []inspect.Release, format string) string {
 	rows := [][]string{{"REVISION", "PUBLISH-VERSION", "RESULT", "AGE", "CHANGES", "MESSAGE"}}
-	for _, r := range releases {
+	for _, r := range revisions {
 		number := strconv.FormatInt(r.Number, 10)
 		if r.Current {
 			number += " (current)"

@@ -31,7 +31,7 @@ func (c *cluster) takesMember(cmd *cobra.Command, run func(r *members.Registry, 
 	var systemNamespace string
 	systemNamespaceVar(cmd, &systemNamespace)
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-		c.hurry()
+		c.useShortTimeout()
 		if registry, err := c.registry(cmd, systemNamespace); err == nil && len(args) == 0 {
 			names = registry.Names(cmd.Context())
 		}
@@ -117,6 +117,6 @@ controller forgets them. That also works once the cluster's Secret is gone, and 
 		}
 		warn(cmd, "objects of these Applications are left there: %s", strings.Join(left.Applications, ", "))
 		note(cmd, "to see them: kubectl get configmap -n %s -o yaml %s", registry.Namespace, strings.Join(left.Records, " "))
-		return printOutcome(cmd, name, members.GivenUp)
+		return printOutcome(cmd, name, members.Abandoned)
 	})
 }

@@ -15,7 +15,7 @@ type joinOptions struct {
 	systemNamespace, context string
 	labels                   []string
 	overrides                members.Overrides
-	joining                  members.Joining
+	joining                  members.JoinRequest
 }
 
 func newJoinCommand(cluster *cluster) *cobra.Command {
@@ -30,7 +30,7 @@ func newJoinCommand(cluster *cluster) *cobra.Command {
 
   # New credentials; the labels stay
   mizzen cluster join eu.kubeconfig --name eu --replace`,
-		Long: `The address and the token or client certificate are copied into a Secret on the control plane, which --kubeconfig
+		Long: `The address and the token or client certificate are copied into a Secret in the hub cluster, which --kubeconfig
 and --context choose as usual. Exec plugins and auth providers are neither run nor stored: use --token-file with those.`,
 		Args: needsArguments(1, 1, "name the member's kubeconfig file, or - for standard input"),
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0]) },

@@ -78,7 +78,7 @@ func (o *preflightOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	if len(apps) == 0 && (o.cluster.overrides.Context.Namespace != "" || o.selector != "") {
-		return errors.New("no Application matches --namespace and --selector, so there is nothing to check") // a slip must not pass for "same"
+		return errors.New("no Application matches --namespace and --selector, so there is nothing to check") // a typo must not be reported as "no change"
 	}
 	controllers, rules, err := preflight.CheckControllers(cmd.Context(), reader, named)
 	if err != nil {
@@ -92,7 +92,7 @@ func (o *preflightOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer stop()
-	forecaster, offline, err := o.cluster.forecaster(cmd.Context(), forecastParts{
+	differ, offline, err := o.cluster.newDiffer(cmd.Context(), diffInputs{
 		systemNamespace: rules.SystemNamespace, definitions: inspect.Remembering(reader), evaluator: evaluators, charts: evaluators,
 		rendering: rules.Rendering, applying: rules.Applying, reach: rules.Reach, evaluating: rules.Evaluating, noPackages: !rules.Packages,
 		chartLimits: helm.Limits{Download: chartDownloadTimeout, ArchiveBytes: rules.Limits.HTTPReplyBytes, DecompressedBytes: rules.Limits.DecompressedBytes},
@@ -100,13 +100,13 @@ func (o *preflightOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	forecaster.Gates = rules.Gates
-	forecaster.Inspector.MaxRecordBytes = rules.Limits.DecompressedBytes
-	forecaster.Inspector.KeySecret = rules.KeySecret
+	differ.Gates = rules.Gates
+	differ.Inspector.MaxRecordBytes = rules.Limits.DecompressedBytes
+	differ.Inspector.KeySecret = rules.KeySecret
 	if !o.downloadCharts {
-		forecaster.Renderer = render.New(offline, rules.Rendering)
+		differ.Renderer = render.New(offline, rules.Rendering)
 	}
-	checker := &preflight.Checker{Client: reader, Forecaster: forecaster, Evaluator: offline, Rules: rules}
+	checker := &preflight.Checker{Client: reader, Forecaster: differ, Evaluator: offline, Rules: rules}
 	report := preflight.Report{Controllers: controllers, Cluster: checker.Cluster(cmd.Context()), Applications: checker.Applications(cmd.Context(), apps)}
 	if err := cmd.Context().Err(); err != nil {
 		return err
@@ -120,12 +120,12 @@ func (o *preflightOptions) conclude(cmd *cobra.Command, report preflight.Report)
 	} else {
 		err = printData(out, o.output, report)
 	}
-	switch verdict := report.Verdict(); {
+	switch result := report.Verdict(); {
 	case err != nil:
 		return err
-	case verdict == preflight.Blocked:
+	case result == preflight.Blocked:
 		return exitError{exitBlocked, errors.New("something would stop working; see the blockers")}
-	case verdict != preflight.Same:
+	case result != preflight.Same:
 		return exitError{exitDifferent, errReported}
 	}
 	return nil

@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// readOnly lets through only reads and dry runs. A command that promises to write nothing shares code with the
-// controller, and the promise must not rest on every later change to that.
+// readOnly lets through only reads and dry runs. Commands that promise to write nothing share code with the controller, and the
+// promise must hold however that code changes.
 type readOnly struct{ next http.RoundTripper }
 
 // RoundTrip implements http.RoundTripper.

@@ -46,7 +46,7 @@ each with its file and line. If there is an error, no object is printed.`,
 	o.definitions.addTo(cmd)
 	outputVar(cmd, &o.output, formatYAML, formatJSON, formatName)
 	cmd.Flags().StringVar(&o.kubeVersion, "kube-version", baseversion.DefaultKubeBinaryVersion, "The version that templates see in context.clusterVersion.")
-	cmd.Flags().BoolVar(&o.members, "members", false, "Read the member clusters' labels and versions from the control plane, to follow every topology.")
+	cmd.Flags().BoolVar(&o.members, "members", false, "Read the member clusters' labels and versions from the hub cluster, to follow every topology.")
 	cmd.Flags().BoolVar(&o.strict, "warnings-as-errors", false, "Fail if there is a warning.")
 	return cmd
 }
@@ -93,7 +93,7 @@ func (o *renderOptions) run(cmd *cobra.Command) error {
 	return printObjects(cmd.OutOrStdout(), o.output, groups)
 }
 
-// addMembers asks only the control plane, so a member that is down makes no difference.
+// addMembers asks only the hub cluster, so a member that is down makes no difference.
 func (o *renderOptions) addMembers(cmd *cobra.Command, previewer *preview.Previewer) error {
 	registry, err := o.cluster.registry(cmd, o.definitions.systemNamespace)
 	if err != nil {

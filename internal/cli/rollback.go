@@ -37,8 +37,8 @@ func newRollbackCommand(cluster *cluster) *cobra.Command {
 	cmd.Flags().Int64Var(&o.number, "to-revision", 0, "The number of the revision. 0 means the last that succeeded, other than the present one.")
 	complete(cmd, "to-revision", cluster.completeFrom(func(ctx context.Context, app *v1beta1.Application) (numbers []cobra.Completion) {
 		if reader, err := cluster.client(); err == nil {
-			releases, _ := (&inspect.Inspector{Reader: reader}).History(ctx, app) // a prompt has no place for an error
-			for _, r := range releases {
+			revisions, _ := (&inspect.Inspector{Reader: reader}).History(ctx, app) // a prompt has no place for an error
+			for _, r := range revisions {
 				numbers = append(numbers, cobra.CompletionWithDesc(strconv.FormatInt(r.Number, 10), string(r.Result)))
 			}
 		}

@@ -91,7 +91,7 @@ func NewCommand() *cobra.Command {
 	root.SetHelpTemplate(helpTemplate)
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "{{if .HasExample}}", "{{if false}}", 1))
 	root.SetFlagErrorFunc(usageError)
-	addSignposts(root)
+	addHints(root)
 	cluster := newCluster(root)
 	root.AddCommand(
 		newRenderCommand(cluster), newShowCommand(cluster), newConvertCommand(cluster), newVersionCommand(),

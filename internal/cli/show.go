@@ -140,7 +140,7 @@ func (o *showOptions) find(cmd *cobra.Command, w *workspace, namespace, typ stri
 			found = append(found, definition)
 		case !isUnknown:
 			return nil, err
-		case unknown.OnlyThePin:
+		case unknown.DefinitionExists:
 			near = err
 		}
 	}
@@ -187,7 +187,7 @@ func (o *showOptions) completeTypes(cmd *cobra.Command, args []string, prefix st
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	o.cluster.hurry()
+	o.cluster.useShortTimeout()
 	w, namespace, err := o.load(cmd)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp

@@ -28,8 +28,8 @@ type statusOptions struct {
 	watch, wait     bool
 	timeout         time.Duration
 
-	// shown is the last status printed, and told the last line of progress.
-	shown, told string
+	// shown is the last status that was printed, and lastProgress the last line of progress.
+	shown, lastProgress string
 }
 
 func newStatusCommand(cluster *cluster) *cobra.Command {
@@ -58,8 +58,8 @@ func (o *statusOptions) run(cmd *cobra.Command, t target) error {
 	if cmd.Flags().Changed("timeout") && !o.wait || o.timeout < 0 {
 		return usageError(cmd, errors.New("--timeout needs --wait, and cannot be negative"))
 	}
-	// The first look is outside the time limit, so that there is always something to report.
-	app, status, err := o.look(cmd.Context(), t)
+	// The first read is outside the time limit, so that there is always a status to report.
+	app, status, err := o.read(cmd.Context(), t)
 	if err != nil {
 		return err
 	}
@@ -78,11 +78,13 @@ func (o *statusOptions) run(cmd *cobra.Command, t target) error {
 		if status.State != inspect.Invalid {
 			lastValid = time.Now()
 		}
-		if o.wait && (status.State == inspect.Ready || status.State.IsHopeless() && (status.State != inspect.Invalid || time.Since(lastValid) > invalidGrace)) {
+		mayBecomeValid := status.State == inspect.Invalid && time.Since(lastValid) <= invalidGrace
+		hasEnded := status.State == inspect.Ready || status.State.IsHopeless() && !mayBecomeValid
+		if o.wait && hasEnded {
 			break
 		}
 		t.awaitChange(ctx, app)
-		nextApp, next, err := o.look(ctx, t)
+		nextApp, next, err := o.read(ctx, t)
 		switch _, absent := errors.AsType[absentError](err); {
 		case ctx.Err() != nil:
 		case absent || err == nil && nextApp.UID != app.UID:
@@ -96,7 +98,7 @@ func (o *statusOptions) run(cmd *cobra.Command, t target) error {
 	return o.conclude(cmd, status)
 }
 
-func (o *statusOptions) look(ctx context.Context, t target) (*v1beta1.Application, *inspect.Status, error) {
+func (o *statusOptions) read(ctx context.Context, t target) (*v1beta1.Application, *inspect.Status, error) {
 	app, err := t.get(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -108,13 +110,14 @@ func (o *statusOptions) look(ctx context.Context, t target) (*v1beta1.Applicatio
 	return app, inspector.Status(ctx, app), nil
 }
 
-// progress shows the whole status under --watch. Otherwise standard output is kept for the last one.
+// progress prints the whole status under --watch. Otherwise it prints one line to standard error, and leaves standard output
+// for the final status.
 func (o *statusOptions) progress(cmd *cobra.Command, status *inspect.Status) error {
 	if o.watch {
 		return o.show(cmd, status)
 	}
-	if line := tree.OneLine(fmt.Sprintf("%s: %s", status.State, status.Cause)); line != o.told && status.State != inspect.Ready && !status.State.IsHopeless() {
-		o.told = line
+	if line := tree.OneLine(fmt.Sprintf("%s: %s", status.State, status.Cause)); line != o.lastProgress && status.State != inspect.Ready && !status.State.IsHopeless() {
+		o.lastProgress = line
 		fmt.Fprintln(cmd.ErrOrStderr(), line)
 	}
 	return nil

@@ -71,15 +71,15 @@ func (t target) get(ctx context.Context) (*v1beta1.Application, error) {
 	app := &v1beta1.Application{}
 	switch err := t.client.Get(ctx, t.key, app); {
 	case apierrors.IsNotFound(err):
-		return nil, absentError{fmt.Sprintf("there is no Application %q in namespace %s%s", t.key.Name, t.key.Namespace, report.Suggestion(t.key.Name, t.neighbours(ctx)))}
+		return nil, absentError{fmt.Sprintf("there is no Application %q in namespace %s%s", t.key.Name, t.key.Namespace, report.Suggestion(t.key.Name, t.applicationNames(ctx)))}
 	case err != nil:
 		return nil, explainMissingAPI(err)
 	}
 	return app, nil
 }
 
-// neighbours names the Applications of the namespace. They are only for hints, so an error gives none.
-func (t target) neighbours(ctx context.Context) (names []string) {
+// applicationNames lists the Applications of the namespace. The names are only for hints, so an error gives none.
+func (t target) applicationNames(ctx context.Context) (names []string) {
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(v1beta1.GroupVersion.WithKind("ApplicationList"))
 	if t.client.List(ctx, list, client.InNamespace(t.key.Namespace)) == nil {
@@ -98,9 +98,9 @@ func explainMissingAPI(err error) error {
 }
 
 func (c *cluster) completeApplications(cmd *cobra.Command, args []string, prefix string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-	c.hurry()
+	c.useShortTimeout()
 	if t, err := c.target(""); err == nil && len(args) == 0 {
-		for _, name := range t.neighbours(cmd.Context()) {
+		for _, name := range t.applicationNames(cmd.Context()) {
 			if strings.HasPrefix(name, prefix) {
 				names = append(names, name)
 			}
@@ -112,7 +112,7 @@ func (c *cluster) completeApplications(cmd *cobra.Command, args []string, prefix
 // completeFrom completes a flag from the Application that the command line names.
 func (c *cluster) completeFrom(values func(context.Context, *v1beta1.Application) []cobra.Completion) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		c.hurry()
+		c.useShortTimeout()
 		if len(args) > 0 {
 			if t, err := c.target(args[0]); err == nil {
 				if app, err := t.get(cmd.Context()); err == nil {
@@ -124,7 +124,7 @@ func (c *cluster) completeFrom(values func(context.Context, *v1beta1.Application
 	}
 }
 
-// inspector reads each definition once, so a command that runs for long takes a new one for each look.
+// inspector reads each definition only once, so a long-running command takes a new one for each poll.
 func (c *cluster) inspector(systemNamespace string) (*inspect.Inspector, error) {
 	reader, err := c.client()
 	if err != nil {

@@ -10,13 +10,15 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
 
-// The time between two looks at an Application. The longest covers what no event of its own tells of, and a user who may not watch.
+// The time between two reads of an Application. The longest catches changes that cause no event on the Application, and serves
+// users who may not watch.
 const (
 	shortestPause = 200 * time.Millisecond
 	longestPause  = 4 * time.Second
 )
 
-// awaitChange returns when it is worth looking again. It keeps no watch between calls, so none can break or fall behind.
+// awaitChange returns when the Application should be read again. It keeps no watch between calls, so none can break or fall
+// behind.
 func (t target) awaitChange(ctx context.Context, seen *v1beta1.Application) {
 	ctx, cancel := context.WithTimeout(ctx, longestPause)
 	defer cancel()

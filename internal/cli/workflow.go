@@ -28,8 +28,8 @@ var conflictBackoff = wait.Backoff{Steps: 20, Duration: 10 * time.Millisecond, F
 // errSuperseded keeps an edit from going to a run that the controller is about to replace, and so from being lost.
 var errSuperseded = errors.New("status is not of the run that comes next")
 
-// steering is one edit of a run.
-type steering struct {
+// workflowAction is one subcommand of mizzen workflow: an edit of the run in status.
+type workflowAction struct {
 	verb, done, short, example string
 	// stepUsage is empty if there is no --step.
 	stepUsage string
@@ -37,7 +37,7 @@ type steering struct {
 	edit func(ctx context.Context, t target, app *v1beta1.Application, step string) (remark string, err error)
 }
 
-var steerings = []steering{
+var workflowActions = []workflowAction{
 	{
 		verb: "suspend", done: "suspended", short: "Hold an Application's workflow until it is resumed",
 		example: "  mizzen workflow suspend shop", stepUsage: "Mark only this step as suspended.",
@@ -70,11 +70,11 @@ func newWorkflowCommand(cluster *cluster) *cobra.Command {
 		Use:     "workflow",
 		Short:   "Suspend, resume, terminate or restart an Application's workflow",
 		Example: "  mizzen workflow resume shop && mizzen status shop --wait",
-		// Without these, a misspelt verb would print the help and pass for a success.
+		// Without these, a misspelt verb would print the help and exit with 0.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	for _, s := range steerings {
+	for _, s := range workflowActions {
 		var step string
 		cmd := cluster.takesApplication(&cobra.Command{Use: s.verb + " APP", Short: s.short, Example: s.example}, func(cmd *cobra.Command, t target) error {
 			if step == "" && cmd.Flags().Changed("step") {
@@ -93,13 +93,13 @@ func newWorkflowCommand(cluster *cluster) *cobra.Command {
 	return parent
 }
 
-// run edits the version that it read, and starts again if anyone else has written meanwhile.
-func (s steering) run(cmd *cobra.Command, t target, step string) error {
+// run edits the version that it read, and starts again if someone else has written in the meantime.
+func (s workflowAction) run(cmd *cobra.Command, t target, step string) error {
 	var first *v1beta1.Application
 	var remark string
 	outcome := s.done
-	mayPass := func(err error) bool { return apierrors.IsConflict(err) || errors.Is(err, errSuperseded) }
-	err := retry.OnError(conflictBackoff, mayPass, func() error {
+	isTransient := func(err error) bool { return apierrors.IsConflict(err) || errors.Is(err, errSuperseded) }
+	err := retry.OnError(conflictBackoff, isTransient, func() error {
 		app, err := t.get(cmd.Context())
 		if err != nil {
 			return err

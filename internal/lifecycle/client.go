@@ -32,7 +32,7 @@ const (
 	maxTimeout       = 30
 )
 
-// server is the way to one extension. It has a transport of its own.
+// server is the client of one extension. It has a transport of its own.
 type server struct {
 	base string
 	http *http.Client
@@ -69,7 +69,7 @@ func newServer(object *extensions.RuntimeExtension, secrets client.Reader) (*ser
 	return &server{base: baseURL(config), http: &http.Client{Transport: transport, CheckRedirect: external.RefuseRedirects}}, nil
 }
 
-// post returns an error for what the failure policy Ignore forgives, and for nothing else.
+// post fails only if the call got no proper answer, which are the failures that the failure policy Ignore covers.
 func post[Request, Response any](ctx context.Context, s *server, path string, seconds int32, request Request, response *Response) error {
 	body, err := json.Marshal(request)
 	if err != nil {
@@ -84,7 +84,7 @@ func post[Request, Response any](ctx context.Context, s *server, path string, se
 	call.Header.Set("Content-Type", "application/json")
 	answer, err := s.http.Do(call)
 	if err != nil {
-		return steadyCause(err, seconds)
+		return stableCause(err, seconds)
 	}
 	defer answer.Body.Close()
 	if answer.StatusCode != http.StatusOK {
@@ -92,7 +92,7 @@ func post[Request, Response any](ctx context.Context, s *server, path string, se
 	}
 	body, err = io.ReadAll(io.LimitReader(answer.Body, maxResponseBytes+1))
 	if err != nil {
-		return steadyCause(err, seconds)
+		return stableCause(err, seconds)
 	}
 	if len(body) > maxResponseBytes {
 		return fmt.Errorf("its answer is over %d MiB", maxResponseBytes>>20)
@@ -103,8 +103,8 @@ func post[Request, Response any](ctx context.Context, s *server, path string, se
 	return nil
 }
 
-// steadyCause leaves out the local port, which would change status at every try.
-func steadyCause(err error, seconds int32) error {
+// stableCause leaves out the local port, which would change status at every try.
+func stableCause(err error, seconds int32) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("it did not answer within %d s", seconds)
 	}

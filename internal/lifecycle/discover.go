@@ -80,15 +80,15 @@ func askForHandlers(ctx context.Context, secrets client.Reader, object *extensio
 	if refusal := refusalIn(response.Response); refusal != "" {
 		return errors.New(refusal)
 	}
-	handlers, skipped, err := sortOut(object.Name, response.Handlers)
+	handlers, skipped, err := parseHandlers(object.Name, response.Handlers)
 	if err == nil {
 		object.Status.HandlersKnown, object.Status.Handlers, object.Status.Skipped = true, handlers, skipped
 	}
 	return err
 }
 
-// sortOut orders the handlers by name, since servers list them in any order.
-func sortOut(extension string, offered []hooks.Handler) (handlers []extensions.ExtensionHandler, skipped []string, err error) {
+// parseHandlers validates the offered handlers, and sorts them by name, since servers list them in any order.
+func parseHandlers(extension string, offered []hooks.Handler) (handlers []extensions.ExtensionHandler, skipped []string, err error) {
 	names := sets.New[string]()
 	for _, h := range slices.SortedFunc(slices.Values(offered), func(a, b hooks.Handler) int { return cmp.Compare(a.Name, b.Name) }) {
 		policy := cmp.Or(h.FailurePolicy, hooks.Fail)

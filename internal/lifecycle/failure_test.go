@@ -11,14 +11,14 @@ import (
 	"mizzen.dev/mizzen/internal/lifecycle"
 )
 
-func TestOnlyTheAbsenceOfAnErrorIsAPass(t *testing.T) {
+func TestOnlyTheAbsenceOfAnErrorIsASuccess(t *testing.T) {
 	rejected := &lifecycle.Error{Reason: v1beta1.ReasonRejected, Handler: "policy", Message: "no"}
 	for name, tc := range map[string]struct {
 		err  error
 		want *lifecycle.Error
 	}{
-		"no error passes":                    {},
-		"a verdict is kept, even if wrapped": {err: fmt.Errorf("calling: %w", rejected), want: rejected},
+		"no error passes":                      {},
+		"a rejection is kept, even if wrapped": {err: fmt.Errorf("calling: %w", rejected), want: rejected},
 		"any other error is retried": {
 			err: context.Canceled, want: &lifecycle.Error{Reason: v1beta1.ReasonExtensionUnavailable, Message: "the call could not be made: context canceled"},
 		},

@@ -29,7 +29,8 @@ type Registry struct {
 
 	mu     sync.Mutex
 	byName map[string]*registered
-	// untried has the extensions whose status is from before this process, and is about to be renewed.
+	// untried has the extensions whose status was written before this process started, and that it has not tried to discover
+	// yet.
 	untried sets.Set[types.UID]
 }
 
@@ -69,12 +70,12 @@ func (r *Registry) Follow(ctx context.Context, informers cache.Cache) error {
 	return err
 }
 
-// Expect holds the Applications of an extension until it is given to Tried.
+// Expect makes the Applications of an extension wait until Tried is called for it.
 func (r *Registry) Expect(object *extensions.RuntimeExtension) {
 	r.change(func() { r.untried.Insert(object.UID) })
 }
 
-// Tried takes the object as it is stored after a discovery, which the cache may not have heard of.
+// Tried takes the object as it was stored after a discovery. The cache may not have that version yet.
 func (r *Registry) Tried(object *extensions.RuntimeExtension) {
 	r.change(func() {
 		if known := r.byName[object.Name]; known != nil && known.UID == object.UID {
@@ -121,7 +122,9 @@ func (r *Registry) Select(ctx context.Context, app metav1.Object, namespaceLabel
 	var selection Selection
 	for _, e := range r.all() {
 		namespaces, applications, invalid := selectorsOf(e.RuntimeExtension)
-		if service := e.Spec.ClientConfig.Service; service != nil && service.Namespace == app.GetNamespace() || !applications.Matches(labels.Set(app.GetLabels())) {
+		service := e.Spec.ClientConfig.Service
+		inServersNamespace := service != nil && service.Namespace == app.GetNamespace()
+		if inServersNamespace || !applications.Matches(labels.Set(app.GetLabels())) {
 			continue
 		}
 		if !namespaces.Empty() {
@@ -152,7 +155,7 @@ func (r *Registry) all() (all []registered) {
 	return all
 }
 
-// selectorsOf gives all for a selector that is not valid, so that a mistake lets nothing slip past.
+// selectorsOf matches everything in place of a selector that is not valid, so that a mistake lets no Application skip a hook.
 func selectorsOf(object *extensions.RuntimeExtension) (namespaces, applications labels.Selector, err error) {
 	parse := func(field string, selector *metav1.LabelSelector) labels.Selector {
 		parsed, invalid := metav1.LabelSelectorAsSelector(cmp.Or(selector, &metav1.LabelSelector{}))

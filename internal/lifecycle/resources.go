@@ -27,15 +27,9 @@ type Resources struct {
 
 // Mutate calls MutateResources, and changes the objects.
 func (s Selection) Mutate(ctx context.Context, common hooks.Request, r Resources) error {
-	return round(ctx, s, hooks.MutateResources, common, r.request, func(e *registered, handler string, response answer) error {
+	return callHandlers(ctx, s, hooks.MutateResources, common, r.request, func(e *registered, handler string, response answer) error {
 		for _, patch := range response.Items {
-			i, err := strconv.Atoi(patch.UID)
-			if err != nil || i < 0 || i >= len(r.Objects) {
-				err = fmt.Errorf("no item has the uid %q", patch.UID)
-			} else if err = applyPatch(r.Objects[i], patch, e.Spec.SendSecretData); err != nil {
-				err = fmt.Errorf("%s: %w", live.RefOf(r.Objects[i]), err)
-			}
-			if err != nil {
+			if err := r.patchItem(patch, e.Spec.SendSecretData); err != nil {
 				return &Error{Reason: v1beta1.ReasonRejected, Handler: handler, Message: cut("its patch cannot be used: " + err.Error())}
 			}
 		}
@@ -43,23 +37,34 @@ func (s Selection) Mutate(ctx context.Context, common hooks.Request, r Resources
 	})
 }
 
+func (r Resources) patchItem(patch hooks.Patch, withSecretData bool) error {
+	i, err := strconv.Atoi(patch.UID)
+	if err != nil || i < 0 || i >= len(r.Objects) {
+		return fmt.Errorf("no item has the uid %q", patch.UID)
+	}
+	if err := applyPatch(r.Objects[i], patch, withSecretData); err != nil {
+		return fmt.Errorf("%s: %w", live.RefOf(r.Objects[i]), err)
+	}
+	return nil
+}
+
 // Validate calls ValidateResources.
 func (s Selection) Validate(ctx context.Context, common hooks.Request, r Resources) error {
-	return round(ctx, s, hooks.ValidateResources, common, r.request, takeNothing)
+	return callHandlers(ctx, s, hooks.ValidateResources, common, r.request, takeNothing)
 }
 
 func (r Resources) request(e *registered, common hooks.Request) hooks.MutateResourcesRequest {
 	request := hooks.MutateResourcesRequest{Request: common, Cluster: r.Cluster, Component: r.Component}
 	for i, object := range r.Objects {
-		request.Items = append(request.Items, hooks.Item{UID: strconv.Itoa(i), Object: runtime.RawExtension{Object: shown(object, e.Spec.SendSecretData)}})
+		request.Items = append(request.Items, hooks.Item{UID: strconv.Itoa(i), Object: runtime.RawExtension{Object: redacted(object, e.Spec.SendSecretData)}})
 	}
 	return request
 }
 
 var secretFields = []string{"data", "stringData"}
 
-// shown is an object as an extension sees it.
-func shown(object *unstructured.Unstructured, withSecretData bool) *unstructured.Unstructured {
+// redacted returns an object as an extension sees it: a Secret's values are blank, unless withSecretData is set.
+func redacted(object *unstructured.Unstructured, withSecretData bool) *unstructured.Unstructured {
 	if withSecretData || !live.RefOf(object).IsSecret() {
 		return object
 	}
@@ -76,7 +81,7 @@ func shown(object *unstructured.Unstructured, withSecretData bool) *unstructured
 
 // applyPatch patches what the extension has seen, so that no patch can copy a hidden value to where it would be shown.
 func applyPatch(object *unstructured.Unstructured, patch hooks.Patch, withSecretData bool) error {
-	seen := shown(object, withSecretData)
+	seen := redacted(object, withSecretData)
 	text, err := json.Marshal(seen.Object)
 	if err == nil {
 		text, err = patched(text, patch)

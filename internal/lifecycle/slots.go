@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// slotPatience is how long an extension may leave all its calls unanswered before no more wait for it.
-const slotPatience = time.Second
+// slotTimeout is how long all of an extension's calls may be stuck before further calls stop waiting for a slot.
+const slotTimeout = time.Second
 
 // slots keep an extension that hangs from holding every worker.
 type slots struct {
@@ -30,7 +30,7 @@ func (s *slots) take(ctx context.Context) bool {
 	default:
 		select {
 		case s.taken <- struct{}{}:
-		case <-time.After(slotPatience - time.Since(*s.moved.Load())):
+		case <-time.After(slotTimeout - time.Since(*s.moved.Load())):
 			return false
 		case <-ctx.Done():
 			return false

@@ -13,8 +13,9 @@ import (
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 )
 
-// MaxWitnesses bounds spec.wantedBy. One that still wants the operator is proof enough.
-const MaxWitnesses = 32
+// MaxWantedBy bounds spec.wantedBy. The list need not be complete, since one Application that wants the operator is enough to
+// keep it.
+const MaxWantedBy = 32
 
 // NewInstallation returns one that has yet to be created.
 func NewInstallation(registration, cluster string) *extensions.OperatorInstallation {
@@ -29,22 +30,22 @@ func NewInstallation(registration, cluster string) *extensions.OperatorInstallat
 // The installation is read from the server, and must be wanted as well as healthy. Its removal begins with a write that is
 // conditional on the same object, so an operator that is let through here is not on its way out.
 func (r Records) Demand(ctx context.Context, app client.Object, registration *extensions.OperatorRegistration, cluster string) (waiting string, err error) {
-	installation, witness := NewInstallation(registration.Name, cluster), client.ObjectKeyFromObject(app).String()
+	installation, appName := NewInstallation(registration.Name, cluster), client.ObjectKeyFromObject(app).String()
 	err = r.Reader.Get(ctx, client.ObjectKeyFromObject(installation), installation)
 	switch spec := &installation.Spec; {
 	case apierrors.IsNotFound(err) && registration.DeletionTimestamp != nil:
 		return "", nil
 	case apierrors.IsNotFound(err):
-		spec.WantedBy = []string{witness}
+		spec.WantedBy = []string{appName}
 		err = r.Writer.Create(ctx, installation)
 	case err != nil:
 	case installation.Is(extensions.ConditionWanted, metav1.ConditionTrue) && installation.Is(extensions.ConditionHealthy, metav1.ConditionTrue):
 		return "", nil
-	case !slices.Contains(spec.WantedBy, witness) && len(spec.WantedBy) < MaxWitnesses:
-		spec.WantedBy = append(spec.WantedBy, witness)
+	case !slices.Contains(spec.WantedBy, appName) && len(spec.WantedBy) < MaxWantedBy:
+		spec.WantedBy = append(spec.WantedBy, appName)
 		err = r.Writer.Update(ctx, installation)
 	}
-	// Whoever has come first has changed the installation, which wakes the Application.
+	// After a conflict, someone else has changed the installation, and that event requeues the Application.
 	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
 		return "", fmt.Errorf("asking for operator %s: %w", registration.Name, err)
 	}

@@ -12,13 +12,14 @@ import (
 	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
-// Saved state has copies of Secrets, and is stored in the Application's namespace. It is encrypted unless its object is there too.
+// isElsewhere reports whether an object is outside the Application's own cluster and namespace. Its saved state has copies of
+// Secrets and is stored in the Application's namespace, so that state must be encrypted.
 
 func (s *State) isElsewhere(cluster string, object extensions.StateObject) bool {
 	return live.ClusterName(cluster) != "" || object.Namespace != s.stored.Namespace
 }
 
-// subject has no cluster, since a move hands the source's entry to the target.
+// subject is what a ciphertext is bound to. It leaves out the cluster, since a move hands the source's entry to the target.
 func (s *State) subject(object extensions.StateObject) []string {
 	return []string{secretType, s.stored.Namespace, s.stored.Name, object.Group, object.Kind, object.Namespace, object.Name}
 }
@@ -34,7 +35,8 @@ func (s *State) payloadIn(ctx context.Context, secret *corev1.Secret, object ext
 	return unpack(packed)
 }
 
-// EncryptOld saves again, encrypted, what an earlier release has stored in plain. That counts once it is committed.
+// EncryptOld saves again, encrypted, what an earlier version of Mizzen has stored in plain. The change takes effect with
+// Commit.
 func (s *State) EncryptOld(ctx context.Context) error {
 	var errs []error
 	for _, entry := range slices.Clone(s.Entries) {

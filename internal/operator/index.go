@@ -101,7 +101,8 @@ func (rs Registrations) Refusal(r *extensions.OperatorRegistration) *external.Er
 	for i := 0; i < len(rs) && rs[i].Name != r.Name; i++ {
 		for _, ours := range r.Spec.Resources {
 			if slices.ContainsFunc(rs[i].Spec.Resources, func(theirs extensions.RegisteredResource) bool {
-				return ours.GroupKind() == theirs.GroupKind() && (ours.Type == theirs.Type || ours.Type == "" || theirs.Type == "" || ours.TypePath != theirs.TypePath)
+				areDistinctTypes := ours.Type != "" && theirs.Type != "" && ours.Type != theirs.Type && ours.TypePath == theirs.TypePath
+				return ours.GroupKind() == theirs.GroupKind() && !areDistinctTypes
 			}) {
 				return external.Invalid(extensions.ReasonConflict, "%s is registered by %s already", &ours, rs[i].Name)
 			}
@@ -149,10 +150,10 @@ func valueAt(object *unstructured.Unstructured, path string) any {
 	return value
 }
 
-// ClusterName spells the control plane as the kinds of this package do.
+// ClusterName spells the hub cluster as the kinds of this package do.
 func ClusterName(name string) string { return cmp.Or(name, oam.LocalCluster) }
 
-// SelectedClusters returns those that a registration is for, among the control plane and the members.
+// SelectedClusters returns those that a registration is for, among the hub cluster and the members.
 func SelectedClusters(r *extensions.OperatorRegistration, fleet *cluster.Fleet) (names []string, err error) {
 	selector, err := metav1.LabelSelectorAsSelector(cmp.Or(r.Spec.ClusterSelector, &metav1.LabelSelector{}))
 	if err != nil {

@@ -81,8 +81,8 @@ func Fields(object *unstructured.Unstructured, spec *extensions.StateSpec) Paylo
 	return Payload{State: filled(spec.Path), Resources: filled(spec.ResourcesPath)}
 }
 
-// IsChangingHands reports whether an object's operator has been asked to let go of it, or to take it up.
-func IsChangingHands(object *unstructured.Unstructured, spec *extensions.StateSpec) bool {
+// IsMigrating reports whether an object's operator has been asked to hand it over, or to restore it.
+func IsMigrating(object *unstructured.Unstructured, spec *extensions.StateSpec) bool {
 	return slices.Contains([]string{operationMigrate, operationWait, operationRestore}, object.GetAnnotations()[spec.Handshake.Annotation()])
 }
 
@@ -94,7 +94,7 @@ func Capture(ctx context.Context, clusters *objcache.Cluster, ref live.Ref, obje
 		return payload, err
 	}
 	for _, reference := range references {
-		found, err := Read(ctx, clusters, besides(ref, reference.Kind, reference.Name))
+		found, err := Read(ctx, clusters, sibling(ref, reference.Kind, reference.Name))
 		if err != nil {
 			return payload, err
 		}
@@ -143,8 +143,8 @@ func isSaved(apiVersion, kind string) bool {
 	return apiVersion == "v1" && (kind == "Secret" || kind == "ConfigMap")
 }
 
-// besides names a Secret or ConfigMap in an object's cluster and namespace.
-func besides(ref live.Ref, kind, name string) live.Ref {
+// sibling names a Secret or ConfigMap in an object's cluster and namespace.
+func sibling(ref live.Ref, kind, name string) live.Ref {
 	ref.GroupKind, ref.Version, ref.Name = schema.GroupKind{Kind: kind}, "v1", name
 	return ref
 }

@@ -18,8 +18,8 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 )
 
-// Receive is the second half of a move. It comes between the record of an object and its first apply, and says what that
-// must still wait for. isTracked reports whether the Application delivers an object itself.
+// Receive is the second half of a move. Call it after an object is recorded in its tracker and before it is first applied; it
+// returns what the apply must still wait for. isTracked reports whether the Application delivers an object itself.
 func (m Mover) Receive(ctx context.Context, ref live.Ref, manifest *unstructured.Unstructured, isTracked func(live.Key) bool) (waiting string, err error) {
 	cluster, spec, move := ClusterName(ref.Cluster), m.Registrations.StateOf(manifest), m.Move(ObjectOf(ref.Key))
 	if !m.IsInTransit(cluster, ObjectOf(ref.Key)) {
@@ -27,14 +27,14 @@ func (m Mover) Receive(ctx context.Context, ref live.Ref, manifest *unstructured
 	}
 	switch {
 	case move.To == cluster && move.Phase == extensions.MoveMigrating:
-		return "", refused("%s has not been released on cluster %s; a move-state step must succeed before it is delivered here", move.StateObject, move.From)
+		return "", refused("%s has not been handed over on cluster %s; a move-state step must succeed before it is delivered here", move.StateObject, move.From)
 	case move.To == cluster:
 	case move.Run == m.Run:
 		return "", refused("this run has moved %s away from cluster %s, and delivers it there too", move.StateObject, cluster)
 	case hasTarget(move):
 		return "", refused("%s has been handed to cluster %s; finish that move, and then bring it back with another", move.StateObject, move.To)
 	default:
-		move.To, move.Phase = cluster, extensions.MoveSaved // the move is called off, so its source takes the state up again
+		move.To, move.Phase = cluster, extensions.MoveSaved // the move is called off, so its source restores the state
 	}
 	if move.Phase == extensions.MoveSaved {
 		if err := m.enter(ctx, move, extensions.MovePreparing); err != nil {
@@ -43,7 +43,7 @@ func (m Mover) Receive(ctx context.Context, ref live.Ref, manifest *unstructured
 	}
 	key := spec.Handshake.Annotation()
 	if move.Phase == extensions.MovePreparing {
-		if err := m.furnish(ctx, ref, manifest, spec, isTracked); err != nil {
+		if err := m.prepareTarget(ctx, ref, manifest, spec, isTracked); err != nil {
 			return "", err
 		}
 		if key == "" {
@@ -64,7 +64,7 @@ func (m Mover) Receive(ctx context.Context, ref live.Ref, manifest *unstructured
 	case target.GetAnnotations()[key] != operationRestore:
 		return "", m.finish(ctx, move)
 	default:
-		waiting = lastTrouble(target)
+		waiting = lastError(target)
 	}
 	return fmt.Sprintf("waiting for the operator on cluster %s to restore %s%s", cluster, move.StateObject, waiting), err
 }
@@ -83,15 +83,16 @@ func (m Mover) finish(ctx context.Context, move *extensions.StateMove) error {
 	return m.enter(ctx, move, extensions.MoveDone)
 }
 
-// furnish restores the referenced objects and, with a handshake, a target that waits and has the status.
-func (m Mover) furnish(ctx context.Context, ref live.Ref, manifest *unstructured.Unstructured, spec *extensions.StateSpec, isTracked func(live.Key) bool) error {
+// prepareTarget restores the referenced objects. With a handshake it also creates the target, annotated to wait, and restores
+// its status.
+func (m Mover) prepareTarget(ctx context.Context, ref live.Ref, manifest *unstructured.Unstructured, spec *extensions.StateSpec, isTracked func(live.Key) bool) error {
 	move := m.Move(ObjectOf(ref.Key))
 	payload, err := m.Load(ctx, move.From, move.StateObject)
 	if err != nil {
 		return err
 	}
 	for _, saved := range payload.Objects {
-		if at := besides(ref, saved.GetKind(), saved.GetName()); !isTracked(at.Key) {
+		if at := sibling(ref, saved.GetKind(), saved.GetName()); !isTracked(at.Key) {
 			if err := m.restoreObject(ctx, at, saved, move.From == move.To); err != nil {
 				return err
 			}
@@ -141,7 +142,7 @@ func (m Mover) restoreObject(ctx context.Context, ref live.Ref, saved *unstructu
 	return nil
 }
 
-// createWaiting writes as every later apply will, so that those can remove fields.
+// createWaiting creates the target with the field manager of later applies, so that those can remove its fields.
 func (m Mover) createWaiting(ctx context.Context, ref live.Ref, manifest *unstructured.Unstructured, key string) (*unstructured.Unstructured, error) {
 	resource, err := m.Clusters.Resource(ref)
 	if err != nil {

@@ -76,8 +76,11 @@ func (s *State) Commit(ctx context.Context) (err error) {
 	s.DeepCopyInto(&next.Status)
 	if next.ResourceVersion != "" {
 		err = s.records.Writer.Update(ctx, next)
-	} else if err = s.records.Writer.Create(ctx, next); apierrors.IsAlreadyExists(err) {
-		err = apierrors.NewConflict(extensions.GroupVersion.WithResource("applicationstates").GroupResource(), next.Name, err)
+	} else {
+		err = s.records.Writer.Create(ctx, next)
+		if apierrors.IsAlreadyExists(err) {
+			err = apierrors.NewConflict(extensions.GroupVersion.WithResource("applicationstates").GroupResource(), next.Name, err)
+		}
 	}
 	switch {
 	case err == nil:
@@ -120,7 +123,7 @@ func (s *State) Move(object extensions.StateObject) *extensions.StateMove {
 	return nil
 }
 
-// IsInTransit reports whether an object is the source of a move, or a target that has not been taken up.
+// IsInTransit reports whether an object is the source of a move, or a target that has not been restored yet.
 func (s *State) IsInTransit(cluster string, object extensions.StateObject) bool {
 	move := s.Move(object)
 	if move != nil && move.To == cluster {
@@ -151,19 +154,20 @@ func (s *State) secretOf(ctx context.Context, entry *extensions.StateEntry) (*co
 	if err := s.records.Reader.Get(ctx, client.ObjectKey{Namespace: s.stored.Namespace, Name: entry.SecretRef}, secret); err != nil {
 		return nil, fmt.Errorf("reading the saved state of %s: %w", entry.StateObject, err)
 	}
-	if digestOf(secret) != entry.Digest || secret.Type != secretType || len(secret.OwnerReferences) == 0 || secret.OwnerReferences[0].UID != s.stored.OwnerReferences[0].UID {
+	isOwned := len(secret.OwnerReferences) > 0 && secret.OwnerReferences[0].UID == s.stored.OwnerReferences[0].UID
+	if !isOwned || digestOf(secret) != entry.Digest || secret.Type != secretType {
 		return nil, fmt.Errorf("the Secret %s is not this Application's saved state", secret.Name)
 	}
 	return secret, nil
 }
 
-// Differs reports whether a payload is other than what is saved. One that cannot be read is.
+// Differs reports whether a payload differs from what is saved. It is true if the saved one cannot be read.
 func (s *State) Differs(ctx context.Context, cluster string, object extensions.StateObject, payload Payload) bool {
 	saved, err := s.Load(ctx, cluster, object)
 	return err != nil || !bytes.Equal(saved.text(), payload.text())
 }
 
-// Save gives an object's entry a new Secret, or for an empty payload removes it. That counts once it is committed.
+// Save gives an object's entry a new Secret, or for an empty payload removes it. The change takes effect with Commit.
 func (s *State) Save(ctx context.Context, cluster string, object extensions.StateObject, payload Payload) error {
 	if payload.IsEmpty() {
 		s.Drop(cluster, object)

@@ -67,7 +67,7 @@ func (a *admitter) blockingApplications(ctx context.Context, target client.Objec
 	}
 	definitions := catalog.New(a.client, a.SystemNamespace)
 	err = definitions.VisitApplications(ctx, a.server, target.GetNamespace(), func(app *v1beta1.Application) (bool, error) {
-		// Deleting an Application takes no definition, and it may be what deletes this one.
+		// An Application that is being deleted needs no definition, and its deletion may be what deletes this one.
 		if app.DeletionTimestamp != nil {
 			return true, nil
 		}

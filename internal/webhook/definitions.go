@@ -126,7 +126,7 @@ func (a *admitter) inspect(ctx context.Context, template string, v *verdict) (*c
 	ctx, cancel := forEvaluation(ctx)
 	defer cancel()
 	answer, err := a.evaluator.Schema(ctx, cueeval.SchemaRequest{Template: cueeval.Template{Source: template}})
-	if limit, passed := errors.AsType[*cueeval.LimitError](err); passed {
+	if limit, exceeded := errors.AsType[*cueeval.LimitError](err); exceeded {
 		v.refuse(templatePath, "%v", limit)
 		return nil, nil
 	}

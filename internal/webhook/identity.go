@@ -40,7 +40,7 @@ func (id *Identity) annotations(user authenticationv1.UserInfo) map[string]strin
 
 func (a *admitter) stampIdentity(ctx context.Context, r applicationRequest, v *verdict) error {
 	app := r.object
-	// The garbage collector and others that only handle finalizers, owners and shards are not authors.
+	// Writers that change only finalizers, owners or shard keys, such as the garbage collector, do not become the author.
 	if !changesSpec(r) && sameButForShard(app.Labels, r.old.Labels) && sameButForShard(app.Annotations, r.old.Annotations) {
 		return nil
 	}

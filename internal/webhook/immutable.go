@@ -57,7 +57,7 @@ func (r *review) compare(ctx context.Context, template string, old, now *runtime
 		return nil
 	}
 	answer, err := r.evaluator.Schema(ctx, cueeval.SchemaRequest{Template: cueeval.Template{Source: template}})
-	if limit, passed := errors.AsType[*cueeval.LimitError](err); passed {
+	if limit, exceeded := errors.AsType[*cueeval.LimitError](err); exceeded {
 		answer.Problem = limit.Error() // Trying again would not help.
 	} else if err != nil {
 		return err

@@ -68,7 +68,9 @@ func (l laterValues) inputsOf(component v1beta1.Component) []v1alpha1.Input {
 		}
 	}
 	for _, o := range l.overrides {
-		if o.Name != "" && !o.names.MatchString(component.Name) || o.Name == "" && o.Type != "" && o.Type != component.Type {
+		isOtherName := o.Name != "" && !o.names.MatchString(component.Name)
+		isOtherType := o.Name == "" && o.Type != "" && o.Type != component.Type
+		if isOtherName || isOtherType {
 			continue
 		}
 		add("", o.Properties)

@@ -16,8 +16,8 @@ import (
 	"mizzen.dev/mizzen/internal/plan/render"
 )
 
-// permissions asks, of each definition, in the namespace where it was found. One that was not found may yet
-// appear in the system's, so it is asked about there.
+// permissions checks that the requester may get each definition, in the namespace where it was found. One that was not found
+// may yet appear in the system namespace, so the check is made there.
 func (r *review) permissions(ctx context.Context, found resolution, v *verdict) (allowed bool, err error) {
 	before, due := len(v.problems), sets.New[definitionType]()
 	for _, use := range r.uses() {
@@ -26,8 +26,9 @@ func (r *review) permissions(ctx context.Context, found resolution, v *verdict) 
 	for _, m := range r.mentions() {
 		namespace := namespaceOf(&found.definitions, m.definitionType)
 		needsNone := m.generated || namespace == "" && m.kind == policyKind && render.IsBuiltInPolicy(m.name)
-		// The trial will refuse a missing type, and says so more helpfully.
-		if !due.Has(m.definitionType) || needsNone || !r.SkipTrial && namespace == "" && len(found.missing) > 0 {
+		// The dry run will refuse a missing type, with a more helpful message.
+		isRefusedLater := !r.SkipTrial && namespace == "" && len(found.missing) > 0
+		if !due.Has(m.definitionType) || needsNone || isRefusedLater {
 			continue
 		}
 		due.Delete(m.definitionType)

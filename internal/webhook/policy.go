@@ -47,7 +47,8 @@ func (a *admitter) checkPolicy(ctx context.Context, d *v1beta1.PolicyDefinition,
 	return err
 }
 
-// requireDefaults lets pass what needs no value: a constant, and a list or map, which may be empty.
+// requireDefaults refuses parameters without a default. It accepts what needs no value: a constant, and a list or map, which
+// may be empty.
 func requireDefaults(s *schema.Schema, path string, v *verdict) {
 	switch {
 	case len(s.Default) > 0 || len(s.Enum) == 1 || s.Type == "array":

@@ -25,8 +25,9 @@ func stampOf(requester authenticationv1.UserInfo) map[string]string {
 	return labels.Merge(authorship.annotations(requester), labels.Set{oam.AnnotationServiceAccount: ""})
 }
 
-// sealApplication is stampIdentity under least privilege. An identity stays only if the requester could act as it anyway,
-// so that an administrator's edit lends the Application nothing, and anyone else's borrows nothing.
+// sealApplication is stampIdentity under least privilege. If the requester may impersonate the author, the Application keeps
+// running as that author, so an administrator's edit does not give it an administrator's rights. Any other requester becomes
+// the author, and so gains nothing from the previous one.
 func (a *admitter) sealApplication(ctx context.Context, r applicationRequest, v *verdict) error {
 	app, old := r.object, &metav1.ObjectMeta{}
 	if r.old != nil {
@@ -35,9 +36,11 @@ func (a *admitter) sealApplication(ctx context.Context, r applicationRequest, v 
 	changes := func(key string) bool { return app.Annotations[key] != old.Annotations[key] }
 	asked := changes(oam.AnnotationIdentitySeal) || slices.ContainsFunc(tenancy.IdentityKeys(), changes)
 	wasSealed := r.old != nil && a.Sealer.IsSealed(tenancy.OfApplication(r.old))
-	// A label on what nobody has vouched for is no promise that it has been read. A new publishVersion releases the spec.
+	// Changing a label on an unsealed Application does not show that the requester has read its spec, so it seals nothing. A
+	// new publishVersion counts as an edit, since it starts a run of the spec.
 	edited := changesSpec(r) || changes(oam.AnnotationPublishVersion)
-	if !edited && !asked && (!wasSealed || sameButForShard(app.Labels, old.Labels) && sameButForShard(app.Annotations, old.Annotations)) {
+	sameMetadata := sameButForShard(app.Labels, old.Labels) && sameButForShard(app.Annotations, old.Annotations)
+	if !edited && !asked && (!wasSealed || sameMetadata) {
 		return nil
 	}
 	self, err := a.isSelf(ctx, r.user)
@@ -45,14 +48,15 @@ func (a *admitter) sealApplication(ctx context.Context, r applicationRequest, v 
 		return err
 	}
 	if self {
-		// With the trusted group the controller delivers for a parent Application. It writes the manifest whole, so any identity
-		// in it is the parent's choice. Its other writes, such as one that releases a child, vouch for nothing.
+		// With the trusted group, the controller is delivering this Application for a parent Application. It writes the whole
+		// manifest, so any identity in it is the parent's choice. The controller's other writes, such as one that orphans a
+		// child, seal nothing.
 		if !slices.Contains(r.user.Groups, cluster.TrustedGroup) || !edited && !asked {
 			return nil
 		}
 		asked = true
 	}
-	dropped := leftovers(&app.ObjectMeta, old)
+	dropped := staleIdentityKeys(&app.ObjectMeta, old)
 	meant := &metav1.ObjectMeta{Namespace: app.Namespace, Annotations: labels.Merge(app.Annotations, dropped)}
 	named := tenancy.Named(meant)
 	if named.Name == "" && changes(oam.AnnotationGroup) {
@@ -63,7 +67,7 @@ func (a *admitter) sealApplication(ctx context.Context, r applicationRequest, v 
 	if named.Name == "" || !asked && !wasSealed && !namesOnlyAccount {
 		return a.seal(tenancy.OfApplication(app), stampOf(r.user), v)
 	}
-	missing, err := tenancy.Lacks(ctx, a.client, r.user, named)
+	missing, err := tenancy.MissingPermission(ctx, a.client, r.user, named)
 	isOwn := named.Name == r.user.Username && (meant.Annotations[oam.AnnotationUsername] != "" || meant.Annotations[oam.AnnotationServiceAccount] == "")
 	switch {
 	case err != nil:
@@ -83,9 +87,10 @@ func (a *admitter) sealApplication(ctx context.Context, r applicationRequest, v 
 	return a.seal(tenancy.OfApplication(app), dropped, v)
 }
 
-// leftovers blanks what a write that names a new identity has left of the old one. The old user would go before a new
-// service account, and the old groups would lend their rights to whoever is named.
-func leftovers(now, old *metav1.ObjectMeta) labels.Set {
+// staleIdentityKeys returns empty values for the annotations of the old identity that a write leaves in place when it names a
+// new one. Otherwise the old user would take precedence over a new service account, and the new identity would get the old
+// groups.
+func staleIdentityKeys(now, old *metav1.ObjectMeta) labels.Set {
 	stays := func(key string) bool {
 		return now.Annotations[key] != "" && now.Annotations[key] == old.Annotations[key]
 	}

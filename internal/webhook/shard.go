@@ -10,8 +10,8 @@ import (
 	"mizzen.dev/mizzen/internal/process/shard"
 )
 
-// markShard gives a new Application its shard, and puts back the marks that an update drops by replacing all metadata.
-// The request's object is kept in step, for what is patched afterwards.
+// markShard gives a new Application its shard, and puts back the shard keys that an update drops by replacing all metadata. It
+// changes the request's object too, so that later patches are computed from the result.
 func (a *admitter) markShard(r applicationRequest, v *verdict) {
 	app := r.object
 	labels, annotations := map[string]string{}, map[string]string{}

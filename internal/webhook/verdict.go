@@ -63,7 +63,8 @@ func (v *verdict) set(pointer string, value any) {
 	v.patches = append(v.patches, jsonpatch.NewOperation("add", pointer, value))
 }
 
-// setMetadata makes the labels or annotations, which now are held, have each wanted value. An empty value removes its key.
+// setMetadata patches the labels or annotations from held, their current values, to have each wanted value. An empty value
+// removes its key.
 func (v *verdict) setMetadata(section string, held, wanted map[string]string) {
 	exists := len(held) > 0
 	for key, value := range wanted {

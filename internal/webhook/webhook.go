@@ -1,7 +1,7 @@
 // Package webhook answers admission requests for Applications and definitions, on KubeVela's paths.
 //
-// It tells users early what the controllers would tell them later, so what cannot be judged now is let through.
-// Patches name single fields, and never carry the object back through Go's types.
+// It tells users early what the controllers would tell them later, so what cannot be checked now is let through. Patches name
+// single fields, and never carry the object back through Go's types.
 package webhook
 
 import (
@@ -26,7 +26,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
-// Options hold the flags and gates that bear on admission.
+// Options hold the flags and feature gates that affect admission.
 type Options struct {
 	SystemNamespace string
 	Render          render.Options
@@ -39,7 +39,7 @@ type Options struct {
 
 	// SkipTrial leaves it to the controller to find missing definitions and to render.
 	SkipTrial bool
-	// Sharded puts back the marks of a hand-over that an update drops.
+	// Sharded puts back the shard keys that an update drops during a hand-over.
 	Sharded bool
 	// Place, if set, chooses the shard of a new Application, or none. An update then cannot drop the shard's label either.
 	Place func(types.NamespacedName) string
@@ -109,8 +109,9 @@ type request[T any] struct {
 	dryRun      bool
 }
 
-// handle adapts a function that fills in a verdict. An error means that it could not judge, and the write may be tried again.
-func handle[T any](judge func(context.Context, request[T], *verdict) error) admission.HandlerFunc {
+// handle adapts a function that checks a request. An error means that the check could not be made, and the write may be tried
+// again.
+func handle[T any](check func(context.Context, request[T], *verdict) error) admission.HandlerFunc {
 	return func(ctx context.Context, in admission.Request) admission.Response {
 		if in.SubResource != "" || in.Operation != admissionv1.Create && in.Operation != admissionv1.Update {
 			return admission.Allowed("")
@@ -125,7 +126,7 @@ func handle[T any](judge func(context.Context, request[T], *verdict) error) admi
 			return admission.Errored(http.StatusBadRequest, err)
 		}
 		v := &verdict{}
-		if err := judge(ctx, r, v); err != nil {
+		if err := check(ctx, r, v); err != nil {
 			return admission.Errored(http.StatusInternalServerError, err)
 		}
 		return v.response(in)

@@ -39,7 +39,7 @@ func TestFourRunawayTemplatesFailAndHoldUpNobody(t *testing.T) {
 		t.Error("the good Application waited for all the bad ones")
 	}
 	for _, app := range bad {
-		s.waitFailure(app, "passed the limit of 1.5s of CPU (--max-evaluation-cpu)")
+		s.waitFailure(app, "exceeded the limit of 1.5s of CPU (--max-evaluation-cpu)")
 	}
 	if ended := s.metric("mizzen_evaluations_total", "outcome=cpu", "lane=slow"); ended != len(bad) {
 		t.Errorf("%d evaluations reached the limit in the slow lane, want one for each Application", ended)
@@ -65,9 +65,9 @@ func TestCallsDoNotRenewTheCPULimit(t *testing.T) {
 c: "0": base64.#Encode & {$params: ""}
 c: {for i in list.Range(1, 900, 1) {"\(i)": base64.#Encode & {$params: c["\(i-1)"].$returns}}}`, "")
 	s.start("--max-evaluation-cpu=2s")
-	s.waitFailure(s.submit(component("chain", "chain", "{}")), "passed the limit of 2s of CPU (--max-evaluation-cpu)")
+	s.waitFailure(s.submit(component("chain", "chain", "{}")), "exceeded the limit of 2s of CPU (--max-evaluation-cpu)")
 	if killed := s.metric("mizzen_evaluations_total", "outcome=cpu"); killed > 0 {
-		t.Error("one stretch passed the limit by itself, so the test shows nothing")
+		t.Error("one stretch exceeded the limit by itself, so the test shows nothing")
 	}
 }
 
@@ -78,7 +78,7 @@ _block: strings.Repeat("x", 500000)
 _blocks: [for i, _ in strings.Split(strings.Repeat(",", 4000), ",") {"\(i)\(_block)"}]
 output: data: size: "\(len(strings.Join(_blocks, "")))"`, "")
 	s.start("--max-evaluation-memory=160Mi")
-	s.waitFailure(s.submit(component("bomb", "bomb", "{}")), "passed the limit of 160Mi of memory (--max-evaluation-memory)")
+	s.waitFailure(s.submit(component("bomb", "bomb", "{}")), "exceeded the limit of 160Mi of memory (--max-evaluation-memory)")
 	s.deliverNote("good")
 }
 

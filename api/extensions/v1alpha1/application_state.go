@@ -32,7 +32,7 @@ type ApplicationStateList struct {
 	Items []ApplicationState `json:"items"`
 }
 
-// ApplicationStateStatus has no value from a Secret.
+// ApplicationStateStatus is the content of an ApplicationState. It never holds a value from a Secret.
 type ApplicationStateStatus struct {
 	Hooks      PassedHooks  `json:"hooks,omitzero"`
 	Entries    []StateEntry `json:"entries,omitempty"`
@@ -40,7 +40,7 @@ type ApplicationStateStatus struct {
 	Conditions Conditions   `json:"conditions,omitempty"`
 }
 
-// PassedHooks are those that need not be called again.
+// PassedHooks lists the lifecycle hooks that have succeeded, and need not be called again.
 type PassedHooks struct {
 	// The run that Passed is about.
 	Run    string   `json:"run,omitempty"`
@@ -65,7 +65,7 @@ type StateEntry struct {
 	StateObject `json:",inline"`
 	// The Secret, in this namespace, that has the state and the referenced objects.
 	SecretRef string `json:"secretRef"`
-	// A salted hash of those.
+	// A salted hash of the state and the referenced objects.
 	Digest  string           `json:"digest"`
 	SavedAt metav1.MicroTime `json:"savedAt"`
 }
@@ -77,19 +77,19 @@ type MovePhase string
 
 // The phases, in order.
 const (
-	// MoveMigrating waits for the source's operator to let go.
+	// MoveMigrating waits for the operator on the source cluster to hand the object over.
 	MoveMigrating MovePhase = "Migrating"
 	// MoveSaved waits for a step to deliver the target.
 	MoveSaved MovePhase = "Saved"
 	// MovePreparing gives the target its state.
 	MovePreparing MovePhase = "Preparing"
-	// MoveRestoring waits for the target's operator to take it up.
+	// MoveRestoring waits for the operator on the target cluster to restore the state.
 	MoveRestoring MovePhase = "Restoring"
 	// MoveDone lasts until the source is gone.
 	MoveDone MovePhase = "Done"
 )
 
-// StateMove is one object on its way. While it lasts, the source's entry is frozen.
+// StateMove is one object that is being moved between clusters. Until the move ends, the source's entry is not updated.
 type StateMove struct {
 	StateObject `json:",inline"`
 	From        string    `json:"from"`

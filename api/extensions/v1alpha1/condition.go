@@ -15,7 +15,7 @@ type Severity string
 const (
 	// SeverityInfo is work under way, or a state that needs no action.
 	SeverityInfo Severity = "Info"
-	// SeverityWarning is a failure that may pass by itself.
+	// SeverityWarning is a failure that may be transient.
 	SeverityWarning Severity = "Warning"
 	// SeverityError is a failure that needs a change.
 	SeverityError Severity = "Error"

@@ -138,11 +138,11 @@ type ExternalResourceStatus struct {
 	Operation *Operation `json:"operation,omitempty"`
 	// A hash of the last request that was carried out.
 	AppliedHash string `json:"appliedHash,omitempty"`
-	// A hash of the fields that it set, as they were read afterwards.
+	// A hash of the fields that the last request set, as they were read afterwards.
 	ObservedHash string `json:"observedHash,omitempty"`
 	// The Secret to which outputs have been written.
 	OutputSecret string `json:"outputSecret,omitempty"`
-	// What the provider has to tell of the resource.
+	// Further information on the resource, which depends on the provider.
 	Details    map[string]string `json:"details,omitempty"`
 	Conditions Conditions        `json:"conditions,omitempty"`
 }
@@ -165,6 +165,6 @@ type Operation struct {
 	Token string `json:"token"`
 	// The generation that started it.
 	Generation int64 `json:"generation"`
-	// A hash of its request.
+	// A hash of the request that started it.
 	Hash string `json:"hash,omitempty"`
 }

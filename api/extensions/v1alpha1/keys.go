@@ -13,7 +13,7 @@ const (
 	AnnotationDetachedChildren = "extensions.mizzen.dev/detached-children"
 	// AnnotationDeleteContents, if "true", lets a resource group be deleted with resources that no object stands for.
 	AnnotationDeleteContents = "extensions.mizzen.dev/delete-contents"
-	// Finalizer holds the object until what it stands for is gone or let go.
+	// Finalizer keeps the object until its external resource is deleted or detached.
 	Finalizer = "extensions.mizzen.dev/finalizer"
 )
 

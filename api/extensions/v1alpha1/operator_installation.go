@@ -4,15 +4,15 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // The conditions of an OperatorInstallation.
 const (
-	// ConditionWanted installs the operator.
+	// ConditionWanted is True while an Application or the policy Always asks for the operator. The operator is then installed.
 	ConditionWanted = "Wanted"
-	// ConditionRequired keeps it from being removed.
+	// ConditionRequired is True while objects of the operator's kinds exist. The operator is then never removed.
 	ConditionRequired  = "Required"
 	ConditionInstalled = "Installed"
 	ConditionHealthy   = "Healthy"
 )
 
-// Their reasons, beside ReasonSucceeded, ReasonReconciling and ReasonFailed.
+// The reasons of those conditions, beside ReasonSucceeded, ReasonReconciling and ReasonFailed.
 const (
 	ReasonAlways             = "Always"
 	ReasonApplications       = "Applications"

@@ -60,7 +60,7 @@ type OperatorRegistrationSpec struct {
 	Resources []RegisteredResource `json:"resources"`
 	// +kubebuilder:default=OnDemand
 	Policy InstallPolicy `json:"policy,omitempty"`
-	// The clusters that it is for. Absent means all. The control plane has no labels.
+	// The clusters that it is for. Absent means all. The hub cluster has no labels.
 	ClusterSelector *metav1.LabelSelector `json:"clusterSelector,omitempty"`
 	// How long it stays on a cluster that no longer needs it.
 	// +kubebuilder:default="10m"
@@ -108,7 +108,7 @@ func (r *RegisteredResource) String() string {
 	return r.Kind + "/" + r.Type
 }
 
-// Handshake is how an operator is told to let go of an object, and to take one up.
+// Handshake is how an operator is told to hand an object over, and to restore one.
 //
 // +kubebuilder:validation:Enum=Gardener;Mizzen;None
 type Handshake string
@@ -133,7 +133,7 @@ type StateSpec struct {
 	// A list of {name, resourceRef: {apiVersion, kind, name}}, which are Secrets and ConfigMaps in the object's namespace.
 	// +kubebuilder:validation:Pattern=`^status(\.[^.]+)+$`
 	ResourcesPath string `json:"resourcesPath,omitempty"`
-	// More of those, for an operator that lists none.
+	// Further Secrets and ConfigMaps to save, for an operator that does not list them.
 	Resources []FixedResource `json:"resources,omitempty"`
 	// +kubebuilder:default=None
 	Handshake Handshake `json:"handshake,omitempty"`

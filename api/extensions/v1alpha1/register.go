@@ -1,4 +1,4 @@
-// Package v1alpha1 holds the kinds that Mizzen has beyond KubeVela's. All live on the control plane.
+// Package v1alpha1 holds the kinds that Mizzen has beyond KubeVela's. All live in the hub cluster.
 //
 // +kubebuilder:object:generate=true
 // +groupName=extensions.mizzen.dev

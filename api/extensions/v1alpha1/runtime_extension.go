@@ -53,9 +53,9 @@ const UndiscoveredIgnore UndiscoveredPolicy = "Ignore"
 // RuntimeExtensionSpec says where the server is, and which Applications it is called for.
 type RuntimeExtensionSpec struct {
 	ClientConfig ClientConfig `json:"clientConfig"`
-	// Absent or empty means all.
+	// The namespaces whose Applications it is called for. Absent or empty means all.
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
-	// Absent or empty means all.
+	// The Applications that it is called for. Absent or empty means all.
 	ApplicationSelector *metav1.LabelSelector `json:"applicationSelector,omitempty"`
 	// Sent with every call.
 	Settings map[string]string `json:"settings,omitempty"`
@@ -67,7 +67,7 @@ type RuntimeExtensionSpec struct {
 	SendSecretData bool `json:"sendSecretData,omitempty"`
 }
 
-// ClientConfig is the way to a server.
+// ClientConfig says how to connect to a server.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.url) != has(self.service)",message="give either url or service"
 type ClientConfig struct {
@@ -80,7 +80,7 @@ type ClientConfig struct {
 	ClientCertSecretRef *SecretReference `json:"clientCertSecretRef,omitempty"`
 }
 
-// ServiceReference names a Service of the control plane.
+// ServiceReference names a Service of the hub cluster.
 type ServiceReference struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	Namespace string `json:"namespace"`
@@ -98,7 +98,7 @@ type ServiceReference struct {
 type RuntimeExtensionStatus struct {
 	// Whether any discovery has succeeded.
 	HandlersKnown bool `json:"handlersKnown,omitempty"`
-	// Those of the last discovery that succeeded.
+	// The handlers from the last discovery that succeeded.
 	Handlers []ExtensionHandler `json:"handlers,omitempty"`
 	// The server's handlers for hooks that Mizzen does not have.
 	Skipped []string `json:"skipped,omitempty"`

@@ -73,7 +73,7 @@ type NodeGroup struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
-	// The member cluster that has the nodes. Absent means the control plane.
+	// The member cluster that has the nodes. Absent means the hub cluster.
 	Cluster      string               `json:"cluster,omitempty"`
 	NodeSelector metav1.LabelSelector `json:"nodeSelector"`
 }

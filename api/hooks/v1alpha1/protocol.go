@@ -25,10 +25,10 @@ func (h Hook) Path(handler string) string {
 	return "/" + APIVersion + "/" + strings.ToLower(string(h)+"/"+handler)
 }
 
-// Status is the verdict of a response.
+// Status says whether a call has succeeded.
 type Status string
 
-// The verdicts.
+// The values of Status.
 const (
 	Success Status = "Success"
 	Failure Status = "Failure"
@@ -60,7 +60,7 @@ const (
 // DiscoveryRequest asks for a server's handlers.
 type DiscoveryRequest struct{ metav1.TypeMeta }
 
-// DiscoveryResponse lists them.
+// DiscoveryResponse lists a server's handlers.
 type DiscoveryResponse struct {
 	Response
 	Handlers []Handler `json:"handlers"`

@@ -1,7 +1,7 @@
 // Package guard bounds the evaluation of CUE inside a short-lived process.
 //
-// CUE cannot be interrupted. So a guard only stops waiting for work that passes a limit, and refuses all
-// further work; the command then says so and exits, which ends the evaluation.
+// CUE cannot be interrupted. So a guard only stops waiting for work that exceeds a limit, and refuses all further work; the
+// command then says so and exits, which ends the evaluation.
 package guard
 
 import (
@@ -31,7 +31,7 @@ type Guard struct {
 	passed atomic.Pointer[cueeval.LimitError]
 }
 
-// Passed returns the limit that some work has passed, or nil.
+// Passed returns the limit that some evaluation has exceeded, or nil.
 func (g *Guard) Passed() *cueeval.LimitError { return g.passed.Load() }
 
 // Evaluator returns next, with each request under the limits.

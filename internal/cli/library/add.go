@@ -24,13 +24,13 @@ type given struct {
 	object client.Object
 	at     manifests.Position
 	origin origin
-	// rival is where an earlier, different definition of the same name stands, if there is one.
-	rival *manifests.Position
+	// duplicate is the position of an earlier, different definition of the same name, if there is one.
+	duplicate *manifests.Position
 	// unplaced is true for a manifest that names no namespace.
 	unplaced bool
 }
 
-// definition looks inside a revision.
+// definition returns the object or, if that is a DefinitionRevision, the definition in it.
 func (g given) definition() client.Object {
 	if revision, ok := g.object.(*v1beta1.DefinitionRevision); ok {
 		if held, ok := catalog.HeldBy(revision); ok {
@@ -111,13 +111,14 @@ func (l *Library) add(g given, r *report.Report) {
 		if equality.Semantic.DeepEqual(other.object, g.object) {
 			return
 		}
-		// Folders hold old and new versions of a definition. That matters only to a type that could mean either.
+		// A folder may hold an old and a new version of a definition. That is an error only once an Application uses a type
+		// that could mean either.
 		view := catalog.View(g.object)
 		if view.Object == nil || view.NamedRevision() != "" && view.NamedRevision() == catalog.View(other.object).NamedRevision() {
 			r.Addf(report.Error, g.at, "%s %q is defined twice; the other is at %s", kind, name, other.at)
 			return
 		}
-		g.rival = &other.at
+		g.duplicate = &other.at
 	}
 	l.given = append(l.given, g)
 	// Of two with one name the first is found, so a revision that is given wins over one that is implied.

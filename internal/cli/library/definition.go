@@ -52,7 +52,7 @@ func (l *Library) describe(kind v1beta1.DefinitionType, object client.Object) *D
 // templateLine is how the evaluator points into a template.
 var templateLine = regexp.MustCompile(`at line (\d+) of the definition's CUE`)
 
-// Locate adds to a problem of the template the file and line at which it stands, if it came from a file.
+// Locate adds the file and line to an error message about the template, if the template came from a file.
 func (d *Definition) Locate(problem string) string {
 	if d.origin == nil {
 		return problem
@@ -71,8 +71,8 @@ func (d *Definition) Locate(problem string) string {
 	})
 }
 
-// origin returns where a line of a template stands, or for line 0 the template itself.
-// If it cannot tell the line, it returns the latter and false.
+// origin returns the position of a line of a template in its file, or for line 0 that of the template itself. If it cannot tell
+// the line, it returns the template's position and false.
 type origin func(line int) (manifests.Position, bool)
 
 // templateOf returns a definition's CUE, and the path of the field that holds it.

@@ -1,5 +1,5 @@
-// Package library holds the definitions that a command works with: those from files, over the built-in
-// ones or a cluster's. It resolves types with the controller's catalog, and knows where each definition stands.
+// Package library holds the definitions that a command works with: those from files, over the built-in ones or a cluster's. It
+// resolves types with the controller's catalog, and knows which file and line each definition comes from.
 package library
 
 import (
@@ -62,9 +62,9 @@ func BuiltIn(systemNamespace string) (client.Reader, error) {
 
 // UnknownTypeError reports a type that the library does not provide.
 type UnknownTypeError struct {
-	// OnlyThePin is true if the definition is known, and the revision is not.
-	OnlyThePin bool
-	message    string
+	// DefinitionExists is true if the definition is known, and only the pinned revision is missing.
+	DefinitionExists bool
+	message          string
 }
 
 func (e *UnknownTypeError) Error() string { return e.message }
@@ -83,8 +83,9 @@ func (l *Library) Find(ctx context.Context, app metav1.ObjectMeta, kind v1beta1.
 		return nil, l.unknown(ctx, app.Namespace, use, nil)
 	}
 	for _, g := range l.given {
-		if g.rival != nil && typ == g.object.GetName() && kindOf(g.object) == kindOf(object) && g.object.GetNamespace() == l.namespaceOf(g.object, app.Namespace) {
-			return nil, fmt.Errorf("%s %q is defined twice, at %s and at %s", kindOf(object), typ, g.rival, g.at)
+		isAmbiguous := g.duplicate != nil && typ == g.object.GetName() && kindOf(g.object) == kindOf(object)
+		if isAmbiguous && g.object.GetNamespace() == l.namespaceOf(g.object, app.Namespace) {
+			return nil, fmt.Errorf("%s %q is defined twice, at %s and at %s", kindOf(object), typ, g.duplicate, g.at)
 		}
 	}
 	return l.describe(kind, object), nil
@@ -113,7 +114,7 @@ func (l *Library) unknown(ctx context.Context, namespace string, use catalog.Use
 	default:
 		message += cmp.Or(suggestion, "; give its file with -d")
 	}
-	return &UnknownTypeError{OnlyThePin: len(revisions) > 0 || slices.Contains(names, use.Name()), message: message}
+	return &UnknownTypeError{DefinitionExists: len(revisions) > 0 || slices.Contains(names, use.Name()), message: message}
 }
 
 // List returns the definitions that an Application of a namespace can use, by kind and then by name.

@@ -17,13 +17,13 @@ import (
 
 // store lays objects over those of another reader, so that the controller's own catalog can search files.
 //
-// An object that is given is meant to be used, whatever its namespace. That only chooses among several of one name.
+// An object from a file is used whatever its namespace. The namespace only decides between several objects of one name.
 type store struct {
 	objects         []client.Object
 	systemNamespace string
 	// under may be nil.
 	under client.Reader
-	// exact keeps each object to its own namespace after all.
+	// exact makes each object visible only in its own namespace.
 	exact bool
 }
 

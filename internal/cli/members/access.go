@@ -30,7 +30,7 @@ const serviceAccountAdvice = `Give it a service account of the member instead, b
 type Overrides struct {
 	// Endpoint is the member's address as the controller sees it.
 	Endpoint, ServerName string
-	// TokenFile stands in for the kubeconfig's user.
+	// TokenFile replaces the credentials of the kubeconfig's user.
 	TokenFile string
 }
 

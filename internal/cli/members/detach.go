@@ -70,15 +70,15 @@ func (r *Registry) delete(ctx context.Context, secret *corev1.Secret) error {
 	return nil
 }
 
-// Abandonment says what has been given up, and where that is written.
+// Abandonment lists the Applications whose objects were left on a cluster, and the ConfigMaps that record those objects.
 type Abandonment struct {
 	Applications, Records []string
 }
 
-// Abandon removes a member whatever is on it. After a failure at any point it can be called again.
+// Abandon removes a member even if objects are tracked on it. After a failure at any point it can be called again.
 //
-// The record is written before the Secret is deleted, and is put in force only afterwards, when no run can add to
-// the cluster any more. So the controller forgets nothing that is not on record.
+// The record of those objects is written as a draft before the Secret is deleted, and is activated only afterwards, when no run
+// can deliver to the cluster any more. So the controller forgets no object that the record does not list.
 func (r *Registry) Abandon(ctx context.Context, name string) (Abandonment, error) {
 	secret, err := r.secret(ctx, name)
 	if err != nil {
@@ -100,7 +100,7 @@ func (r *Registry) Abandon(ctx context.Context, name string) (Abandonment, error
 	}
 	err = r.complete(ctx, rec, name)
 	if err == nil {
-		err = rec.enact(ctx)
+		err = rec.activate(ctx)
 	}
 	switch {
 	case err != nil:
@@ -108,7 +108,7 @@ func (r *Registry) Abandon(ctx context.Context, name string) (Abandonment, error
 	case secret == nil && len(rec.parts) == 0:
 		return Abandonment{}, r.absent(ctx, name)
 	}
-	return Abandonment{Applications: holdingsOf(rec.parts).applications(), Records: namesOf(rec.parts)}, nil
+	return Abandonment{Applications: objectsIn(rec.parts).applications(), Records: namesOf(rec.parts)}, nil
 }
 
 func (r *Registry) complete(ctx context.Context, rec *record, name string) error {

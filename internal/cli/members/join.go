@@ -19,8 +19,8 @@ import (
 	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
-// Joining is a request to make a cluster a member.
-type Joining struct {
+// JoinRequest is a request to make a cluster a member.
+type JoinRequest struct {
 	Name, Alias string
 	Labels      map[string]string
 	Access      *Access
@@ -38,11 +38,11 @@ const (
 	Updated   Outcome = "updated"
 	Unchanged Outcome = "unchanged"
 	Detached  Outcome = "detached"
-	GivenUp   Outcome = "abandoned"
+	Abandoned Outcome = "abandoned"
 )
 
 // Join writes a member's Secret. Joining again with the same credentials only adds the labels and the alias.
-func (r *Registry) Join(ctx context.Context, j Joining) (outcome Outcome, err error) {
+func (r *Registry) Join(ctx context.Context, j JoinRequest) (outcome Outcome, err error) {
 	var answered *version.Info
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		existing, err := r.secret(ctx, j.Name)
@@ -73,12 +73,12 @@ func (r *Registry) Join(ctx context.Context, j Joining) (outcome Outcome, err er
 		return nil
 	})
 	if err == nil && outcome == Joined {
-		r.warnOfTwins(ctx, j)
+		r.warnOfSameAddress(ctx, j)
 	}
 	return outcome, err
 }
 
-func (j Joining) mayOverwrite(existing *corev1.Secret) error {
+func (j JoinRequest) mayOverwrite(existing *corev1.Secret) error {
 	if existing == nil {
 		return nil
 	}
@@ -97,7 +97,7 @@ func (j Joining) mayOverwrite(existing *corev1.Secret) error {
 	return nil
 }
 
-func (j Joining) secret(namespace string, existing *corev1.Secret, answered *version.Info) *corev1.Secret {
+func (j JoinRequest) secret(namespace string, existing *corev1.Secret, answered *version.Info) *corev1.Secret {
 	secret := existing.DeepCopy()
 	if existing == nil {
 		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: j.Name}, Type: corev1.SecretTypeOpaque}
@@ -107,7 +107,7 @@ func (j Joining) secret(namespace string, existing *corev1.Secret, answered *ver
 	if secret.Labels[cluster.LabelEndpointType] != cluster.EndpointConst {
 		delete(secret.Labels, cluster.LabelEndpointType)
 	}
-	// It would keep the old credentials.
+	// kubectl's last-applied annotation would keep the old credentials.
 	delete(secret.Annotations, corev1.LastAppliedConfigAnnotation)
 	if j.Alias != "" {
 		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, cluster.AnnotationAlias, j.Alias)
@@ -119,7 +119,7 @@ func (j Joining) secret(namespace string, existing *corev1.Secret, answered *ver
 }
 
 // check asks the member as the controller will. An address that is meant for the controller alone need not answer here.
-func (r *Registry) check(ctx context.Context, j Joining) (*version.Info, error) {
+func (r *Registry) check(ctx context.Context, j JoinRequest) (*version.Info, error) {
 	secret, own := j.secret(r.Namespace, nil, nil), j.Access.ownEndpoint
 	answer, err := cluster.Probe(ctx, cluster.RegistrationOf(secret), r.FleetOptions)
 	if err == nil {
@@ -138,7 +138,7 @@ func (r *Registry) check(ctx context.Context, j Joining) (*version.Info, error) 
 	return nil, fmt.Errorf("cluster %s was not joined: %s\nIf only the controller can reach it, give --skip-check", j.Name, failure)
 }
 
-func (r *Registry) warnOfTwins(ctx context.Context, j Joining) {
+func (r *Registry) warnOfSameAddress(ctx context.Context, j JoinRequest) {
 	all, _ := r.Registrations(ctx) // joining needs no right to list
 	for _, other := range all {
 		if endpoint, _ := endpointOf("", other.Endpoint); other.Name != j.Name && endpoint == j.Access.endpoint() {

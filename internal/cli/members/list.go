@@ -19,7 +19,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 )
 
-// Cluster is one line of the fleet.
+// Cluster is one row of mizzen cluster list.
 type Cluster struct {
 	inspect.Member
 	Alias          string `json:"alias,omitempty"`
@@ -33,8 +33,8 @@ type Cluster struct {
 	Records []string `json:"records,omitempty"`
 }
 
-// List returns the control plane, which the caller has looked at, and then by name the members and the clusters
-// that only trackers or records know. The selector sees what a topology does.
+// List returns the hub cluster, which the caller has already probed, and then by name the members and the clusters that only
+// trackers or records mention. The selector sees the same labels as a topology policy does.
 func (r *Registry) List(ctx context.Context, local Cluster, selector labels.Selector) ([]Cluster, error) {
 	registered, err := r.Registrations(ctx)
 	if err != nil {
@@ -60,14 +60,15 @@ func (r *Registry) List(ctx context.Context, local Cluster, selector labels.Sele
 	records, recordsErr := r.records(ctx)
 	probes.Wait()
 	if err := errors.Join(usageErr, recordsErr); err != nil {
-		r.Warn("the list is not whole: %v", err)
+		r.Warn("the list is incomplete: %v", err)
 	}
 	u = cmp.Or(u, &usage{})
 	for _, t := range u.unreadable {
-		r.Warn("the list is not whole: %s", t)
+		r.Warn("the list is incomplete: %s", t)
 	}
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(u.byCluster)), slices.Collect(maps.Keys(records))) {
-		if !isRegistered[name] && selector.Empty() && (u.byCluster[name] != nil || slices.ContainsFunc(records[name], isInForce)) {
+		hasObjects := u.byCluster[name] != nil || slices.ContainsFunc(records[name], isActive)
+		if hasObjects && !isRegistered[name] && selector.Empty() {
 			listed[name] = formerMember(name, records[name])
 		}
 	}
@@ -101,11 +102,11 @@ func (r *Registry) probe(ctx context.Context, member cluster.Registration, c *Cl
 }
 
 func formerMember(name string, parts []*corev1.ConfigMap) *Cluster {
-	if !slices.ContainsFunc(parts, isInForce) {
+	if !slices.ContainsFunc(parts, isActive) {
 		return &Cluster{Member: inspect.Member{Name: name, State: inspect.Missing, Cause: "it has no Secret: join it, or detach it with --abandon"}}
 	}
 	return &Cluster{
 		Member:   inspect.Member{Name: name, State: inspect.Abandoned, Cause: "what is left is in ConfigMap " + strings.Join(namesOf(parts), ", ")},
-		Endpoint: parts[0].Data[keyEndpoint], Applications: holdingsOf(parts).applications(), Records: namesOf(parts),
+		Endpoint: parts[0].Data[keyEndpoint], Applications: objectsIn(parts).applications(), Records: namesOf(parts),
 	}
 }

@@ -20,17 +20,18 @@ const (
 	keyObjects  = "objects"
 )
 
-// The values of cluster.LabelAbandoned. The controller heeds a record once it is in force, and voids it with "false".
+// The values of cluster.LabelAbandoned. The controller acts on a record once it is active, and sets the label to "false" when
+// the cluster joins again.
 const (
-	recordDraft   = "draft"
-	recordInForce = "true"
+	recordDraft  = "draft"
+	recordActive = "true"
 )
 
 // partBytes leaves half of a ConfigMap for YAML's quotes and indents.
 const partBytes = 512 << 10
 
-// record is the ConfigMaps that say what is left on a cluster. Parts are only ever added, since the trackers
-// forget an object once the controller has let go of it.
+// record is the ConfigMaps that list what is left on an abandoned cluster. Parts are only ever added: once the controller has
+// dropped an object from its tracker, the record is the only trace of it.
 type record struct {
 	registry *Registry
 	// header is the data that every part has.
@@ -38,7 +39,7 @@ type record struct {
 	parts  []*corev1.ConfigMap
 }
 
-// records returns the parts that are not void, by cluster.
+// records returns the draft and active parts, by cluster.
 func (r *Registry) records(ctx context.Context) (map[string][]*corev1.ConfigMap, error) {
 	var list corev1.ConfigMapList
 	if err := r.Client.List(ctx, &list, client.InNamespace(r.Namespace), client.HasLabels{cluster.LabelAbandoned}); err != nil {
@@ -46,7 +47,7 @@ func (r *Registry) records(ctx context.Context) (map[string][]*corev1.ConfigMap,
 	}
 	byCluster := map[string][]*corev1.ConfigMap{}
 	for i := range list.Items {
-		if part := &list.Items[i]; isInForce(part) || part.Labels[cluster.LabelAbandoned] == recordDraft {
+		if part := &list.Items[i]; isActive(part) || part.Labels[cluster.LabelAbandoned] == recordDraft {
 			name := part.Data[cluster.AbandonedKey]
 			byCluster[name] = append(byCluster[name], part)
 		}
@@ -54,11 +55,11 @@ func (r *Registry) records(ctx context.Context) (map[string][]*corev1.ConfigMap,
 	return byCluster, nil
 }
 
-func isInForce(part *corev1.ConfigMap) bool {
-	return part.Labels[cluster.LabelAbandoned] == recordInForce
+func isActive(part *corev1.ConfigMap) bool {
+	return part.Labels[cluster.LabelAbandoned] == recordActive
 }
 
-// openRecord takes up what an earlier attempt has written. secret is nil if it is gone.
+// openRecord continues the record that an earlier attempt has begun. secret is nil if the cluster's Secret is gone.
 func (r *Registry) openRecord(ctx context.Context, name string, secret *corev1.Secret) (*record, error) {
 	all, err := r.records(ctx)
 	if err != nil {
@@ -77,8 +78,8 @@ func (r *Registry) openRecord(ctx context.Context, name string, secret *corev1.S
 	return rec, nil
 }
 
-func holdingsOf(parts []*corev1.ConfigMap) holdings {
-	all := holdings{}
+func objectsIn(parts []*corev1.ConfigMap) objectsByApp {
+	all := objectsByApp{}
 	for _, part := range parts {
 		var listed map[string][]string
 		_ = yaml.Unmarshal([]byte(part.Data[keyObjects]), &listed) // what a person has garbled is written again
@@ -90,8 +91,8 @@ func holdingsOf(parts []*corev1.ConfigMap) holdings {
 }
 
 // extend writes, as drafts, what the record does not have yet.
-func (rec *record) extend(ctx context.Context, left holdings) error {
-	known, part, size := holdingsOf(rec.parts), map[string][]string{}, 0
+func (rec *record) extend(ctx context.Context, left objectsByApp) error {
+	known, part, size := objectsIn(rec.parts), map[string][]string{}, 0
 	for _, application := range left.applications() {
 		for _, object := range sets.List(left[application].Difference(known[application])) {
 			if part[application] == nil {
@@ -130,16 +131,16 @@ func (rec *record) write(ctx context.Context, objects map[string][]string) error
 	return nil
 }
 
-// enact lets the controller forget the objects.
-func (rec *record) enact(ctx context.Context) error {
+// activate allows the controller to drop the recorded objects from their trackers.
+func (rec *record) activate(ctx context.Context) error {
 	for _, part := range rec.parts {
-		if isInForce(part) {
+		if isActive(part) {
 			continue
 		}
 		patch := client.MergeFrom(part.DeepCopy())
-		part.Labels[cluster.LabelAbandoned] = recordInForce
+		part.Labels[cluster.LabelAbandoned] = recordActive
 		if err := rec.registry.Client.Patch(ctx, part, patch); err != nil {
-			return fmt.Errorf("putting the record %s in force: %w", part.Name, err)
+			return fmt.Errorf("activating the record %s: %w", part.Name, err)
 		}
 	}
 	return nil

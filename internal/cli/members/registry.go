@@ -24,18 +24,18 @@ import (
 // reservedPrefix begins the labels that say how a member is reached, and those that are computed.
 const reservedPrefix = "cluster.core.oam.dev/"
 
-// Registry is the cluster Secrets of one control plane.
+// Registry is the cluster Secrets of one hub cluster.
 type Registry struct {
 	Client client.Client
 	cluster.FleetOptions
-	// Warn is told of what does not stop a command.
+	// Warn receives the problems that do not stop a command.
 	Warn func(format string, args ...any)
 }
 
 // CheckName fails unless a member can have the name, which is also a label's value on each of its objects.
 func CheckName(name string) error {
 	if name == oam.LocalCluster {
-		return errors.New(`"local" is the control plane, which is not a member and has no Secret`)
+		return errors.New(`"local" is the hub cluster, which is not a member and has no Secret`)
 	}
 	if len(validation.IsDNS1123Subdomain(name))+len(validation.IsValidLabelValue(name)) > 0 {
 		return fmt.Errorf("%q cannot name a cluster: use at most 63 lower-case letters, digits, dashes and dots, with a letter or digit at each end", name)

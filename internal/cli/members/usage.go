@@ -22,21 +22,21 @@ import (
 // trackerPageItems is small since one tracker can be a megabyte.
 const trackerPageItems = 100
 
-// holdings has the objects of each Application, as "apps/v1 Deployment shop/web" under "shop/front".
-type holdings map[string]sets.Set[string]
+// objectsByApp has the objects of each Application, as "apps/v1 Deployment shop/web" under "shop/front".
+type objectsByApp map[string]sets.Set[string]
 
-func (h holdings) add(application string, objects ...string) {
+func (h objectsByApp) add(application string, objects ...string) {
 	if h[application] == nil {
 		h[application] = sets.New[string]()
 	}
 	h[application].Insert(objects...)
 }
 
-func (h holdings) applications() []string { return slices.Sorted(maps.Keys(h)) }
+func (h objectsByApp) applications() []string { return slices.Sorted(maps.Keys(h)) }
 
-// usage is what all trackers say.
+// usage says which clusters the trackers list objects on.
 type usage struct {
-	byCluster  map[string]holdings
+	byCluster  map[string]objectsByApp
 	unreadable []unreadableTracker
 }
 
@@ -52,7 +52,7 @@ func (u unreadableTracker) String() string {
 
 // usage reads every tracker, whatever its shard, type or Application's state.
 func (r *Registry) usage(ctx context.Context) (*usage, error) {
-	u := &usage{byCluster: map[string]holdings{}}
+	u := &usage{byCluster: map[string]objectsByApp{}}
 	for next, more := "", true; more; more = next != "" {
 		var page v1beta1.ResourceTrackerList
 		if err := r.Client.List(ctx, &page, client.Limit(trackerPageItems), client.Continue(next)); meta.IsNoMatchError(err) {
@@ -80,15 +80,15 @@ func (u *usage) add(t *v1beta1.ResourceTracker) {
 	for _, entry := range entries {
 		name := cmp.Or(entry.Cluster, oam.LocalCluster)
 		if u.byCluster[name] == nil {
-			u.byCluster[name] = holdings{}
+			u.byCluster[name] = objectsByApp{}
 		}
 		u.byCluster[name].add(application, fmt.Sprintf("%s %s %s", entry.APIVersion, entry.Kind, path.Join(entry.Namespace, entry.Name)))
 	}
 }
 
 // mayBeOn returns what is on a cluster, with a line for each tracker that may hide more.
-func (u *usage) mayBeOn(name string) holdings {
-	all := holdings{}
+func (u *usage) mayBeOn(name string) objectsByApp {
+	all := objectsByApp{}
 	for application, objects := range u.byCluster[name] {
 		all[application] = objects.Clone()
 	}

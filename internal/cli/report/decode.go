@@ -7,8 +7,8 @@ import (
 	"mizzen.dev/mizzen/internal/kube/manifests"
 )
 
-// Decode fills a typed object. An unknown field is a warning, and a value of the wrong type an error;
-// both are left out. label words the path of such a field. Decode returns the paths of the errors.
+// Decode fills a typed object. An unknown field is a warning, and a value of the wrong type an error; both are left out. label
+// formats the path of such a field for the message. Decode returns the paths of the errors.
 func (r *Report) Decode(doc *manifests.Document, into any, label func(path string) string) (wrong []string) {
 	mismatches, err := doc.Decode(into)
 	if err != nil {

@@ -17,7 +17,7 @@ type Severity string
 const (
 	// Error means that there is no result.
 	Error Severity = "error"
-	// Warning means that the result is probably not what the author meant, or is not whole.
+	// Warning means that the result is probably not what the author meant, or is incomplete.
 	Warning Severity = "warning"
 	// Note says how a cluster's result may differ.
 	Note Severity = "note"

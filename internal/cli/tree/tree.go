@@ -31,7 +31,7 @@ func (p Painter) Paint(tone Tone, text string) string {
 	return "\x1b[" + string(tone) + "m" + text + "\x1b[0m"
 }
 
-// OneLine makes text from a cluster safe to print: it can neither break a line nor steer the terminal.
+// OneLine makes text from a cluster safe to print: it can neither break a line nor send escape sequences to the terminal.
 func OneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 }

@@ -1,8 +1,8 @@
 // Package definition is the controller of component, trait, policy and step definitions.
 //
-// A pass records the definition's revision, stores the schema of its parameters, prunes old revisions and writes
-// status if it changed. A revision has no owner, so that a pinned one outlives its definition.
-// Unpinned Applications depend on none of this, so one worker does it all.
+// A reconcile records the definition's revision, stores the schema of its parameters, prunes old revisions and writes status if
+// it changed. A revision has no owner, so that a pinned one outlives its definition. Unpinned Applications depend on none of
+// this, so one worker does it all.
 package definition
 
 import (
@@ -31,7 +31,7 @@ import (
 // Name is the controller's name in logs and metrics.
 const Name = "definition"
 
-// The delay after a pass that failed doubles between these bounds.
+// The delay after a failed reconcile doubles between these bounds.
 const (
 	minErrorDelay = 50 * time.Millisecond
 	maxErrorDelay = time.Minute
@@ -75,9 +75,9 @@ func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, options Options) error {
 	r := &reconciler{
 		options: options, evaluator: evaluator,
 		client: mgr.GetClient(), uncached: mgr.GetAPIReader(), catalog: catalog.New(mgr.GetClient(), options.SystemNamespace),
-		definitions: map[v1beta1.DefinitionType]*objcache.Records[client.Object]{},
-		memories:    map[request]*memory{},
-		deletions:   map[request]types.UID{},
+		definitions:  map[v1beta1.DefinitionType]*objcache.Records[client.Object]{},
+		cachedStates: map[request]*cachedState{},
+		deletions:    map[request]types.UID{},
 	}
 	for typ, list := range lists {
 		r.definitions[typ], err = objcache.NewRecords(ctx, mgr.GetCache(), catalog.Blank(typ), list, client.ObjectKeyFromObject)

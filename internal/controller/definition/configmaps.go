@@ -36,10 +36,10 @@ func (e *nameTakenError) Error() string {
 	return fmt.Sprintf("cannot store the schema: ConfigMap %s belongs to %s %s", e.name, e.owner.Kind, e.owner.Name)
 }
 
-func (p *pass) targetFor(owner metav1.OwnerReference, definition catalog.Definition) schemaTarget {
+func (s *scope) targetFor(owner metav1.OwnerReference, definition catalog.Definition) schemaTarget {
 	owner.Controller, owner.BlockOwnerDeletion = new(true), new(true)
-	name := strings.ToLower(string(p.request.Type)) + "-schema-" + owner.Name
-	target := schemaTarget{NamespacedName: types.NamespacedName{Namespace: p.request.Namespace, Name: name}, owner: owner}
+	name := strings.ToLower(string(s.request.Type)) + "-schema-" + owner.Name
+	target := schemaTarget{NamespacedName: types.NamespacedName{Namespace: s.request.Namespace, Name: name}, owner: owner}
 	if trait, isTrait := definition.Spec.(*v1beta1.TraitDefinitionSpec); isTrait {
 		target.appliesTo = trait.AppliesToWorkloads
 	}
@@ -52,8 +52,8 @@ func (t schemaTarget) controls(configMap *corev1.ConfigMap) bool {
 }
 
 // cachedConfigMap returns nil if there is none with the schemas' label.
-func (p *pass) cachedConfigMap(ctx context.Context, target schemaTarget) (*corev1.ConfigMap, error) {
-	found, err := p.configMaps.Of(ctx, target.NamespacedName)
+func (s *scope) cachedConfigMap(ctx context.Context, target schemaTarget) (*corev1.ConfigMap, error) {
+	found, err := s.configMaps.Of(ctx, target.NamespacedName)
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
@@ -61,20 +61,20 @@ func (p *pass) cachedConfigMap(ctx context.Context, target schemaTarget) (*corev
 }
 
 // storeSchema writes the ConfigMap unless it is right already.
-func (p *pass) storeSchema(ctx context.Context, target schemaTarget, schema string) error {
-	stored, err := p.cachedConfigMap(ctx, target)
+func (s *scope) storeSchema(ctx context.Context, target schemaTarget, schema string) error {
+	stored, err := s.cachedConfigMap(ctx, target)
 	if err != nil {
 		return err
 	}
 	if stored == nil {
 		stored = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: target.Namespace, Name: target.Name}}
-		p.fill(stored, target, schema)
-		if err := p.client.Create(ctx, stored); !apierrors.IsAlreadyExists(err) {
-			return p.wrote(stored, err)
+		s.fill(stored, target, schema)
+		if err := s.client.Create(ctx, stored); !apierrors.IsAlreadyExists(err) {
+			return s.wrote(stored, err)
 		}
 		// It has lost the label by which the cache finds it, or never had it.
 		stored = &corev1.ConfigMap{}
-		if err := p.uncached.Get(ctx, target.NamespacedName, stored); err != nil {
+		if err := s.uncached.Get(ctx, target.NamespacedName, stored); err != nil {
 			return fmt.Errorf("reading ConfigMap %s: %w", target.Name, err)
 		}
 	}
@@ -82,28 +82,28 @@ func (p *pass) storeSchema(ctx context.Context, target schemaTarget, schema stri
 		return &nameTakenError{target.Name, owner}
 	}
 	wanted := stored.DeepCopy()
-	if !p.fill(wanted, target, schema) {
+	if !s.fill(wanted, target, schema) {
 		return nil
 	}
-	return p.wrote(wanted, p.client.Update(ctx, wanted))
+	return s.wrote(wanted, s.client.Update(ctx, wanted))
 }
 
-func (p *pass) wrote(configMap *corev1.ConfigMap, err error) error {
+func (s *scope) wrote(configMap *corev1.ConfigMap, err error) error {
 	if err != nil {
 		return fmt.Errorf("storing the schema in ConfigMap %s: %w", configMap.Name, err)
 	}
-	p.configMaps.Wrote(configMap)
+	s.configMaps.Wrote(configMap)
 	return nil
 }
 
 // fill sets what is ours in a ConfigMap, leaves what others have added, and reports whether it needs writing.
-func (p *pass) fill(configMap *corev1.ConfigMap, target schemaTarget, schema string) bool {
+func (s *scope) fill(configMap *corev1.ConfigMap, target schemaTarget, schema string) bool {
 	before := configMap.DeepCopy()
 	setOwner(configMap, target.owner)
 	for key := range strings.SplitSeq(configMap.Annotations[oam.AnnotationCopiedLabels], ",") {
 		delete(configMap.Labels, key)
 	}
-	for key, value := range p.labelsWith(oam.LabelDefinitionName, target.owner.Name) {
+	for key, value := range s.labelsWith(oam.LabelDefinitionName, target.owner.Name) {
 		metav1.SetMetaDataLabel(&configMap.ObjectMeta, key, value)
 	}
 	metav1.SetMetaDataLabel(&configMap.ObjectMeta, oam.LabelDefinition, oam.DefinitionSchema)
@@ -113,8 +113,8 @@ func (p *pass) fill(configMap *corev1.ConfigMap, target schemaTarget, schema str
 	}
 	configMap.Data[oam.SchemaKey] = schema
 	changed := !equality.Semantic.DeepEqual(before, configMap)
-	// This note alone is no reason to write: vela-core's ConfigMaps lack it.
-	setList(configMap, oam.AnnotationCopiedLabels, slices.Sorted(maps.Keys(p.definition.Object.GetLabels())))
+	// This annotation alone is no reason to write, because the ConfigMaps that vela-core made lack it.
+	setList(configMap, oam.AnnotationCopiedLabels, slices.Sorted(maps.Keys(s.definition.Object.GetLabels())))
 	return changed
 }
 

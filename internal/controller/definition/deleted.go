@@ -23,10 +23,10 @@ var argoTrackingLabels = []string{"app.kubernetes.io/instance", "argocd.argoproj
 
 // disownRevisions removes the definition from the owners of its revisions, where vela-core and Mizzen 0.1 put it.
 // Otherwise Kubernetes' garbage collector would delete them with the definition, pinned or not.
-func (p *pass) disownRevisions(ctx context.Context) error {
-	return p.editRevisions(ctx, func(revision *metav1.ObjectMeta) {
+func (s *scope) disownRevisions(ctx context.Context) error {
+	return s.editRevisions(ctx, func(revision *metav1.ObjectMeta) {
 		revision.OwnerReferences = slices.DeleteFunc(revision.OwnerReferences, func(owner metav1.OwnerReference) bool {
-			return owner.Kind == catalog.KindOf(p.request.Type) && owner.Name == p.request.Name
+			return owner.Kind == catalog.KindOf(s.request.Type) && owner.Name == s.request.Name
 		})
 		dropTrackingLabels(revision)
 		delete(revision.Annotations, oam.AnnotationDefinitionDeleted)
@@ -39,50 +39,50 @@ func dropTrackingLabels(revision *metav1.ObjectMeta) {
 	}
 }
 
-// pruneAfterDeletion deletes the revisions of a deleted definition that no Application pins, and marks the others to go
-// with their last pin. That a definition is absent is not enough: a restore may bring its revisions back first.
-// deleted is the UID of the definition if its deletion has just been seen.
-func (p *pass) pruneAfterDeletion(ctx context.Context, deleted types.UID) error {
-	if err := p.loadRevisions(ctx); err != nil {
+// pruneAfterDeletion deletes the revisions of a deleted definition that no Application pins, and marks the others to be pruned
+// once their last pin is gone. It acts only on a deletion that was observed, since a restore from a backup may bring the
+// revisions back before their definition. deleted is the UID of the definition if its deletion has just been observed.
+func (s *scope) pruneAfterDeletion(ctx context.Context, deleted types.UID) error {
+	if err := s.loadRevisions(ctx); err != nil {
 		return err
 	}
 	if deleted == "" {
-		p.stored = slices.DeleteFunc(p.stored, func(revision *v1beta1.DefinitionRevision) bool {
+		s.stored = slices.DeleteFunc(s.stored, func(revision *v1beta1.DefinitionRevision) bool {
 			return revision.Annotations[oam.AnnotationDefinitionDeleted] != string(revision.UID)
 		})
 	}
-	if err := p.pruneDownTo(ctx, 0, slices.Clone(p.stored)); err != nil {
+	if err := s.pruneDownTo(ctx, 0, slices.Clone(s.stored)); err != nil {
 		return err
 	}
-	err := p.editRevisions(ctx, func(revision *metav1.ObjectMeta) {
+	err := s.editRevisions(ctx, func(revision *metav1.ObjectMeta) {
 		metav1.SetMetaDataAnnotation(revision, oam.AnnotationDefinitionDeleted, string(revision.UID))
 	})
 	if err != nil {
 		return err
 	}
-	p.forgetDeletion(p.request, deleted)
-	if len(p.stored) == 0 {
-		p.forget(p.request)
+	s.forgetDeletion(s.request, deleted)
+	if len(s.stored) == 0 {
+		s.forget(s.request)
 	}
 	return nil
 }
 
 // editRevisions changes the metadata of each stored revision, and writes those that differ.
-func (p *pass) editRevisions(ctx context.Context, edit func(*metav1.ObjectMeta)) error {
-	for i, stored := range p.stored {
+func (s *scope) editRevisions(ctx context.Context, edit func(*metav1.ObjectMeta)) error {
+	for i, stored := range s.stored {
 		base := &v1beta1.DefinitionRevision{ObjectMeta: stored.ObjectMeta}
 		edited := base.DeepCopy()
 		edit(&edited.ObjectMeta)
 		if equality.Semantic.DeepEqual(base.ObjectMeta, edited.ObjectMeta) {
 			continue
 		}
-		err := p.client.Patch(ctx, edited, client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{}))
+		err := s.client.Patch(ctx, edited, client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{}))
 		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("updating the metadata of revision %s: %w", stored.Name, err)
 		}
 		if err == nil {
-			p.revisions.Wrote(edited)
-			p.stored[i] = edited
+			s.revisions.Wrote(edited)
+			s.stored[i] = edited
 		}
 	}
 	return nil

@@ -25,8 +25,8 @@ import (
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
-// soon is the shortest wait before a pass is repeated unasked.
-const soon = time.Second
+// minRequeueDelay is the shortest wait before a timed requeue.
+const minRequeueDelay = time.Second
 
 type reconciler struct {
 	options     Options
@@ -40,69 +40,69 @@ type reconciler struct {
 	// wakeWhen queues a request once done is closed.
 	wakeWhen func(done <-chan struct{}, req request)
 
-	mu       sync.Mutex
-	memories map[request]*memory
+	mu           sync.Mutex
+	cachedStates map[request]*cachedState
 	// deletions has the UIDs of deleted definitions whose revisions have not been pruned yet.
 	deletions map[request]types.UID
 }
 
-// pass is one reconcile of one definition.
-type pass struct {
+// scope holds the state of one reconcile of one definition.
+type scope struct {
 	*reconciler
 	request request
-	// definition is the pass's own copy, and is empty if the definition does not exist.
-	definition catalog.Definition
-	memory     *memory
+	// definition is this reconcile's own copy, and is empty if the definition does not exist.
+	definition  catalog.Definition
+	cachedState *cachedState
 	// stored are the definition's revisions, oldest first. current is the one that holds its spec, if there is one.
 	stored  []*v1beta1.DefinitionRevision
 	current *v1beta1.DefinitionRevision
 
-	// faults are what is wrong with the definition. Unlike errors, they are not retried at once.
+	// faults are what is wrong with the definition itself. They go into status and, unlike errors, are not retried at once.
 	faults []string
 	// evaluating is set while the schema is being worked out in the background.
 	evaluating bool
-	// again is how long until the pass is to be repeated, or zero.
-	again time.Duration
+	// requeueAfter is how long until the next reconcile, or zero.
+	requeueAfter time.Duration
 }
 
-type passKey struct{}
+type senderKey struct{}
 
-// Sent reports whether a request's context is that of one of this controller's passes.
-func Sent(ctx context.Context) bool { return ctx.Value(passKey{}) != nil }
+// Sent reports whether a request was sent by this controller, given its context.
+func Sent(ctx context.Context) bool { return ctx.Value(senderKey{}) != nil }
 
 // Reconcile implements reconcile.TypedReconciler.
 func (r *reconciler) Reconcile(ctx context.Context, req request) (ctrl.Result, error) {
 	if r.definitions[req.Type] == nil {
 		return ctrl.Result{}, nil // the owner of a ConfigMap that only bears our label
 	}
-	ctx = ctrl.LoggerInto(context.WithValue(ctx, passKey{}, true), ctrl.LoggerFrom(ctx).WithValues(catalog.KindOf(req.Type), req.String()))
+	ctx = ctrl.LoggerInto(context.WithValue(ctx, senderKey{}, true), ctrl.LoggerFrom(ctx).WithValues(catalog.KindOf(req.Type), req.String()))
 	deleted := r.deletedUID(req)
 	found, err := r.definitions[req.Type].Of(ctx, req.NamespacedName)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	p := &pass{reconciler: r, request: req}
+	s := &scope{reconciler: r, request: req}
 	if len(found) == 0 || found[0].GetUID() == deleted {
-		p.memory = r.recall(req, &metav1.ObjectMeta{})
-		return p.result(ctx, p.pruneAfterDeletion(ctx, deleted))
+		s.cachedState = r.cachedStateOf(req, &metav1.ObjectMeta{})
+		return s.result(ctx, s.pruneAfterDeletion(ctx, deleted))
 	}
 	r.forgetDeletion(req, deleted) // A new definition of the name takes up the revisions.
 	if found[0].GetDeletionTimestamp() != nil || r.ignores(found[0]) {
 		r.forget(req)
 		return ctrl.Result{}, nil
 	}
-	p.definition, p.memory = catalog.View(found[0].DeepCopyObject().(client.Object)), r.recall(req, found[0])
-	err = p.sync(ctx)
+	s.definition, s.cachedState = catalog.View(found[0].DeepCopyObject().(client.Object)), r.cachedStateOf(req, found[0])
+	err = s.sync(ctx)
 	if !isRace(err) && !errors.Is(ctx.Err(), context.Canceled) {
-		p.conclude(catalog.View(found[0]).Status, err)
-		if saveErr := p.saveStatus(ctx, found[0]); err == nil {
+		s.setSynced(catalog.View(found[0]).Status, err)
+		if saveErr := s.saveStatus(ctx, found[0]); err == nil {
 			err = saveErr
 		}
 	}
-	return p.result(ctx, err)
+	return s.result(ctx, err)
 }
 
-func (p *pass) result(ctx context.Context, err error) (ctrl.Result, error) {
+func (s *scope) result(ctx context.Context, err error) (ctrl.Result, error) {
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return ctrl.Result{}, nil
@@ -111,12 +111,12 @@ func (p *pass) result(ctx context.Context, err error) (ctrl.Result, error) {
 	case err != nil:
 		return ctrl.Result{}, err
 	}
-	return ctrl.Result{RequeueAfter: p.again, Priority: new(handler.LowPriority)}, nil
+	return ctrl.Result{RequeueAfter: s.requeueAfter, Priority: new(handler.LowPriority)}, nil
 }
 
-func (p *pass) sync(ctx context.Context) error {
+func (s *scope) sync(ctx context.Context) error {
 	for _, stage := range []func(context.Context) error{
-		p.loadRevisions, p.disownRevisions, p.recordRevision, p.storeSchemas, p.generateWorkload, p.prune, p.restoreOlderSchemas,
+		s.loadRevisions, s.disownRevisions, s.recordRevision, s.storeSchemas, s.generateWorkload, s.prune, s.restoreOlderSchemas,
 	} {
 		if err := stage(ctx); err != nil {
 			return err
@@ -125,8 +125,9 @@ func (p *pass) sync(ctx context.Context) error {
 	return nil
 }
 
-// ignores reports whether the definition is meant for another controller. vela-core reads the Applications' annotation
-// here too. Its help names the other, which therefore counts only under the flag: without it, it never had an effect.
+// ignores reports whether the definition is meant for another controller version. vela-core reads the Applications' annotation
+// here, although its help names the definitions' own. So the definitions' annotation counts only with RequireVersion: without
+// that flag it never had an effect.
 func (r *reconciler) ignores(definition client.Object) bool {
 	annotations := definition.GetAnnotations()
 	if required, set := annotations[oam.AnnotationControllerVersion]; set {
@@ -135,35 +136,35 @@ func (r *reconciler) ignores(definition client.Object) bool {
 	return r.options.RequireVersion && annotations[oam.AnnotationDefinitionControllerVersion] != r.options.Version
 }
 
-func (p *pass) fault(err error) {
-	if !slices.Contains(p.faults, err.Error()) {
-		p.faults = append(p.faults, err.Error())
+func (s *scope) fault(err error) {
+	if !slices.Contains(s.faults, err.Error()) {
+		s.faults = append(s.faults, err.Error())
 	}
 }
 
-// repeatWithin asks for another pass no later than that.
-func (p *pass) repeatWithin(wait time.Duration) {
-	if p.again == 0 || wait < p.again {
-		p.again = wait
+// requeueWithin asks for another reconcile after wait at the latest.
+func (s *scope) requeueWithin(wait time.Duration) {
+	if s.requeueAfter == 0 || wait < s.requeueAfter {
+		s.requeueAfter = wait
 	}
 }
 
-// backOff repeats the pass after as long as has passed since start, so that the waits double with nothing to remember.
-func (p *pass) backOff(start metav1.Time) {
-	p.repeatWithin(max(soon, min(time.Since(start.Time), p.options.RecheckPeriod)))
+// backOff requeues after as much time as has passed since start. The waits double, and no counter has to be kept.
+func (s *scope) backOff(start metav1.Time) {
+	s.requeueWithin(max(minRequeueDelay, min(time.Since(start.Time), s.options.RecheckPeriod)))
 }
 
-// conclude sets the condition Synced.
-func (p *pass) conclude(before *v1beta1.DefinitionStatus, err error) {
+// setSynced sets the condition Synced.
+func (s *scope) setSynced(before *v1beta1.DefinitionStatus, err error) {
 	if err != nil {
-		p.fault(err)
+		s.fault(err)
 	}
-	status := p.definition.Status
+	status := s.definition.Status
 	synced := v1beta1.Condition{Type: v1beta1.ConditionSynced, LastTransitionTime: metav1.Now().Rfc3339Copy()}
 	switch {
-	case len(p.faults) > 0:
-		synced.Status, synced.Reason, synced.Message = corev1.ConditionFalse, v1beta1.ReasonReconcileError, strings.Join(p.faults, "; ")
-	case !p.evaluating:
+	case len(s.faults) > 0:
+		synced.Status, synced.Reason, synced.Message = corev1.ConditionFalse, v1beta1.ReasonReconcileError, strings.Join(s.faults, "; ")
+	case !s.evaluating:
 		synced.Status, synced.Reason = corev1.ConditionTrue, v1beta1.ReasonReconcileSuccess
 	case equality.Semantic.DeepEqual(before.LatestRevision, status.LatestRevision):
 		return // What was last said of this spec stands until the answer is in.
@@ -171,25 +172,26 @@ func (p *pass) conclude(before *v1beta1.DefinitionStatus, err error) {
 		synced.Status, synced.Reason, synced.Message = corev1.ConditionUnknown, v1beta1.ReasonProgressing, "the schema is being evaluated"
 	}
 	status.Conditions.Set(synced)
-	if len(p.faults) > 0 {
-		// What is missing may be a Package, and what is in the way may go.
-		p.backOff(status.Conditions.Get(v1beta1.ConditionSynced).LastTransitionTime)
+	if len(s.faults) > 0 {
+		// Retry on a timer: a missing Package may appear, and a ConfigMap of another owner may be deleted, without an event for
+		// us.
+		s.backOff(status.Conditions.Get(v1beta1.ConditionSynced).LastTransitionTime)
 	}
 }
 
-func (p *pass) saveStatus(ctx context.Context, before client.Object) error {
-	if equality.Semantic.DeepEqual(catalog.View(before).Status, p.definition.Status) {
+func (s *scope) saveStatus(ctx context.Context, before client.Object) error {
+	if equality.Semantic.DeepEqual(catalog.View(before).Status, s.definition.Status) {
 		return nil
 	}
-	err := p.client.Status().Patch(ctx, p.definition.Object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	err := s.client.Status().Patch(ctx, s.definition.Object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	if err != nil {
 		return client.IgnoreNotFound(fmt.Errorf("saving status: %w", err))
 	}
-	p.definitions[p.request.Type].Wrote(p.definition.Object)
+	s.definitions[s.request.Type].Wrote(s.definition.Object)
 	return nil
 }
 
-// isRace reports whether err only means that the pass worked from something that has since changed.
+// isRace reports whether err only means that the reconcile read something that has since changed.
 func isRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 
 // ownerReference points at a definition or a revision.

@@ -17,9 +17,9 @@ import (
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
-// census finds out which of a definition's revisions are in use.
-type census struct {
-	*pass
+// usageScan finds out which of a definition's revisions are in use.
+type usageScan struct {
+	*scope
 	// limit is how many unused revisions are kept.
 	limit int
 	// unused are the older revisions that no Application has yet been seen to pin, oldest first.
@@ -28,46 +28,47 @@ type census struct {
 }
 
 // prune deletes the oldest unused revisions, down to the limit.
-func (p *pass) prune(ctx context.Context) error {
-	latest := p.definition.Status.LatestRevision
+func (s *scope) prune(ctx context.Context) error {
+	latest := s.definition.Status.LatestRevision
 	if latest == nil {
 		return nil
 	}
-	older := slices.DeleteFunc(slices.Clone(p.stored), func(r *v1beta1.DefinitionRevision) bool { return r.Name == latest.Name })
-	return p.pruneDownTo(ctx, p.options.RevisionLimit, older)
+	older := slices.DeleteFunc(slices.Clone(s.stored), func(r *v1beta1.DefinitionRevision) bool { return r.Name == latest.Name })
+	return s.pruneDownTo(ctx, s.options.RevisionLimit, older)
 }
 
 // pruneDownTo deletes the candidates that no Application pins, but for the newest limit of them.
-func (p *pass) pruneDownTo(ctx context.Context, limit int, candidates []*v1beta1.DefinitionRevision) error {
-	c := &census{pass: p, limit: limit, unused: candidates}
-	if err := c.take(ctx); err != nil {
+func (s *scope) pruneDownTo(ctx context.Context, limit int, candidates []*v1beta1.DefinitionRevision) error {
+	c := &usageScan{scope: s, limit: limit, unused: candidates}
+	if err := c.run(ctx); err != nil {
 		return fmt.Errorf("finding the revisions in use: %w", err)
 	}
-	if len(c.holders) > 0 && !slices.Equal(c.holders, p.memory.holders) {
-		p.repeatWithin(soon) // One of them may have changed before the watch knew to look out for it.
-	} else if len(c.holders) > 0 && p.options.Sharded {
-		p.repeatWithin(p.options.RecheckPeriod)
+	if len(c.holders) > 0 && !slices.Equal(c.holders, s.cachedState.holders) {
+		s.requeueWithin(minRequeueDelay) // One of them may have changed before the watch knew to look out for it.
+	} else if len(c.holders) > 0 && s.options.Sharded {
+		s.requeueWithin(s.options.RecheckPeriod)
 	}
-	p.setHolders(c.holders)
+	s.setHolders(c.holders)
 	for _, surplus := range c.surplus() {
-		if err := p.client.Delete(ctx, surplus, client.Preconditions{UID: &surplus.UID}); client.IgnoreNotFound(err) != nil {
+		if err := s.client.Delete(ctx, surplus, client.Preconditions{UID: &surplus.UID}); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting revision %s: %w", surplus.Name, err)
 		}
 		ctrl.LoggerFrom(ctx).V(1).Info("Pruned a revision", "revision", surplus.Name)
-		p.revisions.Removed(surplus)
-		p.stored = slices.DeleteFunc(p.stored, func(r *v1beta1.DefinitionRevision) bool { return r == surplus })
+		s.revisions.Removed(surplus)
+		s.stored = slices.DeleteFunc(s.stored, func(r *v1beta1.DefinitionRevision) bool { return r == surplus })
 	}
 	return nil
 }
 
-func (c *census) surplus() []*v1beta1.DefinitionRevision {
+func (c *usageScan) surplus() []*v1beta1.DefinitionRevision {
 	return c.unused[:max(0, len(c.unused)-c.limit)]
 }
 
-// take reads Applications from the server, since the cache may be behind and lacks other shards. It stops as soon as
-// nothing is left to prune, and begins with the last pass's holders, so that only a deletion costs a whole listing.
-func (c *census) take(ctx context.Context) error {
-	for _, key := range c.memory.holders {
+// run reads Applications from the server, since the cache may be behind and lacks other shards. It stops as soon as nothing is
+// left to prune, and begins with the Applications that pinned a revision last time. So all Applications are listed only when a
+// revision is about to be deleted.
+func (c *usageScan) run(ctx context.Context) error {
+	for _, key := range c.cachedState.holders {
 		if len(c.surplus()) == 0 {
 			return nil
 		}
@@ -91,7 +92,7 @@ func (c *census) take(ctx context.Context) error {
 }
 
 // count takes the revisions that app pins off the unused ones.
-func (c *census) count(ctx context.Context, app *v1beta1.Application) error {
+func (c *usageScan) count(ctx context.Context, app *v1beta1.Application) error {
 	published, err := c.publishedUses(ctx, app)
 	if err != nil {
 		return fmt.Errorf("the published revision of Application %s: %w", client.ObjectKeyFromObject(app), err)
@@ -114,7 +115,7 @@ func (c *census) count(ctx context.Context, app *v1beta1.Application) error {
 }
 
 // publishedUses returns what an Application under publishVersion runs, which may no longer be what its spec says.
-func (c *census) publishedUses(ctx context.Context, app *v1beta1.Application) ([]catalog.Use, error) {
+func (c *usageScan) publishedUses(ctx context.Context, app *v1beta1.Application) ([]catalog.Use, error) {
 	if app.Annotations[oam.AnnotationPublishVersion] == "" || app.Status.LatestRevision == nil {
 		return nil, nil
 	}

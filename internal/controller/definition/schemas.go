@@ -21,48 +21,49 @@ type noSchemaError struct{ cause string }
 func (e *noSchemaError) Error() string { return "no schema of the parameters: " + e.cause }
 
 // storeSchemas keeps the ConfigMaps of the definition and of its current revision.
-func (p *pass) storeSchemas(ctx context.Context) error {
-	targets := []schemaTarget{p.targetFor(p.asOwner(), p.definition)}
-	if p.current != nil {
-		targets = append(targets, p.targetFor(ownerReference(revisionKind, p.current), p.definition))
+func (s *scope) storeSchemas(ctx context.Context) error {
+	targets := []schemaTarget{s.targetFor(s.asOwner(), s.definition)}
+	if s.current != nil {
+		targets = append(targets, s.targetFor(ownerReference(revisionKind, s.current), s.definition))
 	}
-	schema, err := p.storedSchema(ctx, targets)
+	schema, err := s.storedSchema(ctx, targets)
 	if schema == "" && err == nil {
-		schema, err = p.schemaOf(ctx, p.definition)
+		schema, err = s.schemaOf(ctx, s.definition)
 	}
-	p.evaluating = p.waitsFor(err)
-	if p.evaluating {
+	s.evaluating = s.waitsFor(err)
+	if s.evaluating {
 		return nil
 	}
 	if _, none := errors.AsType[*noSchemaError](err); none {
-		p.fault(err)
+		s.fault(err)
 		return nil
 	}
 	for _, target := range targets {
 		if err == nil {
-			err = p.storeSchema(ctx, target, schema)
+			err = s.storeSchema(ctx, target, schema)
 		}
 	}
 	if _, taken := errors.AsType[*nameTakenError](err); taken {
-		p.fault(err)
+		s.fault(err)
 		return nil
 	}
 	if err == nil {
-		p.definition.Status.ConfigMapRef = targets[0].Name
+		s.definition.Status.ConfigMapRef = targets[0].Name
 	}
 	return err
 }
 
 // storedSchema returns the schema of the current spec if it need not be evaluated: the revision holds that
 // spec, its ConfigMap was made for that very revision, and the definition's ConfigMap agrees.
-func (p *pass) storedSchema(ctx context.Context, targets []schemaTarget) (string, error) {
-	if p.current == nil {
+func (s *scope) storedSchema(ctx context.Context, targets []schemaTarget) (string, error) {
+	if s.current == nil {
 		return "", nil
 	}
 	var schema string
 	for _, target := range targets {
-		stored, err := p.cachedConfigMap(ctx, target)
-		if stored == nil || !target.controls(stored) || schema != "" && schema != stored.Data[oam.SchemaKey] || stored.Data[oam.SchemaKey] == "" {
+		stored, err := s.cachedConfigMap(ctx, target)
+		isUsable := stored != nil && target.controls(stored) && stored.Data[oam.SchemaKey] != ""
+		if !isUsable || schema != "" && schema != stored.Data[oam.SchemaKey] {
 			return "", err
 		}
 		schema = stored.Data[oam.SchemaKey]
@@ -70,57 +71,59 @@ func (p *pass) storedSchema(ctx context.Context, targets []schemaTarget) (string
 	return schema, nil
 }
 
-// restoreOlderSchemas makes the missing ConfigMaps of earlier revisions. What was wrong with those is no fault of today's spec.
-func (p *pass) restoreOlderSchemas(ctx context.Context) error {
-	for _, revision := range p.stored {
+// restoreOlderSchemas creates the missing ConfigMaps of earlier revisions. An error in an earlier template is not reported on
+// the current spec.
+func (s *scope) restoreOlderSchemas(ctx context.Context) error {
+	for _, revision := range s.stored {
 		held, _ := catalog.HeldBy(revision)
-		target := p.targetFor(ownerReference(revisionKind, revision), held)
-		stored, err := p.cachedConfigMap(ctx, target)
-		if err == nil && stored == nil && revision != p.current {
+		target := s.targetFor(ownerReference(revisionKind, revision), held)
+		stored, err := s.cachedConfigMap(ctx, target)
+		if err == nil && stored == nil && revision != s.current {
 			var schema string
-			schema, err = p.schemaOf(ctx, held)
+			schema, err = s.schemaOf(ctx, held)
 			if err == nil {
-				err = p.storeSchema(ctx, target, schema)
+				err = s.storeSchema(ctx, target, schema)
 			}
 		}
 		_, none := errors.AsType[*noSchemaError](err)
 		_, taken := errors.AsType[*nameTakenError](err)
-		if err != nil && !none && !taken && !p.waitsFor(err) {
+		if err != nil && !none && !taken && !s.waitsFor(err) {
 			return err
 		}
 	}
 	return nil
 }
 
-// waitsFor reports whether err is that of a slow evaluation, and if so has the pass repeated when it ends.
-func (p *pass) waitsFor(err error) bool {
+// waitsFor reports whether err means that an evaluation goes on in the background, and if so requeues the definition for when
+// it ends.
+func (s *scope) waitsFor(err error) bool {
 	slow, isSlow := errors.AsType[*cueeval.SlowError](err)
 	if isSlow {
-		p.wakeWhen(slow.Done, p.request)
+		s.wakeWhen(slow.Done, s.request)
 	}
 	return isSlow
 }
 
 // schemaOf works out the OpenAPI schema of a definition's parameters.
-func (p *pass) schemaOf(ctx context.Context, definition catalog.Definition) (string, error) {
+func (s *scope) schemaOf(ctx context.Context, definition catalog.Definition) (string, error) {
 	source, terraform := definition.Template(), definition.Schematic != nil && definition.Schematic.Terraform != nil
 	if terraform && (definition.Schematic.CUE == nil || definition.Schematic.CUE.Template == "") {
-		return p.schemaOfModule(definition)
+		return s.schemaOfModule(definition)
 	}
 	if source == "" {
 		return noParameters, nil
 	}
-	if err := p.checkSize(source); err != nil {
+	if err := s.checkSize(source); err != nil {
 		return "", err
 	}
 	hash := spechash.Definition(definition.Object)
-	if err := p.memory.overLimit[hash]; err != nil {
+	if err := s.cachedState.overLimit[hash]; err != nil {
 		return "", err
 	}
-	answer, err := p.evaluator.Schema(ctx, cueeval.SchemaRequest{Template: cueeval.Template{Source: source}})
-	if limit, passed := errors.AsType[*cueeval.LimitError](err); passed {
-		p.memory.overLimit[hash] = &noSchemaError{limit.Error()}
-		return "", p.memory.overLimit[hash]
+	answer, err := s.evaluator.Schema(ctx, cueeval.SchemaRequest{Template: cueeval.Template{Source: source}})
+	if limit, exceeded := errors.AsType[*cueeval.LimitError](err); exceeded {
+		s.cachedState.overLimit[hash] = &noSchemaError{limit.Error()}
+		return "", s.cachedState.overLimit[hash]
 	}
 	if err == nil && len(answer.OpenAPI) == 0 {
 		err = &noSchemaError{answer.Problem}
@@ -128,9 +131,9 @@ func (p *pass) schemaOf(ctx context.Context, definition catalog.Definition) (str
 	return string(answer.OpenAPI), err
 }
 
-func (p *pass) schemaOfModule(definition catalog.Definition) (string, error) {
+func (s *scope) schemaOfModule(definition catalog.Definition) (string, error) {
 	module := definition.Schematic.Terraform
-	if err := p.checkSize(module.Configuration); err != nil {
+	if err := s.checkSize(module.Configuration); err != nil {
 		return "", err
 	}
 	schema, err := terraformSchema(module)
@@ -141,8 +144,8 @@ func (p *pass) schemaOfModule(definition catalog.Definition) (string, error) {
 	return string(text), err
 }
 
-func (p *pass) checkSize(source string) error {
-	if limit := p.options.MaxTemplateBytes; int64(len(source)) > limit {
+func (s *scope) checkSize(source string) error {
+	if limit := s.options.MaxTemplateBytes; int64(len(source)) > limit {
 		return &noSchemaError{fmt.Sprintf("the template has %d bytes, over the limit of %d (--max-template-bytes)", len(source), limit)}
 	}
 	return nil

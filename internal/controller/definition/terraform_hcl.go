@@ -76,7 +76,9 @@ func variableOf(attributes hclsyntax.Attributes) variable {
 	if typ := attributes["type"]; typ != nil {
 		if call, isCall := typ.Expr.(*hclsyntax.FunctionCallExpr); isCall {
 			v.Type = call.Name
-		} else if v.Type = hcl.ExprAsKeyword(typ.Expr); v.Type == "" {
+		} else if keyword := hcl.ExprAsKeyword(typ.Expr); keyword != "" {
+			v.Type = keyword
+		} else {
 			v.Type = textOf(typ.Expr) // the quoted form of old modules
 		}
 	}

@@ -34,7 +34,8 @@ func definitionOf(revision *v1beta1.DefinitionRevision) request {
 	return request{revision.Spec.DefinitionType, types.NamespacedName{Namespace: revision.Namespace, Name: catalog.DefinitionName(revision)}}
 }
 
-// watch queues the first listing and resyncs at low priority, as the handlers of controller-runtime do, so an edit goes first.
+// watch queues the first listing and resyncs at low priority, as the handlers of controller-runtime do, so that an edit goes
+// first.
 func (r *reconciler) watch(c controller.TypedController[request], informers, schemas cache.Cache) error {
 	on := func(from cache.Cache, kind client.Object, affected handler.TypedMapFunc[client.Object, request], when ...predicate.Predicate) error {
 		return c.Watch(source.TypedKind(from, kind, handler.TypedEnqueueRequestsFromMapFunc(affected), when...))
@@ -44,7 +45,7 @@ func (r *reconciler) watch(c controller.TypedController[request], informers, sch
 			return []request{definitionOf(revision.(*v1beta1.DefinitionRevision))}
 		}),
 		on(schemas, &corev1.ConfigMap{}, r.ownerOfSchema),
-		on(informers, &v1beta1.WorkloadDefinition{}, r.componentsBeside, predicate.Funcs{CreateFunc: never[event.CreateEvent], UpdateFunc: never[event.UpdateEvent]}),
+		on(informers, &v1beta1.WorkloadDefinition{}, r.componentsInNamespace, predicate.Funcs{CreateFunc: never[event.CreateEvent], UpdateFunc: never[event.UpdateEvent]}),
 		on(informers, &v1beta1.Application{}, r.heldBy, predicate.Funcs{CreateFunc: never[event.CreateEvent], UpdateFunc: mayChangePins}),
 		c.Watch(source.TypedFunc[request](func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[request]) error {
 			r.wakeWhen = func(done <-chan struct{}, req request) {
@@ -92,8 +93,8 @@ func (r *reconciler) ownerOfSchema(ctx context.Context, configMap client.Object)
 	return []request{definitionOf(revision)}
 }
 
-// componentsBeside lists the definitions that may have generated a WorkloadDefinition.
-func (r *reconciler) componentsBeside(ctx context.Context, workload client.Object) []request {
+// componentsInNamespace lists the ComponentDefinitions that may have generated a WorkloadDefinition.
+func (r *reconciler) componentsInNamespace(ctx context.Context, workload client.Object) []request {
 	var components v1beta1.ComponentDefinitionList
 	if err := r.client.List(ctx, &components, client.InNamespace(workload.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
 		log.FromContext(ctx).Error(err, "Could not list ComponentDefinitions", "namespace", workload.GetNamespace())

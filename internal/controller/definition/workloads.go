@@ -15,16 +15,16 @@ import (
 
 // generateWorkload creates the WorkloadDefinition that workload.definition implies. Several
 // definitions may imply the same one, so none owns it, and one that exists is left as it is.
-func (p *pass) generateWorkload(ctx context.Context) error {
-	spec, isComponent := p.definition.Spec.(*v1beta1.ComponentDefinitionSpec)
-	if !isComponent || !p.options.GenerateWorkloadDefinitions || spec.Workload.Definition.Kind == "" {
+func (s *scope) generateWorkload(ctx context.Context) error {
+	spec, isComponent := s.definition.Spec.(*v1beta1.ComponentDefinitionSpec)
+	if !isComponent || !s.options.GenerateWorkloadDefinitions || spec.Workload.Definition.Kind == "" {
 		return nil
 	}
 	kind := schema.FromAPIVersionAndKind(spec.Workload.Definition.APIVersion, spec.Workload.Definition.Kind)
-	mapping, err := p.client.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+	mapping, err := s.client.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
 	if meta.IsNoMatchError(err) {
-		// No fault: the CRD may come later, or exist only in member clusters.
-		p.backOff(p.definition.Object.GetCreationTimestamp())
+		// This is not an error: the CRD may be installed later, or exist only in member clusters.
+		s.backOff(s.definition.Object.GetCreationTimestamp())
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("looking up workload.definition: %w", err)
@@ -34,13 +34,13 @@ func (p *pass) generateWorkload(ctx context.Context) error {
 		return nil
 	}
 	workload := &v1beta1.WorkloadDefinition{
-		ObjectMeta: metav1.ObjectMeta{Namespace: p.request.Namespace, Name: name},
+		ObjectMeta: metav1.ObjectMeta{Namespace: s.request.Namespace, Name: name},
 		Spec:       v1beta1.WorkloadDefinitionSpec{DefinitionRef: v1beta1.DefinitionReference{Name: name, Version: mapping.Resource.Version}},
 	}
-	if err := p.client.Get(ctx, client.ObjectKeyFromObject(workload), &v1beta1.WorkloadDefinition{}); !apierrors.IsNotFound(err) {
+	if err := s.client.Get(ctx, client.ObjectKeyFromObject(workload), &v1beta1.WorkloadDefinition{}); !apierrors.IsNotFound(err) {
 		return err
 	}
-	if err := p.client.Create(ctx, workload); client.IgnoreAlreadyExists(err) != nil {
+	if err := s.client.Create(ctx, workload); client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating WorkloadDefinition %s: %w", name, err)
 	}
 	return nil

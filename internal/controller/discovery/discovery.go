@@ -49,8 +49,8 @@ type reconciler struct {
 	warmUntil time.Time
 }
 
-// WarmUp prepares a registry to be marked as synced. With Strict it discovers every extension, or fails at the deadline. Otherwise it
-// has each extension hold its own Applications until the controller has tried it.
+// WarmUp prepares a registry to be marked as synced. With Strict it discovers every extension, or fails at the deadline. Otherwise
+// the Applications of each extension wait until the controller has tried to discover that extension.
 func WarmUp(ctx context.Context, mgr ctrl.Manager, registry *lifecycle.Registry, options Options) error {
 	r, ctx := newReconciler(mgr, registry, options), external.WithController(ctx, Name)
 	if options.Strict {
@@ -129,7 +129,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	return external.Result(min(r.failures.When(request.Name), r.options.Period), err)
 }
 
-// discover stores the outcome, be it a failure or not.
+// discover asks the server for its handlers, and stores the outcome in status. failure is that of the discovery, and err that
+// of the write.
 func (r *reconciler) discover(ctx context.Context, object *extensions.RuntimeExtension, seen external.SecretVersions) (failure, err error) {
 	stored := object.Status.DeepCopy()
 	failure = lifecycle.Discover(ctx, r.server, object, seen)

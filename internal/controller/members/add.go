@@ -1,4 +1,4 @@
-// Package members looks after the member clusters themselves: it stores their versions, measures them, and voids the
+// Package members looks after the member clusters themselves: it stores their versions, measures them, and deactivates the
 // record of one that was abandoned and has joined again.
 //
 // Each member has goroutines of its own, so one that is dead delays neither start-up nor any other.
@@ -22,15 +22,15 @@ const recheckPeriod = 10 * time.Second
 type Options struct {
 	// Namespace holds the cluster Secrets and the records of abandoned clusters.
 	Namespace string
-	// StoreVersions is the opposite of the gate DisableBootstrapClusterInfo.
+	// StoreVersions is the opposite of the feature gate DisableBootstrapClusterInfo.
 	StoreVersions bool
 	// Measure is --enable-cluster-metrics, and Interval is --cluster-metrics-interval.
 	Measure  bool
 	Interval time.Duration
 }
 
-// Add registers the work with a manager that has not started. It runs while the manager leads.
-// Without a fleet there is only the control plane to measure.
+// Add registers the work with a manager that has not started. It runs while the manager leads. Without a fleet there is only
+// the hub cluster to measure.
 func Add(mgr ctrl.Manager, fleet *cluster.Fleet, o Options) error {
 	var jobs []func(context.Context)
 	if fleet != nil {

@@ -8,20 +8,20 @@ import (
 	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
-// bell holds at most one piece of news.
-type bell chan struct{}
+// signal tells a goroutine that something has changed. Several notifications before the next wait count as one.
+type signal chan struct{}
 
-func newBell() bell { return make(bell, 1) }
+func newSignal() signal { return make(signal, 1) }
 
-func (b bell) ring() {
+func (b signal) notify() {
 	select {
 	case b <- struct{}{}:
 	default:
 	}
 }
 
-// wait returns at the next news or the timeout, which may be nil. It reports false once ctx has ended.
-func (b bell) wait(ctx context.Context, timeout <-chan time.Time) bool {
+// wait returns at the next notification or at the timeout, which may be nil. It reports false once ctx has ended.
+func (b signal) wait(ctx context.Context, timeout <-chan time.Time) bool {
 	select {
 	case <-b:
 	case <-timeout:
@@ -30,20 +30,20 @@ func (b bell) wait(ctx context.Context, timeout <-chan time.Time) bool {
 	return ctx.Err() == nil
 }
 
-// forEach runs work for each member, from its joining until it leaves or ctx ends. news rings when that member changes.
-// It does not wait for work to return, which may be held by a dead member's first probe.
-func forEach(ctx context.Context, fleet *cluster.Fleet, work func(ctx context.Context, name string, news bell)) {
+// forEach runs work for each member, from when it joins until it leaves or ctx ends. changes is notified when that member
+// changes. forEach does not wait for work to return, since work may be blocked on the first probe of a dead member.
+func forEach(ctx context.Context, fleet *cluster.Fleet, work func(ctx context.Context, name string, changes signal)) {
 	type worker struct {
-		stop context.CancelFunc
-		news bell
+		stop    context.CancelFunc
+		changes signal
 	}
 	var mu sync.Mutex
-	workers, changed := map[string]worker{}, newBell()
+	workers, changed := map[string]worker{}, newSignal()
 	fleet.OnChange(func(name string) {
 		mu.Lock()
 		defer mu.Unlock()
-		workers[name].news.ring()
-		changed.ring()
+		workers[name].changes.notify()
+		changed.notify()
 	})
 	for going := true; going; going = changed.wait(ctx, nil) {
 		all, _ := fleet.Members() // after an error there are none, and each is announced once it is found
@@ -55,8 +55,8 @@ func forEach(ctx context.Context, fleet *cluster.Fleet, work func(ctx context.Co
 			delete(former, member.Name)
 			if !running {
 				own, stop := context.WithCancel(ctx)
-				w = worker{stop, newBell()}
-				go work(own, member.Name, w.news)
+				w = worker{stop, newSignal()}
+				go work(own, member.Name, w.changes)
 			}
 			workers[member.Name] = w
 		}

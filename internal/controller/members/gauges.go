@@ -8,7 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// reading is one look at a cluster. What could not be read is nil, and has no series: an old figure would pass for a new one.
+// reading is one measurement of a cluster. What could not be read is nil, and has no series, so that an old figure is never
+// shown as current.
 type reading struct {
 	connected bool
 	nodes     *nodeTotals
@@ -53,7 +54,8 @@ type gauges struct {
 	latest sync.Map // name to *atomic.Pointer[reading]
 }
 
-// add returns the place for a cluster's readings, and what ends its series. That spares those of a later cluster of the name.
+// add returns where to store a cluster's readings, and a function that removes its series. That function leaves alone the
+// series of a later cluster with the same name.
 func (g *gauges) add(name string) (latest *atomic.Pointer[reading], remove func()) {
 	latest = new(atomic.Pointer[reading])
 	g.latest.Store(name, latest)

@@ -21,7 +21,7 @@ import (
 
 const nodeUsagePath = "/apis/metrics.k8s.io/v1beta1/nodes"
 
-// meter measures the control plane and each member.
+// meter measures the hub cluster and each member.
 type meter struct {
 	fleet     *cluster.Fleet
 	local     *rest.Config
@@ -35,14 +35,14 @@ func (m *meter) run(ctx context.Context) {
 	forEach(ctx, m.fleet, m.keep)
 }
 
-func (m *meter) keep(ctx context.Context, name string, news bell) {
+func (m *meter) keep(ctx context.Context, name string, changes signal) {
 	latest, remove := m.gauges.add(name)
 	context.AfterFunc(ctx, remove)
 	var reported string
-	for going := true; going; going = news.wait(ctx, time.After(m.interval)) {
+	for going := true; going; going = changes.wait(ctx, time.After(m.interval)) {
 		r, err := m.measure(ctx, name)
 		latest.Store(&r)
-		// The fleet logs outages, and any other fault is said once.
+		// The fleet logs outages. Any other error is logged here, once.
 		if err == nil {
 			reported = ""
 		} else if ctx.Err() == nil && !cluster.IsUnreachable(err) && err.Error() != reported {

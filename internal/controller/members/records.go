@@ -12,8 +12,8 @@ import (
 	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
-// records voids the record of an abandoned cluster that has joined again. Left in force, it would have the cluster's objects
-// given up the next time that its Secret went missing.
+// records deactivates the record of an abandoned cluster that has joined again. If the record stayed active, the cluster's
+// objects would be forgotten the next time that its Secret went missing.
 type records struct {
 	fleet     *cluster.Fleet
 	reader    client.Reader
@@ -22,8 +22,8 @@ type records struct {
 }
 
 func (r records) keep(ctx context.Context) {
-	changed := newBell()
-	r.fleet.OnChange(func(string) { changed.ring() })
+	changed := newSignal()
+	r.fleet.OnChange(func(string) { changed.notify() })
 	var retry <-chan time.Time
 	for going := true; going; going = changed.wait(ctx, retry) {
 		retry = nil
@@ -38,18 +38,18 @@ func (r records) review(ctx context.Context) error {
 	if all, _ := r.fleet.Members(); len(all) == 0 {
 		return nil
 	}
-	var inForce corev1.ConfigMapList
-	if err := r.reader.List(ctx, &inForce, client.InNamespace(r.namespace), client.MatchingLabels{cluster.LabelAbandoned: "true"}); err != nil {
+	var active corev1.ConfigMapList
+	if err := r.reader.List(ctx, &active, client.InNamespace(r.namespace), client.MatchingLabels{cluster.LabelAbandoned: "true"}); err != nil {
 		return err
 	}
 	var failures []error
-	for i := range inForce.Items {
-		failures = append(failures, client.IgnoreNotFound(r.voidIfRejoined(ctx, &inForce.Items[i])))
+	for i := range active.Items {
+		failures = append(failures, client.IgnoreNotFound(r.deactivateIfRejoined(ctx, &active.Items[i])))
 	}
 	return errors.Join(failures...)
 }
 
-func (r records) voidIfRejoined(ctx context.Context, record *corev1.ConfigMap) error {
+func (r records) deactivateIfRejoined(ctx context.Context, record *corev1.ConfigMap) error {
 	name := record.Data[cluster.AbandonedKey]
 	if _, found := find(r.fleet, name); !found {
 		return nil
@@ -64,11 +64,12 @@ func (r records) voidIfRejoined(ctx context.Context, record *corev1.ConfigMap) e
 	if err := r.writer.Patch(ctx, record, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
 		return err
 	}
-	klog.InfoS("An abandoned cluster has joined again, which voids its record", "cluster", name, "record", klog.KObj(record))
+	klog.InfoS("An abandoned cluster has joined again, so its record is deactivated", "cluster", name, "record", klog.KObj(record))
 	return nil
 }
 
-// isLater counts the same second as later, since a void record only keeps objects tracked.
+// isLater reports whether the Secret is newer than the record. The same second counts as newer, which is the safe side: an
+// inactive record only keeps objects tracked.
 func isLater(secret *corev1.Secret, record *corev1.ConfigMap) bool {
 	if uid := record.Data[cluster.AbandonedSecretKey]; uid != "" {
 		return uid != string(secret.UID)

@@ -27,15 +27,16 @@ func stored(v version.Info) storedVersion {
 	return storedVersion{Major: v.Major, Minor: v.Minor, GitVersion: v.GitVersion, Platform: v.Platform}
 }
 
-// versions notes on each cluster Secret what the member's probes have heard. Looking costs no request.
+// versions stores on each cluster Secret the version that the member's probes have reported. Reading that version costs no
+// request.
 type versions struct {
 	fleet     *cluster.Fleet
 	writer    client.Writer
 	namespace string
 }
 
-func (v versions) keep(ctx context.Context, name string, news bell) {
-	for going := true; going; going = news.wait(ctx, time.After(recheckPeriod)) {
+func (v versions) keep(ctx context.Context, name string, changes signal) {
+	for going := true; going; going = changes.wait(ctx, time.After(recheckPeriod)) {
 		if err := v.store(ctx, name); err != nil && ctx.Err() == nil {
 			klog.ErrorS(err, "Could not store a member cluster's version", "cluster", name)
 		}
@@ -56,7 +57,7 @@ func (v versions) store(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	// The UID keeps it off a later Secret of that name.
+	// With the UID in the patch, the server refuses it for a later Secret of that name.
 	patch, err := json.Marshal(metav1.PartialObjectMetadata{
 		ObjectMeta: metav1.ObjectMeta{UID: member.UID, Annotations: map[string]string{cluster.AnnotationVersion: string(text)}},
 	})

@@ -38,9 +38,9 @@ const (
 )
 
 const (
-	// resync is how often all is read again that no watch tells of, such as referenced Secrets.
+	// resync is how often to read again what no watch covers, such as referenced Secrets.
 	resync = 5 * time.Minute
-	// longestPoll is the limit while something is known to be on its way.
+	// longestPoll is the longest wait between polls while a change is expected.
 	longestPoll = 30 * time.Second
 )
 
@@ -50,7 +50,7 @@ type Options struct {
 	OperatorNamespace, SystemNamespace string
 	// Each count of workers is shared by all kinds and clusters.
 	Workers, RequiredWorkers, StateWorkers int
-	// Timeout bounds one pass, and SyncTimeout the first list of a watch.
+	// Timeout bounds one reconcile, and SyncTimeout the first list of a watch.
 	Timeout, SyncTimeout time.Duration
 	// SaveInterval is the least time between two writes of one entry.
 	SaveInterval time.Duration
@@ -108,7 +108,7 @@ func Add(mgr ctrl.Manager, index *operator.Index, fleet *cluster.Fleet, options 
 			Complete(&installations{shared: s, polls: external.NewPollLimiter[string]()}),
 		builder.TypedControllerManagedBy[kindOn](mgr).Named(requiredName).
 			WithOptions(controller.TypedOptions[kindOn]{MaxConcurrentReconciles: options.RequiredWorkers}).
-			WatchesRawSource(s.watches.census).Complete(s.watches),
+			WatchesRawSource(s.watches.counts).Complete(s.watches),
 		ctrl.NewControllerManagedBy(mgr).Named(stateName).WithOptions(paced(options.StateWorkers)).
 			For(&extensions.ApplicationState{}, builder.WithPredicates(hasWork)).WatchesRawSource(s.watches.states).
 			Complete(&saver{shared: s, polls: external.NewPollLimiter[client.ObjectKey]()}),

@@ -22,8 +22,9 @@ import (
 	"mizzen.dev/mizzen/internal/external"
 )
 
-// lasting selects what outlives an operator, is taken up by its next installation, and may come with other operators too.
-const lasting = `"selector":{"resourceTypes":["CustomResourceDefinition","Namespace"]}`
+// keptKinds selects the objects that outlive an operator. Its next installation adopts them, and other operators may share
+// them.
+const keptKinds = `"selector":{"resourceTypes":["CustomResourceDefinition","Namespace"]}`
 
 func applicationName(i *extensions.OperatorInstallation) string {
 	sum := sha256.Sum256([]byte(i.Name))
@@ -31,7 +32,7 @@ func applicationName(i *extensions.OperatorInstallation) string {
 	return fmt.Sprintf("operator-%s-%x", readable[:min(len(readable), 40)], sum[:4])
 }
 
-func (p *pass) readApplication(ctx context.Context) (*v1beta1.Application, error) {
+func (p *scope) readApplication(ctx context.Context) (*v1beta1.Application, error) {
 	app, name := &v1beta1.Application{}, applicationName(p.object)
 	switch err := p.server.Get(ctx, client.ObjectKey{Namespace: p.options.SystemNamespace, Name: name}, app); {
 	case apierrors.IsNotFound(err):
@@ -44,8 +45,9 @@ func (p *pass) readApplication(ctx context.Context) (*v1beta1.Application, error
 	return app, nil
 }
 
-// describe makes an Application what the registration says. It has no owner, whose deletion would take the operator along.
-func (p *pass) describe(ctx context.Context, app *v1beta1.Application) error {
+// setDesired makes an Application match the registration. The Application gets no owner, since deleting that would remove the
+// operator.
+func (p *scope) setDesired(ctx context.Context, app *v1beta1.Application) error {
 	install := p.registration.Spec.Install.DeepCopy()
 	place, _ := json.Marshal(struct { // strings always encode
 		Clusters  []string `json:"clusters"`
@@ -56,9 +58,9 @@ func (p *pass) describe(ctx context.Context, app *v1beta1.Application) error {
 	}
 	app.Spec = v1beta1.ApplicationSpec{Components: install.Components, Policies: []v1beta1.ApplicationPolicy{
 		policy("topology", string(place)),
-		policy("garbage-collect", `{"rules":[{`+lasting+`,"strategy":"never"}]}`),
-		policy("take-over", `{"rules":[{`+lasting+`}]}`),
-		policy("shared-resource", `{"rules":[{`+lasting+`}]}`),
+		policy("garbage-collect", `{"rules":[{`+keptKinds+`,"strategy":"never"}]}`),
+		policy("take-over", `{"rules":[{`+keptKinds+`}]}`),
+		policy("shared-resource", `{"rules":[{`+keptKinds+`}]}`),
 	}}
 	metav1.SetMetaDataLabel(&app.ObjectMeta, extensions.LabelOperator, p.registration.Name)
 	delete(app.Annotations, oam.AnnotationServiceAccount)
@@ -71,10 +73,10 @@ func (p *pass) describe(ctx context.Context, app *v1beta1.Application) error {
 	return p.options.Authors.SealOwn(ctx, app)
 }
 
-// install makes the Application if the operator is needed and is nobody else's, and keeps one that exists current.
-func (p *pass) install(ctx context.Context) error {
+// install creates the Application if the operator is needed and nobody else has installed it, and updates one that exists.
+func (p *scope) install(ctx context.Context) error {
 	foreign := slices.IndexFunc(p.kinds, func(k kindState) bool { return k.crd != "" && !k.ours })
-	// Early, since someone may delete the Application, and the CRDs then lose its labels.
+	// Mark the CRDs early: if someone deletes the Application, they lose the labels which show that they are ours.
 	if p.app != nil {
 		if err := p.markKinds(ctx); err != nil {
 			return fmt.Errorf("marking the CRDs: %w", err)
@@ -86,7 +88,7 @@ func (p *pass) install(ctx context.Context) error {
 		return nil
 	case p.app != nil:
 		before := p.app.DeepCopy()
-		if err := p.describe(ctx, p.app); err != nil {
+		if err := p.setDesired(ctx, p.app); err != nil {
 			return err
 		}
 		if p.refusal == nil && !equality.Semantic.DeepEqual(before, p.app) {
@@ -95,11 +97,11 @@ func (p *pass) install(ctx context.Context) error {
 			}
 		}
 	case p.connection == nil:
-		p.judgeHealthy() // whether someone else has installed it is not known
+		p.checkHealthy() // whether someone else has installed it is not known
 		return nil
 	case foreign >= 0:
 		p.set(extensions.ConditionInstalled, yes, extensions.ReasonExternal, "Someone else has installed the CRD "+p.kinds[foreign].crd)
-		p.judgeHealthy()
+		p.checkHealthy()
 		return nil
 	case !p.object.Is(extensions.ConditionWanted, yes) && !p.object.Is(extensions.ConditionRequired, yes) || p.refusal != nil:
 		p.set(extensions.ConditionInstalled, no, extensions.ReasonNotInstalled, "")
@@ -107,7 +109,7 @@ func (p *pass) install(ctx context.Context) error {
 		return nil
 	default:
 		app := &v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: p.options.SystemNamespace, Name: applicationName(p.object)}}
-		if err := p.describe(ctx, app); err != nil {
+		if err := p.setDesired(ctx, app); err != nil {
 			return err
 		}
 		if err := p.Client.Create(ctx, app); err != nil {
@@ -116,11 +118,11 @@ func (p *pass) install(ctx context.Context) error {
 		p.app = app
 	}
 	p.set(extensions.ConditionInstalled, yes, extensions.ReasonSucceeded, fmt.Sprintf("By Application %s/%s", p.app.Namespace, p.app.Name))
-	p.judgeHealthy()
+	p.checkHealthy()
 	return nil
 }
 
-func (p *pass) judgeHealthy() {
+func (p *scope) checkHealthy() {
 	missing := slices.IndexFunc(p.kinds, func(k kindState) bool { return !k.established })
 	switch {
 	case p.connection == nil:

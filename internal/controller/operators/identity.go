@@ -11,7 +11,7 @@ import (
 	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
-// asTrusted returns the context for a write that only a registration, and so an administrator, can have asked for.
+// asTrusted returns the context for a write that a registration asks for. Only administrators can write registrations.
 func (s *shared) asTrusted(ctx context.Context) (context.Context, error) {
 	if s.options.Authors == nil {
 		return ctx, nil
@@ -22,7 +22,7 @@ func (s *shared) asTrusted(ctx context.Context) (context.Context, error) {
 
 // identityOf returns whom an Application acts as, or nil without least privilege. An object's status and name choose the Secrets that
 // are saved, so reading those as the controller would let a move carry off what the author may not read.
-func (s *shared) identityOf(ctx context.Context, app *v1beta1.Application, ledger *tracker.Ledger) (*user.DefaultInfo, error) {
+func (s *shared) identityOf(ctx context.Context, app *v1beta1.Application, trackers *tracker.Ledger) (*user.DefaultInfo, error) {
 	if s.options.Authors == nil {
 		return nil, nil
 	}
@@ -30,7 +30,7 @@ func (s *shared) identityOf(ctx context.Context, app *v1beta1.Application, ledge
 	if author.Name != "" {
 		return author, nil
 	}
-	maintainer, err := s.options.Authors.MaintainerOf(ctx, app, ledger, s.options.DefaultUser)
+	maintainer, err := s.options.Authors.MaintainerOf(ctx, app, trackers, s.options.DefaultUser)
 	return cmp.Or(maintainer, author), err
 }
 

@@ -30,8 +30,8 @@ type installations struct {
 	polls workqueue.TypedRateLimiter[string]
 }
 
-// pass is one reconcile of one installation.
-type pass struct {
+// scope holds the state of one reconcile of one installation.
+type scope struct {
 	*shared
 	object       *extensions.OperatorInstallation
 	stored       *extensions.ConditionsStatus
@@ -44,9 +44,9 @@ type pass struct {
 	connection *cluster.Connection
 	objects    dynamic.Interface
 	kinds      []kindState
-	// poll says that something is on its way of which no event will tell, and wake when a wait ends.
-	poll bool
-	wake time.Duration
+	// poll says that a change is expected which will cause no event. requeueAfter is the time until the next reconcile.
+	poll         bool
+	requeueAfter time.Duration
 	// gone is set once the object is.
 	gone bool
 }
@@ -65,7 +65,7 @@ func (r *installations) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	if owned, err := r.Owns(ctx, object); !owned {
 		return external.Result(0, err)
 	}
-	p := &pass{shared: r.shared, object: object, stored: object.Status.DeepCopy(), wake: resync}
+	p := &scope{shared: r.shared, object: object, stored: object.Status.DeepCopy(), requeueAfter: resync}
 	err := p.act(ctx)
 	switch {
 	case external.IsWriteConflict(err):
@@ -77,14 +77,14 @@ func (r *installations) Reconcile(ctx context.Context, request ctrl.Request) (ct
 		p.poll = true
 	}
 	if p.poll {
-		p.wake = min(p.wake, r.polls.When(request.Name), longestPoll)
+		p.requeueAfter = min(p.requeueAfter, r.polls.When(request.Name), longestPoll)
 	} else {
 		r.polls.Forget(request.Name)
 	}
-	return external.Result(p.wake, p.commit(ctx))
+	return external.Result(p.requeueAfter, p.commit(ctx))
 }
 
-func (p *pass) act(ctx context.Context) (err error) {
+func (p *scope) act(ctx context.Context) (err error) {
 	all, err := p.index.All(ctx)
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (p *pass) act(ctx context.Context) (err error) {
 		return err
 	}
 	if p.clusters.Fleet().IsAbandoned(p.object.Spec.Cluster) {
-		return p.uninstall(ctx) // its Application lets go of what is there
+		return p.uninstall(ctx) // its Application forgets the objects there
 	}
 	p.registration = all.Named(p.object.Spec.Registration)
 	if p.registration == nil {
@@ -104,8 +104,8 @@ func (p *pass) act(ctx context.Context) (err error) {
 		return errors.New("there is no OperatorRegistration " + p.object.Spec.Registration + ", so nothing can be said of its use")
 	}
 	p.refusal = all.Refusal(p.registration)
-	p.judgeRequired(ctx)
-	if err := p.judgeWanted(ctx, false); err != nil {
+	p.checkRequired(ctx)
+	if err := p.checkWanted(ctx, false); err != nil {
 		p.set(extensions.ConditionWanted, unknown, extensions.ReasonFailed, err.Error())
 		return err
 	}
@@ -118,7 +118,7 @@ func (p *pass) act(ctx context.Context) (err error) {
 }
 
 // isUnused reports whether the operator has been neither wanted nor required for long enough, and the servers still agree.
-func (p *pass) isUnused(ctx context.Context) (bool, error) {
+func (p *scope) isUnused(ctx context.Context) (bool, error) {
 	idle := func() bool {
 		return p.object.Is(extensions.ConditionWanted, no) && p.object.Is(extensions.ConditionRequired, no)
 	}
@@ -127,23 +127,24 @@ func (p *pass) isUnused(ctx context.Context) (bool, error) {
 	}
 	var left time.Duration
 	for _, condition := range []string{extensions.ConditionWanted, extensions.ConditionRequired} {
-		// The time is stored in whole seconds, so the operator gets the benefit of the doubt.
+		// The time is stored in whole seconds, so wait a second longer rather than remove the operator early.
 		left = max(left, time.Until(p.object.Status.Conditions.Get(condition).LastTransitionTime.Add(p.registration.Spec.RemoveAfter.Duration+time.Second)))
 	}
 	if left > 0 {
-		p.wake = min(p.wake, left)
+		p.requeueAfter = min(p.requeueAfter, left)
 		return false, nil
 	}
 	if p.app != nil && p.app.DeletionTimestamp != nil {
 		return true, nil
 	}
 	p.recountRequired(ctx)
-	err := p.judgeWanted(ctx, true)
+	err := p.checkWanted(ctx, true)
 	return err == nil && idle(), err
 }
 
-// uninstall stores its intent first. That write fails if an Application has asked for the operator meanwhile.
-func (p *pass) uninstall(ctx context.Context) error {
+// uninstall writes status before it deletes anything. That write conflicts if an Application has asked for the operator in the
+// meantime.
+func (p *scope) uninstall(ctx context.Context) error {
 	if p.app == nil {
 		return p.remove(ctx)
 	}
@@ -158,12 +159,12 @@ func (p *pass) uninstall(ctx context.Context) error {
 	return external.MarkConflict(p.Client.Delete(ctx, p.app, client.Preconditions{UID: &p.app.UID}))
 }
 
-func (p *pass) setUninstalling() {
+func (p *scope) setUninstalling() {
 	p.set(extensions.ConditionInstalled, no, extensions.ReasonUninstalling, "")
 	p.set(extensions.ConditionHealthy, no, extensions.ReasonUninstalling, "Application "+p.app.Name+" is being deleted")
 }
 
-func (p *pass) remove(ctx context.Context) (err error) {
+func (p *scope) remove(ctx context.Context) (err error) {
 	if p.object.DeletionTimestamp == nil {
 		err = p.Client.Delete(ctx, p.object, client.Preconditions{ResourceVersion: &p.object.ResourceVersion})
 	} else if controllerutil.RemoveFinalizer(p.object, extensions.Finalizer) {
@@ -173,13 +174,13 @@ func (p *pass) remove(ctx context.Context) (err error) {
 	return external.MarkConflict(err)
 }
 
-func (p *pass) set(condition string, status metav1.ConditionStatus, reason, message string) {
+func (p *scope) set(condition string, status metav1.ConditionStatus, reason, message string) {
 	p.object.Status.Conditions.Set(extensions.Condition{
 		Type: condition, Status: status, Reason: reason, Message: external.Truncate(message, maxMessageBytes), ObservedGeneration: p.object.Generation,
 	})
 }
 
-func (p *pass) commit(ctx context.Context) error {
+func (p *scope) commit(ctx context.Context) error {
 	recordMetrics(p.object)
 	if equality.Semantic.DeepEqual(p.stored, &p.object.Status) {
 		return nil

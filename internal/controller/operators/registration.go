@@ -21,7 +21,8 @@ import (
 
 type registrations struct{ *shared }
 
-// Reconcile implements reconcile.Reconciler. A registration outlasts its installations, which need it to tell what is in use.
+// Reconcile implements reconcile.Reconciler. A deleted registration stays until its installations are gone, since they need it
+// to tell what is in use.
 func (r registrations) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	ctx = external.WithController(ctx, registrationName)
 	all, err := r.index.All(ctx)
@@ -30,7 +31,7 @@ func (r registrations) Reconcile(ctx context.Context, request ctrl.Request) (ctr
 		return ctrl.Result{}, err
 	}
 	if object.DeletionTimestamp != nil {
-		return external.Result(resync, r.release(ctx, object))
+		return external.Result(resync, r.removeFinalizer(ctx, object))
 	}
 	if controllerutil.AddFinalizer(object, extensions.Finalizer) {
 		if err := r.Client.Update(ctx, object); err != nil {
@@ -38,8 +39,9 @@ func (r registrations) Reconcile(ctx context.Context, request ctrl.Request) (ctr
 		}
 	}
 	stored, refusal := object.Status.DeepCopy(), all.Refusal(object)
-	if refusal == nil && stored.Conditions.Get(extensions.ConditionAccepted).ObservedGeneration != object.Generation &&
-		slices.ContainsFunc(object.Spec.Resources, func(resource extensions.RegisteredResource) bool { return resource.State != nil }) {
+	isEdited := stored.Conditions.Get(extensions.ConditionAccepted).ObservedGeneration != object.Generation
+	keepsState := slices.ContainsFunc(object.Spec.Resources, func(resource extensions.RegisteredResource) bool { return resource.State != nil })
+	if refusal == nil && isEdited && keepsState {
 		if err := r.installWhereUsed(ctx, object); err != nil {
 			return ctrl.Result{}, err
 		}
@@ -58,7 +60,8 @@ func (r registrations) Reconcile(ctx context.Context, request ctrl.Request) (ctr
 	return external.Result(resync, err)
 }
 
-// installWhereUsed is for objects that are older than the registration: only an installation's watch has their state saved.
+// installWhereUsed creates installations for objects that are older than the registration. Without an installation nothing
+// watches those objects, so their state would not be saved.
 func (r registrations) installWhereUsed(ctx context.Context, object *extensions.OperatorRegistration) error {
 	clusters := sets.New[string]()
 	if err := r.eachTracker(ctx, func(_ client.ObjectKey, entries []v1beta1.ManagedResource) bool {
@@ -75,8 +78,8 @@ func (r registrations) installWhereUsed(ctx context.Context, object *extensions.
 }
 
 func (r registrations) installWhere(ctx context.Context, object *extensions.OperatorRegistration, wanted func(cluster string) bool) error {
-	names, err := operator.SelectedClusters(object, r.clusters.Fleet())
-	for _, name := range names {
+	needsOperator, err := operator.SelectedClusters(object, r.clusters.Fleet())
+	for _, name := range needsOperator {
 		installation := operator.NewInstallation(object.Name, name)
 		if wanted(name) && r.cache.Get(ctx, client.ObjectKeyFromObject(installation), &extensions.OperatorInstallation{}) != nil {
 			err = errors.Join(err, client.IgnoreAlreadyExists(r.Client.Create(ctx, installation)))
@@ -85,7 +88,7 @@ func (r registrations) installWhere(ctx context.Context, object *extensions.Oper
 	return err
 }
 
-func (r registrations) release(ctx context.Context, object *extensions.OperatorRegistration) error {
+func (r registrations) removeFinalizer(ctx context.Context, object *extensions.OperatorRegistration) error {
 	var list extensions.OperatorInstallationList
 	if err := r.server.List(ctx, &list); err != nil {
 		return err

@@ -38,11 +38,11 @@ type kindState struct {
 	uid         types.UID
 	resource    schema.GroupVersionResource
 	established bool
-	// marked is set if the CRD has the annotation, and ours if it has come with the operator of any registration.
+	// marked is set if the CRD has annotationLeftBy. ours is set if it was installed with the operator of any registration.
 	marked, ours bool
 }
 
-func (p *pass) survey(ctx context.Context) (err error) {
+func (p *scope) lookUpKinds(ctx context.Context) (err error) {
 	p.connection, err = p.connect(p.object.Spec.Cluster)
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func (p *pass) survey(ctx context.Context) (err error) {
 }
 
 // lookUp trusts the mapper only for the plural, since it remembers kinds and versions that have gone.
-func (p *pass) lookUp(ctx context.Context, kind schema.GroupKind) (kindState, error) {
+func (p *scope) lookUp(ctx context.Context, kind schema.GroupKind) (kindState, error) {
 	state := kindState{kind: kind}
 	mapping, err := p.connection.Mapper.RESTMapping(kind)
 	var found *unstructured.Unstructured
@@ -96,10 +96,10 @@ func (p *pass) lookUp(ctx context.Context, kind schema.GroupKind) (kindState, er
 	return state, nil
 }
 
-// judgeRequired says False only once every kind has been counted.
-func (p *pass) judgeRequired(ctx context.Context) {
-	if err := p.survey(ctx); err != nil {
-		p.cutOff(err)
+// checkRequired sets the condition Required. It sets False only once the objects of every kind have been listed.
+func (p *scope) checkRequired(ctx context.Context) {
+	if err := p.lookUpKinds(ctx); err != nil {
+		p.setUnreachable(err)
 		return
 	}
 	var watched []kindOn
@@ -118,7 +118,7 @@ func (p *pass) judgeRequired(ctx context.Context) {
 				p.noteUse(inUse, object.(*unstructured.Unstructured))
 			}
 		} else if left := p.options.SyncTimeout - time.Since(watch.since); left > 0 {
-			counting, p.wake = fmt.Errorf("objects of %s are being counted", state.kind), min(p.wake, left)
+			counting, p.requeueAfter = fmt.Errorf("objects of %s are being counted", state.kind), min(p.requeueAfter, left)
 		} else {
 			overdue = fmt.Errorf("the objects of %s have not been listed within %s", state.kind, p.options.SyncTimeout)
 		}
@@ -134,12 +134,12 @@ func (p *pass) judgeRequired(ctx context.Context) {
 	}
 }
 
-func (p *pass) cutOff(err error) {
+func (p *scope) setUnreachable(err error) {
 	p.connection, p.kinds, p.poll = nil, nil, true
 	p.set(extensions.ConditionRequired, unknown, extensions.ReasonClusterUnreachable, err.Error())
 }
 
-func (p *pass) noteUse(inUse sets.Set[string], object *unstructured.Unstructured) {
+func (p *scope) noteUse(inUse sets.Set[string], object *unstructured.Unstructured) {
 	for i := range p.registration.Spec.Resources {
 		if resource := &p.registration.Spec.Resources[i]; operator.Covers(resource, object) {
 			inUse.Insert(resource.String())
@@ -147,7 +147,7 @@ func (p *pass) noteUse(inUse sets.Set[string], object *unstructured.Unstructured
 	}
 }
 
-func (p *pass) setRequired(inUse sets.Set[string]) {
+func (p *scope) setRequired(inUse sets.Set[string]) {
 	if inUse.Len() > 0 {
 		p.set(extensions.ConditionRequired, yes, extensions.ReasonObjectsExist, strings.Join(sets.List(inUse), ", "))
 	} else {
@@ -156,7 +156,7 @@ func (p *pass) setRequired(inUse sets.Set[string]) {
 }
 
 // recountRequired asks the server, since a watch can be behind.
-func (p *pass) recountRequired(ctx context.Context) {
+func (p *scope) recountRequired(ctx context.Context) {
 	inUse := sets.New[string]()
 	for _, state := range p.kinds {
 		if state.crd == "" {
@@ -166,14 +166,14 @@ func (p *pass) recountRequired(ctx context.Context) {
 			p.noteUse(inUse, object)
 			return nil
 		}); err != nil {
-			p.cutOff(fmt.Errorf("listing the objects of %s: %w", state.kind, err))
+			p.setUnreachable(fmt.Errorf("listing the objects of %s: %w", state.kind, err))
 			return
 		}
 	}
 	p.setRequired(inUse)
 }
 
-func (p *pass) markKinds(ctx context.Context) (err error) {
+func (p *scope) markKinds(ctx context.Context) (err error) {
 	ctx, err = p.asTrusted(ctx)
 	if err != nil {
 		return err

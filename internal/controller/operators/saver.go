@@ -22,7 +22,7 @@ import (
 	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
-// hasWork lets through the states that have entries at the start, or lose them, and each step of a move.
+// hasWork passes the ApplicationStates that have entries or moves at start-up, and each change of a move.
 var hasWork = predicate.Funcs{
 	CreateFunc: func(e event.CreateEvent) bool {
 		status := e.Object.(*extensions.ApplicationState).Status
@@ -33,8 +33,8 @@ var hasWork = predicate.Funcs{
 	},
 }
 
-// saver keeps the saved state of each Application's objects current. A label only leads it to an Application: what it
-// saves is what that one's trackers list.
+// saver keeps the saved state of each Application's objects current. An object's labels only say which Application to
+// reconcile; what is saved is what that Application's trackers list.
 type saver struct {
 	*shared
 	polls workqueue.TypedRateLimiter[client.ObjectKey]
@@ -46,14 +46,14 @@ type saving struct {
 	all operator.Registrations
 	// identity is whom objects are read as, or nil for the controller.
 	identity *user.DefaultInfo
-	// poll says that something is on its way of which no event will tell, and wake when a wait ends.
-	poll bool
-	wake time.Duration
+	// poll says that a change is expected which will cause no event. requeueAfter is the time until the next reconcile.
+	poll         bool
+	requeueAfter time.Duration
 }
 
 // Reconcile implements reconcile.Reconciler.
 func (s *saver) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	ctx, app, p := external.WithController(ctx, stateName), &v1beta1.Application{}, &saving{shared: s.shared, wake: resync}
+	ctx, app, p := external.WithController(ctx, stateName), &v1beta1.Application{}, &saving{shared: s.shared, requeueAfter: resync}
 	err := s.server.Get(ctx, request.NamespacedName, app)
 	if err != nil || app.DeletionTimestamp != nil {
 		s.polls.Forget(request.NamespacedName)
@@ -63,17 +63,18 @@ func (s *saver) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resul
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	// The state comes first, so that whatever is saved is newer than it, and no entry is older than the trackers.
+	// Read the state before the trackers and the objects. Whatever is saved is then newer than the state, and no entry is
+	// pruned because of an older tracker.
 	p.State, err = (operator.Records{Reader: s.server, Writer: s.Client, Key: s.options.Key}).StateOf(ctx, app)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	ledger, err := tracker.Read(ctx, s.server, s.clusters, app, s.options.DecompressedBytes)
+	trackers, err := tracker.Read(ctx, s.server, s.clusters, app, s.options.DecompressedBytes)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	tracked, before := ledger.Refs(), p.Conditions.Get(extensions.ConditionStateSaved)
-	p.identity, err = s.identityOf(ctx, app, ledger)
+	tracked, before := trackers.Refs(), p.Conditions.Get(extensions.ConditionStateSaved)
+	p.identity, err = s.identityOf(ctx, app, trackers)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
@@ -98,9 +99,9 @@ func (s *saver) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resul
 	}
 	if !p.poll {
 		s.polls.Forget(request.NamespacedName)
-		return ctrl.Result{RequeueAfter: p.wake}, nil
+		return ctrl.Result{RequeueAfter: p.requeueAfter}, nil
 	}
-	return ctrl.Result{RequeueAfter: min(p.wake, s.polls.When(request.NamespacedName))}, nil
+	return ctrl.Result{RequeueAfter: min(p.requeueAfter, s.polls.When(request.NamespacedName))}, nil
 }
 
 func (p *saving) save(ctx context.Context, ref live.Ref) error {
@@ -118,7 +119,7 @@ func (p *saving) save(ctx context.Context, ref live.Ref) error {
 		return nil
 	}
 	spec := p.all.StateOf(object)
-	if spec == nil || operator.IsChangingHands(object, spec) {
+	if spec == nil || operator.IsMigrating(object, spec) {
 		return nil
 	}
 	payload, err := operator.Capture(p.asApplication(ctx), p.clusters, ref, object, spec, operator.Payload{})
@@ -127,7 +128,7 @@ func (p *saving) save(ctx context.Context, ref live.Ref) error {
 	}
 	if entry != nil {
 		if left := p.options.SaveInterval - time.Since(entry.SavedAt.Time); left > 0 {
-			p.wake = min(p.wake, left)
+			p.requeueAfter = min(p.requeueAfter, left)
 			return nil
 		}
 	}
@@ -139,8 +140,8 @@ func (p *saving) save(ctx context.Context, ref live.Ref) error {
 	return err
 }
 
-// prune drops what has left the Application. What was on a cluster that is lost stays, for a move by force.
-// A move stays until a run has succeeded, since it forbids a rollback.
+// prune drops the entries of objects that have left the Application. An entry on a cluster that is no longer a member stays,
+// for a forced move. A finished move stays until a run has succeeded, since it forbids a rollback.
 func (p *saving) prune(tracked []live.Ref, succeeded bool) {
 	isTracked := func(cluster string, object extensions.StateObject) bool {
 		return slices.ContainsFunc(tracked, func(ref live.Ref) bool {

@@ -20,8 +20,9 @@ import (
 
 const trackersPerPage = 200
 
-// judgeWanted asks the witnesses in turn. Only when the last has gone, or with search, does it read every tracker.
-func (p *pass) judgeWanted(ctx context.Context, search bool) (err error) {
+// checkWanted sets the condition Wanted. It checks the Applications in spec.wantedBy in turn, and reads every tracker only when
+// none of them wants the operator any more, or if search is set.
+func (p *scope) checkWanted(ctx context.Context, search bool) (err error) {
 	if r := p.registration; r.Spec.Policy == extensions.InstallAlways && r.DeletionTimestamp == nil && p.refusal == nil {
 		selected, err := operator.SelectedClusters(r, p.clusters.Fleet())
 		if err != nil {
@@ -32,71 +33,74 @@ func (p *pass) judgeWanted(ctx context.Context, search bool) (err error) {
 			return nil
 		}
 	}
-	witnesses := p.object.Spec.WantedBy
-	for ; len(witnesses) > 0; witnesses = witnesses[1:] {
-		if wants, err := p.stillWants(ctx, witnesses[0]); err != nil {
+	wantedBy := p.object.Spec.WantedBy
+	for ; len(wantedBy) > 0; wantedBy = wantedBy[1:] {
+		if wants, err := p.stillWants(ctx, wantedBy[0]); err != nil {
 			return err
 		} else if wants {
 			break
 		}
 	}
-	if len(witnesses) == 0 && (search || !p.object.Is(extensions.ConditionWanted, no)) {
-		witnesses, err = p.searchTrackers(ctx)
+	if len(wantedBy) == 0 && (search || !p.object.Is(extensions.ConditionWanted, no)) {
+		wantedBy, err = p.searchTrackers(ctx)
 		if err != nil {
 			return err
 		}
 	}
-	if !slices.Equal(witnesses, p.object.Spec.WantedBy) {
+	if !slices.Equal(wantedBy, p.object.Spec.WantedBy) {
 		status := p.object.Status.DeepCopy()
-		p.object.Spec.WantedBy = witnesses
+		p.object.Spec.WantedBy = wantedBy
 		err := p.Client.Update(ctx, p.object)
 		p.object.Status = *status
 		if err != nil {
 			return external.MarkConflict(err)
 		}
 	}
-	if len(witnesses) == 0 {
+	if len(wantedBy) == 0 {
 		p.set(extensions.ConditionWanted, no, extensions.ReasonNoApplications, "")
 		return nil
 	}
-	p.set(extensions.ConditionWanted, yes, extensions.ReasonApplications, "By "+witnesses[0]+", and perhaps others")
-	// While objects exist, the end of the witness's brings the next pass.
+	p.set(extensions.ConditionWanted, yes, extensions.ReasonApplications, "By "+wantedBy[0]+", and perhaps others")
+	// While objects exist, deleting those of the listed Application causes the next reconcile. Otherwise nothing would.
 	p.poll = p.poll || !p.object.Is(extensions.ConditionRequired, yes)
 	return nil
 }
 
-// stillWants gives the benefit of the doubt to an Application that has asked, until its run is over.
-func (p *pass) stillWants(ctx context.Context, witness string) (bool, error) {
+// stillWants reports whether an Application still needs the operator. One that has asked counts until its run is over, even if
+// it tracks no such object yet.
+func (p *scope) stillWants(ctx context.Context, name string) (bool, error) {
 	app := &v1beta1.Application{}
-	app.Namespace, app.Name, _ = strings.Cut(witness, "/")
+	app.Namespace, app.Name, _ = strings.Cut(name, "/")
 	err := p.server.Get(ctx, client.ObjectKeyFromObject(app), app)
 	if client.IgnoreNotFound(err) != nil {
-		return false, fmt.Errorf("reading Application %s: %w", witness, err)
+		return false, fmt.Errorf("reading Application %s: %w", name, err)
 	}
 	p.poll = p.poll || app.DeletionTimestamp != nil
-	if run := app.Status.Workflow; err == nil && app.DeletionTimestamp == nil && (run == nil || !run.Finished ||
-		app.Status.ObservedGeneration != app.Generation || app.Status.Conditions.Get(v1beta1.ConditionOperatorsReady).Status == corev1.ConditionFalse) {
+	exists := err == nil && app.DeletionTimestamp == nil
+	isRunning := app.Status.Workflow == nil || !app.Status.Workflow.Finished || app.Status.ObservedGeneration != app.Generation
+	isWaiting := app.Status.Conditions.Get(v1beta1.ConditionOperatorsReady).Status == corev1.ConditionFalse
+	if exists && (isRunning || isWaiting) {
 		return true, nil
 	}
-	ledger, err := tracker.Read(ctx, p.server, p.clusters, app, p.options.DecompressedBytes)
+	trackers, err := tracker.Read(ctx, p.server, p.clusters, app, p.options.DecompressedBytes)
 	if err != nil {
 		return false, err
 	}
-	return slices.ContainsFunc(ledger.All(), func(t *tracker.Tracker) bool { return slices.ContainsFunc(t.Entries, p.names) }), nil
+	return slices.ContainsFunc(trackers.All(), func(t *tracker.Tracker) bool { return slices.ContainsFunc(t.Entries, p.needsOperator) }), nil
 }
 
-func (p *pass) searchTrackers(ctx context.Context) (witnesses []string, err error) {
+func (p *scope) searchTrackers(ctx context.Context) (wantedBy []string, err error) {
 	own := client.ObjectKey{Namespace: p.options.SystemNamespace, Name: applicationName(p.object)}
 	err = p.eachTracker(ctx, func(owner client.ObjectKey, entries []v1beta1.ManagedResource) bool {
-		if owner != own && !slices.Contains(witnesses, owner.String()) && slices.ContainsFunc(entries, p.names) {
-			witnesses = append(witnesses, owner.String())
+		if owner != own && !slices.Contains(wantedBy, owner.String()) && slices.ContainsFunc(entries, p.needsOperator) {
+			wantedBy = append(wantedBy, owner.String())
 		}
-		return len(witnesses) < operator.MaxWitnesses
+		return len(wantedBy) < operator.MaxWantedBy
 	})
-	return witnesses, err
+	return wantedBy, err
 }
 
-// eachTracker reads those of all shards from the server, until see returns false.
+// eachTracker reads the trackers of all shards from the server, until see returns false.
 func (s *shared) eachTracker(ctx context.Context, see func(owner client.ObjectKey, entries []v1beta1.ManagedResource) bool) error {
 	for next := ""; ; {
 		var page v1beta1.ResourceTrackerList
@@ -119,7 +123,7 @@ func (s *shared) eachTracker(ctx context.Context, see func(owner client.ObjectKe
 	}
 }
 
-func (p *pass) names(entry v1beta1.ManagedResource) bool {
+func (p *scope) needsOperator(entry v1beta1.ManagedResource) bool {
 	return operator.ClusterName(tracker.KeyOf(entry).Cluster) == p.object.Spec.Cluster && isRegistered(entry, p.registration)
 }
 

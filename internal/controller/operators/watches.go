@@ -33,27 +33,27 @@ type kindOn struct {
 	kind    schema.GroupKind
 }
 
-// feed is a source that hands its controller's queue to another controller.
-type feed[Request comparable] struct {
+// queueSource is a source through which other code adds requests to a controller's queue.
+type queueSource[Request comparable] struct {
 	started  chan struct{}
 	lifetime context.Context
 	queue    workqueue.TypedRateLimitingInterface[Request]
 }
 
-func newFeed[Request comparable]() *feed[Request] {
-	return &feed[Request]{started: make(chan struct{})}
+func newQueueSource[Request comparable]() *queueSource[Request] {
+	return &queueSource[Request]{started: make(chan struct{})}
 }
 
 // Start implements source.TypedSource.
-func (f *feed[Request]) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[Request]) error {
+func (f *queueSource[Request]) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[Request]) error {
 	f.lifetime, f.queue = ctx, queue
 	close(f.started)
 	return nil
 }
 
-func (f *feed[Request]) String() string { return "objects of registered kinds" }
+func (f *queueSource[Request]) String() string { return "objects of registered kinds" }
 
-func (f *feed[Request]) add(ctx context.Context, request Request) {
+func (f *queueSource[Request]) add(ctx context.Context, request Request) {
 	select {
 	case <-f.started:
 		f.queue.Add(request)
@@ -61,11 +61,11 @@ func (f *feed[Request]) add(ctx context.Context, request Request) {
 	}
 }
 
-// watches has one for each registered kind on each cluster that has an installation for it.
+// watches holds one watch for each registered kind on each cluster that has an installation for it.
 type watches struct {
 	*shared
-	installations, states *feed[reconcile.Request]
-	census                *feed[kindOn]
+	installations, states *queueSource[reconcile.Request]
+	counts                *queueSource[kindOn]
 
 	mu     sync.Mutex
 	byKind map[kindOn]*watch
@@ -79,23 +79,24 @@ type watch struct {
 	of       kindState
 	// users has, by installation, the generation of its registration. The mutex of watches guards it.
 	users map[string]int64
-	// inUse has the registered types that the last census has found. It is nil before the first.
+	// inUse has the registered types that the last count found. It is nil before the first.
 	inUse sets.Set[string]
 }
 
 func newWatches(s *shared) *watches {
-	return &watches{shared: s, installations: newFeed[reconcile.Request](), states: newFeed[reconcile.Request](), census: newFeed[kindOn](), byKind: map[kindOn]*watch{}}
+	return &watches{shared: s, installations: newQueueSource[reconcile.Request](), states: newQueueSource[reconcile.Request](), counts: newQueueSource[kindOn](), byKind: map[kindOn]*watch{}}
 }
 
-// open starts afresh after an outage or for a new CRD, so that nothing read before is believed. It does for an edited
-// registration too, which may want the state of objects that no longer change.
+// open returns the watch of a kind. It starts a new one after an outage or for a new CRD, so that stale data is not used. It
+// does so for an edited registration too, which may now want the state of objects that no longer change.
 func (w *watches) open(user string, generation int64, key kindOn, state kindState, through *cluster.Connection, objects dynamic.Interface) *watch {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	users := map[string]int64{}
 	if old := w.byKind[key]; old != nil {
 		users = old.users
-		if users[user] == generation && old.through == through && old.of.uid == state.uid && old.of.resource == state.resource {
+		sameCRD := old.of.uid == state.uid && old.of.resource == state.resource
+		if sameCRD && users[user] == generation && old.through == through {
 			return old
 		}
 		old.stop()
@@ -112,7 +113,7 @@ func (w *watches) open(user string, generation int64, key kindOn, state kindStat
 	go informer.RunWithContext(ctx)
 	go func() {
 		if external.WaitForCacheSync(ctx, informer.HasSynced) == nil {
-			w.census.add(ctx, key) // a kind without objects has no event
+			w.counts.add(ctx, key) // a kind without objects has no event
 		}
 	}()
 	w.byKind[key] = &watch{informer: informer, since: time.Now(), stop: stop, through: through, of: state, users: users}
@@ -127,7 +128,7 @@ func trim(object any) (any, error) {
 	return object, nil
 }
 
-// keep ends an installation's use of all other kinds.
+// keep stops the installation's use of every kind that is not in keys.
 func (w *watches) keep(user string, keys []kindOn) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -151,7 +152,7 @@ func (w *watches) events(ctx context.Context, key kindOn) cache.ResourceEventHan
 	}
 	events := external.OnAnyEvent(func(object any) {
 		all, _ := w.index.All(ctx) // it is open before any watch starts
-		w.census.add(ctx, key)
+		w.counts.add(ctx, key)
 		save(all, object.(*unstructured.Unstructured))
 	})
 	anyEvent := events.DeleteFunc
@@ -170,10 +171,10 @@ func (w *watches) events(ctx context.Context, key kindOn) cache.ResourceEventHan
 		all, _ := w.index.All(ctx)
 		old, object := before.(*unstructured.Unstructured), after.(*unstructured.Unstructured)
 		if !typesOf(all, old).Equal(typesOf(all, object)) {
-			w.census.add(ctx, key)
+			w.counts.add(ctx, key)
 		}
 		if spec := all.StateOf(object); spec != nil && (!reflect.DeepEqual(operator.Fields(old, spec), operator.Fields(object, spec)) ||
-			operator.IsChangingHands(old, spec) != operator.IsChangingHands(object, spec)) {
+			operator.IsMigrating(old, spec) != operator.IsMigrating(object, spec)) {
 			save(all, object)
 		}
 	}
@@ -192,7 +193,7 @@ func typesOf(all operator.Registrations, object *unstructured.Unstructured) sets
 	return types
 }
 
-// Reconcile is the census of one kind. It wakes the installations only if the types in use have changed.
+// Reconcile counts the types in use for one kind. It requeues the installations only if those types have changed.
 func (w *watches) Reconcile(ctx context.Context, key kindOn) (ctrl.Result, error) {
 	w.mu.Lock()
 	watch := w.byKind[key]

@@ -1,5 +1,5 @@
-// Package scheduler is the master's controller that assigns Applications to shards, and moves them.
-// It reads only metadata, and keeps nothing that the marks and the Leases do not say.
+// Package scheduler is the master's controller that assigns Applications to shards, and moves them. It reads only metadata, and
+// keeps nothing that the Applications' shard labels and the Leases do not say.
 package scheduler
 
 import (
@@ -46,8 +46,8 @@ type Options struct {
 
 type scheduler struct {
 	options Options
-	roster  *shard.Roster
-	marks   client.Reader
+	leases  *shard.LeaseWatcher
+	apps    client.Reader
 	// Neither client has a cache. A dead shard's Applications cannot wait for the rate limit.
 	limited, unlimited client.Client
 	events             record.EventRecorder
@@ -59,13 +59,13 @@ type sentKey struct{}
 func Sent(ctx context.Context) bool { return ctx.Value(sentKey{}) != nil }
 
 // Add registers the controller with a manager that has not started.
-func Add(mgr ctrl.Manager, roster *shard.Roster, options Options) error {
-	marks, err := shard.WatchMarks(context.Background(), mgr, nil)
+func Add(mgr ctrl.Manager, leases *shard.LeaseWatcher, options Options) error {
+	apps, err := shard.WatchMarks(context.Background(), mgr, nil)
 	if err != nil {
 		return err
 	}
 	//nolint:staticcheck // The newer API has no source, and folds events that differ only in their message.
-	s := &scheduler{options: options, roster: roster, marks: marks, events: mgr.GetEventRecorderFor("Scheduler")}
+	s := &scheduler{options: options, leases: leases, apps: apps, events: mgr.GetEventRecorderFor("Scheduler")}
 	free := rest.CopyConfig(mgr.GetConfig())
 	free.QPS, free.RateLimiter = -1, nil
 	direct := client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()}
@@ -88,7 +88,7 @@ func Add(mgr ctrl.Manager, roster *shard.Roster, options Options) error {
 		return err
 	}
 	return errors.Join(
-		c.Watch(source.Kind[client.Object](marks, shard.ApplicationMetadata(), &handler.EnqueueRequestForObject{}, predicate.Funcs{UpdateFunc: s.matters})),
+		c.Watch(source.Kind[client.Object](apps, shard.ApplicationMetadata(), &handler.EnqueueRequestForObject{}, predicate.Funcs{UpdateFunc: s.matters})),
 		c.Watch(source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 			go s.followShards(ctx, queue)
 			return nil
@@ -101,13 +101,13 @@ func (s *scheduler) matters(e event.UpdateEvent) bool {
 	return shard.MarksOf(e.ObjectOld) != shard.MarksOf(e.ObjectNew) || s.options.Ignores(e.ObjectOld) != s.options.Ignores(e.ObjectNew)
 }
 
-// followShards looks at every Application again whenever a shard comes or goes.
+// followShards requeues every Application whenever a shard comes or goes.
 func (s *scheduler) followShards(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-s.roster.Changes():
+		case <-s.leases.Changes():
 		}
 		apps, err := s.list(ctx)
 		if err != nil && ctx.Err() == nil {
@@ -121,7 +121,7 @@ func (s *scheduler) followShards(ctx context.Context, queue workqueue.TypedRateL
 
 func (s *scheduler) list(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
 	list := shard.ApplicationMetadataList()
-	if err := s.marks.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
+	if err := s.apps.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("listing Applications: %w", err)
 	}
 	return list.Items, nil

@@ -14,19 +14,19 @@ type decision struct {
 	stranded string
 }
 
-// decide goes by the marks and the shards alone, so a move that was cut short is simply decided again.
+// decide depends only on the Application's metadata and the shards, so a move that was interrupted is simply decided again.
 func decide(app metav1.Object, view *shard.View, manual bool) decision {
-	marks := shard.MarksOf(app)
+	assignment := shard.MarksOf(app)
 	key := types.NamespacedName{Namespace: app.GetNamespace(), Name: app.GetName()}
-	stay, current := decision{to: marks.Shard}, view.Shards[marks.Shard]
-	if marks.Owner != "" && marks.Owner != marks.Shard && cannotLetGo(marks.Owner, view) {
+	stay, current := decision{to: assignment.Shard}, view.Shards[assignment.Shard]
+	if assignment.Owner != "" && assignment.Owner != assignment.Shard && cannotHandOver(assignment.Owner, view) {
 		stay.reason = shard.MoveByHand
 	}
 	moveTo := func(to, reason string) decision {
 		switch {
 		case manual:
-			stay.stranded = "the gate DisableWebhookAutoSchedule leaves its label to you"
-		case marks.Pinned:
+			stay.stranded = "the feature gate DisableWebhookAutoSchedule leaves its label to you"
+		case assignment.Pinned:
 			stay.stranded = "it is pinned"
 		case to == "":
 			stay.stranded = "no schedulable shard is live"
@@ -35,23 +35,26 @@ func decide(app metav1.Object, view *shard.View, manual bool) decision {
 		}
 		return stay
 	}
+	// The shard has no Lease, and has had the time to take one.
+	isAbsent := current.State == shard.Missing && view.Aged
+	mayRebalance := assignment.Placed && !assignment.Pinned && !manual && app.GetDeletionTimestamp() == nil
 	switch {
-	case marks.Shard == "":
+	case assignment.Shard == "":
 		return moveTo(view.Place(key), shard.MoveUnassigned)
-	case current.State == shard.Dead, current.State == shard.Missing && view.Aged && (marks.Placed || marks.Owner == marks.Shard):
+	case current.State == shard.Dead, isAbsent && (assignment.Placed || assignment.Owner == assignment.Shard):
 		return moveTo(view.Pick(key), shard.MoveDead)
-	case current.State == shard.Missing && view.Aged:
+	case isAbsent:
 		stay.stranded = "it was placed by hand, and the shard has no Lease to show whether it runs"
-	case current.State == shard.Live && current.Native && marks.Placed && !marks.Pinned && !manual && app.GetDeletionTimestamp() == nil:
-		if best := view.Pick(key); best != marks.Shard && view.Shards[best].Steady {
+	case current.State == shard.Live && current.Native && mayRebalance:
+		if best := view.Pick(key); best != assignment.Shard && view.Shards[best].Steady {
 			return decision{to: best, reason: shard.MoveRebalance}
 		}
 	}
 	return stay
 }
 
-// cannotLetGo reports whether no process is left that would answer for a shard.
-func cannotLetGo(id string, view *shard.View) bool {
+// cannotHandOver reports whether a shard has no process left that would hand its Applications over.
+func cannotHandOver(id string, view *shard.View) bool {
 	status := view.Shards[id]
 	return status.State == shard.Dead || status.State == shard.Missing && view.Aged || status.State == shard.Live && !status.Native
 }

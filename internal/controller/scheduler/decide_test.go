@@ -37,7 +37,7 @@ func TestDecide(t *testing.T) {
 		"but not just after the master's start":       {"in:missing placed early", "live", "missing"},
 		"what Mizzen placed follows the hash":         {"in:other placed", "live", "live rebalance"},
 		"not to a shard that has only just come":      {"in:other placed", "young", "other"},
-		"not from vela-core, which cannot let go":     {"in:velacore placed", "live", "velacore"},
+		"not from vela-core, which cannot hand over":  {"in:velacore placed", "live", "velacore"},
 		"not while it is deleted":                     {"in:other placed deleting", "live", "other"},
 		"not if it is pinned":                         {"in:other placed pinned", "live", "other"},
 		"what was placed by hand stays":               {"in:other", "live", "other"},

@@ -34,7 +34,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	default:
 		return
 	}
-	view := g.roster.View()
+	view := g.leases.View()
 	for id, status := range view.Shards {
 		var live float64
 		if status.State == shard.Live {
@@ -51,9 +51,9 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	}
 	var waiting float64
 	for i := range apps {
-		marks := shard.MarksOf(&apps[i])
-		inTransit := marks.Move != "" || marks.Owner != "" && marks.Owner != marks.Shard
-		if !g.options.Ignores(&apps[i]) && (inTransit || view.Shards[marks.Shard].State != shard.Live) {
+		assignment := shard.MarksOf(&apps[i])
+		inTransit := assignment.Move != "" || assignment.Owner != "" && assignment.Owner != assignment.Shard
+		if !g.options.Ignores(&apps[i]) && (inTransit || view.Shards[assignment.Shard].State != shard.Live) {
 			waiting++
 		}
 	}

@@ -16,8 +16,8 @@ import (
 
 // Reconcile implements reconcile.Reconciler.
 func (s *scheduler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	view, app := s.roster.View(), shard.ApplicationMetadata()
-	if err := s.marks.Get(ctx, request.NamespacedName, app); err != nil || !view.Complete || s.options.Ignores(app) {
+	view, app := s.leases.View(), shard.ApplicationMetadata()
+	if err := s.apps.Get(ctx, request.NamespacedName, app); err != nil || !view.Complete || s.options.Ignores(app) {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	err := s.schedule(ctx, app, view)
@@ -25,17 +25,19 @@ func (s *scheduler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.R
 		return ctrl.Result{Requeue: true}, nil // backs off without logging an error
 	}
 	if ctx.Err() != nil {
-		return ctrl.Result{}, nil // stopping: the next master goes on from the marks
+		return ctrl.Result{}, nil // stopping: the next master goes on from the labels
 	}
 	return ctrl.Result{}, client.IgnoreNotFound(err)
 }
 
 func (s *scheduler) schedule(ctx context.Context, app *metav1.PartialObjectMetadata, view *shard.View) error {
-	marks, d := shard.MarksOf(app), decide(app, view, s.options.Manual)
-	if d.stranded != "" && marks.Shard != "" {
-		s.events.Eventf(app, corev1.EventTypeWarning, "Stranded", "Shard %s is not live, and the Application stays there: %s", marks.Shard, d.stranded)
+	assignment, d := shard.MarksOf(app), decide(app, view, s.options.Manual)
+	if d.stranded != "" && assignment.Shard != "" {
+		s.events.Eventf(app, corev1.EventTypeWarning, "Stranded", "Shard %s is not live, and the Application stays there: %s", assignment.Shard, d.stranded)
 	}
-	if marks.Move == "" && d.reason == "" || marks.Move != "" && marks.Owner != "" && !cannotLetGo(marks.Owner, view) {
+	staysPut := assignment.Move == "" && d.reason == ""
+	awaitsHandOver := assignment.Move != "" && assignment.Owner != "" && !cannotHandOver(assignment.Owner, view)
+	if staysPut || awaitsHandOver {
 		return nil
 	}
 	m := move{scheduler: s, server: s.limited, app: app, view: view, decision: d}
@@ -43,16 +45,16 @@ func (s *scheduler) schedule(ctx context.Context, app *metav1.PartialObjectMetad
 		m.server = s.unlimited
 	}
 	switch {
-	case marks.Move != "":
-		// Going on with a move that has ended would take the records from under the new owner.
+	case assignment.Move != "":
+		// Check that the cache is current. Continuing a move that has ended would take the records away from the new owner.
 		if current, err := m.isCurrent(ctx); err != nil || !current {
 			return err
 		}
 		return m.finish(ctx)
-	case marks.Shard == "" && marks.Owner == "" && len(app.Finalizers) == 0:
-		return m.land(ctx) // no controller has had it, so there is nothing to carry
+	case assignment.Shard == "" && assignment.Owner == "" && len(app.Finalizers) == 0:
+		return m.complete(ctx) // no controller has had it, so there is no record to relabel
 	}
-	// From here on no shard starts a pass, and a live owner lets go.
+	// From here on no shard starts a reconcile, and a live owner hands the Application over.
 	if err := m.patch(ctx, shard.Change{Annotations: map[string]*string{oam.AnnotationShardMove: &d.reason}}); err != nil {
 		return fmt.Errorf("announcing the move: %w", err)
 	}
@@ -80,23 +82,23 @@ func (m move) isCurrent(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// finish carries the records and then the Application, once nobody can be at work on it.
+// finish relabels the records and then the Application, once no shard can be reconciling it.
 func (m move) finish(ctx context.Context) error {
 	if free, err := m.isFree(ctx); err != nil || !free {
 		return err
 	}
-	marks := shard.MarksOf(m.app)
+	assignment := shard.MarksOf(m.app)
 	if m.to != "" {
 		if err := shard.Carry(ctx, m.server, m.server, client.ObjectKeyFromObject(m.app), m.to); err != nil {
 			return err
 		}
 	}
-	if err := m.land(ctx); err != nil {
+	if err := m.complete(ctx); err != nil {
 		return err
 	}
-	from := marks.Shard
+	from := assignment.Shard
 	if m.reason == shard.MoveByHand {
-		from = marks.Owner
+		from = assignment.Owner
 	}
 	if m.reason != "" && m.to != "" {
 		shard.ReportMove(ctx, m.events, m.app, from, m.to, m.reason)
@@ -106,20 +108,20 @@ func (m move) finish(ctx context.Context) error {
 
 // isFree reads the Lease after the move was announced. So a shard that comes back is either seen here, or sees the announcement.
 func (m move) isFree(ctx context.Context) (bool, error) {
-	marks := shard.MarksOf(m.app)
-	switch owner := m.view.Shards[marks.Owner]; {
-	case marks.Owner == "":
+	assignment := shard.MarksOf(m.app)
+	switch owner := m.view.Shards[assignment.Owner]; {
+	case assignment.Owner == "":
 		return true, nil
-	case !cannotLetGo(marks.Owner, m.view):
+	case !cannotHandOver(assignment.Owner, m.view):
 		return false, nil
 	case owner.State == shard.Live:
 		return true, nil // its Lease has passed to another program
 	}
-	return m.roster.IsStillDead(ctx, marks.Owner)
+	return m.leases.IsStillDead(ctx, assignment.Owner)
 }
 
-// land ends the move, and leaves the Application to be claimed by its shard.
-func (m move) land(ctx context.Context) error {
+// complete ends the move, and leaves the Application to be claimed by its shard.
+func (m move) complete(ctx context.Context) error {
 	change := shard.Change{
 		Labels:      map[string]*string{oam.LabelShardOwner: new("")},
 		Annotations: map[string]*string{oam.AnnotationShardMove: nil},

@@ -24,11 +24,11 @@ func Parse(filename, source string) (*ast.File, error) {
 	if err == nil {
 		return file, nil
 	}
-	mended, brokenLines := breakBeforeClosingQuotes(source)
+	fixed, brokenLines := breakBeforeClosingQuotes(source)
 	if len(brokenLines) == 0 {
 		return file, err
 	}
-	file, stillErr := parseNames(filename, mended)
+	file, stillErr := parseNames(filename, fixed)
 	if stillErr != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func Parse(filename, source string) (*ast.File, error) {
 }
 
 // breakBeforeClosingQuotes also returns the numbers of the lines that it broke.
-func breakBeforeClosingQuotes(source string) (mended string, lines []int) {
+func breakBeforeClosingQuotes(source string) (fixed string, lines []int) {
 	var b strings.Builder
 	from, line := 0, 1
 	for _, match := range multiLineString.FindAllStringIndex(source, -1) {
@@ -48,7 +48,7 @@ func breakBeforeClosingQuotes(source string) (mended string, lines []int) {
 			line += strings.Count(source[from:quotes], "\n")
 			b.WriteString(source[from:quotes] + "\n")
 			from, lines = quotes, append(lines, line)
-			// A blank makes room for the line break, since callers cut the source at later offsets.
+			// Drop one space of indentation to make room for the line break, since callers cut the source at later offsets.
 			if gap := nextIndent.FindString(source[match[1]:]); gap != "" {
 				from = match[1] + len(gap)
 				b.WriteString(source[quotes : from-1])

@@ -12,11 +12,11 @@ import (
 	"cuelang.org/go/cue/token"
 )
 
-// Rewrite changes file in place, so that a + b joins lists and a * n repeats one. It reports whether
-// it changed anything. Comments and positions stay as they are.
+// Rewrite changes file in place, so that a + b joins lists and a * n repeats one. It reports whether it changed anything.
+// Comments and positions stay as they are.
 //
-// Call it last before the file is built: on a file that the parser has resolved, and after any other
-// pass that edits or reads the syntax, since the result may hold one node in several places.
+// Call it last before the file is built: on a file that the parser has resolved, and after any other code that edits or reads
+// the syntax, since the result may hold one node in several places.
 func Rewrite(file *ast.File) bool {
 	r := rewriter{kinds: kinds{}, done: map[ast.Expr]bool{}}
 	r.plan(file)

@@ -29,7 +29,7 @@ const (
 	processingField    = "processing"
 )
 
-// pendingCalls ends a run that needs the results of these calls, in this order. It is never empty.
+// pendingCalls is the error that ends an evaluation which needs the results of these calls, in this order. It is never empty.
 type pendingCalls []Call
 
 func (pendingCalls) Error() string { return "the template waits for a call" }
@@ -50,7 +50,7 @@ func newCallSearch(e evaluation, trait int, results []Result) callSearch {
 	return s
 }
 
-// packageCalls returns the next call as pendingCalls, with those after it that no result can bear on.
+// packageCalls returns the next call as pendingCalls, together with the later calls that depend on no earlier result.
 func (s callSearch) packageCalls() error {
 	if s.program.calls == noCalls {
 		return nil
@@ -92,7 +92,7 @@ func (s callSearch) describe(found foundCall) (call Call, err error) {
 	return call, err
 }
 
-// inputs fails if what a call is given has a conflict or a gap.
+// inputs returns a call's parameters as JSON. It fails if they conflict or are incomplete.
 func (s callSearch) inputs(v cue.Value, name string) (json.RawMessage, error) {
 	if err := v.Validate(); err != nil {
 		return nil, s.explainConflict(err)

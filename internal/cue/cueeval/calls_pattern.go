@@ -13,9 +13,9 @@ import (
 type callPattern uint8
 
 const (
-	// noCalls spares a template the search.
+	// noCalls means that the template makes no calls, so it need not be searched for any.
 	noCalls callPattern = iota
-	// independentCalls means that only the template's objects read results, so no call bears on another.
+	// independentCalls means that only the template's objects read results, so no call depends on another.
 	independentCalls
 	// dependentCalls means that the next call is known only once the last has its result.
 	dependentCalls
@@ -73,7 +73,7 @@ func uses(n ast.Node, names ...string) (found bool) {
 	return found
 }
 
-// refersTo is uses without the labels that merely declare a field.
+// refersTo is like uses, but ignores labels that only declare a field.
 func refersTo(n ast.Node, names []string) (found bool) {
 	labels := map[ast.Node]bool{}
 	ast.Walk(n, func(n ast.Node) bool {

@@ -74,7 +74,7 @@ func join(ctx *cue.Context, top cue.Value, fillings []filling) cue.Value {
 	return unifyByHalves(parts)
 }
 
-// unifyByHalves evaluates each value a few times, where one by one would take their square.
+// unifyByHalves evaluates each value a logarithmic number of times. Unifying one by one would take quadratic time.
 func unifyByHalves(values []cue.Value) cue.Value {
 	if half := len(values) / 2; half > 0 {
 		return unifyByHalves(values[:half]).Unify(unifyByHalves(values[half:]))

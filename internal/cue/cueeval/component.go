@@ -53,7 +53,7 @@ func (r *componentRun) answer(c *compiler, req ComponentRequest) ComponentAnswer
 	return answer
 }
 
-// failed is the answer of a run that has stopped short: at a fault, or for want of a result.
+// failed is the answer of an evaluation that has stopped early, at an error or because it needs the result of a call.
 func (r *componentRun) failed(err error) ComponentAnswer {
 	if calls, ok := errors.AsType[pendingCalls](err); ok {
 		return ComponentAnswer{Call: &calls[0], Following: calls[1:]}
@@ -75,7 +75,7 @@ func (r *componentRun) runComponent(p *program, data Data, switchable bool) erro
 	if !output.Exists() {
 		return e.explainIncomplete(plainFault("the definition's template has no output"))
 	}
-	if err := e.settle(&r.workload, traitpatch.FromValue(output), "output"); err != nil {
+	if err := e.setObject(&r.workload, traitpatch.FromValue(output), "output"); err != nil {
 		return err
 	}
 	return r.addOutputs(e)
@@ -157,7 +157,7 @@ func (r *componentRun) addOutputs(e evaluation) error {
 	}
 	for fields.Next() {
 		o := object{Output: Output{Trait: r.trait, Key: fields.Selector().Unquoted()}}
-		if err := e.settle(&o, traitpatch.FromValue(fields.Value()), "outputs."+o.Key); err != nil {
+		if err := e.setObject(&o, traitpatch.FromValue(fields.Value()), "outputs."+o.Key); err != nil {
 			return err
 		}
 		r.outputs = append(r.outputs, o)
@@ -170,7 +170,7 @@ func (r *componentRun) evaluateTemplate(p *program, data Data) (evaluation, erro
 	v, err := p.evaluate(data)
 	if err != nil {
 		f := asFault(err)
-		f.discreet = f.message // compiling sees no data
+		f.redacted = f.message // compiling sees no data
 		return evaluation{}, f
 	}
 	e := evaluation{program: p, parameter: data.Parameter, value: v}
@@ -216,8 +216,8 @@ func (e evaluation) check() error {
 	return joinFaults(faults)
 }
 
-// settle makes node the content of o, if it is a complete object.
-func (e evaluation) settle(o *object, node *traitpatch.Node, name string) error {
+// setObject makes node the content of o, if it is a complete object.
+func (e evaluation) setObject(o *object, node *traitpatch.Node, name string) error {
 	data, err := node.JSON()
 	if err != nil {
 		return e.explainIncomplete(fmt.Errorf("%s: %w", name, err))
@@ -234,7 +234,7 @@ func (e evaluation) patch(
 ) error {
 	node, err := apply(o.node, patch)
 	if err == nil {
-		return e.settle(o, node, name)
+		return e.setObject(o, node, name)
 	}
 	err = fmt.Errorf("cannot patch %s: %w", name, err)
 	if _, incomplete := errors.AsType[*traitpatch.IncompleteError](err); incomplete {

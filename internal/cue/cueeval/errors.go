@@ -1,6 +1,6 @@
 package cueeval
 
-// LimitError reports an evaluation that passed a limit. The same request would pass it again.
+// LimitError reports an evaluation that exceeded a limit. The same request would exceed it again.
 type LimitError struct {
 	// Limit is as people read it, such as "10s of CPU". Flag sets it.
 	Limit, Flag string
@@ -12,7 +12,7 @@ func (e *LimitError) Error() string {
 	if e.Crash != "" {
 		return "the evaluation crashed its evaluator twice: " + e.Crash
 	}
-	return "the evaluation passed the limit of " + e.Limit + " (" + e.Flag + ")"
+	return "the evaluation exceeded the limit of " + e.Limit + " (" + e.Flag + ")"
 }
 
 // SlowError reports an evaluation that goes on without its caller, who asks again once Done is closed.

@@ -53,7 +53,7 @@ func (e evaluation) explainIncomplete(err error) *fault {
 	f := asFault(err)
 	if incomplete, ok := errors.AsType[*traitpatch.IncompleteError](err); ok {
 		cause := causes(incomplete.Cause)[0]
-		f.incomplete, f.discreet = true, e.describeGap(cause)
+		f.incomplete, f.redacted = true, e.describeGap(cause)
 		// For a bare type, CUE only says the same again, in its internal notation.
 		if !strings.HasPrefix(message(cause), "cannot convert incomplete value") {
 			f.message += ": " + describeWithoutPath(cause)
@@ -70,12 +70,13 @@ func (e evaluation) describeGap(cause cueerrors.Error) string {
 	return "a value is missing" + atLine(cause) + withheld
 }
 
-// explainErrsEntry passes on one of the template's own errs. Only one that it spells out is sure to hold no data.
+// explainErrsEntry reports one of the template's own errs. Only a message that is literal in the source is sure to hold no
+// data.
 func (e evaluation) explainErrsEntry(message string) *fault {
 	if strings.Contains(e.program.source, `"`+message+`"`) {
 		return plainFault(message)
 	}
-	return &fault{message: message, discreet: "the template's errs holds a message" + withheld}
+	return &fault{message: message, redacted: "the template's errs holds a message" + withheld}
 }
 
 // causes lists the errors in err without the headings that CUE puts above a failed disjunction.

@@ -6,15 +6,15 @@ import (
 	"strings"
 )
 
-// withheld ends a message that says less than is known.
+// withheld ends a message from which details have been redacted.
 const withheld = " (details are withheld, since a template has read a Secret)"
 
 // fault is an error with what a Failure tells beside its message.
 type fault struct {
 	message string
-	// discreet says the same without any value that a call may have returned. Searching the message for
-	// such values would not do: a template can decode, cut and join them.
-	discreet   string
+	// redacted says the same without any value that a call may have returned. Searching the message for such values would not
+	// be enough, since a template can decode, cut and join them.
+	redacted   string
 	field      string
 	incomplete bool
 	badImport  bool
@@ -22,18 +22,18 @@ type fault struct {
 
 func (f *fault) Error() string { return f.message }
 
-func (f *fault) discreetly() string {
-	return cmp.Or(f.discreet, "the template gives no valid result"+withheld)
+func (f *fault) redactedMessage() string {
+	return cmp.Or(f.redacted, "the template gives no valid result"+withheld)
 }
 
 // plainFault is for a message made only of our own words, the template's source and its properties.
 func plainFault(message string) *fault {
-	return &fault{message: message, discreet: message}
+	return &fault{message: message, redacted: message}
 }
 
 // templateFault is for an error of CUE's.
 func templateFault(err error) *fault {
-	return &fault{message: describeError(err), discreet: "the template has a conflict" + atLine(causes(err)[0]) + withheld}
+	return &fault{message: describeError(err), redacted: "the template has a conflict" + atLine(causes(err)[0]) + withheld}
 }
 
 // asFault returns a fault that the caller may change, with the whole message of err.
@@ -51,7 +51,7 @@ func failureOf(err error, trait int, secret bool) *Failure {
 	f := asFault(err)
 	failure := &Failure{Trait: trait, Message: oneLine(err.Error()), Field: f.field, Incomplete: f.incomplete, BadImport: f.badImport}
 	if secret {
-		failure.Message = oneLine(f.discreetly())
+		failure.Message = oneLine(f.redactedMessage())
 	}
 	return failure
 }
@@ -61,13 +61,13 @@ func joinFaults(faults []*fault) error {
 	if len(faults) == 0 {
 		return nil
 	}
-	var messages, discreet []string
+	var messages, redacted []string
 	for _, f := range faults {
-		messages, discreet = append(messages, f.message), append(discreet, f.discreet)
+		messages, redacted = append(messages, f.message), append(redacted, f.redacted)
 	}
 	return &fault{
 		message:  cmp.Or(strings.Join(messages, "; "), "the template's errs holds an empty message"),
-		discreet: strings.Join(discreet, "; "),
+		redacted: strings.Join(redacted, "; "),
 		field:    faults[len(faults)-1].field,
 	}
 }

@@ -15,7 +15,7 @@ type Data struct {
 
 // Dialect is all that compiling depends on, beside the source. Its zero value suits most templates.
 type Dialect struct {
-	// StrictSyntax refuses what only older releases of CUE accept.
+	// StrictSyntax refuses what only older versions of CUE accept.
 	StrictSyntax bool `json:"strictSyntax,omitempty"`
 	// Step selects the built-in packages of workflow steps, which differ from those of other templates.
 	Step bool `json:"step,omitempty"`
@@ -120,7 +120,7 @@ type Failure struct {
 	Field string `json:"field,omitempty"`
 	// Incomplete is true when nothing conflicts and a value is only missing.
 	Incomplete bool `json:"incomplete,omitempty"`
-	// Retryable is true when the failure may rest on what a call returned, and so may pass by itself.
+	// Retryable is true when the failure may depend on what a call returned, and so may be transient.
 	Retryable bool `json:"retryable,omitempty"`
 	// BadImport is true when a package that the template imports is absent or broken.
 	BadImport bool `json:"badImport,omitempty"`
@@ -136,7 +136,7 @@ type StatusRequest struct {
 	Data
 }
 
-// StatusAnswer is the verdict of the snippets.
+// StatusAnswer is the result of the status snippets.
 type StatusAnswer struct {
 	Healthy bool              `json:"healthy"`
 	Message string            `json:"message,omitempty"`

@@ -10,8 +10,8 @@ import (
 	"mizzen.dev/mizzen/internal/cue/cuepkg"
 )
 
-// MissingFunctions returns what a template takes from built-in packages that they do not have, as in op.#Nothing.
-// CUE finds such a name only once properties lead to it. It parses but never evaluates, and passes over a very long template.
+// MissingFunctions returns what a template takes from built-in packages that they do not have, as in op.#Nothing. CUE finds
+// such a name only once properties lead to it. It parses but never evaluates, and skips a very long template.
 func MissingFunctions(source string, ofStep bool) []string {
 	if len(source) > maxInspectedBytes {
 		return nil

@@ -17,7 +17,7 @@ type Reads struct {
 	fields map[string]*Reads
 }
 
-// Everything is what CUE may read that nobody has inspected.
+// Everything returns the Reads of source that has not been inspected, and so may read anything.
 func Everything() *Reads { return &Reads{whole: true} }
 
 // Field returns what is read of the named field, or nil.

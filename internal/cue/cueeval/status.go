@@ -50,17 +50,17 @@ func evaluateStatus(c *compiler, req StatusRequest) StatusAnswer {
 }
 
 func readHealth(v cue.Value, source string) (healthy bool, problem string) {
-	verdict := lookup(v, "isHealth")
-	healthy, err := verdict.Bool()
+	isHealth := lookup(v, "isHealth")
+	healthy, err := isHealth.Bool()
 	problem = "isHealth is neither true nor false"
 	switch conflict := v.Validate(); {
 	case conflict != nil:
 		err, problem = conflict, "a value is not what the policy expects"
 	case err == nil:
 		return healthy, ""
-	case !verdict.Exists() && v.Err() == nil:
+	case !isHealth.Exists() && v.Err() == nil:
 		return false, "it does not set isHealth"
-	case !verdict.Exists():
+	case !isHealth.Exists():
 		err = v.Err()
 	}
 	// CUE's own words may quote a Secret. Only a name that the snippet itself spells out is passed on.

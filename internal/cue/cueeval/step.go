@@ -39,7 +39,7 @@ func evaluateStep(p *program, req StepRequest) (e evaluation, err error) {
 	e.value, err = p.evaluate(req.Template.Data)
 	if err != nil {
 		f := asFault(err)
-		f.discreet = f.message // compiling sees no data
+		f.redacted = f.message // compiling sees no data
 		return e, f
 	}
 	if len(req.Fields) > 0 {

@@ -2,8 +2,8 @@ package cueeval
 
 import "cuelang.org/go/cue/ast"
 
-// WritesObjects reports whether the template of a component, trait or policy names kube.#Apply or kube.#Patch.
-// It parses but never evaluates, and passes over a very long template.
+// WritesObjects reports whether the template of a component, trait or policy names kube.#Apply or kube.#Patch. It parses but
+// never evaluates, and skips a very long template.
 func WritesObjects(source string) (writes bool) {
 	if len(source) > maxInspectedBytes {
 		return false

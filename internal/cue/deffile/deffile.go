@@ -175,8 +175,8 @@ func (f file) standalone(fields ...*ast.Field) (string, error) {
 	return strings.TrimLeft(string(formatted), "\n"), err
 }
 
-// offset returns where a position stands in f.src. cuecompat.Parse keeps the numbers of lines, but adds a byte
-// to each that closes a string in the old way. So this counts back from the end of the line.
+// offset returns where a position is in f.src. cuecompat.Parse keeps the numbers of lines, but adds a byte to each that closes
+// a string in the old way. So this counts back from the end of the line.
 func (f file) offset(pos token.Pos) int {
 	parsed := pos.File()
 	if parsed == nil || parsed.Size() == len(f.src) {

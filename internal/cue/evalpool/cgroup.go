@@ -34,7 +34,7 @@ func ContainerMemory(root fs.FS) int64 {
 	return slices.Min(limits)
 }
 
-// limitsAbove passes over missing folders: a container may know its group by the host's path, and have it mounted as the top.
+// limitsAbove skips missing folders: a container may know its group by the host's path, and have it mounted as the top.
 func limitsAbove(root fs.FS, mount, group, file string) (limits []int64) {
 	for group = path.Join("/", group); ; group = path.Dir(group) {
 		if text, err := fs.ReadFile(root, path.Join(mount, group, file)); err == nil {

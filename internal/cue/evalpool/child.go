@@ -19,7 +19,7 @@ import (
 // stallAfter is how long a child may take to start, or use no CPU while it owes an answer.
 const stallAfter = 30 * time.Second
 
-// errLost is a child's end that its request did not cause.
+// errLost means that a child has exited for a reason that has nothing to do with its request.
 var errLost = errors.New("lost the evaluator")
 
 // child is an evaluator process. It belongs to one goroutine at a time.
@@ -94,9 +94,9 @@ func (c *child) launch(plan Plan) error {
 	return c.cmd.Start()
 }
 
-// ask returns the body of the reply, and calls judge at every poll until then. An error from judge is returned
-// with the child still at work, and asking again for the same job goes on waiting.
-func (c *child) ask(j *job, judge func(usage) error) ([]byte, error) {
+// ask returns the body of the reply, and calls check at every poll until then. If check fails, ask returns its error while the
+// child goes on working. Asking again for the same job resumes the wait.
+func (c *child) ask(j *job, check func(usage) error) ([]byte, error) {
 	if c.current == nil {
 		c.current = &exchange{unsent: j.frame, header: make([]byte, 0, headerBytes)}
 	}
@@ -116,7 +116,7 @@ func (c *child) ask(j *job, judge func(usage) error) ([]byte, error) {
 		}
 		used, err := c.measure(x)
 		if err == nil {
-			err = judge(used)
+			err = check(used)
 		}
 		if err != nil {
 			return nil, err
@@ -194,8 +194,8 @@ func (c *child) explainEnd() error {
 	return fmt.Errorf("%w: %s", errLost, c.cmd.ProcessState)
 }
 
-// widen tells the child that it may use the memory of the slow lane. If it is gone, ask finds out.
-func (c *child) widen() { _ = c.cmd.Process.Signal(widenSignal) }
+// raiseMemoryLimit tells the child that it may use the memory of the slow lane. If the child is gone, ask finds out.
+func (c *child) raiseMemoryLimit() { _ = c.cmd.Process.Signal(raiseLimitSignal) }
 
 func (c *child) kill() { _ = c.cmd.Process.Kill() } // It may have exited already.
 
@@ -223,7 +223,8 @@ func (h *head) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// withholdDescriptors keeps from children what this process inherited. What Go opens is withheld already.
+// withholdDescriptors keeps children from inheriting the file descriptors that this process inherited. Those that Go opens are
+// close-on-exec already.
 func withholdDescriptors() error {
 	entries, err := os.ReadDir(descriptorFolder)
 	if err != nil {

@@ -12,8 +12,9 @@ import (
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 )
 
-// A frame is a header and a body. The header holds the body's length, and a byte that is 1 in the reply of a child
-// that has grown. The body is CBOR, which follows the JSON tags but copies sources and objects without scanning them.
+// A frame is a header and a body. The header holds the body's length, and a byte that is 1 in the reply of a child whose heap
+// has grown too large for it to be reused. The body is CBOR, which follows the JSON tags but copies sources and objects without
+// scanning them.
 const (
 	headerBytes = 9
 	grownAt     = 8

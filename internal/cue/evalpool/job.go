@@ -27,7 +27,7 @@ func newJob(req cueeval.Request) (*job, error) {
 	}
 	j := &job{frame: frame, id: sha256.Sum256(frame)}
 	sources := sourcesOf(req)
-	// Few evaluations last long enough for anyone to ask.
+	// The hash is computed on demand, since few evaluations last long enough to need it.
 	j.template = sync.OnceValue(func() digest {
 		if len(sources) == 0 {
 			return j.id
@@ -60,8 +60,8 @@ type outcome struct {
 	err   error
 }
 
-// isVerdict reports whether the same request would end the same way.
-func (o outcome) isVerdict() bool {
+// isRepeatable reports whether the same request would end the same way, so that the outcome can be cached.
+func (o outcome) isRepeatable() bool {
 	_, limited := errors.AsType[*cueeval.LimitError](o.err)
 	return limited || o.err == nil
 }

@@ -29,11 +29,11 @@ type lane struct {
 	adopted *child // at work on the first job, until next takes it
 
 	outcomes map[digest]outcome
-	ages     []digest // of the verdicts among them, the oldest first
+	ages     []digest // of the repeatable outcomes, the oldest first
 	free     int64
 }
 
-// newLane makes room for all the answers of one Application, or each could push out another before it is read.
+// newLane makes room for all the answers of one Application. With less, each answer could evict another before it is read.
 func newLane(applicationBytes int64) *lane {
 	return &lane{
 		wake: make(chan struct{}, 1), jobs: map[digest]*job{}, queues: map[digest][]*job{}, room: queueBytes,
@@ -49,11 +49,11 @@ func (l *lane) lookUp(j *job) (result outcome, known bool) {
 }
 
 func (l *lane) find(j *job) (result outcome, known bool) {
-	if twin, ok := l.jobs[j.id]; ok {
-		return after(twin), true
+	if same, ok := l.jobs[j.id]; ok {
+		return after(same), true
 	}
 	result, known = l.outcomes[j.id]
-	if known && !result.isVerdict() {
+	if known && !result.isRepeatable() {
 		delete(l.outcomes, j.id) // The caller hears of it once, and backs off.
 	}
 	return result, known
@@ -148,7 +148,7 @@ func (l *lane) release(j *job) {
 	close(j.done)
 }
 
-// keep records a verdict that was reached outside the lane.
+// keep caches a repeatable outcome of an evaluation that ended outside the lane.
 func (l *lane) keep(j *job, result outcome) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -160,7 +160,7 @@ func (l *lane) record(id digest, result outcome) {
 		return
 	}
 	l.outcomes[id] = result
-	if !result.isVerdict() {
+	if !result.isRepeatable() {
 		return
 	}
 	l.ages = append(l.ages, id)
@@ -172,7 +172,7 @@ func (l *lane) record(id digest, result outcome) {
 
 func (o outcome) size() int64 { return int64(len(o.reply)) + entryOverhead }
 
-// abandon frees all who wait. Nothing else may use the lane's queue from then on.
+// abandon wakes all waiting callers. Nothing may use the lane's queue from then on.
 func (l *lane) abandon() {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -93,13 +93,13 @@ func TestATemplateInTheLaneGetsLessOfACallersTime(t *testing.T) {
 	g := newGate(t)
 	_ = requireSlow(t, p, g.with(1))
 	sibling, stranger := jobFor(t, g.with(2)), jobFor(t, newGate(t).Request)
-	if p.judgeQuick(sibling, usage{cpu: 10 * time.Millisecond}) != nil {
+	if p.checkPoolLimits(sibling, usage{cpu: 10 * time.Millisecond}) != nil {
 		t.Error("a quick use of the same template is sent to the lane")
 	}
-	if p.judgeQuick(sibling, usage{cpu: 50 * time.Millisecond}) == nil {
+	if p.checkPoolLimits(sibling, usage{cpu: 50 * time.Millisecond}) == nil {
 		t.Error("another slow use of the same template keeps its caller")
 	}
-	if p.judgeQuick(stranger, usage{cpu: 50 * time.Millisecond}) != nil {
+	if p.checkPoolLimits(stranger, usage{cpu: 50 * time.Millisecond}) != nil {
 		t.Error("another template is suspected too")
 	}
 }

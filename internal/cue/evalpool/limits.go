@@ -16,13 +16,13 @@ const (
 )
 
 const (
-	// Two children let one caller past another whose evaluation is on its way to the slow lane.
+	// With at least two children, one caller can proceed while another's evaluation is turning out to be slow.
 	fewestChildren, mostChildren = 2, 8
 	smallestShare, largestShare  = 64 << 20, 128 << 20
 	// answerOverhead is what an answer may hold beside its objects.
 	answerOverhead = 1 << 20
-	// A template that is in the slow lane already gets this much less of a caller's time.
-	suspectDivisor = 10
+	// A template that is in the slow lane already moves there this many times sooner.
+	knownSlowDivisor = 10
 )
 
 // Plan divides the CPUs and half of the container's memory.
@@ -54,8 +54,8 @@ type usage struct {
 	memory int64
 }
 
-// judgeSlow returns an error if an evaluation has to end.
-func (p *Pool) judgeSlow(used usage) error {
+// checkLimits returns an error if an evaluation has to be stopped.
+func (p *Pool) checkLimits(used usage) error {
 	switch {
 	case p.life.Err() != nil:
 		return errClosed
@@ -71,15 +71,16 @@ func (p *Pool) judgeSlow(used usage) error {
 	return nil
 }
 
-// judgeQuick is judgeSlow for an evaluation whose caller waits.
-func (p *Pool) judgeQuick(j *job, used usage) error {
-	if err := p.judgeSlow(used); err != nil {
+// checkPoolLimits is checkLimits for an evaluation whose caller waits. It also returns errSlow once that belongs in the slow
+// lane.
+func (p *Pool) checkPoolLimits(j *job, used usage) error {
+	if err := p.checkLimits(used); err != nil {
 		return err
 	}
 	// A template is never sent to the lane untried, since it may be slow for one Application's properties alone.
 	allowed := p.options.SlowAfter
 	if p.lane.holdsTemplateOf(j) {
-		allowed /= suspectDivisor
+		allowed /= knownSlowDivisor
 	}
 	if used.cpu > allowed || used.memory > p.plan.Share {
 		return errSlow

@@ -65,7 +65,7 @@ func New(o Options) (*Pool, error) {
 	p.slots = make(chan struct{}, p.plan.Children)
 	p.life, p.end = context.WithCancel(context.Background())
 	p.reserve(0)
-	p.background.Go(p.retireIdle)
+	p.background.Go(p.stopIdleChildren)
 	p.background.Go(p.driveLane)
 	return p, nil
 }
@@ -82,7 +82,7 @@ func (p *Pool) Close() {
 		}
 		p.background.Wait()
 		p.lane.abandon()
-		p.retire(time.Now())
+		p.stopIdleSince(time.Now())
 	})
 }
 
@@ -108,7 +108,7 @@ func (p *Pool) evaluate(ctx context.Context, j *job) outcome {
 		return outcome{err: err}
 	}
 	defer func() { <-p.slots }()
-	if result, known := p.lane.lookUp(j); known { // Its twin may have gone ahead during the wait.
+	if result, known := p.lane.lookUp(j); known { // An equal request may have run during the wait.
 		return result
 	}
 	start := time.Now()
@@ -116,7 +116,7 @@ func (p *Pool) evaluate(ctx context.Context, j *job) outcome {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		return p.judgeQuick(j, used)
+		return p.checkPoolLimits(j, used)
 	})
 	evaluationSeconds.Observe(time.Since(start).Seconds())
 	if errors.Is(result.err, errSlow) {
@@ -126,7 +126,7 @@ func (p *Pool) evaluate(ctx context.Context, j *job) outcome {
 	switch {
 	case result.err == nil:
 		p.giveBack(c)
-	case result.isVerdict():
+	case result.isRepeatable():
 		p.lane.keep(j, result)
 	}
 	return result
@@ -150,7 +150,7 @@ func (p *Pool) enter(ctx context.Context) error {
 
 // attempt runs a job on c, or on a new child if c is nil, and once more on a new child if the first may have been
 // at fault. The child is returned alive with an answer or errSlow, and has ended otherwise.
-func (p *Pool) attempt(j *job, c *child, start func() (*child, error), judge func(usage) error) (*child, outcome) {
+func (p *Pool) attempt(j *job, c *child, start func() (*child, error), check func(usage) error) (*child, outcome) {
 	for last := false; ; last = true {
 		var result outcome
 		if c == nil {
@@ -159,20 +159,20 @@ func (p *Pool) attempt(j *job, c *child, start func() (*child, error), judge fun
 				return nil, outcome{err: fmt.Errorf("starting an evaluator: %w", result.err)}
 			}
 		}
-		result.reply, result.err = c.ask(j, judge)
+		result.reply, result.err = c.ask(j, check)
 		if result.err == nil || errors.Is(result.err, errSlow) {
 			return c, result
 		}
 		c.stop(result.label())
-		if last || !mayBeTheChilds(c, result.err) {
+		if last || !isWorthRetrying(c, result.err) {
 			return nil, result
 		}
 		c = nil
 	}
 }
 
-// mayBeTheChilds reports whether a new child could do better. A used one holds memory from its earlier work.
-func mayBeTheChilds(c *child, err error) bool {
+// isWorthRetrying reports whether a new child could succeed where c failed. A used child holds memory from its earlier work.
+func isWorthRetrying(c *child, err error) bool {
 	if limit, ok := errors.AsType[*cueeval.LimitError](err); ok {
 		return limit.Crash != "" || limit.Flag == memoryFlag && c.answered > 0
 	}
@@ -183,7 +183,8 @@ func (p *Pool) start() (*child, error) {
 	return startChild(p.life, p.plan, p.options.RenderedBytes)
 }
 
-// borrow takes the child that was used last, since it has the most compiled and lets the others fall idle.
+// borrow takes the child that was used last, since it has the most templates compiled. The others then become idle and are
+// stopped.
 func (p *Pool) borrow() *child {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -206,21 +207,21 @@ func (p *Pool) giveBack(c *child) {
 	p.idle = append(p.idle, c)
 }
 
-func (p *Pool) retireIdle() {
+func (p *Pool) stopIdleChildren() {
 	ticker := time.NewTicker(p.options.IdleAfter / 4)
 	defer ticker.Stop()
 	for {
 		select {
 		case now := <-ticker.C:
-			p.retire(now.Add(-p.options.IdleAfter))
+			p.stopIdleSince(now.Add(-p.options.IdleAfter))
 		case <-p.life.Done():
 			return
 		}
 	}
 }
 
-// retire stops the children that have been idle since that time or longer.
-func (p *Pool) retire(since time.Time) {
+// stopIdleSince stops the children that have been idle since that time or longer.
+func (p *Pool) stopIdleSince(since time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for len(p.idle) > 0 && !p.idle[0].idleSince.After(since) {
@@ -240,7 +241,7 @@ func (p *Pool) driveLane() {
 	start := func() (*child, error) {
 		c, err := p.start()
 		if err == nil {
-			c.widen()
+			c.raiseMemoryLimit()
 		}
 		return c, err
 	}
@@ -251,9 +252,9 @@ func (p *Pool) driveLane() {
 		}
 		p.reserve(p.plan.Memory)
 		if c != nil {
-			c.widen()
+			c.raiseMemoryLimit()
 		}
-		c, result := p.attempt(j, c, start, p.judgeSlow)
+		c, result := p.attempt(j, c, start, p.checkLimits)
 		if c != nil {
 			c.stop("slow")
 		}

@@ -78,18 +78,18 @@ func TestAFaultOfTheTemplateIsNamedAndNotTriedAgain(t *testing.T) {
 	}{
 		"CPU, in the pool": {
 			script: "burn 60000", options: func(o *Options) { o.CPU = 50 * time.Millisecond }, tries: 1,
-			want: "passed the limit of 50ms of CPU (--max-evaluation-cpu)",
+			want: "exceeded the limit of 50ms of CPU (--max-evaluation-cpu)",
 		},
 		"CPU, in the slow lane": {
 			script: "burn 60000", options: func(o *Options) { o.SlowAfter, o.CPU = 20*time.Millisecond, 400*time.Millisecond }, tries: 1,
-			want: "passed the limit of 400ms of CPU (--max-evaluation-cpu)",
+			want: "exceeded the limit of 400ms of CPU (--max-evaluation-cpu)",
 		},
-		"memory": {script: "hold 400", want: "passed the limit of 256Mi of memory (--max-evaluation-memory)", tries: 1},
+		"memory": {script: "hold 400", want: "exceeded the limit of 256Mi of memory (--max-evaluation-memory)", tries: 1},
 		"memory, in a small container": {
 			script: "hold 200", options: func(o *Options) { o.ContainerMemory = 256 << 20 }, tries: 1,
 			want: "96Mi of memory, which is all that a container of 256Mi allows (--max-evaluation-memory)",
 		},
-		"size":           {script: "say 6", want: "passed the limit of 4Mi of rendered objects (--max-rendered-bytes)", tries: 1},
+		"size":           {script: "say 6", want: "exceeded the limit of 4Mi of rendered objects (--max-rendered-bytes)", tries: 1},
 		"stack overflow": {script: "recurse", options: func(o *Options) { o.Memory = 100 << 20 }, want: "crashed its evaluator twice: stack overflow", tries: 2},
 		"panic":          {script: "panic", want: "crashed its evaluator twice: panic", tries: 2},
 	} {
@@ -137,7 +137,7 @@ func TestAChildIsRecycledForWhatItKeeps(t *testing.T) {
 	}
 }
 
-func TestIdleChildrenAreRetired(t *testing.T) {
+func TestIdleChildrenAreStopped(t *testing.T) {
 	p := newPool(t, func(o *Options) { o.IdleAfter = 20 * time.Millisecond })
 	pid := pidOf(t, p, "")
 	eventually(t, "the child to go", func() bool { return !alive(pid) })

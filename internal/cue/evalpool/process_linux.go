@@ -31,9 +31,9 @@ func usageOf(pid int) (usage, error) {
 	}, err
 }
 
-// introduce gives the child a name other than "exe", and offers it as the first victim of the kernel's
-// out-of-memory killer. It works without either.
-func introduce() {
+// labelProcess gives the child a name other than "exe", and offers it as the first victim of the kernel's out-of-memory killer.
+// The child works without either.
+func labelProcess() {
 	_ = os.WriteFile("/proc/self/comm", []byte("mizzen-eval"), 0)
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 }

@@ -31,5 +31,5 @@ func usageOf(pid int) (usage, error) {
 	return usage{cpu: time.Duration((60*minutes + seconds) * float64(time.Second)), memory: kibibytes << 10}, nil
 }
 
-// introduce has nothing to do: the child has its binary's name, and there is no out-of-memory score.
-func introduce() {}
+// labelProcess has nothing to do: the child has its binary's name, and there is no out-of-memory score.
+func labelProcess() {}

@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	childArgument = "evaluator"
-	lifelineFD    = 3
-	widenSignal   = syscall.SIGUSR1
+	childArgument    = "evaluator"
+	lifelineFD       = 3
+	raiseLimitSignal = syscall.SIGUSR1
 	// gcPercent trades memory for CPU: an evaluation makes megabytes of garbage beside a small live heap.
 	gcPercent = 200
 )
@@ -33,7 +33,7 @@ func IsChild(args []string) bool { return len(args) == 3 && args[0] == childArgu
 // Charts answers the Chart of a request.
 type Charts func(job []byte) (outcome []byte, err error)
 
-// Serve is the whole life of a child: it answers its parent with e and charts, and takes over the process to do so.
+// Serve is the main function of a child. It takes over the process, and answers its parent with e and charts.
 func Serve(args []string, e cueeval.Evaluator, charts Charts) error {
 	share, shareErr := strconv.ParseInt(args[1], 10, 64)
 	limit, limitErr := strconv.ParseInt(args[2], 10, 64)
@@ -43,7 +43,7 @@ func Serve(args []string, e cueeval.Evaluator, charts Charts) error {
 	// A service manager may signal every process at once. The parent says when the work is over.
 	signal.Ignore(syscall.SIGINT, syscall.SIGTERM)
 	go exitWithParent()
-	introduce()
+	labelProcess()
 	tuneRuntime(share, limit)
 
 	requests, replies := bufio.NewReaderSize(os.Stdin, 64<<10), os.Stdout
@@ -77,17 +77,18 @@ func exitWithParent() {
 	os.Exit(0)
 }
 
-// tuneRuntime has garbage collected before it could count against the child's share, or its limit once widened.
+// tuneRuntime makes Go collect garbage before it could count against the child's share of memory, or against its limit in the
+// slow lane.
 func tuneRuntime(share, limit int64) {
 	runtime.GOMAXPROCS(1)
 	debug.SetGCPercent(gcPercent)
 	debug.SetMemoryLimit(share * 7 / 8)
-	// A stack is doubled by copying. Endless recursion should be named as that, before it passes the limit.
+	// A stack is doubled by copying. Endless recursion should be named as that, before it exceeds the memory limit.
 	debug.SetMaxStack(int(limit / 4))
-	widen := make(chan os.Signal, 1)
-	signal.Notify(widen, widenSignal)
+	raiseMemoryLimit := make(chan os.Signal, 1)
+	signal.Notify(raiseMemoryLimit, raiseLimitSignal)
 	go func() {
-		<-widen
+		<-raiseMemoryLimit
 		debug.SetMemoryLimit(limit / 8 * 7)
 	}()
 }

@@ -11,7 +11,7 @@ import (
 	"mizzen.dev/mizzen/internal/cue/cuecompat"
 )
 
-// A check stops at these, so that neither a template nor its properties can make it long.
+// A check stops at these bounds, so that neither a template nor its properties can make it slow.
 const (
 	maxFindings = 50
 	// maxAbsent bounds the declarations that are searched for required fields where nothing was given.
@@ -125,7 +125,8 @@ func (c *check) object(path string, given map[string]any, s *shape, read []reads
 func (c *check) absentField(path string, parent *shape, name string) {
 	terms := parent.fields[name]
 	required := slices.ContainsFunc(terms, func(t term) bool { return t.certain && !t.optional })
-	if !required || c.absent >= maxAbsent || len(c.Missing) >= maxFindings || slices.Contains(c.entered, terms[0].expr) {
+	atLimit := c.absent >= maxAbsent || len(c.Missing) >= maxFindings
+	if !required || atLimit || slices.Contains(c.entered, terms[0].expr) {
 		return
 	}
 	c.absent++

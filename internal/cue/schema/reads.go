@@ -5,7 +5,7 @@ import (
 	"cuelang.org/go/cue/literal"
 )
 
-// anyElement stands in reads for the elements of a list, and for names that are computed.
+// anyElement is the key in reads for the elements of a list, and for names that are computed.
 const anyElement = "\x00"
 
 // wholeValue marks in reads a value that the template passes on as it is, with whatever fields it has.

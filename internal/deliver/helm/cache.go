@@ -22,9 +22,9 @@ const (
 	cacheBytes = 64 << 20
 	// entryOverhead is charged for every entry, so that many tiny ones are bounded too.
 	entryOverhead = 1 << 10
-	// patience is how long a caller waits for a download before it leaves it to the background.
-	patience = time.Second
-	// pickUpTime is how long the outcome of a download waits for whoever started it, whatever the cache options say.
+	// foregroundWait is how long a caller waits for a download before it leaves it to the background.
+	foregroundWait = time.Second
+	// pickUpTime is how long the outcome of a download is kept for whoever started it, whatever the cache options say.
 	pickUpTime = time.Minute
 )
 
@@ -88,7 +88,7 @@ func (c *cache) get(ctx context.Context, d download, options CacheOptions) ([]by
 		select {
 		case <-entry.done:
 		case <-ctx.Done():
-		case <-time.After(patience):
+		case <-time.After(foregroundWait):
 		}
 	}
 	c.mu.Lock()
@@ -110,7 +110,10 @@ func (c *cache) find(key digest, lifetime time.Duration, fetch func() ([]byte, e
 	entry = c.entries[key]
 	if entry != nil {
 		age := time.Since(entry.arrived)
-		if entry.arrived.IsZero() || entry.used.IsZero() && age < pickUpTime || entry.err == nil && age < lifetime {
+		isDownloading := entry.arrived.IsZero()
+		awaitsPickUp := entry.used.IsZero() && age < pickUpTime
+		isFresh := entry.err == nil && age < lifetime
+		if isDownloading || awaitsPickUp || isFresh {
 			return entry, false
 		}
 	}

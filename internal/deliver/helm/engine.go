@@ -72,7 +72,7 @@ func (j job) run(lookups *lookups) (out outcome, err error) {
 		err = chartutil.ProcessDependencies(loaded, values)
 	}
 	if err != nil {
-		return out, j.discreet(err)
+		return out, j.redact(err)
 	}
 	for _, crd := range loaded.CRDObjects() {
 		out.CRDs += withSource(crd.Filename, string(crd.File.Data))
@@ -83,7 +83,7 @@ func (j job) run(lookups *lookups) (out outcome, err error) {
 	}
 	top, err := valuesutil.ToRenderValuesWithSchemaValidation(loaded, values, j.Release, capabilities, true)
 	if err != nil {
-		return out, j.discreet(err)
+		return out, j.redact(err)
 	}
 	coalesced, _ := top["Values"].(common.Values)
 	if err := checkSchemas(loaded, coalesced, j.Sensitive); err != nil {
@@ -96,7 +96,7 @@ func (j job) run(lookups *lookups) (out outcome, err error) {
 	}
 	files, err := engine.Engine{CustomTemplateFuncs: template.FuncMap{"lookup": lookups.get}}.RenderWithContext(context.Background(), loaded, top)
 	if err != nil {
-		return out, j.discreet(err)
+		return out, j.redact(err)
 	}
 	out.Notes = files[path.Join(loaded.Name(), "templates", notesFile)]
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, notesFile) })
@@ -106,7 +106,7 @@ func (j job) run(lookups *lookups) (out outcome, err error) {
 		manifest.WriteString(withSource(m.Name, m.Content))
 	}
 	out.Manifest, out.Hooks = manifest.String(), hooks
-	return out, j.discreet(err)
+	return out, j.redact(err)
 }
 
 const notesFile = "NOTES.txt"
@@ -155,8 +155,8 @@ func (j job) capabilities(loaded *chart.Chart, crds string) (*common.Capabilitie
 // templatePlace finds where an error arose. Helm names that first.
 var templatePlace = regexp.MustCompile(`[\w.-]+(/[\w.-]+)*/templates/[\w./-]+(:\d+){0,2}`)
 
-// discreet keeps only the place of an error, if its text may quote a Secret.
-func (j job) discreet(err error) error {
+// redact keeps only the place of an error, if its text may quote a Secret.
+func (j job) redact(err error) error {
 	if err == nil || !j.Sensitive {
 		return err
 	}

@@ -26,10 +26,12 @@ type Revision struct {
 // IsDeployed reports whether the revision is in service.
 func (r Revision) IsDeployed() bool { return r.Status == common.StatusDeployed }
 
-// IsRetired reports whether the record is as it will stay.
+// IsRetired reports whether an Application owns the record and it is neither deployed nor pending, so that it will not change
+// again.
 func (r Revision) IsRetired() bool { return r.Owned && !r.IsDeployed() && !r.Status.IsPending() }
 
-// history returns a release's revisions, the oldest first, and the record of the last unless that cannot be read or is not trusted.
+// history returns the revisions of a Helm release, the oldest first. It also returns the record of the last one, unless that
+// cannot be read or is not trusted.
 func (r *Renderer) history(ctx context.Context, req request) (revisions []Revision, latest *Record, err error) {
 	names, err := r.Cluster.MetadataOf(req.Cluster)
 	if err != nil {
@@ -38,7 +40,7 @@ func (r *Renderer) history(ctx context.Context, req request) (revisions []Revisi
 	list, err := names.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(req.release.Namespace).
 		List(ctx, metav1.ListOptions{LabelSelector: labels.Set{"owner": "helm", "name": req.release.Name}.String()})
 	if err != nil {
-		return nil, nil, fmt.Errorf("listing the revisions of the release %s: %w", req.release, err)
+		return nil, nil, fmt.Errorf("listing the revisions of the Helm release %s: %w", req.release, err)
 	}
 	for _, secret := range list.Items {
 		version, err := strconv.Atoi(secret.Labels["version"])
@@ -47,7 +49,7 @@ func (r *Renderer) history(ctx context.Context, req request) (revisions []Revisi
 		}
 		owner := live.OwnerOf(secret.Labels)
 		if owner.Name != "" && owner != req.App {
-			return nil, nil, fmt.Errorf("the release %s is managed by other application %s", req.release, owner)
+			return nil, nil, fmt.Errorf("the Helm release %s is managed by other application %s", req.release, owner)
 		}
 		revisions = append(revisions, Revision{Version: version, Status: common.Status(secret.Labels["status"]), Owned: owner.Name != ""})
 	}
@@ -57,11 +59,11 @@ func (r *Renderer) history(ctx context.Context, req request) (revisions []Revisi
 	slices.SortFunc(revisions, func(a, b Revision) int { return cmp.Compare(a.Version, b.Version) })
 	last := revisions[len(revisions)-1]
 	if !last.Owned && last.Status.IsPending() {
-		return nil, nil, fmt.Errorf("someone else is at work on the release %s: revision %d is %s", req.release, last.Version, last.Status)
+		return nil, nil, fmt.Errorf("someone else is at work on the Helm release %s: revision %d is %s", req.release, last.Version, last.Status)
 	}
 	object, err := r.Cluster.Fetch(ctx, RecordRef(req.Cluster, req.release, last.Version))
 	if err != nil {
-		return nil, nil, fmt.Errorf("reading revision %d of the release %s: %w", last.Version, req.release, err)
+		return nil, nil, fmt.Errorf("reading revision %d of the Helm release %s: %w", last.Version, req.release, err)
 	}
 	if object != nil {
 		latest, _ = ReadRecord(object.JSON) // a new revision replaces one that is damaged

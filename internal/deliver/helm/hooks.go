@@ -161,7 +161,7 @@ func outcomeOf(kind schema.GroupKind, object *live.Object) (ended bool, failure 
 	}
 }
 
-// IsReady reports whether an object is as far as options.wait asks.
+// IsReady reports whether an object is ready in the sense of options.wait.
 func IsReady(object *live.Object) bool {
 	content, err := object.Content()
 	if err != nil {

@@ -85,7 +85,8 @@ func (r *Renderer) answer(ctx context.Context, cluster string, j *job, open []lo
 	return nil
 }
 
-// find leaves out the versions of objects, or a slow job would seldom be asked for twice in the same form.
+// find leaves out the resource versions of objects. With them, the retry of a slow job would seldom be the same request, and
+// would miss the cached outcome.
 func (r *Renderer) find(ctx context.Context, ref live.Ref, room int) (json.RawMessage, error) {
 	resource, err := r.Cluster.Resource(ref)
 	if err != nil {

@@ -23,7 +23,7 @@ import (
 const (
 	kindCRD        = "CustomResourceDefinition"
 	labelManagedBy = "app.kubernetes.io/managed-by"
-	// annotationNamespace holds an object's namespace, if that is not the release's, until Reclaim.
+	// annotationNamespace holds an object's namespace, if that is not the Helm release's, until Reclaim.
 	annotationNamespace = oam.MizzenDomain + "/helm-namespace"
 	// annotationRevision on a pod template replaces the pods at each upgrade.
 	annotationRevision = oam.MizzenDomain + "/helm-revision"
@@ -89,7 +89,7 @@ func dropNulls(node any) {
 	}
 }
 
-// objectsOf parses a manifest, and marks its objects as the release's.
+// objectsOf parses a manifest, and marks its objects as the Helm release's.
 func objectsOf(manifest string, release types.NamespacedName) ([]*unstructured.Unstructured, error) {
 	objects, err := parse(manifest)
 	for _, object := range objects {
@@ -111,8 +111,8 @@ func set(object *unstructured.Unstructured, value string, path ...string) {
 	_ = unstructured.SetNestedField(object.Object, value, path...)
 }
 
-// Reclaim reports whether a rendered object is one of a release's. If so, it undoes what the Application's placement
-// and labels have done to it: the release is where its record says.
+// Reclaim reports whether a rendered object is one of a Helm release's. If so, it undoes what the Application's placement and
+// labels have done to it: the release is where its record says.
 func Reclaim(object *unstructured.Unstructured, release types.NamespacedName) bool {
 	annotations := object.GetAnnotations()
 	if live.ReleaseOf(annotations) != release {
@@ -124,7 +124,7 @@ func Reclaim(object *unstructured.Unstructured, release types.NamespacedName) bo
 	return true
 }
 
-// forTemplates prepares a record's objects for a journey through a component's templates.
+// forTemplates prepares a record's objects to pass through a component's templates and traits.
 func forTemplates(record *Record, recreatePods bool) ([]*unstructured.Unstructured, error) {
 	objects, err := record.Objects()
 	for _, object := range objects {

@@ -1,7 +1,7 @@
-// Package helm turns a Helm chart into objects and a release record. It writes nothing to a cluster.
+// Package helm turns a Helm chart into objects and the record of a Helm release. It writes nothing to a cluster.
 //
-// Render answers vela/helm's #Render. Among the objects that it returns is the release's record, which carries a Plan;
-// package deliver finds it there and installs the release as it delivers anything else. The Helm SDK is used only here.
+// Render answers vela/helm's #Render. Among the objects that it returns is the release's record, which carries a Plan; package
+// deliver finds it there and installs the release as it delivers anything else. The Helm SDK is used only here.
 package helm
 
 import (
@@ -51,7 +51,7 @@ type Source struct {
 	} `json:"auth"`
 }
 
-// Options say how a release is installed.
+// Options say how a Helm release is installed.
 type Options struct {
 	IncludeCRDs     *bool        `json:"includeCRDs"`
 	CreateNamespace *bool        `json:"createNamespace"`
@@ -65,18 +65,20 @@ type Options struct {
 	Cache           CacheOptions `json:"cache"`
 }
 
-// Caller is the Application that a chart is rendered for. Like its identity it travels with the request,
-// since a template's own word on it cannot be trusted.
+// Caller is the Application that a chart is rendered for. Like its identity it is passed in the context, since a template could
+// lie about it.
 type Caller struct {
 	App            types.NamespacedName
 	PublishVersion string
-	// Cluster is where the release is, and is empty for the control plane. Values and credentials come from the control plane either way.
+	// Cluster is where the Helm release is, and is empty for the hub cluster. Values and credentials come from the hub cluster
+	// either way.
 	Cluster string
-	// Settled says that its run has ended, so that the release is to stay as it is.
+	// Settled says that the Application's run has ended, so the Helm release must stay as it is.
 	Settled bool
 	// Sensitive says that the inputs of the call may hold a value from a Secret.
 	Sensitive bool
-	// Trusts, if set, reports whether a stored record may be delivered again. Others than the author can write it.
+	// Trusts, if set, reports whether a stored record may be delivered again. That needs checking, since people other than the
+	// author can write records.
 	Trusts func(context.Context, *Record) (bool, error)
 }
 

@@ -17,11 +17,12 @@ const keyPlan = "mizzen-plan"
 // Plan is what installing a revision takes beside its objects.
 type Plan struct {
 	Record *Record `json:"-"`
-	// Cluster is the one that the chart was rendered for, and whose history this is. It is empty for the control plane.
+	// Cluster is the one that the chart was rendered for, and whose history this is. It is empty for the hub cluster.
 	Cluster string
 	// History holds the other revisions, the oldest first.
 	History []Revision
-	// Groundwork is a manifest of what is made if it is missing, and neither changed nor deleted: the namespace, and crds/.
+	// Groundwork is a manifest of the prerequisites: the namespace, and crds/. They are created if missing, and never changed
+	// or deleted.
 	Groundwork string
 	// SkippedCRDs has crds/ if options.includeCRDs leaves it out. Those objects are not made, but must not be deleted either.
 	SkippedCRDs string
@@ -42,7 +43,7 @@ func (p *Plan) object() (*unstructured.Unstructured, error) {
 	return secret, err
 }
 
-// HasPlan reports whether a rendered object is the record of a release that is to be installed.
+// HasPlan reports whether a rendered object is the record of a Helm release that is to be installed.
 func HasPlan(object *unstructured.Unstructured) bool {
 	_, found, _ := unstructured.NestedFieldNoCopy(object.Object, "data", keyPlan)
 	return found && object.Object["type"] == live.ReleaseSecretType

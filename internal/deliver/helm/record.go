@@ -28,7 +28,7 @@ const (
 	recordBytes = 64 << 20
 )
 
-// Record is one revision of a release, as Helm stores it in a Secret.
+// Record is one revision of a Helm release, as Helm stores it in a Secret.
 type Record struct {
 	stored
 	Notes Notes
@@ -43,7 +43,7 @@ type stored struct {
 	Config json.RawMessage `json:"config,omitempty"`
 }
 
-// Notes are what Mizzen keeps of a revision beyond Helm's format.
+// Notes is the metadata that Mizzen keeps on a revision, beyond Helm's format. It has nothing to do with a chart's NOTES.txt.
 type Notes struct {
 	// Asked is a digest of the properties, and Input of the archive and merged values. Both are empty on another writer's record.
 	Asked string `json:"asked,omitempty"`
@@ -89,7 +89,7 @@ func recordName(release string, version int) string {
 	return fmt.Sprintf("%s%s.v%d", live.HelmRecordPrefix, release, version)
 }
 
-// ReadRecord reads the JSON of a release's Secret.
+// ReadRecord reads the JSON of a Helm release's Secret.
 func ReadRecord(encoded []byte) (*Record, error) {
 	var secret corev1.Secret
 	if err := json.Unmarshal(encoded, &secret); err != nil {
@@ -105,7 +105,7 @@ func ReadRecord(encoded []byte) (*Record, error) {
 	return r, nil
 }
 
-// Key names the release.
+// Key names the Helm release.
 func (r *Record) Key() types.NamespacedName {
 	return types.NamespacedName{Namespace: r.Namespace, Name: r.Name}
 }
@@ -161,7 +161,7 @@ func (r *Record) identity() digest {
 	return digestOf(chart, values)
 }
 
-// Waiting says what an unfinished revision is at. The text reaches the Application's status.
+// Waiting marks the revision as pending, and says what it waits for. The text reaches the Application's status.
 func (r *Record) Waiting(what string) {
 	if r.Notes.Upgrade {
 		r.setStatus(common.StatusPendingUpgrade, what)
@@ -182,7 +182,7 @@ func (r *Record) Complete() {
 	}
 }
 
-// Retire marks the revision as one that a later has replaced.
+// Retire marks the revision as superseded by a later one.
 func (r *Record) Retire() {
 	if r.IsDeployed() {
 		r.setStatus(common.StatusSuperseded, r.Info.Description)

@@ -36,7 +36,7 @@ type Limits struct {
 
 // Result is what #Render returns.
 type Result struct {
-	// Resources are the chart's objects, and last the release's record.
+	// Resources are the chart's objects, and last the Helm release's record.
 	Resources []*unstructured.Unstructured `json:"resources"`
 	Notes     string                       `json:"notes,omitempty"`
 	// Sensitive is true if they may hold a value from a Secret.
@@ -48,8 +48,8 @@ func (r Result) HasSecrets() bool {
 	return slices.ContainsFunc(r.Resources, func(object *unstructured.Unstructured) bool { return live.RefOf(object).IsSecret() && !HasPlan(object) })
 }
 
-// Render returns the revision that a release should be at. That is the stored one for as long as the chart and the values
-// stay the same, so what a chart draws at random is drawn once. An error quotes nothing from a Secret that it has read.
+// Render returns the revision that a Helm release should be at. That is the stored one for as long as the chart and the values
+// stay the same, so a chart's random values are generated only once. An error quotes nothing from a Secret.
 func (r *Renderer) Render(ctx context.Context, params Params) (Result, error) {
 	req, err := newRequest(ctx, params)
 	if err != nil {
@@ -66,7 +66,7 @@ func (r *Renderer) Render(ctx context.Context, params Params) (Result, error) {
 		return Result{}, err
 	}
 	asked := fmt.Sprintf("%x", digestOf(params.Chart, params.Values, params.ValuesFrom))
-	if req.holds(latest, asked) {
+	if req.staysUnchanged(latest, asked) {
 		plan.Record = latest
 	} else if err := r.revise(ctx, req, plan, latest); err != nil {
 		return Result{}, err
@@ -92,13 +92,17 @@ func (r *Renderer) Render(ctx context.Context, params Params) (Result, error) {
 	return Result{Resources: append(objects, record), Notes: plan.Record.Info.Notes, Sensitive: plan.Record.Notes.Sensitive}, err
 }
 
-// holds reports whether a release stays as it is, whatever has become of the chart and of the sources of its values.
-func (r request) holds(latest *Record, asked string) bool {
-	return latest != nil && latest.Notes.Asked == asked && (latest.IsDeployed() || latest.IsPending()) &&
-		(r.Settled || r.PublishVersion != "" && r.PublishVersion == latest.Notes.PublishVersion)
+// staysUnchanged reports whether a Helm release stays as it is, even if the chart or the sources of its values have changed.
+func (r request) staysUnchanged(latest *Record, asked string) bool {
+	if latest == nil || latest.Notes.Asked != asked {
+		return false
+	}
+	isInUse := latest.IsDeployed() || latest.IsPending()
+	isPublished := r.PublishVersion != "" && r.PublishVersion == latest.Notes.PublishVersion
+	return isInUse && (r.Settled || isPublished)
 }
 
-// revise gives the plan the latest record if that is of the same chart and values, and else a new one.
+// revise gives the plan the latest record if that has the same chart and values, and otherwise a new one.
 func (r *Renderer) revise(ctx context.Context, req request, plan *Plan, latest *Record) error {
 	j, err := r.gather(ctx, req)
 	if err != nil {

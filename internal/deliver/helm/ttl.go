@@ -9,8 +9,9 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 )
 
-// extendedTTL is the least time to live, in seconds, that a hook's Job is created with. With a shorter one Kubernetes could delete
-// the Job before anyone has seen how it ended. The field is not simply removed, so that a Job which is forgotten still goes.
+// extendedTTL is the least time to live, in seconds, that a hook's Job is created with. With a shorter one Kubernetes could
+// delete the Job before anyone has recorded its outcome. The field is not simply removed, so that a Job which is forgotten
+// still goes.
 const extendedTTL int64 = 24 * 60 * 60
 
 // extendTTL returns the chart's own time to live, if it has replaced that.
@@ -32,8 +33,8 @@ func (h Hook) HasExtendedTTL(object *live.Object) bool {
 	return job.Spec.TTLSecondsAfterFinished != nil && int64(*job.Spec.TTLSecondsAfterFinished) == extendedTTL
 }
 
-// Replaces reports whether an earlier object of the hook's name is deleted to make way for it.
-// That includes a finished Job which would have expired by now, had a later run not overtaken the one that made it.
+// Replaces reports whether an earlier object with the hook's name is deleted to make way for it. That includes a finished Job
+// which still has the extended TTL, because a later run superseded the one that created it.
 func (h Hook) Replaces(earlier *live.Object) bool {
 	if h.DeleteBefore {
 		return true

@@ -41,7 +41,7 @@ type ValuesSource struct {
 // Reader returns an object, or nil if the server has none.
 type Reader func(context.Context, live.Ref) (*live.Object, error)
 
-// scope is the two namespaces in which a release may read values and credentials.
+// scope is the two namespaces in which a Helm release may read values and credentials.
 type scope struct{ release, app string }
 
 func (s scope) ref(kind, namespace, name string) (live.Ref, error) {

@@ -12,7 +12,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
-// Safe is an error that quotes nothing of a call's inputs.
+// Safe is an error that quotes nothing of a call's inputs, and so needs no redaction.
 type Safe string
 
 func (e Safe) Error() string { return string(e) }

@@ -18,17 +18,17 @@ import (
 // headBytes is as much of a reply as a check reads. A repository's index can be very long.
 const headBytes = 4 << 10
 
-// verdict is the result of a check. A server that cannot be reached fails the check, and not the call.
-type verdict struct {
+// checkResult is the result of a check. A server that cannot be reached fails the check, and not the call.
+type checkResult struct {
 	Result  bool   `json:"result"`
 	Message string `json:"message"`
 }
 
-func verdictOf(ctx context.Context, err error) (verdict, error) {
+func checkResultOf(ctx context.Context, err error) (checkResult, error) {
 	if err != nil {
-		return verdict{Message: err.Error()}, ctx.Err()
+		return checkResult{Message: err.Error()}, ctx.Err()
 	}
-	return verdict{Result: true}, nil
+	return checkResult{Result: true}, nil
 }
 
 type credentials struct {
@@ -58,8 +58,8 @@ type helmRepository struct {
 	CA  string `json:"caFile"`
 }
 
-func (w *Web) checkHelmRepository(ctx context.Context, r helmRepository) (verdict, error) {
-	return verdictOf(ctx, w.readIndex(ctx, r))
+func (w *Web) checkHelmRepository(ctx context.Context, r helmRepository) (checkResult, error) {
+	return checkResultOf(ctx, w.readIndex(ctx, r))
 }
 
 func (w *Web) readIndex(ctx context.Context, r helmRepository) error {
@@ -93,15 +93,15 @@ type imageRegistry struct {
 	UseHTTP  bool        `json:"useHTTP"`
 }
 
-func (w *Web) checkImageRegistry(ctx context.Context, r imageRegistry) (verdict, error) {
-	return verdictOf(ctx, w.logIn(ctx, r))
+func (w *Web) checkImageRegistry(ctx context.Context, r imageRegistry) (checkResult, error) {
+	return checkResultOf(ctx, w.logIn(ctx, r))
 }
 
 // logIn follows the distribution protocol: a registry either takes the password itself, or names a server that does.
 func (w *Web) logIn(ctx context.Context, r imageRegistry) error {
 	via, scheme := w.verifying, "https"
 	if r.Insecure {
-		via = w.trusting
+		via = w.insecure
 	}
 	if r.UseHTTP {
 		scheme = "http"

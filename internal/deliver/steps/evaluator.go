@@ -22,7 +22,7 @@ type Options struct {
 	StrictSyntax bool
 	// Packages gives the Package objects. Nil means that there are none.
 	Packages Packages
-	// PackagesChange is true if Packages follows the cluster, so that a bad import may mend without an edit.
+	// PackagesChange is true if Packages follows the cluster, so that a failed import may succeed later without an edit.
 	PackagesChange bool
 	Limits         Limits
 	// Charts answers vela/helm. It may be nil.
@@ -33,7 +33,7 @@ type Options struct {
 type Limits struct {
 	// Calls is --max-evaluation-calls.
 	Calls int
-	// CPU is --max-evaluation-cpu. It bounds the sum of the stretches between calls; the evaluator bounds each.
+	// CPU is --max-evaluation-cpu. Here it bounds the total over all rounds of one evaluation; the evaluator bounds each round.
 	CPU time.Duration
 	// MemoryBytes is --max-evaluation-memory. The results may take a quarter of it.
 	MemoryBytes int64
@@ -63,16 +63,16 @@ func Calling(next cueeval.Evaluator, o Options, kube *Kube, web *Web) cueeval.Ev
 type evaluator struct {
 	next    cueeval.Evaluator
 	options Options
-	// outside and web are nil in a trial.
+	// outside and web are nil in an evaluator that makes no I/O.
 	outside map[name]function
 	web     *Web
-	parked  parking
+	paused  pausedSessions
 }
 
 func (e *evaluator) serve(ctx context.Context, req cueeval.Request) (answer cueeval.Answer, err error) {
-	var shelf shelf
+	var packages packageList
 	if e.options.Packages != nil {
-		shelf, err = newShelf(ctx, e.options.Packages)
+		packages, err = newPackageList(ctx, e.options.Packages)
 		if err != nil {
 			return answer, err
 		}
@@ -80,36 +80,36 @@ func (e *evaluator) serve(ctx context.Context, req cueeval.Request) (answer cuee
 	switch {
 	case req.Component != nil:
 		component := *req.Component
-		component.Component.Dialect = e.dialect(shelf, component.Component.Source)
+		component.Component.Dialect = e.dialect(packages, component.Component.Source)
 		component.Traits = slices.Clone(component.Traits)
 		for i, trait := range component.Traits {
-			component.Traits[i].Dialect = e.dialect(shelf, trait.Source)
+			component.Traits[i].Dialect = e.dialect(packages, trait.Source)
 		}
-		answer.Component, err = e.component(ctx, component, shelf)
+		answer.Component, err = e.component(ctx, component, packages)
 		return answer, err
 	case req.Step != nil:
 		step := *req.Step
-		step.Template.Dialect = e.dialect(shelf, step.Template.Source)
-		answer.Step, err = e.step(ctx, step, shelf)
+		step.Template.Dialect = e.dialect(packages, step.Template.Source)
+		answer.Step, err = e.step(ctx, step, packages)
 		return answer, err
 	case req.Status != nil:
 		req.Status = new(*req.Status)
-		req.Status.Dialect = e.dialect(shelf, req.Status.Details, req.Status.HealthPolicy, req.Status.CustomStatus)
+		req.Status.Dialect = e.dialect(packages, req.Status.Details, req.Status.HealthPolicy, req.Status.CustomStatus)
 	case req.Schema != nil:
 		req.Schema = new(*req.Schema)
 		isStep := req.Schema.Template.Step
-		req.Schema.Template.Dialect = e.dialect(shelf, req.Schema.Template.Source)
+		req.Schema.Template.Dialect = e.dialect(packages, req.Schema.Template.Source)
 		req.Schema.Template.Step = isStep
 	}
 	return cueeval.Serve(ctx, e.next, req)
 }
 
-func (e *evaluator) dialect(s shelf, sources ...string) cueeval.Dialect {
+func (e *evaluator) dialect(s packageList, sources ...string) cueeval.Dialect {
 	return cueeval.Dialect{StrictSyntax: e.options.StrictSyntax, Packages: s.importedBy(sources...)}
 }
 
-func (e *evaluator) component(ctx context.Context, req cueeval.ComponentRequest, s shelf) (answer cueeval.ComponentAnswer, err error) {
-	session := e.parked.take(ctx, req)
+func (e *evaluator) component(ctx context.Context, req cueeval.ComponentRequest, s packageList) (answer cueeval.ComponentAnswer, err error) {
+	session := e.paused.take(ctx, req)
 	find := func(call cueeval.Call) (function, bool) { return e.find(call, req, s) }
 	unmade, err := session.run(ctx, e.options.Limits, find, func(results []cueeval.Result) ([]cueeval.Call, error) {
 		again := req
@@ -122,7 +122,7 @@ func (e *evaluator) component(ctx context.Context, req cueeval.ComponentRequest,
 		return append([]cueeval.Call{*answer.Call}, answer.Following...), nil
 	})
 	if slow, ok := errors.AsType[*cueeval.SlowError](err); ok && len(session.results) > 0 {
-		e.parked.leave(ctx, req, session, slow.Done)
+		e.paused.put(ctx, req, session, slow.Done)
 	}
 	if err != nil || unmade != nil {
 		return cueeval.ComponentAnswer{Call: unmade}, err
@@ -135,8 +135,9 @@ func (e *evaluator) component(ctx context.Context, req cueeval.ComponentRequest,
 	return answer, nil
 }
 
-// step makes a call only if a Package's provider serves it, and gives the reply as its Returns. The rest are the runner's.
-func (e *evaluator) step(ctx context.Context, req cueeval.StepRequest, s shelf) (cueeval.StepAnswer, error) {
+// step makes a call only if a Package's provider serves it, and gives the reply as its Returns. The step runner makes all other
+// calls.
+func (e *evaluator) step(ctx context.Context, req cueeval.StepRequest, s packageList) (cueeval.StepAnswer, error) {
 	answer, err := e.next.Step(ctx, req)
 	if err != nil || answer.Call == nil || e.web == nil || cuepkg.Step(cuepkg.Prefix+answer.Call.Provider) != nil {
 		return answer, err
@@ -154,8 +155,8 @@ func (e *evaluator) step(ctx context.Context, req cueeval.StepRequest, s shelf) 
 	return answer, nil
 }
 
-// find returns false for a call that a trial leaves unmade. A Package cannot replace a built-in function.
-func (e *evaluator) find(call cueeval.Call, req cueeval.ComponentRequest, s shelf) (function, bool) {
+// find returns false for a call that this evaluator does not make. A Package cannot replace a built-in function.
+func (e *evaluator) find(call cueeval.Call, req cueeval.ComponentRequest, s packageList) (function, bool) {
 	called := name{call.Provider, call.Function}
 	if call.Returns != nil {
 		return constant(call.Returns), true

@@ -8,7 +8,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 )
 
-// WriteGuard holds the writes of a template's kube calls to the rules of its Application.
+// WriteGuard enforces an Application's rules on the writes that its templates make with vela/kube.
 type WriteGuard interface {
 	// Check fails if the object may not be written. before is nil if it does not exist, and after until the result is known.
 	Check(ref live.Ref, before, after *live.Object) error

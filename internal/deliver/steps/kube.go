@@ -52,7 +52,7 @@ func (k *Kube) function(verb func(context.Context, kubeCall) (json.Marshaler, er
 		if err != nil {
 			return r, err
 		}
-		// A call that names no cluster is for the control plane, wherever its component is placed.
+		// A call that names no cluster is for the hub cluster, wherever its component is placed.
 		gvk := c.Resource.GroupVersionKind()
 		c.kind = live.Ref{Version: gvk.Version, Key: live.Key{Cluster: live.ClusterName(c.Cluster), GroupKind: gvk.GroupKind()}}
 		cluster.Visit(ctx, c.kind.Cluster)
@@ -80,7 +80,7 @@ func (c kubeCall) in(namespace string) (dynamic.ResourceInterface, error) {
 	return c.cluster.Resource(c.kind)
 }
 
-// object returns the way to the one object that the call names.
+// object returns the client for the one object that the call names.
 func (c kubeCall) object() (dynamic.ResourceInterface, error) {
 	if c.namespaced && c.Resource.GetNamespace() == "" {
 		return nil, plainError("resource.metadata.namespace is required for this kind")

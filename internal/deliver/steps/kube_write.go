@@ -54,8 +54,8 @@ func patchObject(ctx context.Context, c kubeCall) (json.Marshaler, error) {
 	return c.write(ctx, func(w *write) (*unstructured.Unstructured, error) { return w.patch(ctx, patchType, c.Patch.Data) })
 }
 
-// write is one try at changing an object. A dry run shows what would become of it, the guard has its say, and the request
-// that follows holds only for the version that was checked.
+// write is one attempt to change an object. A dry run shows the result, the guard checks it, and the real request is
+// conditional on the version that was checked.
 type write struct {
 	guard WriteGuard
 	api   dynamic.ResourceInterface
@@ -97,8 +97,8 @@ func (w *write) begin(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	// Policies and late traits are rendered at every reconcile. What they wrote before a rule came may stay as it is, so after
-	// the run only a call that would change something is refused.
+	// Policies and PostDispatch traits are rendered at every reconcile. What they wrote before a rule was added may stay as it
+	// is, so after the run a call is refused only if it would change something.
 	if w.guard.RunHasFinished() && w.current != nil {
 		return nil
 	}
@@ -127,7 +127,8 @@ func (w *write) create(ctx context.Context, manifest *unstructured.Unstructured)
 	return w.api.Create(ctx, manifest, metav1.CreateOptions{FieldManager: fieldManager})
 }
 
-// patch shows hooks the patched object, since a patch alone says little. It then sends the difference to what they leave.
+// patch shows lifecycle hooks the patched object, since a patch alone says little. It then sends the difference between the
+// current object and the hooks' result.
 func (w *write) patch(ctx context.Context, patchType types.PatchType, data []byte) (*unstructured.Unstructured, error) {
 	result, err := w.api.Patch(ctx, w.ref.Name, patchType, data, metav1.PatchOptions{FieldManager: fieldManager, DryRun: dryRun})
 	if err != nil || w.changesNothing(result) {

@@ -27,10 +27,11 @@ func Fixed(packages ...*cuev1alpha1.Package) Packages {
 	return func(context.Context) ([]cuev1alpha1.Package, error) { return all, nil }
 }
 
-// shelf is the Packages that one request sees, the oldest first: a newcomer cannot take over a path or a name in use.
-type shelf []*cuev1alpha1.Package
+// packageList is the Packages that one request sees, the oldest first, so that a new Package cannot take over a path or a name
+// in use.
+type packageList []*cuev1alpha1.Package
 
-func newShelf(ctx context.Context, packages Packages) (s shelf, err error) {
+func newPackageList(ctx context.Context, packages Packages) (s packageList, err error) {
 	all, err := packages(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("listing Packages: %w", err)
@@ -44,7 +45,7 @@ func newShelf(ctx context.Context, packages Packages) (s shelf, err error) {
 	return s, nil
 }
 
-func (s shelf) at(path string) *cuev1alpha1.Package {
+func (s packageList) at(path string) *cuev1alpha1.Package {
 	if i := slices.IndexFunc(s, func(p *cuev1alpha1.Package) bool { return p.Spec.Path == path }); i >= 0 {
 		return s[i]
 	}
@@ -52,7 +53,7 @@ func (s shelf) at(path string) *cuev1alpha1.Package {
 }
 
 // importedBy returns what the sources import, directly or not. No other Package reaches the evaluator, so none can do harm.
-func (s shelf) importedBy(sources ...string) (imported []cueeval.Package) {
+func (s packageList) importedBy(sources ...string) (imported []cueeval.Package) {
 	if len(s) == 0 {
 		return nil
 	}
@@ -72,8 +73,8 @@ func (s shelf) importedBy(sources ...string) (imported []cueeval.Package) {
 }
 
 // provider returns the Package that serves the calls under a name. Names repeat between namespaces, so an imported one goes first.
-func (s shelf) provider(name string, imported []cueeval.Package) *cuev1alpha1.Package {
-	var candidates shelf
+func (s packageList) provider(name string, imported []cueeval.Package) *cuev1alpha1.Package {
+	var candidates packageList
 	for _, p := range imported {
 		candidates = append(candidates, s.at(p.Path))
 	}

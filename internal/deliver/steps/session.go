@@ -44,7 +44,7 @@ func (s *session) run(
 			if err := s.call(ctx, f, call); err != nil {
 				return nil, err
 			}
-			// They are held here, where no limit on an evaluator's process counts them.
+			// The results are held in this process, so the memory limit of the evaluator process does not cover them.
 			if err := limits.CheckResults(s.bytes); err != nil {
 				return nil, err
 			}

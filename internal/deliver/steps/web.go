@@ -14,13 +14,13 @@ import (
 
 // Web answers the calls of components, traits and policies that speak HTTP.
 type Web struct {
-	verifying, trusting web.Client
+	verifying, insecure web.Client
 }
 
 // NewWeb returns a Web that gives each exchange that long, and reads no longer reply than replyBytes.
 func NewWeb(timeout time.Duration, replyBytes int64) *Web {
 	client := web.Client{Transport: web.Transport(nil), Timeout: timeout, ReplyBytes: replyBytes}
-	return &Web{verifying: client, trusting: client.Via(web.Transport(&tls.Config{InsecureSkipVerify: true}))}
+	return &Web{verifying: client, insecure: client.Via(web.Transport(&tls.Config{InsecureSkipVerify: true}))}
 }
 
 type httpParams struct {

@@ -23,7 +23,7 @@ import (
 
 const (
 	codeThrottled = "SubscriptionRequestsThrottled"
-	// longestHint keeps one wrong header from silencing a resource for good.
+	// longestHint caps Retry-After, so that one wrong header cannot stop the work on a resource for good.
 	longestHint = time.Hour
 )
 
@@ -33,13 +33,13 @@ var (
 		"PrincipalNotFound", "ResourceGroupNotFound", "RetryableErrorDueToAnotherOperation", "ScopeLocked", codeThrottled,
 	}
 	fatalCodes = []string{"InvalidParameter", "PropertyChangeNotAllowed", "SkuNotAvailable"}
-	// These come with a 404 that is about the question, and says nothing of the resource.
+	// These come with a 404 that is about the request itself, and does not mean that the resource is absent.
 	misaddressedCodes = []string{"InvalidApiVersionParameter", "InvalidResourceNamespace", "InvalidResourceType", "SubscriptionNotFound"}
 
 	usableReason = regexp.MustCompile(`^[A-Za-z][\w.-]{0,127}$`)
 )
 
-// unlessAbsent returns nil for ARM's word that the resource does not exist.
+// unlessAbsent returns nil if ARM's error says that the resource does not exist.
 func unlessAbsent(err error) error {
 	answer, answered := errors.AsType[*azcore.ResponseError](err)
 	if answered && answer.StatusCode == http.StatusNotFound && !slices.Contains(misaddressedCodes, answer.ErrorCode) {

@@ -75,7 +75,7 @@ func (s subscription) resourceID(parent, resourceType, name string) (string, err
 	return id, nil
 }
 
-// isNoSegment finds what a server could take for a way to another resource.
+// isNoSegment reports whether a part of an ID could be read by a server as a path to another resource.
 func isNoSegment(part string) bool {
 	return strings.Trim(part, ". ") == "" || strings.ContainsAny(part, `\%?#`) || strings.ContainsFunc(part, unicode.IsControl)
 }

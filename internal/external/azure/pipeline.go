@@ -65,7 +65,7 @@ func newProvider(spec *extensions.AzureProvider, credentials map[string][]byte, 
 	return p, err
 }
 
-// newCredential never falls back on another way to log in, which could be a mightier identity.
+// newCredential never falls back on another way to log in, which could be an identity with more rights.
 func newCredential(spec *extensions.AzureProvider, credentials map[string][]byte, options azcore.ClientOptions) (azcore.TokenCredential, error) {
 	// Discovery would ask the public cloud about a private one.
 	private := spec.Cloud != nil

@@ -19,7 +19,7 @@ type armOperation struct{}
 // UnmarshalJSON takes any answer. The resource is read afresh once an operation has ended.
 func (*armOperation) UnmarshalJSON([]byte) error { return nil }
 
-// begin follows the answer to a write, which ARM has accepted.
+// begin starts polling for a write that ARM has accepted.
 func (p *provider) begin(ctx context.Context, response *http.Response) (external.Progress, error) {
 	if response.Header.Get("Azure-AsyncOperation") != "" || response.StatusCode == http.StatusAccepted && response.Header.Get("Location") != "" {
 		response.Body = http.NoBody // the SDK would take the state from before the write for the operation's
@@ -44,7 +44,7 @@ func (p *provider) Poll(ctx context.Context, r external.Request, operation exten
 		return external.Progress{}, external.ErrOperationLost
 	}
 	response, err := poller.Poll(ctx)
-	if err == nil && isNoVerdict(response.StatusCode) {
+	if err == nil && isPollError(response.StatusCode) {
 		err = runtime.NewResponseError(response)
 	}
 	var progress external.Progress
@@ -69,8 +69,8 @@ func progressOf(ctx context.Context, poller *runtime.Poller[armOperation], respo
 	return external.Progress{Token: token, After: retryAfter(response)}, err
 }
 
-// isNoVerdict reports whether an answer is about the poll, and not about the operation.
-func isNoVerdict(code int) bool {
+// isPollError reports whether a status code means that the poll has failed, which says nothing of the operation.
+func isPollError(code int) bool {
 	return code >= http.StatusInternalServerError ||
 		slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, http.StatusTooManyRequests}, code)
 }
@@ -81,6 +81,6 @@ func pollFailure(err error, ended bool) error {
 	if answered && (answer.StatusCode == http.StatusNotFound || answer.StatusCode == http.StatusGone) {
 		return external.ErrOperationLost
 	}
-	failure.Final = failure.Reason == ReasonForeignURL || ended && answered && !isNoVerdict(answer.StatusCode)
+	failure.Final = failure.Reason == ReasonForeignURL || ended && answered && !isPollError(answer.StatusCode)
 	return &failure
 }

@@ -175,7 +175,7 @@ func apiVersionOf(r external.Request) (string, error) {
 	return params.APIVersion, nil
 }
 
-// confirmGone makes sure, since the object and its record go next.
+// confirmGone checks that the resource no longer exists, since the object that records it is deleted next.
 func (p *provider) confirmGone(ctx context.Context, r external.Request) error {
 	version, err := apiVersionOf(r)
 	if err != nil {

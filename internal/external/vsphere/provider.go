@@ -105,15 +105,15 @@ func (v *VCenter) Observe(ctx context.Context, r external.Request) (found extern
 		return found, nil
 	}
 	if err == nil && !r.Ours {
-		err = v.checkPlace(ctx, r.ID, params.ComputeCluster)
+		err = v.checkComputeCluster(ctx, r.ID, params.ComputeCluster)
 	}
 	return external.Observation{
 		Exists: true, Differs: !members.Equal(sets.New(params.Members...)), Details: map[string]string{DetailMembers: strconv.Itoa(members.Len())},
 	}, err
 }
 
-// checkPlace keeps a UUID from being a way out of the allowed scopes.
-func (v *VCenter) checkPlace(ctx context.Context, module, computeCluster string) error {
+// checkComputeCluster keeps users from reaching a module outside the allowed scopes by giving its UUID.
+func (v *VCenter) checkComputeCluster(ctx context.Context, module, computeCluster string) error {
 	places, err := v.Modules(ctx)
 	if err == nil && places[module] != computeCluster {
 		return invalid("module %s is not in compute cluster %s", module, computeCluster)

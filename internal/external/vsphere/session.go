@@ -43,7 +43,7 @@ type VCenter struct {
 	tls     *tls.Config
 	scopes  []string
 
-	// turn lets one call at a time go to the vCenter, from whichever provider. It guards what follows.
+	// turn is a lock that lets one call at a time go to the vCenter, from whichever provider. It guards the fields below.
 	turn      chan struct{}
 	session   *session
 	refusal   error
@@ -169,7 +169,7 @@ func (v *VCenter) logIn(ctx context.Context) (err error) {
 	return nil
 }
 
-// end is a courtesy: a session that is left expires.
+// end logs out. Errors are ignored, since a session that is left open expires.
 func (s *session) end(ctx context.Context) {
 	_ = s.modules.Logout(ctx)
 	_ = vimsession.NewManager(s.vim).Logout(ctx)

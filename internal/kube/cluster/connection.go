@@ -28,8 +28,8 @@ const (
 	dialKeepAlive   = 30 * time.Second
 )
 
-// Connection is the way to a member for as long as it answers and its credentials stay the same.
-// Make clients from Config together with HTTP, which alone has the credentials.
+// Connection reaches a member for as long as the member answers and its credentials stay the same. Make clients from Config
+// together with HTTP, since only HTTP has the credentials.
 type Connection struct {
 	Config *rest.Config
 	HTTP   *http.Client
@@ -40,10 +40,10 @@ type Connection struct {
 	// bare is outside the rate limit, so that a busy member is not taken for a dead one.
 	bare    http.RoundTripper
 	version atomic.Pointer[version.Info]
-	// retired ends when another connection takes over, and broken when the member goes down.
-	retired, broken context.Context
-	markRetired     context.CancelFunc
-	markBroken      context.CancelCauseFunc
+	// closed ends when another connection takes over, and broken when the member goes down.
+	closed, broken context.Context
+	markClosed     context.CancelFunc
+	markBroken     context.CancelCauseFunc
 }
 
 func newConnection(m *member, access Access) (*Connection, error) {
@@ -62,7 +62,7 @@ func newConnection(m *member, access Access) (*Connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its credentials cannot be used: %w", err)
 	}
-	c.retired, c.markRetired = context.WithCancel(context.Background())
+	c.closed, c.markClosed = context.WithCancel(context.Background())
 	c.broken, c.markBroken = context.WithCancelCause(context.Background())
 	c.Config = &rest.Config{Host: config.Host, UserAgent: o.UserAgent, QPS: -1}
 
@@ -89,7 +89,7 @@ func (c *Connection) clientOn(next http.RoundTripper) *http.Client {
 }
 
 // Lifetime ends when the connection is no longer the member's. What was watched through it is then stale.
-func (c *Connection) Lifetime() context.Context { return c.retired }
+func (c *Connection) Lifetime() context.Context { return c.closed }
 
 // Version returns what the member said at its latest probe.
 func (c *Connection) Version() version.Info { return *c.version.Load() }
@@ -97,9 +97,9 @@ func (c *Connection) Version() version.Info { return *c.version.Load() }
 // Waiting notes that something other than a request waits for the member, until the result is called.
 func (c *Connection) Waiting() (done func()) { return c.member.waits.begin() }
 
-// retire ends the connection. Only with a cause are the requests in flight broken off.
-func (c *Connection) retire(cause error) {
-	c.markRetired()
+// shutDown ends the connection. The requests in flight are cancelled only if there is a cause.
+func (c *Connection) shutDown(cause error) {
+	c.markClosed()
 	if cause != nil {
 		c.markBroken(cause)
 	}
@@ -116,12 +116,12 @@ func (c *Connection) probe(ctx context.Context) error {
 	case ctx.Err() != nil:
 		return fmt.Errorf("it gave no answer within %s", limit)
 	default:
-		return c.withCure(steady(err))
+		return c.withAdvice(stableError(err))
 	}
 }
 
-// withCure says what to do about a certificate that cannot be verified for want of a CA.
-func (c *Connection) withCure(err error) error {
+// withAdvice adds what to do about a certificate that cannot be verified because no CA is configured.
+func (c *Connection) withAdvice(err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch gateway := c.member.options.Gateway; {
 	case untrusted && gateway.URL != "" && gateway.CAFile == "":
@@ -163,8 +163,9 @@ func (c *Connection) readVersion(ctx context.Context) error {
 	return nil
 }
 
-// steady drops the ports, times and numbers that differ from one attempt to the next, or each would be written to status as news.
-func steady(err error) error {
+// stableError drops the ports, times and numbers that differ from one attempt to the next. With them, every probe would cause a
+// status write.
+func stableError(err error) error {
 	if failure, is := errors.AsType[*net.DNSError](err); is {
 		return fmt.Errorf("the name %s could not be resolved", failure.Name)
 	}

@@ -32,7 +32,7 @@ type FleetOptions struct {
 	ProbeTimeout time.Duration
 	// Metrics, if set, times the requests.
 	Metrics *RequestMetrics
-	// Mapper, if set, stands in for every member's own discovery.
+	// Mapper, if set, is used in place of every member's own discovery.
 	Mapper meta.RESTMapper
 	// Wrap, if set, sees each request after the rate limit and just before it is sent.
 	Wrap transport.WrapperFunc
@@ -82,7 +82,7 @@ func (f *Fleet) announce(name string) {
 	}
 }
 
-// Members returns the members by name. The control plane is not among them.
+// Members returns the members by name. The hub cluster is not among them.
 func (f *Fleet) Members() ([]Registration, error) {
 	if f == nil {
 		return nil, nil
@@ -97,8 +97,8 @@ func (f *Fleet) Members() ([]Registration, error) {
 	return all, f.listErr
 }
 
-// Connect returns the way to a member, or an UnreachableError or UnknownError. Only until the member's first probe has
-// ended does it block.
+// Connect returns the connection to a member, or an UnreachableError or UnknownError. It blocks only until the member's first
+// probe has ended.
 func (f *Fleet) Connect(name string) (*Connection, error) {
 	if f == nil {
 		return nil, &UnreachableError{Cluster: name, Cause: ErrDisabled}
@@ -133,7 +133,7 @@ func (f *Fleet) Has(name string) bool {
 	return f.members[name] != nil
 }
 
-// IsAbandoned reports whether a cluster is no member, and has been given up on record.
+// IsAbandoned reports whether a cluster is not a member, and has been recorded as abandoned.
 func (f *Fleet) IsAbandoned(name string) bool {
 	if f == nil || name == "" || name == oam.LocalCluster {
 		return false
@@ -145,11 +145,11 @@ func (f *Fleet) IsAbandoned(name string) bool {
 }
 
 // IsKeepingWaiting reports whether anything has been waiting for a member for that long.
-func (f *Fleet) IsKeepingWaiting(name string, patience time.Duration) bool {
+func (f *Fleet) IsKeepingWaiting(name string, threshold time.Duration) bool {
 	f.mu.RLock()
 	m := f.members[name]
 	f.mu.RUnlock()
-	return m != nil && m.waits.longest() >= patience
+	return m != nil && m.waits.longest() >= threshold
 }
 
 // Close ends the probes and the connections.

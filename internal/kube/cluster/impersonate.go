@@ -9,8 +9,8 @@ import (
 	"k8s.io/client-go/transport"
 )
 
-// Impersonate wraps a transport so that a request whose context holds a user (see request.WithUser) is made as that
-// user. A request with no user, or with groups alone, keeps the transport's own identity. ForTenant goes before both.
+// Impersonate wraps a transport so that a request whose context holds a user (see request.WithUser) is made as that user. A
+// request with no user, or with groups alone, keeps the transport's own identity. An identity from ForTenant takes precedence.
 func Impersonate(next http.RoundTripper) http.RoundTripper { return impersonator{next: next} }
 
 // impersonateOnMember is Impersonate for a member cluster.
@@ -37,7 +37,7 @@ func (t impersonator) RoundTrip(req *http.Request) (*http.Response, error) {
 		return t.next.RoundTrip(req)
 	}
 	req = req.Clone(req.Context())
-	// A kubeconfig may impersonate too. Its identity must neither win nor lend its groups.
+	// A kubeconfig may impersonate too. Drop its headers, so that neither its user nor its groups apply to this request.
 	maps.DeleteFunc(req.Header, func(name string, _ []string) bool { return strings.HasPrefix(name, "Impersonate-") })
 
 	// A cluster gateway passes the identity on only when it sees this.

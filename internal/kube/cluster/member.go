@@ -27,8 +27,8 @@ type member struct {
 	limiter  flowcontrol.RateLimiter
 	announce func()
 	waits    waits
-	// doubted asks for a probe now.
-	doubted chan struct{}
+	// probeRequests asks for a probe now.
+	probeRequests chan struct{}
 	// probed is closed once the first probe has ended.
 	probed      chan struct{}
 	startProbes func()
@@ -44,7 +44,7 @@ type member struct {
 func newMember(ctx context.Context, r Registration, options FleetOptions, announce func()) *member {
 	m := &member{
 		name: r.Name, options: options, announce: announce, registration: r,
-		limiter: flowcontrol.NewFakeAlwaysRateLimiter(), doubted: make(chan struct{}, 1), probed: make(chan struct{}),
+		limiter: flowcontrol.NewFakeAlwaysRateLimiter(), probeRequests: make(chan struct{}, 1), probed: make(chan struct{}),
 	}
 	if options.QPS > 0 {
 		m.limiter = flowcontrol.NewTokenBucketRateLimiter(options.QPS, options.Burst)
@@ -66,7 +66,7 @@ func (m *member) update(r Registration) (changed bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !r.equal(m.registration.Access) {
-		m.doubt()
+		m.requestProbe()
 	}
 	changed, m.registration = r.UID != m.registration.UID || !maps.Equal(r.Labels, m.registration.Labels), r
 	return changed
@@ -85,9 +85,9 @@ func (m *member) connect() (*Connection, error) {
 	return m.connection, m.err
 }
 
-func (m *member) doubt() {
+func (m *member) requestProbe() {
 	select {
-	case m.doubted <- struct{}{}:
+	case m.probeRequests <- struct{}{}:
 	default:
 	}
 }
@@ -95,14 +95,14 @@ func (m *member) doubt() {
 func (m *member) keepProbing(ctx context.Context) {
 	markProbed := sync.OnceFunc(func() { close(m.probed) })
 	defer markProbed()
-	defer m.settle(nil, errDetached)
+	defer m.recordProbe(nil, errDetached)
 	retries := workqueue.NewTypedItemExponentialFailureRateLimiter[string](minProbeGap, probePeriod)
 	for first := true; ; first = false {
 		connection, err := m.probe(ctx)
 		if ctx.Err() != nil {
 			return
 		}
-		changed := m.settle(connection, err)
+		changed := m.recordProbe(connection, err)
 		markProbed()
 		if changed && !first {
 			m.announce()
@@ -113,7 +113,7 @@ func (m *member) keepProbing(ctx context.Context) {
 		} else {
 			retries.Forget(m.name)
 		}
-		if !pause(ctx, minProbeGap, nil) || !pause(ctx, next-minProbeGap, m.doubted) {
+		if !pause(ctx, minProbeGap, nil) || !pause(ctx, next-minProbeGap, m.probeRequests) {
 			return
 		}
 	}
@@ -143,13 +143,13 @@ func (m *member) probe(ctx context.Context) (*Connection, error) {
 	}
 	err = connection.probe(ctx)
 	if err != nil {
-		connection.retire(err)
+		connection.shutDown(err)
 	}
 	return connection, err
 }
 
-// settle stores the outcome of a probe, and reports whether it is news.
-func (m *member) settle(connection *Connection, cause error) (changed bool) {
+// recordProbe stores the outcome of a probe, and reports whether the member's state has changed.
+func (m *member) recordProbe(connection *Connection, cause error) (changed bool) {
 	var err error
 	if cause != nil {
 		connection, err = nil, &UnreachableError{Cluster: m.name, Cause: cause}
@@ -159,7 +159,7 @@ func (m *member) settle(connection *Connection, cause error) (changed bool) {
 	m.connection, m.err = connection, err
 	m.mu.Unlock()
 	if before != nil && before != connection {
-		before.retire(err)
+		before.shutDown(err)
 	}
 	switch {
 	case errors.Is(cause, errDetached):

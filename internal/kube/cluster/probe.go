@@ -16,6 +16,6 @@ func Probe(ctx context.Context, r Registration, options FleetOptions) (version.I
 	if err != nil {
 		return version.Info{}, err
 	}
-	defer connection.retire(nil)
+	defer connection.shutDown(nil)
 	return connection.Version(), nil
 }

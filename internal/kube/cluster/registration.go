@@ -105,7 +105,7 @@ func RegistrationOf(secret *corev1.Secret) Registration {
 	return r
 }
 
-// RESTConfig returns the direct way to the cluster. Nothing in a Secret can make it run a program or read a file.
+// RESTConfig returns the configuration for a direct connection. Nothing in a Secret can make it run a program or read a file.
 func (a Access) RESTConfig() (*rest.Config, error) {
 	const needsGateway = "only a cluster gateway can use (--cluster-gateway-url)"
 	if a.EndpointType != "" && a.EndpointType != EndpointConst {
@@ -163,7 +163,7 @@ type Gateway struct {
 	// CAFile verifies the gateway. Without one the system's roots do, unless Insecure is set.
 	CAFile   string
 	Insecure bool
-	// Credentials are those for the control plane.
+	// Credentials are those for the hub cluster.
 	Credentials *rest.Config
 }
 

@@ -45,7 +45,7 @@ func (f *Fleet) failToList(cause error) error {
 	return f.listErr
 }
 
-// Watch keeps the members current until ctx ends. core is a client of the control plane's core API group.
+// Watch keeps the members current until ctx ends. core is a client of the hub cluster's core API group.
 func (f *Fleet) Watch(ctx context.Context, core toolscache.Getter) {
 	defer f.Close()
 	defer f.markTried()

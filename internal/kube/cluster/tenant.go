@@ -21,8 +21,8 @@ type (
 	controllerKey struct{}
 )
 
-// ForTenant returns a context under which every request is made as identity, whether or not its sender thought of that.
-// With an identity that has no name, every request fails. Only AsController makes an exception.
+// ForTenant returns a context under which every request is made as identity, even by code that knows nothing of tenants. With
+// an identity that has no name, every request fails. Only AsController makes an exception.
 func ForTenant(ctx context.Context, identity *user.DefaultInfo) context.Context {
 	return context.WithValue(ctx, tenantKey{}, identity)
 }
@@ -33,7 +33,7 @@ func TenantOf(ctx context.Context) *user.DefaultInfo {
 	return identity
 }
 
-// AsTenant makes even a client for records act as the tenant, if ctx has one.
+// AsTenant makes even a client from ForRecords act as the tenant, if ctx has one.
 func AsTenant(ctx context.Context) context.Context {
 	if identity := TenantOf(ctx); identity != nil {
 		return request.WithUser(ctx, identity)
@@ -49,13 +49,13 @@ func AsController(ctx context.Context) context.Context {
 // ForRecords returns a client for the controller's own records. It acts as the controller unless a request names a user.
 func ForRecords(shared *http.Client) *http.Client {
 	own := *shared
-	own.Transport = recordKeeper{next: shared.Transport}
+	own.Transport = controllerTransport{next: shared.Transport}
 	return &own
 }
 
-type recordKeeper struct{ next http.RoundTripper }
+type controllerTransport struct{ next http.RoundTripper }
 
-func (t recordKeeper) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t controllerTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return t.next.RoundTrip(req.WithContext(context.WithValue(req.Context(), controllerKey{}, true)))
 }
 

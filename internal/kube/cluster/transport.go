@@ -8,11 +8,11 @@ import (
 	"time"
 )
 
-// doubtAfter is how long a request may go unanswered before the member is probed.
-const doubtAfter = time.Second
+// probeAfter is how long a request may go unanswered before the member is probed.
+const probeAfter = time.Second
 
-// memberTransport holds requests to a member's rate limit, has it probed when one goes wrong, and breaks off all of
-// them when it is down.
+// memberTransport applies a member's rate limit, has the member probed when a request fails, and cancels all requests when it
+// is down.
 type memberTransport struct {
 	next       http.RoundTripper
 	connection *Connection
@@ -44,7 +44,7 @@ func (t *memberTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp.Body = &memberBody{ReadCloser: resp.Body, release: release, brokeOff: func() {
 		if ctx.Err() == nil {
-			m.doubt() // a watch is the first to notice
+			m.requestProbe() // a watch is the first to notice
 		}
 	}}
 	return resp, nil
@@ -55,10 +55,10 @@ func (t *memberTransport) send(req *http.Request) (*http.Response, error) {
 	if err := m.limiter.Wait(req.Context()); err != nil {
 		return nil, err
 	}
-	defer time.AfterFunc(doubtAfter, m.doubt).Stop()
+	defer time.AfterFunc(probeAfter, m.requestProbe).Stop()
 	resp, err := t.next.RoundTrip(req)
 	if err != nil || resp.StatusCode == http.StatusUnauthorized || resp.StatusCode >= http.StatusBadGateway {
-		m.doubt()
+		m.requestProbe()
 	}
 	return resp, err
 }

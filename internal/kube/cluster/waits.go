@@ -37,11 +37,11 @@ func (w *waits) longest() time.Duration {
 	return 0
 }
 
-// AnyMember is visited by work that depends on which members there are.
+// AnyMember is recorded in Visits by work that depends on the list of members.
 const AnyMember = "*"
 
-// Visits collects the members that one piece of work has to do with. It travels in the context, since that is all
-// that reaches a transport.
+// Visits collects the member clusters that one reconcile uses. It is passed in the context, since nothing else reaches a
+// transport.
 type Visits struct {
 	mu    sync.Mutex
 	names []string
@@ -54,7 +54,7 @@ func WithVisits(ctx context.Context, v *Visits) context.Context {
 	return context.WithValue(ctx, visitsKey{}, v)
 }
 
-// Visit notes a member, if anyone asked. The control plane is not noted.
+// Visit records the use of a member, if ctx has a Visits. The hub cluster is not recorded.
 func Visit(ctx context.Context, name string) {
 	if name == "" || name == oam.LocalCluster {
 		return

@@ -61,7 +61,7 @@ func Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	}}
 	conn, err := networkOf(ctx).Dial(ctx, dialer, network, address)
 	if refusal, refused := errors.AsType[*MetadataError](err); refused {
-		return nil, refusal // inside a net.Error it would pass for an outage, which is waited out
+		return nil, refusal // inside a net.Error it would look like an outage, and be retried
 	}
 	return conn, err
 }

@@ -52,10 +52,10 @@ func dropsElements(want, got []any, shape listShape) bool {
 	if shape.isAtomic() {
 		return len(want) < len(got) // inside its elements, defaults cannot be told from what was sent
 	}
-	twins := shape.pair(want, got)
+	matches := shape.pair(want, got)
 	for j, element := range got {
 		var wanted any
-		if i := slices.Index(twins, j); i >= 0 {
+		if i := slices.Index(matches, j); i >= 0 {
 			wanted = want[i]
 		}
 		if drops(wanted, element, shape.ownedOf(element), false) {

@@ -55,7 +55,8 @@ func (c *comparison) value(want, got any, owned Owned, inLeaf bool) {
 	}
 }
 
-// object never takes a leaf on trust: a map that has lost all of its owned keys looks like one too.
+// object always descends, even into a field that managedFields shows as a leaf. A map that has lost all of its owned keys looks
+// like a leaf too.
 func (c *comparison) object(want map[string]any, got any, owned Owned, inLeaf bool) {
 	gotFields, _ := got.(map[string]any)
 	for name, value := range want {
@@ -79,15 +80,15 @@ func (c *comparison) list(want []any, got any, owned Owned, inLeaf bool) {
 		}
 		return
 	}
-	for i, twin := range shape.pair(want, gotElements) {
+	for i, match := range shape.pair(want, gotElements) {
 		step := shape.describe(want[i], i)
 		switch {
-		case twin >= 0:
-			ours := shape.ownedOf(gotElements[twin])
+		case match >= 0:
+			ours := shape.ownedOf(gotElements[match])
 			if ours == nil {
 				ours = shape.ownedOf(want[i]) // an element is recorded under a blank key, which the server then defaults
 			}
-			c.descend(step, want[i], gotElements[twin], ours, false)
+			c.descend(step, want[i], gotElements[match], ours, false)
 		case !c.SameManifest || shape.ownedOf(want[i]) == nil:
 			c.drifted = append(c.drifted, strings.Join(c.path, "")+step)
 		}

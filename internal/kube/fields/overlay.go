@@ -30,8 +30,8 @@ func Overlay(want, got map[string]any, owned Owned) map[string]any {
 	return merged
 }
 
-// formerMember names the field that goes with got's type, if want changes the type. By Kubernetes' convention for
-// unions, rollingUpdate goes with RollingUpdate. Nobody owns it if it is a default, yet it must go.
+// formerMember names the field that belongs to got's type, if want changes the type. By Kubernetes' convention for unions,
+// rollingUpdate belongs to RollingUpdate. Such a field must be removed even if it is a default, which nobody owns.
 func formerMember(want, got map[string]any) string {
 	was, _ := got["type"].(string)
 	if now, set := want["type"].(string); !set || was == "" || was == now {
@@ -60,24 +60,24 @@ func overlayList(want, got []any, shape listShape) []any {
 	if shape.isAtomic() {
 		return want
 	}
-	twins := shape.pair(want, got)
+	matches := shape.pair(want, got)
 	merged := slices.Clone(want)
-	for i, twin := range twins {
-		if twin >= 0 {
-			merged[i] = overlayValue(want[i], got[twin], shape.ownedOf(got[twin]))
+	for i, match := range matches {
+		if match >= 0 {
+			merged[i] = overlayValue(want[i], got[match], shape.ownedOf(got[match]))
 		}
 	}
 	// An element whose key someone has edited is still recognised by its name.
 	lost := func(element any) bool {
-		for i, twin := range twins {
-			if name := nameOf(element); twin < 0 && name != "" && name == nameOf(want[i]) {
+		for i, match := range matches {
+			if name := nameOf(element); match < 0 && name != "" && name == nameOf(want[i]) {
 				return true
 			}
 		}
 		return false
 	}
 	for j, element := range got {
-		if !slices.Contains(twins, j) && shape.ownedOf(element) == nil && !lost(element) {
+		if !slices.Contains(matches, j) && shape.ownedOf(element) == nil && !lost(element) {
 			merged = append(merged, element)
 		}
 	}

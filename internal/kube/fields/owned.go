@@ -83,7 +83,7 @@ func (o Owned) listShape() listShape {
 	return shape
 }
 
-// isAtomic reports whether the list can only be judged as a whole.
+// isAtomic reports whether the list can only be compared as a whole.
 func (s listShape) isAtomic() bool { return len(s.elements) == 0 }
 
 // same reports whether two elements have one identity. A key that partial leaves to a default agrees with any value.
@@ -108,19 +108,19 @@ func (s listShape) ownedOf(element any) Owned {
 	return nil
 }
 
-// pair finds for each wanted element the index of its live twin, or -1. Repeated keys pair up in order.
+// pair finds for each wanted element the index of the live element with the same key, or -1. Repeated keys pair up in order.
 func (s listShape) pair(want, got []any) []int {
-	twins, taken := make([]int, len(want)), make([]bool, len(got))
+	matches, taken := make([]int, len(want)), make([]bool, len(got))
 	for i, element := range want {
-		twins[i] = -1
+		matches[i] = -1
 		for j, candidate := range got {
 			if !taken[j] && s.same(element, candidate) {
-				twins[i], taken[j] = j, true
+				matches[i], taken[j] = j, true
 				break
 			}
 		}
 	}
-	return twins
+	return matches
 }
 
 // equalScalars compares JSON scalars; 1 and 1.0 are one number. Maps and lists are never equal.

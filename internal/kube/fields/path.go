@@ -19,7 +19,7 @@ type segment struct {
 	index int
 }
 
-// cutSegment reads digits as an index if they stand in brackets, or if parent is a list.
+// cutSegment reads digits as an index if they are in brackets, or if parent is a list.
 func cutSegment(path string, parent any) (s segment, rest string, err error) {
 	match := pathSegment.FindStringSubmatch(path)
 	if match == nil {

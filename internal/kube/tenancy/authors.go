@@ -22,7 +22,7 @@ type Authors struct {
 	// fallback names the service account, in each namespace, of Applications that have no seal.
 	fallback string
 	server   client.Writer
-	// trusted holds the pairs of author and identity that an access review has passed within lifetime.
+	// trusted caches, for lifetime, the pairs of author and identity that an access review has allowed.
 	trusted  *cache.Expiring
 	lifetime time.Duration
 	// self is the result of Trusted, once that has been needed.
@@ -46,7 +46,7 @@ func (a *Authors) IdentityOf(app *v1beta1.Application) (identity *user.DefaultIn
 	}
 }
 
-// Vouch fails unless whoever wrote the document is identity, or could act as it anyway.
+// Vouch fails unless the author of the document is identity, or may impersonate it.
 func (a *Authors) Vouch(ctx context.Context, d Document, identity *user.DefaultInfo) error {
 	if !a.sealer.IsSealed(d) {
 		return fmt.Errorf("%s %q has no verified author; read it, and then set its annotation %s to \"renew\"", d.Kind, d.Name, oam.AnnotationIdentitySeal)
@@ -57,7 +57,7 @@ func (a *Authors) Vouch(ctx context.Context, d Document, identity *user.DefaultI
 		return nil
 	}
 	requester := authenticationv1.UserInfo{Username: author.Name, Groups: append(author.Groups, user.AllAuthenticated)}
-	missing, err := Lacks(ctx, a.server, requester, identity)
+	missing, err := MissingPermission(ctx, a.server, requester, identity)
 	if err != nil {
 		return err
 	}

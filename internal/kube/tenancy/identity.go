@@ -1,7 +1,7 @@
 // Package tenancy says whom an Application acts as under least privilege.
 //
-// Admission records the author in KubeVela's annotations, and seals them together with what was written. The controller
-// believes only the seal, so an object that went past admission has no author.
+// Admission records the author in KubeVela's annotations, and seals them together with what was written. The controller trusts
+// only the seal, so an object that bypassed admission has no author.
 package tenancy
 
 import (
@@ -24,7 +24,8 @@ func IdentityKeys() []string {
 	return []string{oam.AnnotationUsername, oam.AnnotationGroup, oam.AnnotationServiceAccount}
 }
 
-// Named returns the identity that an object's annotations name, believed or not. Its name is empty if they name no user.
+// Named returns the identity that an object's annotations name, whether or not they are sealed. Its name is empty if they name
+// no user.
 func Named(object *metav1.ObjectMeta) *user.DefaultInfo {
 	identity := &user.DefaultInfo{Name: object.Annotations[oam.AnnotationUsername]}
 	if account := object.Annotations[oam.AnnotationServiceAccount]; identity.Name == "" && account != "" {
@@ -39,9 +40,9 @@ func Named(object *metav1.ObjectMeta) *user.DefaultInfo {
 	return identity
 }
 
-// Lacks returns the first permission that requester needs to act as identity and does not have, in words, or "".
-// These are the checks of kubectl --as, except that nobody needs leave to be who they are.
-func Lacks(ctx context.Context, server client.Writer, requester authenticationv1.UserInfo, identity *user.DefaultInfo) (string, error) {
+// MissingPermission describes the first permission that requester needs to act as identity and does not have, or returns "".
+// These are the checks of kubectl --as, except that acting as oneself needs no permission.
+func MissingPermission(ctx context.Context, server client.Writer, requester authenticationv1.UserInfo, identity *user.DefaultInfo) (string, error) {
 	extra := map[string]authorizationv1.ExtraValue{}
 	for key, values := range requester.Extra {
 		extra[key] = authorizationv1.ExtraValue(values)

@@ -14,20 +14,22 @@ import (
 
 // Trackers is what an Application's trackers say of its past. Only administrators can write them.
 type Trackers interface {
-	// HaveHadAuthor reports whether any was in use under least privilege, and HaveStrays whether any is an earlier Application's.
+	// HaveHadAuthor reports whether any tracker was in use under least privilege. HaveStrays reports whether any is orphaned,
+	// that is, left by an earlier Application of the same name.
 	HaveHadAuthor() bool
 	HaveStrays() bool
 	IsEmpty() bool
 }
 
-// Predates reports whether an Application without a valid seal has never had an author, because it is from before least privilege.
-// One that has lost its seal does not: whoever broke it would otherwise exchange the author's rights for the controller's.
+// Predates reports whether an Application without a valid seal is from before least privilege was turned on, and so has never
+// had an author. It is false for one that has lost its seal. Otherwise, breaking a seal would swap the author's rights for the
+// controller's.
 func Predates(app *v1beta1.Application, trackers Trackers) bool {
 	return app.Annotations[oam.AnnotationIdentitySeal] == "" && !trackers.HaveHadAuthor() && !trackers.HaveStrays()
 }
 
-// MaintainerOf returns the identity that an Application from before least privilege had then, or nil if it has no use for one.
-// It is for ForMaintenance alone.
+// MaintainerOf returns the identity that an Application had before least privilege was turned on. It returns nil if the
+// Application is newer, or tracks nothing. Use the identity only with ForMaintenance.
 func (a *Authors) MaintainerOf(ctx context.Context, app *v1beta1.Application, trackers Trackers, defaultUser string) (*user.DefaultInfo, error) {
 	if !Predates(app, trackers) || trackers.IsEmpty() {
 		return nil, nil
@@ -52,7 +54,7 @@ func ForMaintenance(ctx context.Context, maintainer *user.DefaultInfo) context.C
 func IsMaintenance(ctx context.Context) bool { return ctx.Value(maintenanceKey{}) != nil }
 
 // MayMaintainFromCompanion reports whether an object can be repaired without an author although its manifest is in a companion
-// Secret. Tenants can write companions, so this holds only where they could as well write the object.
+// Secret. Tenants can write companions, so this is allowed only for objects that they could write themselves.
 func MayMaintainFromCompanion(app *v1beta1.Application, object live.Key) bool {
 	return object.IsSecret() && object.Cluster == "" && object.Namespace == app.Namespace
 }

@@ -65,7 +65,7 @@ func LoadKey(ctx context.Context, server client.Client, name types.NamespacedNam
 	return secret.Data[keyName], nil
 }
 
-// Document is an object as a seal sees it.
+// Document is the part of an object that a seal covers.
 type Document struct {
 	Kind string
 	*metav1.ObjectMeta
@@ -110,8 +110,8 @@ func (s *Sealer) Seal(d Document) (string, error) {
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)), err
 }
 
-// IsSealed reports whether admission has vouched for the document as it is. An object that was created with generateName
-// had no name then, so its seal holds for that prefix.
+// IsSealed reports whether admission has sealed the document as it is. An object that was created with generateName had no name
+// then, so its seal holds for that prefix.
 func (s *Sealer) IsSealed(d Document) bool {
 	if seal, err := s.Seal(d); err == nil && hmac.Equal([]byte(seal), []byte(d.Annotations[oam.AnnotationIdentitySeal])) {
 		return true

@@ -8,8 +8,8 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
 
-// Check returns for each policy the first property or value that it does not take, or that would have no effect.
-// It knows only the built-in types. deprecatedSpec is the gate DeprecatedPolicySpec.
+// Check returns for each policy the first property or value that it does not take, or that would have no effect. It knows only
+// the built-in types. deprecatedSpec is the feature gate DeprecatedPolicySpec.
 func Check(policies []v1beta1.ApplicationPolicy, deprecatedSpec bool) []error {
 	merged, _ := RulesOf(policies, nil)
 	problems := make([]error, len(policies))
@@ -47,7 +47,7 @@ func check(policyType string, raw []byte, merged *Rules, deprecatedSpec bool) er
 	if once, is := properties.(*onceProperties); is && once.Enable == nil && len(once.Rules) > 0 && !merged.onceEnabled {
 		fault = cmp.Or(fault, errors.New("rules are ignored without enable: true"))
 	}
-	return cmp.Or(err, unknown, fault, own.idleRule())
+	return cmp.Or(err, unknown, fault, own.emptySelector())
 }
 
 func decodeStrictly[Properties any](raw []byte, into Properties) error {
@@ -67,18 +67,20 @@ func (t topology) ignored(deprecatedSpec bool) error {
 	return nil
 }
 
-// idleRule finds a rule that selects no object. It is for the rules of one policy, all of which are in one list.
-func (r *Rules) idleRule() error {
-	i := max(firstIdle(r.once), firstIdle(r.collect), firstIdle(r.update), firstIdle(r.readOnly), firstIdle(r.shared), firstIdle(r.takeOver))
+// emptySelector finds a rule that selects no object. It is for the rules of one policy, all of which are in one list.
+func (r *Rules) emptySelector() error {
+	i := max(firstEmpty(r.once), firstEmpty(r.gc), firstEmpty(r.update), firstEmpty(r.readOnly), firstEmpty(r.shared), firstEmpty(r.takeOver))
 	if i < 0 {
 		return nil
 	}
 	return inRule(i, "selector", errors.New("it is empty, and so selects no object"))
 }
 
-func firstIdle[R interface{ isIdle() bool }](rules []R) int { return slices.IndexFunc(rules, R.isIdle) }
+func firstEmpty[R interface{ hasEmptySelector() bool }](rules []R) int {
+	return slices.IndexFunc(rules, R.hasEmptySelector)
+}
 
-func (r rule) isIdle() bool {
+func (r rule) hasEmptySelector() bool {
 	s := r.Selector
 	return len(slices.Concat(s.ComponentNames, s.ComponentTypes, s.OAMTypes, s.TraitTypes, s.ResourceTypes, s.ResourceNames)) == 0
 }

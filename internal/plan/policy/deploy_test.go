@@ -83,11 +83,11 @@ func TestPlace(t *testing.T) {
 			[]string{onlyDB, `topology: {clusterLabelSelector: {}}`, `topology: {clusters: [eu]}`, `topology: {namespace: x}`},
 			[]string{"local//" + db, "eu//" + db, "local/x/" + db},
 		},
-		"labels choose clusters":          {[]string{onlyDB, `topology: {clusterLabelSelector: {region: eu}}`}, []string{"eu//" + db}},
-		"the control plane has its label": {[]string{onlyDB, `topology: {clusterLabelSelector: {cluster.core.oam.dev/control-plane: "true"}}`}, []string{"local//" + db}},
-		"clusterSelector needs its gate":  {[]string{onlyDB, `topology: {clusterSelector: {region: eu}}`}, []string{"local//" + db}},
-		"no match may be allowed":         {[]string{`topology: {clusterLabelSelector: {region: mars}, allowEmpty: true}`}, nil},
-		"replication comes last":          {[]string{`replication: {keys: [a, b]}`, onlyDB}, []string{"local//a" + db, "local//b" + db}},
+		"labels choose clusters":         {[]string{onlyDB, `topology: {clusterLabelSelector: {region: eu}}`}, []string{"eu//" + db}},
+		"the hub cluster has its label":  {[]string{onlyDB, `topology: {clusterLabelSelector: {cluster.core.oam.dev/control-plane: "true"}}`}, []string{"local//" + db}},
+		"clusterSelector needs its gate": {[]string{onlyDB, `topology: {clusterSelector: {region: eu}}`}, []string{"local//" + db}},
+		"no match may be allowed":        {[]string{`topology: {clusterLabelSelector: {region: mars}, allowEmpty: true}`}, nil},
+		"replication comes last":         {[]string{`replication: {keys: [a, b]}`, onlyDB}, []string{"local//a" + db, "local//b" + db}},
 	} {
 		t.Run(rule, func(t *testing.T) {
 			got, err := place(t, tc.policies...)

@@ -11,7 +11,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
-// TypeEnvBinding is the forerunner of topology and override.
+// TypeEnvBinding is the deprecated predecessor of topology and override.
 const TypeEnvBinding = "env-binding"
 
 type envBinding struct {

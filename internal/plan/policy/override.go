@@ -48,11 +48,12 @@ func (o Override) Apply(components, inSpec []v1beta1.Component) ([]v1beta1.Compo
 		}
 		matched := patch.Name == ""
 		for i, component := range components {
-			if !matches(component.Name) || patch.Name == "" && patch.Type != "" && patch.Type != component.Type {
+			isOtherType := patch.Type != "" && patch.Type != component.Type
+			if !matches(component.Name) || patch.Name == "" && isOtherType {
 				continue
 			}
 			matched = true
-			if patch.Type != "" && patch.Type != component.Type {
+			if isOtherType {
 				component = v1beta1.Component{Name: component.Name, Type: patch.Type}
 			}
 			components[i] = patch.over(component)

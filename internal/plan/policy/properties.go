@@ -8,7 +8,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/fields"
 )
 
-// plainProperties are those of the policies that only select.
+// plainProperties are the properties of the policies whose rules have only a selector.
 type plainProperties struct {
 	Rules []rule `json:"rules"`
 
@@ -52,21 +52,21 @@ func (p *onceProperties) addTo(r *Rules) (unknown, fault error) {
 	return unknown, fault
 }
 
-type collectProperties struct {
-	ApplicationRevisionLimit *int          `json:"applicationRevisionLimit"`
-	KeepLegacyResource       bool          `json:"keepLegacyResource"`
-	ContinueOnFailure        bool          `json:"continueOnFailure"`
-	Order                    string        `json:"order"`
-	Rules                    []collectRule `json:"rules"`
+type gcProperties struct {
+	ApplicationRevisionLimit *int     `json:"applicationRevisionLimit"`
+	KeepLegacyResource       bool     `json:"keepLegacyResource"`
+	ContinueOnFailure        bool     `json:"continueOnFailure"`
+	Order                    string   `json:"order"`
+	Rules                    []gcRule `json:"rules"`
 }
 
-type collectRule struct {
+type gcRule struct {
 	rule
 	Strategy    Strategy    `json:"strategy"`
 	Propagation Propagation `json:"propagation"`
 }
 
-func (p *collectProperties) addTo(r *Rules) (unknown, fault error) {
+func (p *gcProperties) addTo(r *Rules) (unknown, fault error) {
 	if limit := p.ApplicationRevisionLimit; r.RevisionLimit == nil && limit != nil && *limit >= 0 {
 		r.RevisionLimit = limit
 	}
@@ -80,7 +80,7 @@ func (p *collectProperties) addTo(r *Rules) (unknown, fault error) {
 		unknown = cmp.Or(unknown, inRule(i, "strategy", oneOf(rule.Strategy, OnAppUpdate, OnAppDelete, Never)),
 			inRule(i, "propagation", oneOf(rule.Propagation, Orphan, Cascading)))
 	}
-	r.collect = append(r.collect, p.Rules...)
+	r.gc = append(r.gc, p.Rules...)
 	return unknown, nil
 }
 

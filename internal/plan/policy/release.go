@@ -24,8 +24,8 @@ type Release struct {
 	DeletionProtection bool
 }
 
-// ReleaseOf merges the release policies among policies: the first deadline counts, and true beats false.
-// After an error the result still has every switch that could be read, so that a mistake turns no protection off.
+// ReleaseOf merges the release policies among policies: the first deadline counts, and true beats false. After an error the
+// result still has every setting that could be read, so that a mistake turns no protection off.
 func ReleaseOf(policies []v1beta1.ApplicationPolicy) (release Release, err error) {
 	for _, policy := range policies {
 		if policy.Type != TypeRelease || policy.Properties == nil {

@@ -29,23 +29,24 @@ type Rules struct {
 	Release Release
 	// RevisionLimit, if set, is how many revisions are kept beside the latest.
 	RevisionLimit *int
-	// KeepLegacy keeps the objects of earlier runs. ContinueOnFailure collects them after a failed run too.
+	// KeepLegacy keeps the objects of earlier runs. ContinueOnFailure prunes them after a failed run too.
 	KeepLegacy, ContinueOnFailure bool
 	// ByDependency removes a component's objects only after those of its dependents.
 	ByDependency bool
 
-	// Doubt is the fault of a policy that may be meant to save objects. While it is set, nothing may be deleted.
+	// Doubt is the error in a policy that may be meant to protect objects from deletion. While it is set, nothing may be
+	// deleted.
 	Doubt error
 
 	onceEnabled, mayBeReadOnly bool
 	once                       []onceRule
-	collect                    []collectRule
+	gc                         []gcRule
 	update                     []updateRule
 	readOnly, shared, takeOver []rule
 }
 
-// RulesOf reads an Application's policies and labels. After an error the result still has all that could be read, with each
-// doubt settled in favour of the objects.
+// RulesOf reads an Application's policies and labels. After an error the result still has all that could be read, and where the
+// intent is unclear it keeps objects.
 func RulesOf(policies []v1beta1.ApplicationPolicy, labels map[string]string) (*Rules, error) {
 	r := &Rules{}
 	_, isAddon := labels[oam.LabelAddon]
@@ -64,9 +65,10 @@ func RulesOf(policies []v1beta1.ApplicationPolicy, labels map[string]string) (*R
 		unknown, err := decodeLeniently(policy.Properties.Raw, properties)
 		unknownValue, fault := properties.addTo(r)
 		unknown, err = cmp.Or(unknown, unknownValue), cmp.Or(err, fault)
-		// An unknown property or value fails only a new run, by Check. Under a finished one it must still cost no object.
-		if slip := cmp.Or(err, unknown); slip != nil && (policy.Type == TypeGarbageCollect || policy.Type == TypeReadOnly) {
-			r.Doubt, r.mayBeReadOnly = cmp.Or(r.Doubt, blame(slip)), r.mayBeReadOnly || policy.Type == TypeReadOnly
+		// Check refuses an unknown property or value, but only when a run starts. For a run that has finished, the mistake must
+		// still not get an object deleted.
+		if mistake := cmp.Or(err, unknown); mistake != nil && (policy.Type == TypeGarbageCollect || policy.Type == TypeReadOnly) {
+			r.Doubt, r.mayBeReadOnly = cmp.Or(r.Doubt, blame(mistake)), r.mayBeReadOnly || policy.Type == TypeReadOnly
 		}
 		if err != nil {
 			faults = errors.Join(faults, blame(err))
@@ -85,7 +87,7 @@ func (r *Rules) propertiesFor(policyType string) ruleProperties {
 	case TypeApplyOnce:
 		return &onceProperties{}
 	case TypeGarbageCollect:
-		return &collectProperties{}
+		return &gcProperties{}
 	case TypeResourceUpdate:
 		return &updateProperties{}
 	case TypeReadOnly:

@@ -19,11 +19,11 @@ type Cluster struct {
 	Labels map[string]string
 }
 
-// Fleet is what topology policies choose from. Its zero value has only the control plane.
+// Fleet is what topology policies choose from. Its zero value has only the hub cluster.
 type Fleet struct {
 	// Members lists the other clusters. It is called only if a policy needs them.
 	Members func() ([]Cluster, error)
-	// DeprecatedSpec is the gate DeprecatedPolicySpec.
+	// DeprecatedSpec is the feature gate DeprecatedPolicySpec.
 	DeprecatedSpec bool
 	// TrustNames takes clusters that a policy names without asking whether they are members.
 	TrustNames bool
@@ -39,7 +39,7 @@ type topology struct {
 	Namespace            string            `json:"namespace"`
 }
 
-// Placements returns the union of the topology policies among policies, or the control plane if there is none.
+// Placements returns the union of the topology policies among policies, or the hub cluster if there is none.
 func (f Fleet) Placements(policies []v1beta1.ApplicationPolicy) ([]render.Placement, error) {
 	if !slices.ContainsFunc(policies, func(policy v1beta1.ApplicationPolicy) bool { return policy.Type == TypeTopology }) {
 		return []render.Placement{{Cluster: oam.LocalCluster}}, nil

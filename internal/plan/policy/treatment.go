@@ -2,7 +2,7 @@ package policy
 
 import "cmp"
 
-// Strategy says when an object is collected.
+// Strategy says when an object is pruned.
 type Strategy string
 
 // The strategies of garbage-collect.
@@ -12,7 +12,7 @@ const (
 	Never       Strategy = "never"
 )
 
-// Propagation says how an object is collected. Empty leaves its dependents to the server's default.
+// Propagation says how an object is pruned. Empty leaves its dependents to the server's default.
 type Propagation string
 
 // The propagations of garbage-collect.
@@ -49,14 +49,15 @@ type Treatment struct {
 	Propagation Propagation
 	// Protected says that deleting the object needs confirmation.
 	Protected bool
-	// Consented says that a garbage-collect rule selects the object, and lets it go when a revision drops it.
+	// Consented says that a garbage-collect rule selects the object, and allows it to be pruned without confirmation when a
+	// revision drops it.
 	Consented bool
 }
 
 // Lasts reports whether the object stays when a revision drops it.
 func (t Treatment) Lasts() bool { return t.Strategy == OnAppDelete || t.Strategy == Never }
 
-// Spared reports whether the object is released where it would be deleted.
+// Spared reports whether the object is orphaned where it would otherwise be deleted.
 func (t Treatment) Spared() bool { return t.Strategy == Never || t.Propagation == Orphan || t.ReadOnly }
 
 // For returns the treatment of an object.
@@ -73,10 +74,10 @@ func (r *Rules) For(subject Subject) Treatment {
 	if !r.mayBeReadOnly {
 		t.RecreateFields = update.Strategy.RecreateFields
 	}
-	collect, selected := firstMatch(r.collect, subject)
-	t.Strategy = collect.Strategy
+	gc, selected := firstMatch(r.gc, subject)
+	t.Strategy = gc.Strategy
 	t.Consented = selected && !t.Lasts() && r.Doubt == nil && !r.Release.DeletionProtection
-	for _, rule := range r.collect {
+	for _, rule := range r.gc {
 		if rule.matches(subject) {
 			t.Propagation = cmp.Or(t.Propagation, rule.Propagation)
 		}
@@ -85,9 +86,9 @@ func (r *Rules) For(subject Subject) Treatment {
 	return t
 }
 
-// SinglesOut reports whether For can say anything of any object.
+// SinglesOut reports whether any rule applies to individual objects. If not, For gives the zero Treatment for all.
 func (r *Rules) SinglesOut() bool {
-	return len(r.readOnly)+len(r.shared)+len(r.takeOver)+len(r.once)+len(r.update)+len(r.collect) > 0 || r.Release.DeletionProtection
+	return len(r.readOnly)+len(r.shared)+len(r.takeOver)+len(r.once)+len(r.update)+len(r.gc) > 0 || r.Release.DeletionProtection
 }
 
 // AppliesOnce reports whether apply-once is on for everything, so that nothing is repaired.

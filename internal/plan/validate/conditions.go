@@ -113,7 +113,7 @@ func isConstant(decl ast.Decl) bool {
 	return constant != nil && constant.Kind != token.TRUE && constant.Kind != token.FALSE
 }
 
-// checkPath lets a name pass that the condition tests for absence, unless it looks like a misspelling of one that is there.
+// checkPath accepts an unknown name if the condition tests it for absence, unless it looks like a misspelling of a known one.
 func (s scope) checkPath(step v1alpha1.SubStep, path []string, mayBeAbsent bool) string {
 	if !slices.Contains(roots, path[0]) {
 		return fmt.Sprintf("there is no %q%s", path[0], didYouMean(schema.Suggest(path[0], append([]string{workflow.ConditionAlways, "true", "false"}, roots...))))

@@ -29,8 +29,8 @@ var builtInSteps = strings.Fields(`apply-deployment apply-object apply-terraform
 	deploy2env export-data export-service export2config export2secret generate-jdbc-connection list-config move-state notification
 	print-message-in-status read-config read-object request restart-workflow share-cloud-resource vela-cli webhook`)
 
-// StepProperties finds the properties of built-in steps that they would ignore, those that inputs set included.
-// A step whose definition is not in defs is passed over.
+// StepProperties finds the properties of built-in steps that they would ignore, those that inputs set included. A step whose
+// definition is not in defs is skipped.
 func StepProperties(defs *v1beta1.Definitions, steps []v1alpha1.SubStep) (mistakes []Mistake) {
 	for i, step := range steps {
 		for _, unknown := range unknownProperties(defs, step) {

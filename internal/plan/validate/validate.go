@@ -1,5 +1,6 @@
 // Package validate finds the mistakes in an Application's steps and policies that would otherwise go unnoticed, and change
-// where a release goes or skip an approval. Admission, the start of a run and the command line all call it. It evaluates nothing.
+// where objects are delivered or skip an approval. Admission, the start of a run and the command line all call it. It evaluates
+// nothing.
 package validate
 
 import (
@@ -35,7 +36,7 @@ func (m Mistake) Error() string {
 // InStep words the mistake of a step for a place that names the step already.
 func (m Mistake) InStep() string { return m.Field + ": " + m.Problem }
 
-// Run checks all that a run of a revision follows. deprecatedSpec is the gate DeprecatedPolicySpec.
+// Run checks all that a run of a revision follows. deprecatedSpec is the feature gate DeprecatedPolicySpec.
 func Run(snapshot *v1beta1.Snapshot, plan *workflow.Plan, deprecatedSpec bool) []Mistake {
 	spec := &snapshot.Application.Spec
 	policies := slices.Clone(spec.Policies)

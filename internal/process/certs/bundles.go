@@ -38,10 +38,10 @@ type hook struct {
 // configurations holds those that exist. An installer may make them after the pod has started.
 type configurations []configuration
 
-func (k *Keeper) readConfigurations(ctx context.Context) (configurations, error) {
+func (r *Rotator) readConfigurations(ctx context.Context) (configurations, error) {
 	var found configurations
 	for _, resource := range []string{mutating, validating} {
-		result := k.api.AdmissionregistrationV1().RESTClient().Get().Resource(resource).Name(k.options.Configuration).
+		result := r.api.AdmissionregistrationV1().RESTClient().Get().Resource(resource).Name(r.options.Configuration).
 			SetHeader("Accept", "application/json").Do(ctx)
 		err := result.Error()
 		if apierrors.IsNotFound(err) {
@@ -53,7 +53,7 @@ func (k *Keeper) readConfigurations(ctx context.Context) (configurations, error)
 			err = json.Unmarshal(body, &c)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("reading %s/%s (--webhook-configuration): %w", resource, k.options.Configuration, err)
+			return nil, fmt.Errorf("reading %s/%s (--webhook-configuration): %w", resource, r.options.Configuration, err)
 		}
 		found = append(found, c)
 	}
@@ -97,7 +97,7 @@ func (c configuration) carries(bundle []byte) bool {
 }
 
 // publish writes the bundles and no other field, so that Helm's or a GitOps tool's next apply meets no conflict.
-func (k *Keeper) publish(ctx context.Context, found configurations, bundle []byte) error {
+func (r *Rotator) publish(ctx context.Context, found configurations, bundle []byte) error {
 	for _, c := range found {
 		if c.carries(bundle) {
 			continue
@@ -110,12 +110,12 @@ func (k *Keeper) publish(ctx context.Context, found configurations, bundle []byt
 		if err != nil {
 			return err
 		}
-		err = k.api.AdmissionregistrationV1().RESTClient().Patch(types.StrategicMergePatchType).Resource(c.resource).Name(k.options.Configuration).
+		err = r.api.AdmissionregistrationV1().RESTClient().Patch(types.StrategicMergePatchType).Resource(c.resource).Name(r.options.Configuration).
 			Param("fieldManager", oam.FieldManager).Body(patch).Do(ctx).Error()
 		if err != nil {
-			return fmt.Errorf("writing the CA bundles of %s/%s: %w", c.resource, k.options.Configuration, err)
+			return fmt.Errorf("writing the CA bundles of %s/%s: %w", c.resource, r.options.Configuration, err)
 		}
-		klog.InfoS("Wrote the CA bundles", "resource", c.resource, "name", k.options.Configuration)
+		klog.InfoS("Wrote the CA bundles", "resource", c.resource, "name", r.options.Configuration)
 	}
 	return nil
 }

@@ -17,22 +17,22 @@ import (
 
 const fileInterval = time.Second
 
-// mountedBundle adds the folder's CAs to those that are published. Replicas see a changed Secret up to a minute
-// apart, so the others go only once nothing has changed for a long while.
-func (k *Keeper) mountedBundle(_ context.Context, found configurations) ([]byte, time.Duration, error) {
-	mounted, err := readAuthorities(k.options.Dir)
+// mountedBundle adds the folder's CAs to those that are published. Replicas see a changed Secret up to a minute apart, so the
+// old CAs are removed only once nothing has changed for a long while.
+func (r *Rotator) mountedBundle(_ context.Context, found configurations) ([]byte, time.Duration, error) {
+	mounted, err := readAuthorities(r.options.Dir)
 	if err != nil {
 		return nil, 0, err
 	}
 	published := found.published()
-	if k.calm.observe(string(mounted)+string(published), time.Now()) >= retireAfter {
+	if r.stableTimer.observe(string(mounted)+string(published), time.Now()) >= removeOldCAAfter {
 		published = nil
 	}
 	bundle, err := union(published, mounted)
-	return bundle, passInterval, err
+	return bundle, resyncInterval, err
 }
 
-// readAuthorities returns ca.crt or, where there is none, the served chain, which then vouches for itself.
+// readAuthorities returns ca.crt or, where there is none, the served chain, which is then trusted directly.
 func readAuthorities(dir string) ([]byte, error) {
 	path := filepath.Join(dir, keyBundle)
 	content, err := os.ReadFile(path)

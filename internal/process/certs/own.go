@@ -22,23 +22,23 @@ const (
 	labelManagedBy = "app.kubernetes.io/managed-by"
 )
 
-// ownBundle takes the Secret one step on, if one is due, and serves what it then holds.
-func (k *Keeper) ownBundle(ctx context.Context, found configurations) ([]byte, time.Duration, error) {
-	secret, err := k.readSecret(ctx)
+// ownBundle takes the next step of a rotation, if one is due, and serves the certificate that the Secret then holds.
+func (r *Rotator) ownBundle(ctx context.Context, found configurations) ([]byte, time.Duration, error) {
+	secret, err := r.readSecret(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
 	held := stateOf(secret)
 	_, renew := secret.Annotations[oam.AnnotationRenewCertificate]
-	at := situation{now: time.Now(), hosts: found.hosts(), renew: renew}
+	at := rotationInput{now: time.Now(), hosts: found.hosts(), renew: renew}
 	if found.carry(held.bundle) {
-		at.trustedFor = k.calm.observe(string(held.bundle)+string(held.serving.certificate), at.now)
+		at.trustedFor = r.stableTimer.observe(string(held.bundle)+string(held.serving.certificate), at.now)
 	} else {
-		k.calm = calm{}
+		r.stableTimer = stableTimer{}
 	}
 	held, step, err := held.advance(at)
 	if err == nil && step != "" {
-		err = k.writeSecret(ctx, secret, held, step)
+		err = r.writeSecret(ctx, secret, held, step)
 	}
 	if err != nil {
 		return nil, 0, err
@@ -47,17 +47,17 @@ func (k *Keeper) ownBundle(ctx context.Context, found configurations) ([]byte, t
 	if err != nil {
 		return nil, 0, err
 	}
-	k.serving.Store(&pair)
+	r.serving.Store(&pair)
 	if held.next.exists() {
 		return held.bundle, trustAfter - at.trustedFor, nil
 	}
-	return held.bundle, passInterval, nil
+	return held.bundle, resyncInterval, nil
 }
 
 // readSecret returns one with no resourceVersion if there is none.
-func (k *Keeper) readSecret(ctx context.Context) (*corev1.Secret, error) {
-	name := k.options.Secret
-	secret, err := k.api.CoreV1().Secrets(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+func (r *Rotator) readSecret(ctx context.Context) (*corev1.Secret, error) {
+	name := r.options.Secret
+	secret, err := r.api.CoreV1().Secrets(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
 		return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}}, nil
@@ -70,7 +70,7 @@ func (k *Keeper) readSecret(ctx context.Context) (*corev1.Secret, error) {
 	return secret, nil
 }
 
-func (k *Keeper) writeSecret(ctx context.Context, secret *corev1.Secret, s state, step string) (err error) {
+func (r *Rotator) writeSecret(ctx context.Context, secret *corev1.Secret, s state, step string) (err error) {
 	secret.Data = map[string][]byte{keyBundle: s.bundle}
 	for prefix, id := range map[string]identity{prefixServing: s.serving, prefixNext: s.next} {
 		if id.exists() {
@@ -79,15 +79,15 @@ func (k *Keeper) writeSecret(ctx context.Context, secret *corev1.Secret, s state
 	}
 	metav1.SetMetaDataLabel(&secret.ObjectMeta, labelManagedBy, oam.FieldManager)
 	delete(secret.Annotations, oam.AnnotationRenewCertificate)
-	if secrets := k.api.CoreV1().Secrets(secret.Namespace); secret.ResourceVersion == "" {
+	if secrets := r.api.CoreV1().Secrets(secret.Namespace); secret.ResourceVersion == "" {
 		_, err = secrets.Create(ctx, secret, metav1.CreateOptions{FieldManager: oam.FieldManager})
 	} else {
 		_, err = secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: oam.FieldManager})
 	}
 	if err != nil {
-		return fmt.Errorf("writing Secret %s (--webhook-cert-secret): %w", k.options.Secret, err)
+		return fmt.Errorf("writing Secret %s (--webhook-cert-secret): %w", r.options.Secret, err)
 	}
-	klog.InfoS("Stored the webhook certificate", "secret", k.options.Secret, "step", step)
+	klog.InfoS("Stored the webhook certificate", "secret", r.options.Secret, "step", step)
 	return nil
 }
 

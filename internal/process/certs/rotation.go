@@ -10,8 +10,8 @@ const (
 	renewBefore = lifetime / 3
 	// trustAfter is the time that every API server gets to see a new bundle.
 	trustAfter = 10 * time.Second
-	// retireAfter is the time that every replica gets to see a new certificate.
-	retireAfter = time.Hour
+	// removeOldCAAfter is the time that every replica gets to see a new certificate.
+	removeOldCAAfter = time.Hour
 )
 
 // state is what the Secret holds.
@@ -21,18 +21,18 @@ type state struct {
 	serving, next identity
 }
 
-// situation is all else that decides on the next step.
-type situation struct {
+// rotationInput is all that decides the next step, beside the state.
+type rotationInput struct {
 	now   time.Time
 	hosts []string
-	// renew is true when an operator has asked for a rotation.
+	// renew is true when an administrator has asked for a rotation.
 	renew bool
 	// trustedFor is how long the state has been unchanged, with its bundle in every configuration.
 	trustedFor time.Duration
 }
 
 // advance returns the state after the step that is due, and the step's name, which is empty if none is.
-func (s state) advance(at situation) (_ state, step string, err error) {
+func (s state) advance(at rotationInput) (_ state, step string, err error) {
 	expiry, usable := s.serving.check(s.bundle, at.hosts, at.now)
 	_, staged := s.next.check(s.bundle, at.hosts, at.now)
 	switch {
@@ -46,15 +46,15 @@ func (s state) advance(at situation) (_ state, step string, err error) {
 	case at.renew || s.next.exists() || expiry.Sub(at.now) <= renewBefore:
 		fresh, bundle, err := s.issue(at)
 		return state{bundle: bundle, serving: s.serving, next: fresh}, "add the next CA", err
-	case at.trustedFor >= retireAfter && !bytes.Equal(s.bundle, s.serving.authority):
-		return state{bundle: s.serving.authority, serving: s.serving}, "retire the old CA", nil
+	case at.trustedFor >= removeOldCAAfter && !bytes.Equal(s.bundle, s.serving.authority):
+		return state{bundle: s.serving.authority, serving: s.serving}, "remove the old CA", nil
 	default:
 		return s, "", nil
 	}
 }
 
 // issue keeps the old CAs in the bundle, since another replica may still serve under one.
-func (s state) issue(at situation) (fresh identity, bundle []byte, err error) {
+func (s state) issue(at rotationInput) (fresh identity, bundle []byte, err error) {
 	fresh, err = newIdentity(at.hosts, at.now)
 	if err == nil {
 		bundle, err = union(s.bundle, fresh.authority)

@@ -16,7 +16,7 @@ var (
 	hosts = []string{"mizzen-webhook.vela-system.svc", "127.0.0.1"}
 )
 
-func take(t *testing.T, s state, at situation, want string) state {
+func take(t *testing.T, s state, at rotationInput, want string) state {
 	t.Helper()
 	after, step, err := s.advance(at)
 	if err != nil || step != want {
@@ -29,9 +29,9 @@ func take(t *testing.T, s state, at situation, want string) state {
 }
 
 func TestEachStepOfARotationSuitsWhoeverMissedIt(t *testing.T) {
-	s := take(t, state{}, situation{now: start, hosts: hosts}, "issue a certificate")
+	s := take(t, state{}, rotationInput{now: start, hosts: hosts}, "issue a certificate")
 	due := start.Add(lifetime - renewBefore)
-	take(t, s, situation{now: due.Add(-time.Minute), hosts: hosts, trustedFor: lifetime}, "")
+	take(t, s, rotationInput{now: due.Add(-time.Minute), hosts: hosts, trustedFor: lifetime}, "")
 	for _, tc := range []struct {
 		trustedFor time.Duration
 		step       string
@@ -39,11 +39,11 @@ func TestEachStepOfARotationSuitsWhoeverMissedIt(t *testing.T) {
 		{lifetime, "add the next CA"},
 		{trustAfter - 1, ""},
 		{trustAfter, "serve the next certificate"},
-		{retireAfter - 1, ""},
-		{retireAfter, "retire the old CA"},
-		{retireAfter, ""},
+		{removeOldCAAfter - 1, ""},
+		{removeOldCAAfter, "remove the old CA"},
+		{removeOldCAAfter, ""},
 	} {
-		after := take(t, s, situation{now: due, hosts: hosts, trustedFor: tc.trustedFor}, tc.step)
+		after := take(t, s, rotationInput{now: due, hosts: hosts, trustedFor: tc.trustedFor}, tc.step)
 		if _, usable := s.serving.check(after.bundle, hosts, due); !usable {
 			t.Errorf("%q fails a replica that has not seen it", tc.step)
 		}
@@ -58,27 +58,27 @@ func TestEachStepOfARotationSuitsWhoeverMissedIt(t *testing.T) {
 }
 
 func TestWhatCannotBeServedIsReplacedAtOnce(t *testing.T) {
-	good := take(t, state{}, situation{now: start, hosts: hosts}, "issue a certificate")
-	for name, spoil := range map[string]func(*state, *situation){
-		"it has expired":          func(_ *state, at *situation) { at.now = start.Add(lifetime + time.Second) },
-		"it lacks a host":         func(_ *state, at *situation) { at.hosts = []string{"other.vela-system.svc"} },
-		"its key is damaged":      func(s *state, _ *situation) { s.serving.key = []byte("x") },
-		"its CA is not in bundle": func(s *state, _ *situation) { s.bundle = []byte("\n") },
+	good := take(t, state{}, rotationInput{now: start, hosts: hosts}, "issue a certificate")
+	for name, spoil := range map[string]func(*state, *rotationInput){
+		"it has expired":          func(_ *state, at *rotationInput) { at.now = start.Add(lifetime + time.Second) },
+		"it lacks a host":         func(_ *state, at *rotationInput) { at.hosts = []string{"other.vela-system.svc"} },
+		"its key is damaged":      func(s *state, _ *rotationInput) { s.serving.key = []byte("x") },
+		"its CA is not in bundle": func(s *state, _ *rotationInput) { s.bundle = []byte("\n") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, at := good, situation{now: start, hosts: hosts}
+			s, at := good, rotationInput{now: start, hosts: hosts}
 			spoil(&s, &at)
 			take(t, s, at, "issue a certificate")
 		})
 	}
-	take(t, good, situation{now: start.Add(-48 * time.Hour), hosts: hosts}, "") // a slow clock is no reason
+	take(t, good, rotationInput{now: start.Add(-48 * time.Hour), hosts: hosts}, "") // a slow clock is no reason
 }
 
 func TestAMountedCAJoinsThePublishedOnesAndLaterStandsAlone(t *testing.T) {
-	old := take(t, state{}, situation{now: start}, "issue a certificate").bundle
-	mounted := take(t, state{}, situation{now: start}, "issue a certificate").bundle
-	k := NewKeeper(nil, Options{Dir: t.TempDir()})
-	if err := os.WriteFile(filepath.Join(k.options.Dir, "ca.crt"), mounted, 0o600); err != nil {
+	old := take(t, state{}, rotationInput{now: start}, "issue a certificate").bundle
+	mounted := take(t, state{}, rotationInput{now: start}, "issue a certificate").bundle
+	r := NewRotator(nil, Options{Dir: t.TempDir()})
+	if err := os.WriteFile(filepath.Join(r.options.Dir, "ca.crt"), mounted, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	synctest.Test(t, func(t *testing.T) {
@@ -86,11 +86,11 @@ func TestAMountedCAJoinsThePublishedOnesAndLaterStandsAlone(t *testing.T) {
 		for i, want := range [][]byte{both, both, mounted} {
 			found := configurations{{Webhooks: []hook{{ClientConfig: admissionv1.WebhookClientConfig{CABundle: published}}}}}
 			var err error
-			published, _, err = k.mountedBundle(t.Context(), found)
+			published, _, err = r.mountedBundle(t.Context(), found)
 			if err != nil || !bytes.Equal(published, want) {
 				t.Fatalf("pass %d gives (%v)\n%s\nwant\n%s", i, err, published, want)
 			}
-			time.Sleep(retireAfter)
+			time.Sleep(removeOldCAAfter)
 		}
 	})
 }

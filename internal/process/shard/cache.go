@@ -28,7 +28,7 @@ func WatchMarks(ctx context.Context, mgr manager.Manager, selector labels.Select
 	return marks, mgr.Add(marks)
 }
 
-// trim keeps the marks, and what says whether the Application is to be left alone.
+// trim keeps only the shard keys, and the keys that say whether the Application is to be left alone.
 func trim(in any) (any, error) {
 	app, ok := in.(*metav1.PartialObjectMetadata)
 	if !ok {

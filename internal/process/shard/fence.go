@@ -11,8 +11,8 @@ import (
 // ErrFenced is the answer to a write from a process that may no longer hold its Lease.
 var ErrFenced = errors.New("not sent, because this process may have lost its Lease")
 
-// Fence refuses writes once the Lease may have run out. Once shut it stays so, since others may have acted meanwhile.
-// It is open until the Lease is first taken: a standby runs no controller, and rightly writes certificates and reviews.
+// Fence refuses writes once the Lease may have expired. Once shut it stays shut, since others may have acted meanwhile. It is
+// open until the Lease is first taken: a standby runs no controller, but must write certificates and access reviews.
 type Fence struct {
 	shut     chan struct{}
 	shutOnce sync.Once

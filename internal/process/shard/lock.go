@@ -14,25 +14,25 @@ type Lock struct {
 	Fence *Fence
 	// Term is how long a renewal allows writes, counted from before it was sent. It must be less than the Lease's duration.
 	Term time.Duration
-	// Roster, if set, lets a standby take the Lease the moment that it is free, before the scheduler gives the shard up.
-	Roster *Roster
-	// Rivals, if set, must all have stopped before the Lease is taken.
-	Rivals *Rivals
+	// Watcher, if set, lets a standby take the Lease as soon as it is free, before the scheduler declares the shard dead.
+	Watcher *LeaseWatcher
+	// Conflicts, if set, are Leases whose holders must all have stopped before this Lease is taken.
+	Conflicts *ConflictingLeases
 }
 
 // Get implements resourcelock.Interface.
 func (l *Lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	leading := l.Fence.isArmed()
-	var lapsed tenure
-	if !leading && l.Roster != nil {
-		lapsed = l.Roster.awaitVacancy(ctx, l.Identity())
+	var lapsed renewal
+	if !leading && l.Watcher != nil {
+		lapsed = l.Watcher.awaitVacancy(ctx, l.Identity())
 	}
 	record, raw, err := l.Interface.Get(ctx)
 	switch {
 	case err != nil:
 	case leading && record.HolderIdentity != l.Identity():
 		l.Fence.Shut()
-	case lapsed == tenureOf(record):
+	case lapsed == renewalOf(record):
 		record.HolderIdentity = "" // or the elector, which sees the record for the first time, would wait it out again
 	}
 	return record, raw, err
@@ -55,7 +55,7 @@ func (l *Lock) renew(ctx context.Context, write func() error) error {
 	}
 	acquiring := !l.Fence.isArmed()
 	if acquiring {
-		if err := l.Rivals.check(ctx); err != nil {
+		if err := l.Conflicts.check(ctx); err != nil {
 			return err
 		}
 	}
@@ -64,8 +64,9 @@ func (l *Lock) renew(ctx context.Context, write func() error) error {
 		return err
 	}
 	if acquiring {
-		// Of two rivals that take their Leases at the same time, at least one sees the other now, and steps back.
-		if err := l.Rivals.check(ctx); err != nil {
+		// If two conflicting processes take their Leases at the same time, at least one sees the other now, and gives its Lease
+		// up.
+		if err := l.Conflicts.check(ctx); err != nil {
 			return errors.Join(err, l.Interface.Update(ctx, resourcelock.LeaderElectionRecord{LeaseDurationSeconds: 1}))
 		}
 	}

@@ -7,12 +7,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// awaitVacancy blocks while another process holds this shard's Lease. It returns the tenure that it saw run out, if one did.
-// The elector alone would look only every 2 to 4.4 s, by when the shard's Applications would be on their way elsewhere.
-func (r *Roster) awaitVacancy(ctx context.Context, identity string) (lapsed tenure) {
+// awaitVacancy blocks while another process holds this shard's Lease. It returns the renewal that it saw expire, if one did.
+// The elector alone would look only every 2 to 4.4 s, and by then the scheduler would be moving the shard's Applications.
+func (r *LeaseWatcher) awaitVacancy(ctx context.Context, identity string) (lapsed renewal) {
 	select {
 	case <-r.listed:
-	case <-time.After(readPatience):
+	case <-time.After(readTimeout):
 		return lapsed // the elector can do without a watch
 	case <-ctx.Done():
 		return lapsed
@@ -27,7 +27,7 @@ func (r *Roster) awaitVacancy(ctx context.Context, identity string) (lapsed tenu
 		if time.Now().Before(s.freeAt) {
 			return false, nil
 		}
-		lapsed = s.tenure
+		lapsed = s.renewal
 		return true, nil
 	})
 	return lapsed

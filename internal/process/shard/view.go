@@ -25,7 +25,7 @@ const (
 // Status is what is known of one shard.
 type Status struct {
 	State State
-	// Native is set if a shard of Mizzen holds the Lease. Other holders know nothing of hand-overs.
+	// Native is set if the holder of the Lease is Mizzen. Other holders, such as vela-core, do not hand Applications over.
 	Native bool
 	// Steady is set once it has been live for long enough to take Applications from others.
 	Steady bool
@@ -36,9 +36,10 @@ type View struct {
 	Shards map[string]Status
 	// Schedulable, unless it is empty, names the only shards that get Applications.
 	Schedulable []string
-	// Complete is set once every live shard has had time to show itself.
+	// Complete is set once every live shard has had time to renew its Lease.
 	Complete bool
-	// Aged is set once the Leases have been watched for the length of one. A shard of ours that still has none has stopped.
+	// Aged is set once the Leases have been watched for one Lease duration. A Mizzen shard that still has no Lease is not
+	// running.
 	Aged bool
 }
 
@@ -50,7 +51,7 @@ func (v *View) equal(other *View) bool {
 func (v *View) Pick(app types.NamespacedName) string {
 	var live []string
 	for id, status := range v.Shards {
-		// Going by its name alone, the Lease of any other program could pass for a shard's.
+		// Without a list of schedulable shards, only Mizzen's own count: any program could have a Lease with a matching name.
 		if status.State == Live && (slices.Contains(v.Schedulable, id) || len(v.Schedulable) == 0 && status.Native) {
 			live = append(live, id)
 		}
@@ -66,8 +67,8 @@ func (v *View) Place(app types.NamespacedName) string {
 	return Choose(app, slices.DeleteFunc(slices.Clone(v.Schedulable), func(id string) bool { return v.Shards[id].State != Missing }))
 }
 
-// Choose is rendezvous hashing: adding or removing a shard changes the answer only for that shard's own share.
-// Masters of different releases must agree, so the hash must never change.
+// Choose is rendezvous hashing: adding or removing a shard changes the answer only for that shard's own share. Masters of
+// different versions must agree, so the hash must never change.
 func Choose(app types.NamespacedName, shards []string) (chosen string) {
 	var best uint64
 	for _, id := range shards {

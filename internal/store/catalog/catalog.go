@@ -128,8 +128,9 @@ type search struct {
 	untrusted string
 }
 
-// searchFor returns the search for an Application's definitions. One that acts as the controller's trusted identity may use only
-// the system's, because tenants can write those in its own namespace, and no administrator has chosen to lend them its rights.
+// searchFor returns the search for an Application's definitions. An Application that acts as the controller's trusted identity
+// may use only those in the system namespace. Tenants can write the definitions in its own namespace, and their templates must
+// not run with those rights.
 func (c *Catalog) searchFor(ctx context.Context, app *v1beta1.Application) search {
 	s := search{reader: c.reader, namespaces: slices.Compact([]string{app.Namespace, c.systemNamespace}), partial: revision.FollowsDefinitions(app)}
 	if tenancy.ActsAsTrusted(ctx) && app.Namespace != c.systemNamespace {
@@ -170,7 +171,7 @@ func (s search) find(ctx context.Context, use Use) (client.Object, error) {
 }
 
 func (s search) get(ctx context.Context, kind, name string, into client.Object) error {
-	// A client refuses some impossible names with an error that would pass for a failure of the server.
+	// A client refuses some impossible names with an error that looks like a failure of the server.
 	if len(validation.IsDNS1123Subdomain(name)) == 0 {
 		for _, namespace := range s.namespaces {
 			if err := s.reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into); !apierrors.IsNotFound(err) {

@@ -35,7 +35,7 @@ type Copies struct {
 	Seen map[live.Interest]string
 }
 
-// SourceError is a fault in the properties of a ref-objects component, which only an edit can mend.
+// SourceError is a fault in the properties of a ref-objects component, which only an edit can fix.
 type SourceError struct{ error }
 
 // Copy reads all that the components of app refer to.

@@ -38,7 +38,7 @@ func download(ctx context.Context, address string, limit int64) ([]*unstructured
 	if len(faults) > 0 {
 		return nil, faults[0]
 	}
-	// An empty reply must not pass for a wish to delete all that the file had.
+	// An empty reply must not be taken as a request to delete all the objects that the file had.
 	if len(documents) == 0 {
 		return nil, fmt.Errorf("the file from %s holds no objects", parsed.Host)
 	}
@@ -61,7 +61,7 @@ func get(ctx context.Context, address string, limit int64) (data []byte, err err
 	if err != nil {
 		return nil, err
 	}
-	response, err := (&http.Client{Transport: tokenKeeper{egress.DefaultTransport}}).Do(request)
+	response, err := (&http.Client{Transport: queryHider{egress.DefaultTransport}}).Do(request)
 	if err != nil {
 		return nil, errors.Unwrap(err) // without the URL
 	}
@@ -76,10 +76,10 @@ func get(ctx context.Context, address string, limit int64) (data []byte, err err
 	return data, err
 }
 
-// tokenKeeper keeps a URL's query out of the two places where net/http would put it when it follows a redirect.
-type tokenKeeper struct{ next http.RoundTripper }
+// queryHider keeps a URL's query out of the two places where net/http would put it when it follows a redirect.
+type queryHider struct{ next http.RoundTripper }
 
-func (t tokenKeeper) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t queryHider) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	request.Header.Del("Referer")
 	response, err := t.next.RoundTrip(request)

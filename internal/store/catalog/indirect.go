@@ -74,7 +74,7 @@ func usesIn(patches []componentPatch, part, partName string) (uses []Use) {
 	return uses
 }
 
-// Decoded returns as much of the properties as fits. Their types are for the step or policy to judge.
+// Decoded returns as much of the properties as fits. Their types are for the step or policy to validate.
 func Decoded[T any](properties *runtime.RawExtension) (value T) {
 	if properties != nil {
 		_ = json.Unmarshal(properties.Raw, &value)

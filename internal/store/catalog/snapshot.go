@@ -66,7 +66,7 @@ func WorkflowObjectOf(spec *v1beta1.ApplicationSpec) string {
 	return spec.Workflow.Ref
 }
 
-// Spelled returns a spec that lists the steps which a run would have. referred is its Workflow object, or nil.
+// Spelled returns a spec with the steps that a run would have written out. referred is its Workflow object, or nil.
 func Spelled(spec *v1beta1.ApplicationSpec, referred *v1alpha1.Workflow) v1beta1.ApplicationSpec {
 	var steps []v1alpha1.Step
 	if referred != nil {

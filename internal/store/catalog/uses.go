@@ -17,7 +17,7 @@ type Use struct {
 	// Type is as written: web, or web@v3.
 	Type string
 
-	// part and partName say where it stands, as in component "shop".
+	// part and partName say where it is used, as in component "shop".
 	part, partName string
 }
 
@@ -64,8 +64,9 @@ func TypesOf(spec *v1beta1.ApplicationSpec) []string {
 	return slices.Compact(names)
 }
 
-// snapshotKeys gives each distinct use its key in a snapshot. vela-core reads steps by their type and all else by
-// the bare name, so that goes to the unpinned variant, or else to the first. Further variants keep their type.
+// snapshotKeys gives each distinct use its key in a snapshot. vela-core looks steps up by their full type, and all else by the
+// name without a pin. So that name is the key of the unpinned use or, without one, of the first. Other uses have their full
+// type as the key.
 func snapshotKeys(uses []Use) map[variant]string {
 	keys, bareTaken := map[variant]string{}, map[variant]bool{}
 	for _, use := range uses {

@@ -44,15 +44,15 @@ func (d Definition) CheckVersion() error {
 
 // CheckRevision applies the rule that a named revision never changes. existing is the revision that NamedRevision names.
 func (d Definition) CheckRevision(existing *v1beta1.DefinitionRevision) error {
-	knob := "spec.version"
+	field := "spec.version"
 	if d.Version == "" {
-		knob = "the annotation " + oam.AnnotationRevisionName
+		field = "the annotation " + oam.AnnotationRevisionName
 	}
 	switch {
 	case !IsRevisionOf(existing, d.Type, d.Object.GetName()):
-		return fmt.Errorf("revision %s belongs to another definition; change %s", existing.Name, knob)
+		return fmt.Errorf("revision %s belongs to another definition; change %s", existing.Name, field)
 	case !d.Matches(existing):
-		return fmt.Errorf("revision %s exists with another spec, and is never rewritten; change %s", existing.Name, knob)
+		return fmt.Errorf("revision %s exists with another spec, and is never rewritten; change %s", existing.Name, field)
 	}
 	return nil
 }

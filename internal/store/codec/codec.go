@@ -69,7 +69,7 @@ func Decode[T any](compression v1beta1.Compression, limit int64) (T, error) {
 	}
 	plain, err := decompress(packed, compression.Type, limit)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errors.New("the data is cut short") // that error would pass for a broken connection's, which mends by itself
+		err = errors.New("the data is cut short") // io.ErrUnexpectedEOF would look like a broken connection, which is transient
 	}
 	if err != nil {
 		return value, fmt.Errorf("reading spec.compression: %w", err)

@@ -19,7 +19,7 @@ type rateLimit struct {
 	Period string `json:"period"`
 }
 
-// limiters holds the token buckets. All Applications share them, since it is the server that they spare.
+// limiters holds the token buckets. All Applications share them, since their purpose is to protect the server.
 type limiters struct {
 	mu      sync.Mutex
 	buckets *lru.Cache

@@ -74,7 +74,7 @@ func tlsConfigOf(data map[string][]byte) (*tls.Config, error) {
 	return config, nil
 }
 
-// pemOf undoes the second encoding that vela-core asks for. The dashes of plain PEM never pass for base64.
+// pemOf undoes the second encoding that vela-core asks for. The dashes of plain PEM are never valid base64.
 func pemOf(value []byte) []byte {
 	if decoded, err := base64.StdEncoding.DecodeString(string(value)); err == nil {
 		return decoded

@@ -42,13 +42,13 @@ type params struct {
 	FailDuration string `json:"failDuration"`
 }
 
-type verdict struct {
+type checkResult struct {
 	Result  bool   `json:"result"`
 	Failed  bool   `json:"failed"`
 	Message string `json:"message"`
 }
 
-func (k checker) check(ctx context.Context, c *call.Call, p params) (v verdict, err error) {
+func (k checker) check(ctx context.Context, c *call.Call, p params) (v checkResult, err error) {
 	condition, err := parseCondition(p.Condition)
 	if err != nil {
 		return v, err
@@ -73,17 +73,17 @@ func (k checker) check(ctx context.Context, c *call.Call, p params) (v verdict, 
 	if err != nil {
 		return v, err
 	}
-	// The message tells no time, so that a check which finds the same causes no write.
+	// The message holds no time, so that a check with the same result causes no status write.
 	seen := "the query gives " + strconv.FormatFloat(value, 'f', -1, 64)
 	switch {
 	case holds && lasted >= toPass:
-		return verdict{Result: true, Message: fmt.Sprintf("%s, and has been %s for %s", seen, condition, toPass)}, nil
+		return checkResult{Result: true, Message: fmt.Sprintf("%s, and has been %s for %s", seen, condition, toPass)}, nil
 	case holds:
-		return verdict{Message: fmt.Sprintf("%s, which is %s; the check passes once that has lasted %s", seen, condition, toPass)}, nil
+		return checkResult{Message: fmt.Sprintf("%s, which is %s; the check passes once that has lasted %s", seen, condition, toPass)}, nil
 	case lasted >= toFail:
-		return verdict{Failed: true, Message: fmt.Sprintf("%s, and has not been %s for %s", seen, condition, toFail)}, nil
+		return checkResult{Failed: true, Message: fmt.Sprintf("%s, and has not been %s for %s", seen, condition, toFail)}, nil
 	default:
-		return verdict{Message: fmt.Sprintf("%s, which is not %s; the check fails once that has lasted %s", seen, condition, toFail)}, nil
+		return checkResult{Message: fmt.Sprintf("%s, which is not %s; the check fails once that has lasted %s", seen, condition, toFail)}, nil
 	}
 }
 

@@ -52,7 +52,7 @@ func TestOnlyAnUnbrokenStreakCounts(t *testing.T) {
 		now = time.Unix(moment.minute*60, 0)
 		reply.Store(vector(moment.value))
 		v, err := k.check(t.Context(), c, params{Endpoint: server.URL, Query: "up", Condition: ">=0.95", Duration: "5m", FailDuration: "2m"})
-		got := map[verdict]string{{}: "wait", {Result: true}: "pass", {Failed: true}: "fail"}[verdict{Result: v.Result, Failed: v.Failed}]
+		got := map[checkResult]string{{}: "wait", {Result: true}: "pass", {Failed: true}: "fail"}[checkResult{Result: v.Result, Failed: v.Failed}]
 		if err != nil {
 			got = "error"
 		}

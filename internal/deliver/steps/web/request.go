@@ -17,7 +17,7 @@ const maxRedirects = 10
 type Request struct {
 	Method, URL string
 	Message
-	// Private names headers that do not follow a redirect to another server.
+	// Private names the headers that are dropped on a redirect to another server.
 	Private []string
 }
 

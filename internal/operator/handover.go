@@ -26,7 +26,7 @@ const (
 	operationRestore = "restore"
 )
 
-// moveManager writes what is in no manifest, so that applying one neither removes nor restores it.
+// moveManager is the field manager for what is in no manifest, so that applying a manifest neither removes nor restores it.
 const moveManager = "mizzen-move"
 
 // Mover carries the state of one Application's objects between clusters. Each phase is stored before it begins, and can be
@@ -55,8 +55,8 @@ func on(cluster string, ref live.Ref) live.Ref {
 	return ref
 }
 
-// Release is the first half of a move: the source's operator lets go of each tracked object, and its state is saved.
-// ready fails until an object like the given one could be delivered to the target. Nothing begins until all can be.
+// Release is the first half of a move: the source's operator hands over each tracked object, and its state is saved. ready
+// fails until an object like the given one could be delivered to the target. No object is handed over until all are ready.
 func (m Mover) Release(ctx context.Context, route Route, tracked []live.Ref, ready func(*unstructured.Unstructured) error) (waiting string, err error) {
 	all := tracked
 	tracked = slices.DeleteFunc(slices.Clone(all), func(ref live.Ref) bool {
@@ -74,7 +74,10 @@ func (m Mover) Release(ctx context.Context, route Route, tracked []live.Ref, rea
 	for _, ref := range tracked {
 		if move := m.onRoute(route, ObjectOf(ref.Key)); move != nil && move.Phase != extensions.MoveMigrating {
 			move.Run = m.Run
-		} else if sources[ref], err = m.prepare(ctx, route, ref, all, ready); err != nil {
+			continue
+		}
+		sources[ref], err = m.prepare(ctx, route, ref, all, ready)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -127,7 +130,7 @@ func (m Mover) prepare(ctx context.Context, route Route, ref live.Ref, tracked [
 	if err := cmp.Or(m.checkTarget(ctx, route, ref, tracked), ready(source)); err != nil {
 		return nil, err
 	}
-	// What cannot be saved must be known while the operator still has the object.
+	// Save the state now, so that a failure to save shows while the operator still has the object.
 	earlier, _ := m.Load(ctx, route.From, object) // one that cannot be read is replaced
 	if m.Move(object) == nil {
 		earlier = Payload{}
@@ -143,7 +146,7 @@ func (m Mover) checkTarget(ctx context.Context, route Route, ref live.Ref, track
 	object := ObjectOf(ref.Key)
 	isTarget := func(other live.Ref) bool { return other.Key == on(route.To, ref).Key }
 	if earlier := m.Move(object); earlier != nil && earlier.From == route.To && slices.ContainsFunc(tracked, isTarget) {
-		return nil // it is the source of the last move, and has been let go of
+		return nil // it is the source of the last move, and has been handed over
 	}
 	target, err := Read(ctx, m.Clusters, on(route.To, ref))
 	if target != nil {
@@ -172,7 +175,7 @@ func hasTarget(move *extensions.StateMove) bool {
 	return move.Phase != extensions.MoveMigrating && move.Phase != extensions.MoveSaved
 }
 
-// snapshot never replaces what is saved with nothing: an operator may clear an object that it has let go of.
+// snapshot never replaces what is saved with nothing: an operator may clear an object that it has handed over.
 func (m Mover) snapshot(ctx context.Context, ref live.Ref, source *unstructured.Unstructured, earlier Payload) error {
 	cluster, object := ClusterName(ref.Cluster), ObjectOf(ref.Key)
 	payload, err := Capture(ctx, m.Clusters, ref, source, m.Registrations.StateOf(source), earlier)
@@ -196,7 +199,7 @@ func (m Mover) migrate(ctx context.Context, ref live.Ref, source *unstructured.U
 			err = m.annotate(ctx, ref, source, key, operationMigrate)
 		}
 		if asked || !begun || valueAt(source, "status.lastOperation.state") != "Succeeded" {
-			return fmt.Sprintf("waiting for the operator on cluster %s to let go of %s%s", cluster, object, lastTrouble(source)), err
+			return fmt.Sprintf("waiting for the operator on cluster %s to hand over %s%s", cluster, object, lastError(source)), err
 		}
 	}
 	earlier, err := m.Load(ctx, cluster, object)
@@ -210,14 +213,14 @@ func (m Mover) migrate(ctx context.Context, ref live.Ref, source *unstructured.U
 	return "", m.Commit(ctx)
 }
 
-func lastTrouble(object *unstructured.Unstructured) string {
+func lastError(object *unstructured.Unstructured) string {
 	if state := valueAt(object, "status.lastOperation.state"); state == "Error" || state == "Failed" {
 		return fmt.Sprintf(": %v: %v", state, valueAt(object, "status.lastOperation.description"))
 	}
 	return ""
 }
 
-// force takes what is saved, and asks the source nothing.
+// force moves the last saved state, without contacting the source cluster.
 func (m Mover) force(ctx context.Context, route Route, tracked []live.Ref) error {
 	for _, ref := range tracked {
 		if object := ObjectOf(ref.Key); m.Entry(route.From, object) == nil && m.Move(object) == nil {

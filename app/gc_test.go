@@ -11,7 +11,7 @@ import (
 
 func TestTheCollectorFollowsTheLiveHeap(t *testing.T) {
 	t.Setenv("GOGC", "")
-	paceCollector()
+	tuneGC()
 	await := func(what string, holds func(percent uint64) bool) {
 		testenv.Eventually(t, what, func() error {
 			runtime.GC()

@@ -47,8 +47,8 @@ func definitionsIn(chart string) func() ([]*unstructured.Unstructured, error) {
 	}
 }
 
-// rig is a fresh etcd and API server, with the users and workloads that a driver plays.
-type rig struct {
+// environment is a fresh etcd and API server, with the users and workloads that a driver plays.
+type environment struct {
 	subject
 	*driver
 	dir     string
@@ -60,10 +60,10 @@ type rig struct {
 	requests   requestLog
 }
 
-// withRig keeps the logs if anything fails.
-func withRig(ctx context.Context, assets string, s subject, use func(context.Context, *rig) error) (err error) {
+// withEnvironment keeps the logs if anything fails.
+func withEnvironment(ctx context.Context, assets string, s subject, use func(context.Context, *environment) error) (err error) {
 	log.Printf("Measuring %s", s.name)
-	r := &rig{subject: s}
+	r := &environment{subject: s}
 	r.dir, err = os.MkdirTemp("", "mizzen-bench-")
 	if err != nil {
 		return err
@@ -85,9 +85,9 @@ func withRig(ctx context.Context, assets string, s subject, use func(context.Con
 	return os.RemoveAll(r.dir)
 }
 
-func (r *rig) path(name string) string { return filepath.Join(r.dir, name) }
+func (r *environment) path(name string) string { return filepath.Join(r.dir, name) }
 
-func (r *rig) start(ctx context.Context, assets string) (err error) {
+func (r *environment) start(ctx context.Context, assets string) (err error) {
 	token := rand.Text()
 	r.requests.path, r.kubeconfig = r.path("audit.log"), r.path("kubeconfig")
 	if err := errors.Join(
@@ -121,8 +121,8 @@ func (r *rig) start(ctx context.Context, assets string) (err error) {
 	return err
 }
 
-func (r *rig) install(ctx context.Context) error {
-	options := envtest.CRDInstallOptions{Paths: []string{r.crds}, ErrorIfPathMissing: true, MaxTime: localcluster.Patience}
+func (r *environment) install(ctx context.Context) error {
+	options := envtest.CRDInstallOptions{Paths: []string{r.crds}, ErrorIfPathMissing: true, MaxTime: localcluster.WaitTimeout}
 	if _, err := envtest.InstallCRDs(r.cluster.Config, options); err != nil {
 		return fmt.Errorf("installing the CRDs: %w", err)
 	}

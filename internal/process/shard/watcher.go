@@ -20,21 +20,21 @@ import (
 )
 
 const (
-	// tick is how often sightings are held against the clock. That takes no request.
+	// tick is how often the observed Leases are checked for expiry. That takes no request.
 	tick = 100 * time.Millisecond
-	// readPatience bounds a wait for the API server, after which the next try begins.
-	readPatience = 5 * time.Second
+	// readTimeout bounds a wait for the API server, after which the next try begins.
+	readTimeout = 5 * time.Second
 )
 
-// RosterOptions say where the Leases are.
-type RosterOptions struct {
+// LeaseWatcherOptions say where the Leases are.
+type LeaseWatcherOptions struct {
 	Namespace string
 	// MasterLease is the name of the master's. The others append their ids to it.
 	MasterLease string
 	// Self is this process's shard. Only the master follows other Leases than its own.
 	Self        string
 	Schedulable []string
-	// LeaseDuration and RetryPeriod are this process's, and stand in for those of shards that have yet to be seen.
+	// LeaseDuration and RetryPeriod are this process's, and are assumed for shards that have not been seen yet.
 	LeaseDuration, RetryPeriod time.Duration
 }
 
@@ -46,36 +46,36 @@ func LeaseName(masterLease, id string) string {
 	return masterLease + "-" + id
 }
 
-// Roster follows the shards' Leases. A standby has one too, and so knows who is dead as soon as it leads.
-type Roster struct {
+// LeaseWatcher watches the shards' Leases. A standby has one too, and so knows which shards are dead as soon as it leads.
+type LeaseWatcher struct {
 	client  coordinationclient.CoordinationV1Interface
-	options RosterOptions
+	options LeaseWatcherOptions
 	view    atomic.Pointer[View]
 	changes chan struct{}
 	listed  chan struct{}
 
 	mu   sync.Mutex
-	seen map[string]*sighting
+	seen map[string]*observedLease
 }
 
-// NewRoster returns a Roster that knows no shard until it is started.
-func NewRoster(client coordinationclient.CoordinationV1Interface, options RosterOptions) *Roster {
-	r := &Roster{client: client, options: options, changes: make(chan struct{}, 1), listed: make(chan struct{}), seen: map[string]*sighting{}}
+// NewLeaseWatcher returns a LeaseWatcher that knows no shard until it is started.
+func NewLeaseWatcher(client coordinationclient.CoordinationV1Interface, options LeaseWatcherOptions) *LeaseWatcher {
+	r := &LeaseWatcher{client: client, options: options, changes: make(chan struct{}, 1), listed: make(chan struct{}), seen: map[string]*observedLease{}}
 	r.view.Store(&View{})
 	return r
 }
 
 // View returns the shards as they are now.
-func (r *Roster) View() *View { return r.view.Load() }
+func (r *LeaseWatcher) View() *View { return r.view.Load() }
 
-// Changes tells one reader that the view is another.
-func (r *Roster) Changes() <-chan struct{} { return r.changes }
+// Changes notifies one reader that the view has changed.
+func (r *LeaseWatcher) Changes() <-chan struct{} { return r.changes }
 
 // NeedLeaderElection implements manager.LeaderElectionRunnable.
-func (*Roster) NeedLeaderElection() bool { return false }
+func (*LeaseWatcher) NeedLeaderElection() bool { return false }
 
 // Start blocks until ctx ends.
-func (r *Roster) Start(ctx context.Context) error {
+func (r *LeaseWatcher) Start(ctx context.Context) error {
 	which := fields.Everything()
 	if r.options.Self != Master {
 		which = fields.OneTermEqualSelector("metadata.name", LeaseName(r.options.MasterLease, r.options.Self))
@@ -104,7 +104,7 @@ func (r *Roster) Start(ctx context.Context) error {
 	return nil
 }
 
-func (r *Roster) event(item any, lease *coordinationv1.Lease, initial bool) {
+func (r *LeaseWatcher) event(item any, lease *coordinationv1.Lease, initial bool) {
 	name, err := cache.DeletionHandlingObjectToName(item)
 	id, isShards := strings.CutPrefix(name.Name, r.options.MasterLease+"-")
 	if name.Name == r.options.MasterLease {
@@ -112,20 +112,20 @@ func (r *Roster) event(item any, lease *coordinationv1.Lease, initial bool) {
 	} else if err != nil || !isShards || id == Master {
 		return
 	}
-	var patience time.Duration
+	var grace time.Duration
 	if initial {
-		patience = r.options.LeaseDuration // When all shards start together, the first must not take everything.
+		grace = r.options.LeaseDuration // When all shards start together, the first must not take everything.
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.seen[id] == nil {
-		r.seen[id] = &sighting{}
+		r.seen[id] = &observedLease{}
 	}
-	r.seen[id].see(lease, time.Now(), patience)
+	r.seen[id].observe(lease, time.Now(), grace)
 }
 
 // confirmOverdue asks the server before it calls a shard dead, since the silence may be that of our own watch.
-func (r *Roster) confirmOverdue(ctx context.Context) {
+func (r *LeaseWatcher) confirmOverdue(ctx context.Context) {
 	var overdue []string
 	r.mu.Lock()
 	for id, s := range r.seen {
@@ -146,9 +146,10 @@ func (r *Roster) confirmOverdue(ctx context.Context) {
 	}
 }
 
-// IsStillDead reads a shard's Lease from the server. After true, whoever next works as that shard has yet to take the Lease.
-func (r *Roster) IsStillDead(ctx context.Context, id string) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, readPatience)
+// IsStillDead reads a shard's Lease from the server. If it returns true, any process must take the Lease again before it works
+// as that shard.
+func (r *LeaseWatcher) IsStillDead(ctx context.Context, id string) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	asked := time.Now()
 	lease, err := r.client.Leases(r.options.Namespace).Get(ctx, LeaseName(r.options.MasterLease, id), metav1.GetOptions{})
@@ -163,18 +164,18 @@ func (r *Roster) IsStillDead(ctx context.Context, id string) (bool, error) {
 	if s == nil {
 		return lease == nil && r.View().Aged, nil
 	}
-	s.see(lease, time.Now(), 0)
+	s.observe(lease, time.Now(), 0)
 	if asked.After(s.overdueAt) {
 		s.dead, s.liveSince = true, time.Time{}
 	}
 	return s.dead, nil
 }
 
-func (r *Roster) publish(age time.Duration) {
+func (r *LeaseWatcher) publish(age time.Duration) {
 	view := &View{Shards: map[string]Status{}, Schedulable: r.options.Schedulable, Aged: age > r.options.LeaseDuration}
 	unproven, now := false, time.Now()
 	r.mu.Lock()
-	maps.DeleteFunc(r.seen, func(_ string, s *sighting) bool { return s.isRetired() })
+	maps.DeleteFunc(r.seen, func(_ string, s *observedLease) bool { return s.isGone() })
 	for id, s := range r.seen {
 		view.Shards[id] = s.status(id, now)
 		unproven = unproven || s.holder != "" && s.liveSince.IsZero()

@@ -1,7 +1,8 @@
 // Package shard splits Applications among processes, and keeps two from working on the same one.
 //
-// A Lease says whether a shard is alive, and marks on an Application say whose it is. Every change of the marks is
-// conditional on the version that was read, so they need no other lock. docs/sharding.md has the steps of a move.
+// A Lease says whether a shard is alive, and an Application's labels and annotations say which shard it is assigned to. Every
+// change of those is conditional on the version that was read, so they need no other lock. docs/sharding.md has the steps of a
+// move.
 package shard
 
 import (
@@ -19,9 +20,9 @@ import (
 // Master is the shard that runs the scheduler.
 const Master = "master"
 
-// Marks is what an Application's metadata says of its shard.
+// Marks is an Application's shard assignment, as its labels and annotations give it.
 type Marks struct {
-	// Shard is where it belongs, and Owner who may be at work on it. Either may be empty.
+	// Shard is the shard that it belongs in, and Owner the shard that may be reconciling it. Either may be empty.
 	Shard, Owner string
 	// Move is the reason for the move that is under way, if one is.
 	Move string
@@ -29,7 +30,7 @@ type Marks struct {
 	Placed, Pinned bool
 }
 
-// MarksOf reads an Application's marks.
+// MarksOf reads an Application's shard assignment.
 func MarksOf(app metav1.Object) Marks {
 	id, annotations := app.GetLabels()[oam.LabelShard], app.GetAnnotations()
 	return Marks{
@@ -59,8 +60,10 @@ func (c Change) Data(client.Object) ([]byte, error) {
 	return json.Marshal(map[string]Change{"metadata": c})
 }
 
-// Share selects what belongs to a shard.
-func Share(id string) labels.Selector { return labels.SelectorFromSet(labels.Set{oam.LabelShard: id}) }
+// Selector selects what belongs to a shard.
+func Selector(id string) labels.Selector {
+	return labels.SelectorFromSet(labels.Set{oam.LabelShard: id})
+}
 
 // Departures selects the Applications that a shard still owns, though their label no longer names it.
 func Departures(id string) (labels.Selector, error) {

@@ -17,23 +17,23 @@ import (
 // UnshardedSuffix ends the identity under which a process without sharding holds the master's Lease.
 const UnshardedSuffix = "_unsharded"
 
-// Rivals are the processes that hold another Lease than this one, and yet may work on the same Applications. A process without
-// sharding takes every Application, so it and the shards beside the master are each other's rivals.
-type Rivals struct {
+// ConflictingLeases are held by processes that may reconcile the same Applications as this one. A process without sharding
+// takes every Application, so it conflicts with every shard. The master is kept apart from it by using the same Lease.
+type ConflictingLeases struct {
 	leases      coordinationclient.LeaseInterface
 	masterLease string
 	// self is this process's shard, or empty without sharding.
 	self string
-	seen map[string]*sighting
+	seen map[string]*observedLease
 }
 
-// NewRivals takes the id of this process's shard, which is empty without sharding.
-func NewRivals(leases coordinationclient.LeaseInterface, masterLease, self string) *Rivals {
-	return &Rivals{leases: leases, masterLease: masterLease, self: self, seen: map[string]*sighting{}}
+// NewConflictingLeases takes the id of this process's shard, which is empty without sharding.
+func NewConflictingLeases(leases coordinationclient.LeaseInterface, masterLease, self string) *ConflictingLeases {
+	return &ConflictingLeases{leases: leases, masterLease: masterLease, self: self, seen: map[string]*observedLease{}}
 }
 
-// isRival goes by the holder, since other programs have Leases whose names begin like the master's.
-func (r *Rivals) isRival(lease *coordinationv1.Lease) bool {
+// conflicts goes by the holder's identity, since other programs have Leases whose names begin like the master's.
+func (r *ConflictingLeases) conflicts(lease *coordinationv1.Lease) bool {
 	holder := ptr.Deref(lease.Spec.HolderIdentity, "")
 	if r.self != "" {
 		return lease.Name == r.masterLease && strings.HasSuffix(holder, UnshardedSuffix)
@@ -42,8 +42,9 @@ func (r *Rivals) isRival(lease *coordinationv1.Lease) bool {
 	return hasPrefix && strings.HasSuffix(holder, HolderSuffix(id))
 }
 
-// check fails while a rival may still write. It frees a Lease that has run out, so that no later start waits for it again.
-func (r *Rivals) check(ctx context.Context) error {
+// check fails while the holder of a conflicting Lease may still write. It frees a Lease that has expired, so that no later
+// start waits for it again.
+func (r *ConflictingLeases) check(ctx context.Context) error {
 	if r == nil || r.self == Master { // the master's own Lease keeps it apart from a process without sharding
 		return nil
 	}
@@ -59,13 +60,13 @@ func (r *Rivals) check(ctx context.Context) error {
 	var held []string
 	for i := range list.Items {
 		lease := &list.Items[i]
-		if !r.isRival(lease) {
+		if !r.conflicts(lease) {
 			continue
 		}
 		if r.seen[lease.Name] == nil {
-			r.seen[lease.Name] = &sighting{}
+			r.seen[lease.Name] = &observedLease{}
 		}
-		r.seen[lease.Name].see(lease, time.Now(), 0)
+		r.seen[lease.Name].observe(lease, time.Now(), 0)
 		if time.Now().Before(r.seen[lease.Name].freeAt) {
 			held = append(held, lease.Name)
 			continue

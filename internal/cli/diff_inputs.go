@@ -28,8 +28,8 @@ const (
 	chartDownloadTimeout = 2 * time.Minute
 )
 
-// forecastParts is what a forecaster reads definitions from and evaluates with, and the rules that it follows.
-type forecastParts struct {
+// diffInputs says where a diff reads definitions, how it evaluates templates, and which rules it follows.
+type diffInputs struct {
 	systemNamespace string
 	definitions     client.Reader
 	given           []client.Object
@@ -43,9 +43,9 @@ type forecastParts struct {
 	noPackages      bool
 }
 
-// forecastParts evaluates in this process. It does not know the controller's flags and gates, so nothing is forbidden.
-func (w *workspace) forecastParts(systemNamespace string) forecastParts {
-	return forecastParts{
+// diffInputs evaluates in this process. The controller's flags and feature gates are not known here, so everything is allowed.
+func (w *workspace) diffInputs(systemNamespace string) diffInputs {
+	return diffInputs{
 		systemNamespace: systemNamespace, definitions: w.library.Installed(), given: w.library.Given(),
 		evaluator: w.limits.Evaluator(cueeval.NewInProcess()),
 		charts: func(ctx context.Context, req cueeval.Request) (answer cueeval.Answer, err error) {
@@ -59,9 +59,9 @@ func (w *workspace) forecastParts(systemNamespace string) forecastParts {
 	}
 }
 
-// forecaster puts together the controller's parts. Its renderer downloads charts, and offline does not.
-func (c *cluster) forecaster(ctx context.Context, parts forecastParts) (_ *diff.Forecaster, offline cueeval.Evaluator, _ error) {
-	inspector, err := c.inspector(parts.systemNamespace)
+// newDiffer builds a diff from the controller's own parts. Its renderer downloads charts, and the offline evaluator does not.
+func (c *cluster) newDiffer(ctx context.Context, in diffInputs) (_ *diff.Forecaster, offline cueeval.Evaluator, _ error) {
+	inspector, err := c.inspector(in.systemNamespace)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -69,25 +69,25 @@ func (c *cluster) forecaster(ctx context.Context, parts forecastParts) (_ *diff.
 	if err != nil {
 		return nil, nil, fmt.Errorf("reading the cluster's version: %w", err)
 	}
-	fleet, _ := inspector.Fleet(ctx) // a forecast that needs a member says why it has none
+	fleet, _ := inspector.Fleet(ctx) // a diff that needs a member says why it has none
 	inspector.Cluster.Reach(fleet)
 	// Few templates import a Package, and one that does will say that it is missing.
 	var list cuev1alpha1.PackageList
-	if err := parts.definitions.List(ctx, &list); err != nil && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err) {
+	if err := in.definitions.List(ctx, &list); err != nil && !apierrors.IsForbidden(err) && !meta.IsNoMatchError(err) {
 		return nil, nil, fmt.Errorf("listing Packages: %w", err)
 	}
-	if !parts.noPackages {
-		parts.evaluating.Packages = func(context.Context) ([]cuev1alpha1.Package, error) { return list.Items, nil }
+	if !in.noPackages {
+		in.evaluating.Packages = func(context.Context) ([]cuev1alpha1.Package, error) { return list.Items, nil }
 	}
-	parts.evaluating.Charts = &helm.Renderer{Cluster: inspector.Cluster, Limits: parts.chartLimits, Evaluators: parts.charts}
-	parts.reach.NoURLs, offline = true, steps.Trial(parts.evaluator, parts.evaluating)
+	in.evaluating.Charts = &helm.Renderer{Cluster: inspector.Cluster, Limits: in.chartLimits, Evaluators: in.charts}
+	in.reach.NoURLs, offline = true, steps.Trial(in.evaluator, in.evaluating)
 	return &diff.Forecaster{
 		Inspector:      inspector,
-		Catalog:        catalog.New(parts.definitions, parts.systemNamespace),
-		Given:          parts.given,
-		Copier:         catalog.Copier{Cluster: inspector.Cluster, MaxObjects: maxReferredObjects, Reach: parts.reach},
-		Renderer:       render.New(steps.WithCharts(parts.evaluator, parts.evaluating), parts.rendering),
-		Applier:        apply.New(inspector.Cluster, parts.applying),
+		Catalog:        catalog.New(in.definitions, in.systemNamespace),
+		Given:          in.given,
+		Copier:         catalog.Copier{Cluster: inspector.Cluster, MaxObjects: maxReferredObjects, Reach: in.reach},
+		Renderer:       render.New(steps.WithCharts(in.evaluator, in.evaluating), in.rendering),
+		Applier:        apply.New(inspector.Cluster, in.applying),
 		Health:         health.New(offline),
 		ClusterVersion: *version,
 	}, offline, nil

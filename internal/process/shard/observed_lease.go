@@ -15,23 +15,23 @@ const (
 	steadyAfter = 5 * time.Second
 )
 
-// HolderSuffix ends the identity under which a shard holds its Lease. A label on the Lease would outlive its holder,
-// and make vela-core pass for one of us.
+// HolderSuffix ends the identity under which a shard holds its Lease. A label on the Lease would not do: it would outlive its
+// holder, and a vela-core that took the Lease would look like a Mizzen shard.
 func HolderSuffix(id string) string { return "_shard=" + id }
 
-// tenure tells one renewal of a Lease from the next. Its time is compared with no clock.
-type tenure struct {
+// renewal tells one renewal of a Lease from the next. Its time is never compared with a clock.
+type renewal struct {
 	holder  string
 	renewed int64
 }
 
-func tenureOf(record *resourcelock.LeaderElectionRecord) tenure {
-	return tenure{record.HolderIdentity, record.RenewTime.UnixMicro()}
+func renewalOf(record *resourcelock.LeaderElectionRecord) renewal {
+	return renewal{record.HolderIdentity, record.RenewTime.UnixMicro()}
 }
 
-// sighting is the latest that was seen of a Lease. Its times are those of this process's monotonic clock.
-type sighting struct {
-	tenure
+// observedLease is the latest that was seen of a Lease. Its times are those of this process's monotonic clock.
+type observedLease struct {
+	renewal
 	duration time.Duration
 	// freeAt is when its holder must have stopped writing, and overdueAt when a standby should have taken it.
 	freeAt, overdueAt time.Time
@@ -41,31 +41,31 @@ type sighting struct {
 	dead bool
 }
 
-// see takes a Lease, or nil for one that was deleted. patience is for one that was already there when watching began.
-func (s *sighting) see(lease *coordinationv1.Lease, now time.Time, patience time.Duration) {
-	var seen tenure
+// observe takes a Lease, or nil for one that was deleted. grace is for one that already existed when the watch began.
+func (s *observedLease) observe(lease *coordinationv1.Lease, now time.Time, grace time.Duration) {
+	var seen renewal
 	if lease != nil {
 		record := resourcelock.LeaseSpecToLeaderElectionRecord(&lease.Spec)
-		seen = tenureOf(record)
+		seen = renewalOf(record)
 		s.duration = time.Duration(record.LeaseDurationSeconds) * time.Second
 		if seen.holder == "" {
 			s.duration = 0
 		}
 	}
-	if seen == s.tenure && !s.freeAt.IsZero() {
+	if seen == s.renewal && !s.freeAt.IsZero() {
 		return
 	}
-	s.tenure, s.dead = seen, s.dead && lease == nil
-	s.freeAt, s.overdueAt = now.Add(s.duration), now.Add(max(s.duration, patience)+standbyGrace)
-	if seen.holder != "" && patience == 0 && s.liveSince.IsZero() {
+	s.renewal, s.dead = seen, s.dead && lease == nil
+	s.freeAt, s.overdueAt = now.Add(s.duration), now.Add(max(s.duration, grace)+standbyGrace)
+	if seen.holder != "" && grace == 0 && s.liveSince.IsZero() {
 		s.liveSince = now
 	}
 }
 
-// isRetired reports whether the shard is dead and its Lease has been deleted. A new master would know nothing of it.
-func (s *sighting) isRetired() bool { return s.dead && s.tenure == tenure{} }
+// isGone reports whether the shard is dead and its Lease has been deleted. A new master would know nothing of it.
+func (s *observedLease) isGone() bool { return s.dead && s.renewal == renewal{} }
 
-func (s *sighting) status(id string, now time.Time) Status {
+func (s *observedLease) status(id string, now time.Time) Status {
 	status := Status{State: Silent, Native: strings.HasSuffix(s.holder, HolderSuffix(id))}
 	switch {
 	case s.dead:

@@ -42,7 +42,7 @@ func (s Selection) Has(wanted ...hooks.Hook) bool {
 	})
 }
 
-// Version changes whenever asking again could give another answer for our own part.
+// Version changes whenever one of the selected extensions does, so that an earlier answer can no longer be reused.
 func (s Selection) Version() string {
 	var version strings.Builder
 	for _, e := range s {
@@ -67,8 +67,8 @@ type answer struct {
 	Items []hooks.Patch `json:"items"`
 }
 
-// round calls the handlers of a hook one at a time, until one fails. take gets each success.
-func round[Request any](
+// callHandlers calls the handlers of a hook one at a time, until one fails. take gets each successful response.
+func callHandlers[Request any](
 	ctx context.Context, s Selection, hook hooks.Hook, common hooks.Request,
 	request func(*registered, hooks.Request) Request, take func(e *registered, handler string, response answer) error,
 ) error {
@@ -97,10 +97,11 @@ func round[Request any](
 	return nil
 }
 
-// call returns nothing for a failure that is forgiven.
+// call returns neither an answer nor an error for a failure that the failure policy ignores.
 func call[Request any](ctx context.Context, e *registered, h extensions.ExtensionHandler, request Request) (*answer, error) {
 	if !e.slots.take(ctx) {
-		// A server that is only slow may have a verdict, which no policy forgives.
+		// Ignore applies only if the server is down. A server that is merely slow might reject the request, and no policy
+		// ignores that.
 		if h.FailurePolicy == string(hooks.Ignore) && e.slots.down.Load() && ctx.Err() == nil {
 			callSeconds.WithLabelValues(h.Name, h.Hook, "ignored").Observe(0)
 			return nil, nil
@@ -133,11 +134,11 @@ func call[Request any](ctx context.Context, e *registered, h extensions.Extensio
 	return &response, nil
 }
 
-// blocking is a round in which every handler is heard, and the shortest block counts.
+// blocking calls every handler of a hook that can block. If several block, the shortest delay counts.
 func blocking[Request any](ctx context.Context, s Selection, hook hooks.Hook, common hooks.Request, request func(hooks.Request) Request) error {
 	var delays []int32
 	var messages []string
-	err := round(ctx, s, hook, common, func(_ *registered, r hooks.Request) Request { return request(r) }, func(_ *registered, handler string, response answer) error {
+	err := callHandlers(ctx, s, hook, common, func(_ *registered, r hooks.Request) Request { return request(r) }, func(_ *registered, handler string, response answer) error {
 		if response.RetryAfterSeconds > 0 {
 			delays, messages = append(delays, response.RetryAfterSeconds), append(messages, handler+": "+cmp.Or(response.Message, "not yet"))
 		}
@@ -160,7 +161,7 @@ func (s Selection) BeforeApply(ctx context.Context, common hooks.Request, previo
 
 // AfterHealthy calls AfterApplicationHealthy.
 func (s Selection) AfterHealthy(ctx context.Context, common hooks.Request, clusters []string) error {
-	return round(ctx, s, hooks.AfterApplicationHealthy, common, func(_ *registered, r hooks.Request) hooks.AfterApplicationHealthyRequest {
+	return callHandlers(ctx, s, hooks.AfterApplicationHealthy, common, func(_ *registered, r hooks.Request) hooks.AfterApplicationHealthyRequest {
 		return hooks.AfterApplicationHealthyRequest{Request: r, Clusters: clusters}
 	}, takeNothing)
 }

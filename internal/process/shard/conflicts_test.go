@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-func TestWhoIsARival(t *testing.T) {
+func TestWhichLeasesConflict(t *testing.T) {
 	for name, tc := range map[string]struct {
 		self, lease, holder string
 		want                bool
@@ -22,7 +22,7 @@ func TestWhoIsARival(t *testing.T) {
 		"not another shard":                      {"s1", "kubevela-s2", "pod" + HolderSuffix("s2"), false},
 	} {
 		lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: tc.lease}, Spec: coordinationv1.LeaseSpec{HolderIdentity: &tc.holder}}
-		if got := NewRivals(nil, "kubevela", tc.self).isRival(lease); got != tc.want {
+		if got := NewConflictingLeases(nil, "kubevela", tc.self).conflicts(lease); got != tc.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}
