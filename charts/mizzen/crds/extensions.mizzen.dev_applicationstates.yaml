@@ -48,7 +48,8 @@ spec:
           metadata:
             type: object
           status:
-            description: ApplicationStateStatus has no value from a Secret.
+            description: ApplicationStateStatus is the content of an ApplicationState.
+              It never holds a value from a Secret.
             properties:
               conditions:
                 description: Conditions has at most one of each type.
@@ -101,7 +102,7 @@ spec:
                     cluster:
                       type: string
                     digest:
-                      description: A salted hash of those.
+                      description: A salted hash of the state and the referenced objects.
                       type: string
                     group:
                       type: string
@@ -129,7 +130,8 @@ spec:
                   type: object
                 type: array
               hooks:
-                description: PassedHooks are those that need not be called again.
+                description: PassedHooks lists the lifecycle hooks that have succeeded,
+                  and need not be called again.
                 properties:
                   healthyRevision:
                     description: The last revision for which AfterApplicationHealthy
@@ -145,8 +147,8 @@ spec:
                 type: object
               moves:
                 items:
-                  description: StateMove is one object on its way. While it lasts,
-                    the source's entry is frozen.
+                  description: StateMove is one object that is being moved between
+                    clusters. Until the move ends, the source's entry is not updated.
                   properties:
                     from:
                       type: string

@@ -222,13 +222,15 @@ spec:
               details:
                 additionalProperties:
                   type: string
-                description: What the provider has to tell of the resource.
+                description: Further information on the resource, which depends on
+                  the provider.
                 type: object
               id:
                 description: The resource's ID in the outside system.
                 type: string
               observedHash:
-                description: A hash of the fields that it set, as they were read afterwards.
+                description: A hash of the fields that the last request set, as they
+                  were read afterwards.
                 type: string
               operation:
                 description: An operation that is under way.
@@ -238,7 +240,7 @@ spec:
                     format: int64
                     type: integer
                   hash:
-                    description: A hash of its request.
+                    description: A hash of the request that started it.
                     type: string
                   kind:
                     description: OperationKind says what an operation does.

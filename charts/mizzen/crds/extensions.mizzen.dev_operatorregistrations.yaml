@@ -53,8 +53,8 @@ spec:
             description: OperatorRegistrationSpec names the kinds and the operator.
             properties:
               clusterSelector:
-                description: The clusters that it is for. Absent means all. The control
-                  plane has no labels.
+                description: The clusters that it is for. Absent means all. The hub
+                  cluster has no labels.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -218,8 +218,8 @@ spec:
                       properties:
                         handshake:
                           default: None
-                          description: Handshake is how an operator is told to let
-                            go of an object, and to take one up.
+                          description: Handshake is how an operator is told to hand
+                            an object over, and to restore one.
                           enum:
                           - Gardener
                           - Mizzen
@@ -230,7 +230,8 @@ spec:
                           pattern: ^status(\.[^.]+)+$
                           type: string
                         resources:
-                          description: More of those, for an operator that lists none.
+                          description: Further Secrets and ConfigMaps to save, for
+                            an operator that does not list them.
                           items:
                             description: FixedResource is a Secret or ConfigMap that
                               each object has.

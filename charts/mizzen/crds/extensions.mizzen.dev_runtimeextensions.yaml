@@ -54,7 +54,8 @@ spec:
               Applications it is called for.
             properties:
               applicationSelector:
-                description: Absent or empty means all.
+                description: The Applications that it is called for. Absent or empty
+                  means all.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -100,7 +101,7 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               clientConfig:
-                description: ClientConfig is the way to a server.
+                description: ClientConfig says how to connect to a server.
                 properties:
                   caBundle:
                     description: PEM certificates to trust in place of the system's.
@@ -120,7 +121,7 @@ spec:
                     - namespace
                     type: object
                   service:
-                    description: ServiceReference names a Service of the control plane.
+                    description: ServiceReference names a Service of the hub cluster.
                     properties:
                       name:
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -149,7 +150,8 @@ spec:
                 - message: give either url or service
                   rule: has(self.url) != has(self.service)
               namespaceSelector:
-                description: Absent or empty means all.
+                description: The namespaces whose Applications it is called for. Absent
+                  or empty means all.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -266,7 +268,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               handlers:
-                description: Those of the last discovery that succeeded.
+                description: The handlers from the last discovery that succeeded.
                 items:
                   description: ExtensionHandler is one function of a server.
                   properties:

@@ -77,7 +77,7 @@ spec:
                   properties:
                     cluster:
                       description: The member cluster that has the nodes. Absent means
-                        the control plane.
+                        the hub cluster.
                       type: string
                     name:
                       maxLength: 253
