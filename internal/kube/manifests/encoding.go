@@ -15,8 +15,16 @@ func (f File) Text() (string, *Error) {
 	if err != nil {
 		return "", f.after(text).errorf("the text is not valid UTF-8; save the file with that encoding")
 	}
-	return strings.ReplaceAll(text, "\r\n", "\n"), nil
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	// The parsers would fail on these too, but with the wrong cause or without a line.
+	if i := strings.IndexFunc(text, isControl); i >= 0 {
+		return "", f.after(text[:i]).errorf(
+			"found the control character %U; save the file as plain text in UTF-8, with LF or CRLF line endings", text[i])
+	}
+	return text, nil
 }
+
+func isControl(r rune) bool { return r < ' ' && r != '\n' && r != '\t' }
 
 // after returns the position at which a prefix of the file's text ends.
 func (f File) after(prefix string) Position {

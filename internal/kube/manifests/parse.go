@@ -22,12 +22,6 @@ func (f File) Parse() ([]*Document, []*Error) {
 	if err != nil {
 		return nil, []*Error{err}
 	}
-	// YAML and JSON forbid control characters, but their parsers do not say where one is. A carriage return counts as one
-	// here, because documents are split at line feeds.
-	if i := strings.IndexFunc(text, isControl); i >= 0 {
-		return nil, []*Error{f.after(text[:i]).errorf(
-			"found the control character %U; save the file as plain text in UTF-8, with LF or CRLF line endings", text[i])}
-	}
 	var p parser
 	for _, v := range p.values(f, text) {
 		before := len(p.errs)
@@ -44,8 +38,6 @@ func (f File) Parse() ([]*Document, []*Error) {
 	}
 	return p.documents, p.errs
 }
-
-func isControl(r rune) bool { return r < ' ' && r != '\n' && r != '\t' }
 
 type parser struct {
 	documents []*Document
