@@ -107,7 +107,8 @@ func (n *nodeWatcher) list(ctx context.Context, spec extensions.NodeGroup) ([]co
 	}
 	name, connection := clusterOf(spec), n.hub
 	if name != oam.LocalCluster {
-		if connection, err = n.fleet.Connect(name); err != nil {
+		connection, err = n.fleet.Connect(name)
+		if err != nil {
 			return nil, err
 		}
 	}
