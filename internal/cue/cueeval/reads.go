@@ -28,6 +28,11 @@ func (r *Reads) Field(name string) *Reads {
 	return r.fields[name]
 }
 
+// Names reports whether the source refers to the field by name. Unlike Field, it does not count a read of the whole value.
+func (r *Reads) Names(field string) bool {
+	return r != nil && !r.whole && r.fields[field] != nil
+}
+
 // Select cuts JSON down to what is read of it. It returns nil if nothing is, or if data is empty.
 func (r *Reads) Select(data json.RawMessage) json.RawMessage {
 	if r == nil || len(data) == 0 {

@@ -3,7 +3,6 @@ package health
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -52,12 +51,4 @@ func (w *workload) failure() (condition, bool) {
 		return condition{Type: string(corev1.PodFailed), Reason: w.Status.Reason, Message: w.Status.Message}, true
 	}
 	return condition{}, false
-}
-
-func (w *workload) condition(conditionType string) condition {
-	i := slices.IndexFunc(w.Status.Conditions, func(c condition) bool { return c.Type == conditionType })
-	if i < 0 {
-		return condition{}
-	}
-	return w.Status.Conditions[i]
 }

@@ -24,7 +24,7 @@ func object(kind, spec, status string) json.RawMessage {
 func conditions(list ...string) string { return `"conditions":[` + strings.Join(list, ",") + "]" }
 
 func TestCause(t *testing.T) {
-	const deployment, observed = "apps/v1 Deployment", `"observedGeneration":2,`
+	const observed = `"observedGeneration":2,`
 	for name, tc := range map[string]struct{ kind, status, want string }{
 		"pods cannot be created":         {deployment, observed + conditions(overQuota), "FailedCreate: exceeded quota: small"},
 		"a time-out keeps the cause":     {deployment, observed + conditions(timedOut, overQuota), "FailedCreate: exceeded quota: small"},

@@ -70,7 +70,7 @@ func TestWorkloadSnippets(t *testing.T) {
 		"broken details and message are left out": {snippets{Details: "a: 1, b: 1 & 2", CustomStatus: "message: context.output.nope"}, true, "", nil},
 		"a missing field is named":                {snippets{HealthPolicy: "isHealth: context.output.status.ready"}, false, failed + "field status does not exist (line 1)", nil},
 		"a conflict anywhere fails the policy":    {snippets{HealthPolicy: "isHealth: true\nx: 1 & 2"}, false, failed + "a value is not what the policy expects (line 2)", nil},
-		"a policy must give a verdict":            {snippets{HealthPolicy: "ok: true"}, false, failed + "it does not set isHealth", nil},
+		"a policy must set isHealth":              {snippets{HealthPolicy: "ok: true"}, false, failed + "it does not set isHealth", nil},
 		"the definition's message goes first":     {snippets{HealthPolicy: "isHealth: {", CustomStatus: `message: "mine"`}, false, "mine", nil},
 	} {
 		t.Run(name, func(t *testing.T) {

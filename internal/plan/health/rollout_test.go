@@ -7,7 +7,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/health"
 )
 
-func TestReadyPodsOfAnUnfinishedRolloutAreTold(t *testing.T) {
+func TestIsReadyMidRollout(t *testing.T) {
 	for _, tc := range []struct {
 		name, kind, status string
 		want               bool

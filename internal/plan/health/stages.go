@@ -7,7 +7,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/render"
 )
 
-// What vela-core says of a stage that has not come yet. Dashboards match on these.
+// These are vela-core's messages for a stage that has not started. Dashboards match on them.
 const (
 	waitingForStage     = "waiting for previous stage healthy"
 	waitingForComponent = "⏳ Waiting for component to be healthy"
@@ -18,19 +18,22 @@ func ReadyFor(stage v1beta1.Stage, defs *v1beta1.Definitions, component v1beta1.
 	if stage == v1beta1.StagePreDispatch {
 		return true
 	}
-	if len(status.Traits) != len(component.Traits) || stage == v1beta1.StagePostDispatch && !status.WorkloadHealthy {
+	awaitsWorkload := stage == v1beta1.StagePostDispatch && !status.WorkloadHealthy
+	if awaitsWorkload || len(status.Traits) != len(component.Traits) {
 		return false
 	}
 	for i, trait := range component.Traits {
 		own := render.StageOf(defs, trait.Type)
-		if before := own != stage && own != v1beta1.StagePostDispatch; before && !status.Traits[i].Healthy {
+		comesBefore := own != stage && own != v1beta1.StagePostDispatch
+		if comesBefore && !status.Traits[i].Healthy {
 			return false
 		}
 	}
 	return true
 }
 
-// markPending shows the stages that are held back as waiting, not as failing the health policies that found no objects.
+// markPending reports the stages that have not started as waiting. Their objects do not exist yet, so their health policies
+// would report a misleading failure.
 func markPending(in *Input, status *v1beta1.ComponentStatus) {
 	var held bool
 	for _, stage := range []v1beta1.Stage{v1beta1.StageDefaultDispatch, v1beta1.StagePostDispatch} {

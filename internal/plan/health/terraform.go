@@ -22,17 +22,18 @@ func terraformHealth(in *Input) cueeval.StatusAnswer {
 		} `json:"status"`
 	}
 	for _, o := range in.Objects {
-		if o.Trait == "" && json.Unmarshal(o.JSON, &configuration) != nil {
+		if o.Trait != "" {
+			continue
+		}
+		if err := json.Unmarshal(o.JSON, &configuration); err != nil {
 			return cueeval.StatusAnswer{Message: "the Configuration's status cannot be read"}
 		}
-		if o.Trait == "" && o.Sensitive {
-			configuration.Status.Apply.Message = configuration.Status.Apply.State // Terraform's own words quote its variables
+		if o.Sensitive {
+			configuration.Status.Apply.Message = configuration.Status.Apply.State // Terraform's messages quote its variables
 		}
 	}
 	status := configuration.Status
-	return cueeval.StatusAnswer{
-		Message: status.Apply.Message,
-		Healthy: status.Apply.State == "Available" && status.ObservedGeneration == configuration.Metadata.Generation &&
-			configuration.Metadata.Labels[oam.LabelAppRevision] == in.AppRevision,
-	}
+	upToDate := status.ObservedGeneration == configuration.Metadata.Generation &&
+		configuration.Metadata.Labels[oam.LabelAppRevision] == in.AppRevision
+	return cueeval.StatusAnswer{Healthy: upToDate && status.Apply.State == "Available", Message: status.Apply.Message}
 }

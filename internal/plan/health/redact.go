@@ -19,24 +19,13 @@ var withheldBase64 = base64.StdEncoding.EncodeToString([]byte(withheld))
 
 // hasSecrets reports whether the object is a Secret, or may hold a value from one.
 func (o Object) hasSecrets() bool {
-	return o.Sensitive || gjson.GetBytes(o.JSON, "apiVersion").Str == "v1" && gjson.GetBytes(o.JSON, "kind").Str == "Secret"
-}
-
-// redacted returns the input from which messages and details are made.
-func (in *Input) redacted(sees func(Object) bool) (_ *Input, err error) {
-	shown := *in
-	shown.Objects = slices.Clone(in.Objects)
-	for i, o := range shown.Objects {
-		if sees(o) && o.hasSecrets() {
-			if shown.Objects[i].JSON, err = redact(o.JSON); err != nil {
-				return nil, err
-			}
-		}
+	if o.Sensitive {
+		return true
 	}
-	return &shown, nil
+	return gjson.GetBytes(o.JSON, "apiVersion").Str == "v1" && gjson.GetBytes(o.JSON, "kind").Str == "Secret"
 }
 
-// withPlainMasks spells the mask in the same way, whether or not a snippet has decoded it.
+// withPlainMasks makes the mask read "(withheld)" even where a snippet printed a Secret's data without decoding it.
 func withPlainMasks(answer cueeval.StatusAnswer) cueeval.StatusAnswer {
 	answer.Message = strings.ReplaceAll(answer.Message, withheldBase64, withheld)
 	for name, detail := range answer.Details {
@@ -45,8 +34,8 @@ func withPlainMasks(answer cueeval.StatusAnswer) cueeval.StatusAnswer {
 	return answer
 }
 
-// redact masks the texts and numbers of an object, in its status too, where controllers quote the spec. It keeps the object's
-// shape, what names it, and the fields that Kubernetes' conventions reserve for its state.
+// redact masks an object's strings and numbers. That includes its status, because controllers quote the spec there. It keeps the
+// structure, the fields that identify the object, and those that report its state by Kubernetes' conventions.
 func redact(content json.RawMessage) (json.RawMessage, error) {
 	var object map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(content))

@@ -36,7 +36,7 @@ func TestWhatASnippetMayPrint(t *testing.T) {
 	}
 }
 
-func TestHealthIsJudgedByTheUnmaskedObject(t *testing.T) {
+func TestTheHealthPolicySeesTheUnmaskedObject(t *testing.T) {
 	in := input(snippets{
 		Details:      `twice: *(context.output.n * 2) | "unknown"`,
 		HealthPolicy: `isHealth: context.status.details.twice == 2`,
