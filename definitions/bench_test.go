@@ -5,6 +5,7 @@ package definitions_test
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -70,4 +71,22 @@ func BenchmarkDeploymentHealth(b *testing.B) {
 		_, err := checker.Component(b.Context(), in)
 		return err
 	})
+}
+
+func BenchmarkChartHealth(b *testing.B) {
+	defs := typed(b, builtIn(b))
+	for name, size := range map[string]int{"85kB": 85_000, "8.5MB": 8_500_000} {
+		b.Run(name, func(b *testing.B) {
+			checker, chart := health.New(cueeval.NewInProcess()), largeChart(defs, size)
+			newAndRepeated(b, func(i int) health.Input {
+				in := chart
+				in.Objects = slices.Clone(chart.Objects)
+				in.Objects[1].JSON = bytes.Replace(in.Objects[1].JSON, []byte("web"), fmt.Append(nil, "web-", i), 1)
+				return in
+			}, func(in health.Input) error {
+				_, err := checker.Component(b.Context(), in)
+				return err
+			})
+		})
+	}
 }

@@ -11,7 +11,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/health"
 )
 
-// healthCase is a live object and the verdict on it, by components or by a trait.
+// healthCase is a live object and its health under some component definitions, or under a trait.
 type healthCase struct {
 	Case       string          `json:"case"`
 	Components []string        `json:"components"`
@@ -20,7 +20,7 @@ type healthCase struct {
 	Object     json.RawMessage `json:"object"`
 	Healthy    bool            `json:"healthy"`
 	Message    string          `json:"message"`
-	// Differs is set where KubeVela's definitions give another "verdict" or "message", on purpose.
+	// Differs is set where KubeVela's definitions give another "health" or "message", on purpose.
 	Differs string `json:"differs"`
 }
 
@@ -47,7 +47,7 @@ func (c healthCase) inputs(defs *v1beta1.Definitions) (inputs []health.Input) {
 	return inputs
 }
 
-// checkHealth holds the verdicts of defs against the cases. They must agree, but for what differs says.
+// checkHealth compares the health that defs give with the cases. They must agree, except as differs says.
 func checkHealth(t *testing.T, defs *v1beta1.Definitions, differs func(healthCase) string) {
 	var cases []healthCase
 	must(t, yaml.Unmarshal(read(t, "testdata/health.yaml"), &cases))
@@ -58,7 +58,7 @@ func checkHealth(t *testing.T, defs *v1beta1.Definitions, differs func(healthCas
 			must(t, err)
 			difference := ""
 			if got.Healthy != c.Healthy {
-				difference = "verdict"
+				difference = "health"
 			} else if got.Message != c.Message {
 				difference = "message"
 			}

@@ -8,7 +8,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
-// BenchmarkRevision is the work on the revision of the Application that make bench delivers. Open and Equals are in every pass.
+// BenchmarkRevision is the work on the revision of the Application that make bench delivers. Open and Equals run in every reconcile.
 func BenchmarkRevision(b *testing.B) {
 	const limit = 64 << 20
 	app, all := applications(b, read(b, "../hack/bench/shop.yaml"))[0], typed(b, builtIn(b))

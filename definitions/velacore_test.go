@@ -7,9 +7,12 @@ import (
 	"path/filepath"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
@@ -127,5 +130,59 @@ func awaitAndCompare(t *testing.T, env *testenv.Env, app *v1beta1.Application, o
 		unstructured.RemoveNestedField(obj.Object, "spec", "dataSource") // the server drops one of an unknown kind
 		obj.SetNamespace(delivered[i].GetNamespace())
 		checkDelivered(t, obj, delivered)
+	}
+}
+
+// TestVelaCoreEvaluatesSnippetsThatAskForWorkloads gives vela-core the snippets that read fields of the context which it lacks.
+// Each is put on the template of k8s-objects, which needs no chart and no source.
+func TestVelaCoreEvaluatesSnippetsThatAskForWorkloads(t *testing.T) {
+	binary := os.Getenv(testenv.VelaCoreVariable)
+	if binary == "" {
+		t.Skipf("%s does not name a vela-core binary", testenv.VelaCoreVariable)
+	}
+	t.Setenv("MIZZEN_CORE", binary)
+	env, defs := testenv.New(t, testenv.Options{Definitions: true}), typed(t, builtIn(t)).ComponentDefinitions
+	env.StartManager(t, env.Config, "--max-workflow-wait-backoff-time=1")
+	const (
+		note = `{apiVersion: v1, kind: ConfigMap, metadata: {name: note}}`
+		web  = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {a: b}},
+			template: {metadata: {labels: {a: b}}, spec: {containers: [{name: main, image: web}]}}}}`
+		noteFirst, webFirst = "objects: [" + note + ", " + web + "]", "objects: [" + web + ", " + note + "]"
+	)
+	// A case with a message in before waits for its Deployment. The others are healthy at once.
+	for name, tc := range map[string]struct{ snippetsOf, properties, before, after string }{
+		"k8s-objects":                   {"k8s-objects", webFirst, "", ""},
+		"ref-objects":                   {"ref-objects", noteFirst, "", ""},
+		"ref-objects with a Deployment": {"ref-objects", webFirst, "Ready:0/1", "Ready:1/1"},
+		"helmchart":                     {"helmchart", noteFirst, "", "Deployed"},
+		"helmchart with healthStatus": {
+			"helmchart", noteFirst + ", healthStatus: [{resource: {kind: Deployment, name: web}, condition: {type: Available}}]",
+			"Waiting for Available=True on Deployment web", "Deployed",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			meta := metav1.ObjectMeta{Namespace: env.Namespace(t), Name: "web"}
+			definition := &v1beta1.ComponentDefinition{ObjectMeta: meta, Spec: defs["k8s-objects"].Spec}
+			definition.Spec.Status = defs[tc.snippetsOf].Spec.Status
+			must(t, env.Client.Create(t.Context(), definition))
+			app := &v1beta1.Application{ObjectMeta: meta}
+			must(t, yaml.Unmarshal([]byte("components: [{name: web, type: web, properties: {"+tc.properties+"}}]"), &app.Spec))
+			must(t, env.Client.Create(t.Context(), app))
+			await := func(healthy bool, message string) {
+				env.WaitFor(t, app, fmt.Sprintf("health %t and the message %q", healthy, message), func() bool {
+					services := app.Status.Services
+					return len(services) == 1 && services[0].Healthy == healthy && services[0].Message == message
+				})
+			}
+			if tc.before != "" {
+				await(false, tc.before)
+				deployment := &appsv1.Deployment{ObjectMeta: meta}
+				env.UpdateStatus(t, deployment, func() {
+					deployment.Status = testenv.DeploymentStatus(deployment, true)
+					deployment.Status.Conditions = []appsv1.DeploymentCondition{{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue}}
+				})
+			}
+			await(true, tc.after)
+		})
 	}
 }

@@ -1,7 +1,17 @@
 "k8s-objects": {
 	type:        "component"
 	description: "Kubernetes manifests, delivered as written. The first one is the workload that traits patch."
-	attributes: workload: type: "autodetects.core.oam.dev"
+	attributes: {
+		workload: type: "autodetects.core.oam.dev"
+		status: {
+			healthPolicy: {
+				isHealth: _workloadsReady
+			}
+			customStatus: {
+				message: _workloadsMessage
+			}
+		}
+	}
 }
 
 template: {

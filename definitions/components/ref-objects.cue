@@ -8,13 +8,16 @@
 			healthPolicy: {
 				if _isDeployment {
 					_rollout
-					isHealth: rolledOut
+					isHealth: rolledOut && _workloadsReady
 				}
-				if !(_isDeployment) {isHealth: true}
+				if !(_isDeployment) {isHealth: _workloadsReady}
 			}
 			customStatus: {
-				if _isDeployment {message: _readyMessage}
-				if !(_isDeployment) {message: ""}
+				if _isDeployment {
+					_rollout
+					message: [if rolledOut && !_workloadsReady {_workloadsMessage}, _readyMessage][0]
+				}
+				if !(_isDeployment) {message: _workloadsMessage}
 			}
 		}
 	}
@@ -41,7 +44,7 @@ template: {
 			labelSelector?: [string]: string
 			// +usage=The namespace to look in; by default the Application's
 			namespace?: string
-			// +usage=The cluster to look in; by default the control plane
+			// +usage=The cluster to look in; by default the hub cluster
 			cluster?: string
 			...
 		}]

@@ -20,6 +20,6 @@ template: {
 
 _workloadKind:          "StatefulSet"
 _serviceKey:            "statefulsetsExpose"
-_replicaVerdict:        _rolledOutOrWaived
+_replicaHealth:         _rolledOutOrWaived
 _moreMountParameters:   _subPathParameter
 _moreHTTPGetParameters: _hostAndSchemeParameters

@@ -24,7 +24,7 @@ template: {
 
 _workloadKind:          "Deployment"
 _serviceKey:            "webserviceExpose"
-_replicaVerdict:        _rolledOutOrWaived
+_replicaHealth:         _rolledOutOrWaived
 _moreMountParameters:   _subPathParameter
 _moreHTTPGetParameters: _hostAndSchemeParameters
 _cpuLimit: [if parameter.limit.cpu != _|_ {parameter.limit.cpu}, parameter.cpu][0]

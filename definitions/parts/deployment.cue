@@ -10,7 +10,7 @@ _deploymentAttributes: {
 _replicaStatus: {
 	healthPolicy: {
 		_rollout
-		isHealth: _replicaVerdict
+		isHealth: _replicaHealth
 	}
 	customStatus: {
 		message: _readyMessage
@@ -32,6 +32,6 @@ _rollout: {
 _readyMessage: "Ready:\(*context.output.status.readyReplicas | 0)/\(context.output.spec.replicas)"
 
 // For a definition to override.
-_replicaVerdict: rolledOut
+_replicaHealth: rolledOut
 
 _rolledOutOrWaived: rolledOut || context.output.metadata.annotations["app.oam.dev/disable-health-check"] != _|_

@@ -1,4 +1,4 @@
-// The label keeps the object on the control plane, wherever the Application is delivered.
+// The label keeps the object in the hub cluster, wherever the Application is delivered.
 _externalMetadata: {
 	labels: "app.oam.dev/cluster": "local"
 	if parameter.policy != _|_ {annotations: "extensions.mizzen.dev/reconcile-policy": parameter.policy}

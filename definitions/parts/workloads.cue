@@ -25,3 +25,7 @@ _mainContainerName: [
 	if context.output.spec.template.spec.containers[0].name != _|_ {context.output.spec.template.spec.containers[0].name},
 	context.name,
 ][0]
+
+// vela-core has no context.workloads, so under it these defaults apply and nothing is waited for.
+_workloadsReady:   (*context.workloads.ready | true)
+_workloadsMessage: (*context.workloads.message | "")

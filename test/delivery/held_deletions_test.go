@@ -91,7 +91,9 @@ func TestDroppedDataWaitsForConfirmation(t *testing.T) {
 			crd(s.namespace+".example.com", ""),
 			`{apiVersion: extensions.mizzen.dev/v1alpha1, kind: ExternalResource, metadata: {name: cloud}, spec: {providerRef: none, parameters: {}}}`,
 			`{apiVersion: core.oam.dev/v1beta1, kind: Application, metadata: {name: child, labels: {` + labelScene + `: ` + s.id + `}}, spec: {components: []}}`,
-			strings.NewReplacer("Deployment", "StatefulSet", "spec: {\n", `spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete},
+			// Nothing here reports a StatefulSet's status, so it is exempt from the health check.
+			strings.NewReplacer("Deployment", "StatefulSet", "metadata: {name: db}", `metadata: {name: db, annotations: {app.oam.dev/disable-health-check: "true"}}`,
+				"spec: {\n", `spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete},
 				volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}],`,
 			).Replace(deployment("db", "containers: [{name: db, image: db}]")),
 		}

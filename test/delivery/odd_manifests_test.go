@@ -78,8 +78,10 @@ func TestAnEditedListKeyIsRepaired(t *testing.T) {
 
 func TestAJobThatExpiresIsNotRunAgain(t *testing.T) {
 	s := newScene(t)
-	app := s.deliver("app", objects("migrate", `{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {ttlSecondsAfterFinished: 0,
+	app := s.submit("app", objects("migrate", `{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {ttlSecondsAfterFinished: 0,
 		template: {spec: {restartPolicy: Never, containers: [{name: main, image: "migrate:1"}]}}}}`))
+	s.endHook("migrate", true)
+	s.waitRunning(app)
 	job := &batchv1.Job{ObjectMeta: s.meta("migrate")}
 	s.must(env.Client.Delete(s.Context(), job, client.PropagationPolicy(metav1.DeletePropagationBackground)))
 	s.requireQuiet()

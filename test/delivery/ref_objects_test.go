@@ -52,7 +52,9 @@ func TestRefObjects(t *testing.T) {
 		}, "\n---\n"))
 		app, target := s.copier(fmt.Sprintf(`{urls: ["%s/file"], objects: [{resource: configmap}, {resource: configmaps, labelSelector: {copy: me}},
 			{resource: deployment, name: web}, {resource: services, name: web}]}`, url))
-		s.deliverApp(app)
+		s.create(app)
+		env.SetDeploymentReady(s, target.namespace, "web", true)
+		s.waitRunning(app)
 		s.equal("the copies", []string{
 			"ConfigMap/a", "ConfigMap/b", "ConfigMap/fetched", "ConfigMap/source", "Deployment/web", "Service/web", "ServiceAccount/fetched",
 		}, s.owned(app))

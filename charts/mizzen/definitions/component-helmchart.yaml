@@ -96,7 +96,7 @@ spec:
             // +usage=Go on without it if the object or the key is missing
             optional?: *false | bool
           }]
-          // +usage=Conditions that the release's objects must have for the component to be healthy
+          // +usage=Conditions that the release's objects must have for the component to be healthy. Its workloads must be ready in any case
           healthStatus?: [...{
             // +usage=The object to look at
             resource: {
@@ -129,7 +129,7 @@ spec:
             maxHistory?: *10 | int
             // +usage=As wait, and after a failed hook or a time-out put the last deployed revision back
             atomic?: *false | bool
-            // +usage=Count the release as deployed only once its objects are ready
+            // +usage=Run the post hooks, and count the release as deployed, only once its objects are ready
             wait?: *false | bool
             // +usage=Has no effect: the chart's fields are always taken from other writers
             force?: *false | bool
@@ -152,25 +152,43 @@ spec:
         }
   status:
     customStatus: |
-      unmet: [
+      // Mizzen supplies context.conditions, and then leaves out the outputs. Under vela-core the same list is made from those.
+      let conditions = [
+        if context.conditions != _|_ {context.conditions},
+        [
+          if context.outputs != _|_ for _, object in context.outputs if object.status.conditions != _|_
+          for has in object.status.conditions {kind: object.kind, name: object.metadata.name, type: has.type, status: has.status},
+        ],
+      ][0]
+      let waitsForWorkloads = context.output.metadata.annotations["app.oam.dev/disable-health-check"] == _|_
+      problems: [
         if parameter.healthStatus != _|_ for wanted in parameter.healthStatus
         let status = [if wanted.condition.status != _|_ {wanted.condition.status}, "True"][0]
         let name = [if wanted.resource.name != _|_ {wanted.resource.name}, ""][0]
-        let found = [if context.outputs != _|_ for _, object in context.outputs if object.kind == wanted.resource.kind if name == "" || object.metadata.name == name {object}]
-        let good = [for object in found if object.status.conditions != _|_ for has in object.status.conditions if has.type == wanted.condition.type && has.status == status {true}]
-        if len(good) == 0 {"\(wanted.condition.type)=\(status) on \(wanted.resource.kind)" + [if name != "" {" \(name)"}, ""][0]},
+        let good = [for has in conditions if has.kind == wanted.resource.kind if name == "" || has.name == name if has.type == wanted.condition.type && has.status == status {true}]
+        if len(good) == 0 {"Waiting for \(wanted.condition.type)=\(status) on \(wanted.resource.kind)" + [if name != "" {" \(name)"}, ""][0]},
+        if waitsForWorkloads && !(*context.workloads.ready | true) {(*context.workloads.message | "")},
       ]
-      if len(unmet) == 0 {message: "Deployed"}
-      if len(unmet) > 0 {message: "Waiting for \(unmet[0])"}
+      if len(problems) == 0 {message: "Deployed"}
+      if len(problems) > 0 {message: problems[0]}
     healthPolicy: |
-      unmet: [
+      // Mizzen supplies context.conditions, and then leaves out the outputs. Under vela-core the same list is made from those.
+      let conditions = [
+        if context.conditions != _|_ {context.conditions},
+        [
+          if context.outputs != _|_ for _, object in context.outputs if object.status.conditions != _|_
+          for has in object.status.conditions {kind: object.kind, name: object.metadata.name, type: has.type, status: has.status},
+        ],
+      ][0]
+      let waitsForWorkloads = context.output.metadata.annotations["app.oam.dev/disable-health-check"] == _|_
+      problems: [
         if parameter.healthStatus != _|_ for wanted in parameter.healthStatus
         let status = [if wanted.condition.status != _|_ {wanted.condition.status}, "True"][0]
         let name = [if wanted.resource.name != _|_ {wanted.resource.name}, ""][0]
-        let found = [if context.outputs != _|_ for _, object in context.outputs if object.kind == wanted.resource.kind if name == "" || object.metadata.name == name {object}]
-        let good = [for object in found if object.status.conditions != _|_ for has in object.status.conditions if has.type == wanted.condition.type && has.status == status {true}]
-        if len(good) == 0 {"\(wanted.condition.type)=\(status) on \(wanted.resource.kind)" + [if name != "" {" \(name)"}, ""][0]},
+        let good = [for has in conditions if has.kind == wanted.resource.kind if name == "" || has.name == name if has.type == wanted.condition.type && has.status == status {true}]
+        if len(good) == 0 {"Waiting for \(wanted.condition.type)=\(status) on \(wanted.resource.kind)" + [if name != "" {" \(name)"}, ""][0]},
+        if waitsForWorkloads && !(*context.workloads.ready | true) {(*context.workloads.message | "")},
       ]
-      isHealth: len(unmet) == 0
+      isHealth: len(problems) == 0
   workload:
     type: autodetects.core.oam.dev

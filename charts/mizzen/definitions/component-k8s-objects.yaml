@@ -24,5 +24,10 @@ spec:
           // +usage=The manifests, each with its apiVersion and kind
           objects: [...{}]
         }
+  status:
+    customStatus: |
+      message: (*context.workloads.message | "")
+    healthPolicy: |
+      isHealth: (*context.workloads.ready | true)
   workload:
     type: autodetects.core.oam.dev

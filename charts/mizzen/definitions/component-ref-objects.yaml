@@ -38,7 +38,7 @@ spec:
             labelSelector?: [string]: string
             // +usage=The namespace to look in; by default the Application's
             namespace?: string
-            // +usage=The cluster to look in; by default the control plane
+            // +usage=The cluster to look in; by default the hub cluster
             cluster?: string
             ...
           }]
@@ -47,8 +47,18 @@ spec:
         }
   status:
     customStatus: |
-      if context.output.apiVersion == "apps/v1" && context.output.kind == "Deployment" {message: "Ready:\(*context.output.status.readyReplicas | 0)/\(context.output.spec.replicas)"}
-      if !(context.output.apiVersion == "apps/v1" && context.output.kind == "Deployment") {message: ""}
+      if context.output.apiVersion == "apps/v1" && context.output.kind == "Deployment" {
+        let wanted = context.output.spec.replicas
+        let observed = *context.output.status.observedGeneration | 0
+        let updated = *context.output.status.updatedReplicas | 0
+        let ready = *context.output.status.readyReplicas | 0
+
+        // While old pods remain, some of the ready ones may be old.
+        let total = *context.output.status.replicas | 0
+        let rolledOut = observed >= context.output.metadata.generation && updated == wanted && ready == wanted && total == wanted
+        message: [if rolledOut && !(*context.workloads.ready | true) {(*context.workloads.message | "")}, "Ready:\(*context.output.status.readyReplicas | 0)/\(context.output.spec.replicas)"][0]
+      }
+      if !(context.output.apiVersion == "apps/v1" && context.output.kind == "Deployment") {message: (*context.workloads.message | "")}
     healthPolicy: |
       if context.output.apiVersion == "apps/v1" && context.output.kind == "Deployment" {
         let wanted = context.output.spec.replicas
@@ -59,8 +69,8 @@ spec:
         // While old pods remain, some of the ready ones may be old.
         let total = *context.output.status.replicas | 0
         let rolledOut = observed >= context.output.metadata.generation && updated == wanted && ready == wanted && total == wanted
-        isHealth: rolledOut
+        isHealth: rolledOut && (*context.workloads.ready | true)
       }
-      if !(context.output.apiVersion == "apps/v1" && context.output.kind == "Deployment") {isHealth: true}
+      if !(context.output.apiVersion == "apps/v1" && context.output.kind == "Deployment") {isHealth: (*context.workloads.ready | true)}
   workload:
     type: autodetects.core.oam.dev
