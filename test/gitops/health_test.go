@@ -24,8 +24,8 @@ const (
 	refused = "{name: odd, type: k8s-objects, properties: {objects: [{apiVersion: v1, kind: ConfigMap, data: {'no/key': x}}]}}"
 )
 
-// verdict is what the two tools are to make of a state. Argo CD's message is to contain says.
-type verdict struct {
+// expected is the health that each tool should report. Argo CD's message should contain says.
+type expected struct {
 	argo, says string
 	flux       status.Status
 }
@@ -44,8 +44,8 @@ func submit(t *testing.T, env *testenv.Env, spec string) subject {
 	return s
 }
 
-// expect waits for a state, written as "phase/reason of Ready", and judges the very object that showed it.
-func (s subject) expect(t *testing.T, state string, want verdict) {
+// expect waits for a state, written as "phase/reason of Ready", and runs both checks on the version of the object that had it.
+func (s subject) expect(t *testing.T, state string, want expected) {
 	t.Helper()
 	stored := &unstructured.Unstructured{}
 	stored.SetGroupVersionKind(v1beta1.GroupVersion.WithKind("Application"))
@@ -56,10 +56,16 @@ func (s subject) expect(t *testing.T, state string, want verdict) {
 		testenv.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, &app))
 		return string(app.Status.Phase)+"/"+string(app.Status.Conditions.Get(v1beta1.ConditionReady).Reason) == state
 	})
-	if health, message := askArgo(t, stored); health != want.argo || !strings.Contains(message, want.says) {
+	want.check(t, state, stored)
+}
+
+func (want expected) check(t *testing.T, state string, app *unstructured.Unstructured) {
+	t.Helper()
+	health, message := askArgo(t, app)
+	if health != want.argo || !strings.Contains(message, want.says) {
 		t.Errorf("in %s Argo CD says %s (%q), want %s (%q)", state, health, message, want.argo, want.says)
 	}
-	if got := askFlux(t, stored); got != want.flux {
+	if got := askFlux(t, app); got != want.flux {
 		t.Errorf("in %s Flux says %s, want %s", state, got, want.flux)
 	}
 }
@@ -82,27 +88,27 @@ func (s subject) waitRun(t *testing.T, version string) {
 func TestEachStateOfAnApplication(t *testing.T) {
 	const waiting, failed = status.InProgressStatus, status.FailedStatus
 	const running, noRetries = "running/ReconcileSuccess", "--max-workflow-step-error-retry-times=0"
-	healthy := verdict{"Healthy", "", status.CurrentStatus}
+	healthy := expected{"Healthy", "", status.CurrentStatus}
 	env := testenv.New(t, testenv.Options{Definitions: true})
 
 	shop := submit(t, env, "components: ["+web+", "+note+"]")
-	shop.expect(t, "/", verdict{"Progressing", "Waiting for Mizzen", status.UnknownStatus})
+	shop.expect(t, "/", expected{"Progressing", "Waiting for Mizzen", status.UnknownStatus})
 	manager := env.StartManager(t, env.Config, noRetries)
-	shop.expect(t, "runningWorkflow/Progressing", verdict{"Progressing", "", waiting})
+	shop.expect(t, "runningWorkflow/Progressing", expected{"Progressing", "", waiting})
 	shop.setReady(t, true)
 	shop.expect(t, running, healthy)
 	shop.setReady(t, false)
-	shop.expect(t, "unhealthy/Unhealthy", verdict{"Degraded", `component "web" is not healthy`, waiting})
+	shop.expect(t, "unhealthy/Unhealthy", expected{"Degraded", `component "web" is not healthy`, waiting})
 	shop.setReady(t, true)
 	shop.expect(t, running, healthy)
 
-	submit(t, env, "components: [{name: web, type: absent}]").expect(t, "rendering/ReconcileError", verdict{"Degraded", "absent", waiting})
+	submit(t, env, "components: [{name: web, type: absent}]").expect(t, "rendering/ReconcileError", expected{"Degraded", "absent", waiting})
 	broken := submit(t, env, "components: ["+refused+"]")
-	broken.expect(t, "workflowFailed/WorkflowFailed", verdict{"Degraded", "no/key", failed})
+	broken.expect(t, "workflowFailed/WorkflowFailed", expected{"Degraded", "no/key", failed})
 	paused := submit(t, env, "{components: [], workflow: {steps: [{name: approve, type: suspend}]}}")
-	paused.expect(t, "workflowSuspending/Progressing", verdict{"Suspended", `step "approve" is suspended`, waiting})
+	paused.expect(t, "workflowSuspending/Progressing", expected{"Suspended", `step "approve" is suspended`, waiting})
 	env.UpdateStatus(t, paused.app, func() { testenv.Must(t, workflow.Terminate(paused.app.Status.Workflow)) })
-	paused.expect(t, "workflowTerminated/WorkflowFailed", verdict{"Degraded", "terminated", failed})
+	paused.expect(t, "workflowTerminated/WorkflowFailed", expected{"Degraded", "terminated", failed})
 
 	published, withdrawn := submit(t, env, "components: ["+note+"]"), submit(t, env, "components: ["+refused+"]")
 	mistyped := submit(t, env, "components: [{name: web, type: absent}]")
@@ -112,30 +118,30 @@ func TestEachStateOfAnApplication(t *testing.T) {
 	published.waitRun(t, "1")
 	published.expect(t, running, healthy)
 	withdrawn.waitRun(t, "1")
-	withdrawn.expect(t, "workflowFailed/WorkflowFailed", verdict{"Degraded", "no/key", failed})
-	mistyped.expect(t, "rendering/ReconcileError", verdict{"Degraded", "absent", waiting})
+	withdrawn.expect(t, "workflowFailed/WorkflowFailed", expected{"Degraded", "no/key", failed})
+	mistyped.expect(t, "rendering/ReconcileError", expected{"Degraded", "absent", waiting})
 
 	// With no controller, the status of each is still that of the generation or the publishVersion before.
 	manager.Stop(t)
 	published.publish(t, "2")
-	published.expect(t, running, verdict{"Progressing", "publishVersion 2", waiting})
+	published.expect(t, running, expected{"Progressing", "publishVersion 2", waiting})
 	withdrawn.publish(t, "2")
-	withdrawn.expect(t, "workflowFailed/WorkflowFailed", verdict{"Progressing", "publishVersion 2", waiting})
+	withdrawn.expect(t, "workflowFailed/WorkflowFailed", expected{"Progressing", "publishVersion 2", waiting})
 	held := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: shop.app.Namespace, Name: "note"}}
 	env.Update(t, held, func() { held.Finalizers = []string{"test.dev/hold"} })
 	env.Update(t, shop.app, func() { shop.app.Spec.Components = shop.app.Spec.Components[:1] })
 	env.Update(t, broken.app, func() { broken.app.Spec.Components[0].Name = "renamed" })
-	stale := verdict{"Progressing", "Waiting for Mizzen", waiting}
+	stale := expected{"Progressing", "Waiting for Mizzen", waiting}
 	shop.expect(t, running, stale)
 	broken.expect(t, "workflowFailed/WorkflowFailed", stale)
 
 	env.StartManager(t, env.Config, noRetries, "--feature-gates=EnableSuspendOnFailure=true")
-	broken.expect(t, "workflowSuspending/Progressing", verdict{"Degraded", "no/key", waiting})
-	env.WaitFor(t, held, "the sweep to begin", func() bool {
+	broken.expect(t, "workflowSuspending/Progressing", expected{"Degraded", "no/key", waiting})
+	env.WaitFor(t, held, "pruning to begin", func() bool {
 		env.ReportWorkloadsReady(t, held.Namespace)
 		return held.DeletionTimestamp != nil
 	})
-	shop.expect(t, "running/Deleting", verdict{"Progressing", "", waiting})
+	shop.expect(t, "running/Deleting", expected{"Progressing", "", waiting})
 	testenv.Must(t, env.Client.Delete(t.Context(), shop.app))
-	shop.expect(t, "deleting/Deleting", verdict{"Progressing", "Waiting for", waiting})
+	shop.expect(t, "deleting/Deleting", expected{"Progressing", "Waiting for", waiting})
 }

@@ -167,6 +167,14 @@ func (r *rig) troubleWithTheServer() {
 }
 
 func (r *rig) troubleWithApplications() {
+	r.observe("a workload fails during an approval", "MizzenApplicationsUnhealthy", func() {
+		r.submit("canary", `components: [{name: canary, type: worker, properties: {image: web}}],
+			workflow: {steps: [{name: first, type: apply-component, properties: {component: canary}}, {name: approve, type: suspend}]}`)
+		r.env.SetDeploymentReady(r, "default", "canary", true)
+		r.await("application_phase_number phase=workflowSuspending", is(2))
+		r.env.SetDeploymentReady(r, "default", "canary", false)
+		r.await("mizzen_applications_unhealthy phase=workflowSuspending", is(1))
+	})
 	r.observe("Applications go wrong", "MizzenApplicationsFailed MizzenApplicationsUnhealthy MizzenApplicationsStuck", func() {
 		r.submit("refused", "components: [{name: odd, type: k8s-objects, properties: {objects: [{apiVersion: v1, kind: ConfigMap, data: {'no/key': x}}]}}]")
 		r.submit("unready", "components: [{name: unready, type: worker, properties: {image: web}}]")
@@ -175,7 +183,7 @@ func (r *rig) troubleWithApplications() {
 			r.await("application_phase_number phase="+phase, is(1))
 		}
 	})
-	r.observe("a phase hides a trouble", "MizzenApplicationsHindered", func() {
+	r.observe("a phase hides a problem", "MizzenApplicationsHindered", func() {
 		r.await("mizzen_applications_hindered", is(0))
 		r.submit("halted", "components: [], workflow: {mode: {steps: DAG}, steps: [{name: late, type: suspend, timeout: 1ms}, {name: approve, type: suspend}]}")
 		r.await("mizzen_applications_hindered cause=failed_step", is(1))

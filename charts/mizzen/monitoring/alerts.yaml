@@ -57,7 +57,7 @@
   labels: {severity: warning}
   annotations:
     summary: The slow lane of {{ $labels.pod }} has been busy for 15 minutes.
-    description: A template takes over a second of CPU. Run `mizzen list -A` to find the Applications that wait for it or have passed a limit, and mend its definition.
+    description: A template takes over a second of CPU. Run `mizzen list -A` to find the Applications that wait for it or have passed a limit, and fix its definition.
 - alert: MizzenApplicationsFailed
   expr: >-
     sum by (namespace, phase) (application_phase_number{RELEASE_PODS, phase=~"workflowFailed|starting|rendering|generatingPolicy"}) > 0
@@ -66,13 +66,17 @@
   annotations:
     summary: '{{ $value }} Applications are in the phase {{ $labels.phase }}.'
     description: Their newest spec is not delivered. Run `mizzen list -A` for the causes, then correct the spec, restart the workflow or roll back.
+# Components are unhealthy during every rollout and deletion, which MizzenApplicationsStuck covers. They are so in the phase
+# running only under a policy that manages health itself.
 - alert: MizzenApplicationsUnhealthy
-  expr: sum by (namespace) (application_phase_number{RELEASE_PODS, phase="unhealthy"}) > 0
+  expr: sum by (namespace) (mizzen_applications_unhealthy{RELEASE_PODS, phase!~"running|runningWorkflow|deleting"}) > 0
   for: 15m
   labels: {severity: warning}
   annotations:
     summary: '{{ $value }} Applications are unhealthy.'
-    description: They were delivered, and an object has since stopped working. Run `mizzen list -A`, and `mizzen status` for the object and the cause.
+    description: >-
+      A delivered object does not work. Its Application may also wait for an approval, or have a run that failed.
+      Run `mizzen list -A`, and `mizzen status` for the object and the cause.
 - alert: MizzenApplicationsStuck
   expr: sum by (namespace, phase) (application_phase_number{RELEASE_PODS, phase=~"runningWorkflow|deleting"}) > 0
   for: 1h
@@ -85,7 +89,7 @@
   for: 30m
   labels: {severity: warning}
   annotations:
-    summary: '{{ $value }} Applications have a trouble that their phase does not show: {{ $labels.cause }}.'
+    summary: '{{ $value }} Applications have a problem that their phase does not show: {{ $labels.cause }}.'
     description: >-
       A step has failed and suspended its run, an old object cannot be removed or waits for `mizzen confirm`, or a repair fails.
       Run `mizzen list -A`, and `mizzen status` for the cause.
@@ -104,7 +108,7 @@
   labels: {severity: warning}
   annotations:
     summary: Shard {{ $labels.shard }} does not renew its Lease.
-    description: The other shards carry its Applications, unless those are pinned. Mend its pod or, if it was removed on purpose, delete its Lease.
+    description: The other shards carry its Applications, unless those are pinned. Fix its pod or, if it was removed on purpose, delete its Lease.
 - alert: MizzenApplicationsWithoutShard
   expr: max by (namespace) (mizzen_shard_waiting_applications{RELEASE_PODS}) > 0
   for: 10m
@@ -120,7 +124,7 @@
   labels: {severity: warning}
   annotations:
     summary: Cluster {{ $labels.cluster }} does not answer.
-    description: Releases and deletions that involve it wait. Run `mizzen cluster list` for the cause, then mend the network or the credentials in its Secret.
+    description: Releases and deletions that involve it wait. Run `mizzen cluster list` for the cause, then fix the network or the credentials in its Secret.
 - alert: MizzenExtensionDown
   expr: min by (namespace, extension) (mizzen_extension_discovered{RELEASE_PODS}) == 0
   for: 10m

@@ -15,6 +15,13 @@ panels:
       - refId: A
         expr: sum by (phase) (application_phase_number{RELEASE_PODS})
         legendFormat: '{{phase}}'
+  - title: Unhealthy Applications by phase
+    description: Applications with an unhealthy component. In the phase runningWorkflow that is usually a rollout.
+    fieldConfig: {defaults: {unit: short, min: 0}, overrides: []}
+    targets:
+      - refId: A
+        expr: sum by (phase) (mizzen_applications_unhealthy{RELEASE_PODS})
+        legendFormat: '{{phase}}'
   - title: Runs that end, per minute
     fieldConfig: {defaults: {unit: short, min: 0}, overrides: []}
     targets:

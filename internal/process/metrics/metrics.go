@@ -18,7 +18,7 @@ var (
 	seconds      = []float64{0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300}
 )
 
-// The metrics that are fed as work is done.
+// These metrics are updated as the controller works. Those of Phases are computed at each scrape.
 var (
 	Reconciles = histogram("application_reconcile_time_seconds",
 		"Length of a reconcile, by the Application's phase before and after it.", "begin_phase", "end_phase")
@@ -53,7 +53,7 @@ var (
 	})
 )
 
-// Since observes the seconds that have passed since start. It is made for defer.
+// Since observes the seconds that have passed since start. Call it with defer.
 func Since(observer prometheus.Observer, start time.Time) {
 	observer.Observe(time.Since(start).Seconds())
 }
