@@ -34,13 +34,17 @@ func withOutputs(in health.Input, properties string, outputs ...string) health.I
 	return in
 }
 
-// largeChart has a Deployment and 40 CRDs of that many bytes in all. A value from a Secret has made each of them sensitive.
+// largeChart has a Deployment, 40 CRDs and 40 ConfigMaps, of that many bytes in all. Their fields are sorted, as those of live
+// objects are. A value from a Secret has made each of them sensitive.
 func largeChart(defs *v1beta1.Definitions, bytes int) health.Input {
-	const crds, property = 40, `"p":{"type":"string","description":"One of very many."},`
+	const each, field = 40, `"description":"One of very many.",`
+	bulk := "{" + strings.Repeat(field, bytes/(2*each)/len(field)) + `"last":""}`
 	outputs := []string{availableDeployment(2)}
-	for i := range crds {
-		outputs = append(outputs, fmt.Sprintf(`{"kind":"CustomResourceDefinition","apiVersion":"apiextensions.k8s.io/v1","metadata":{"name":"crd-%d","uid":"%[1]d",
-			"resourceVersion":"1"},"spec":{%s"q":{}},"status":{"conditions":[{"type":"Established","status":"True"}]}}`, i, strings.Repeat(property, bytes/crds/len(property))))
+	for i := range each {
+		outputs = append(outputs,
+			fmt.Sprintf(`{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition","metadata":{"name":"crd-%d","resourceVersion":"1","uid":"%[1]d"},
+				"spec":%s,"status":{"conditions":[{"status":"True","type":"Established"}]}}`, i, bulk),
+			fmt.Sprintf(`{"apiVersion":"v1","data":%s,"kind":"ConfigMap","metadata":{"name":"dashboard-%d"}}`, bulk, i))
 	}
 	in := withOutputs(healthInput(defs, "helmchart", summaryConfigMap), wantsAvailable, outputs...)
 	for i := range in.Objects {

@@ -43,6 +43,9 @@ func (r conditionReader) list(objects []Object) []objectCondition {
 }
 
 func (r conditionReader) read(object json.RawMessage) []objectCondition {
+	if startsWithData(object) {
+		return nil
+	}
 	if len(object) < largeObjectBytes {
 		return conditionsOf(object)
 	}

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"github.com/tidwall/gjson"
@@ -67,7 +68,7 @@ type podCounts struct{ wanted, existing, ready, updated int64 }
 
 // parseWorkload reports false for an object that is no workload. It reads such an object only as far as its kind.
 func parseWorkload(object json.RawMessage) (*workload, bool) {
-	if !workloadKinds[gjson.GetBytes(object, "apiVersion").Str].Has(gjson.GetBytes(object, "kind").Str) {
+	if startsWithData(object) || !workloadKinds[gjson.GetBytes(object, "apiVersion").Str].Has(gjson.GetBytes(object, "kind").Str) {
 		return nil, false
 	}
 	w := &workload{source: object}
@@ -75,6 +76,12 @@ func parseWorkload(object json.RawMessage) (*workload, bool) {
 		return nil, false
 	}
 	return w, true
+}
+
+// startsWithData recognises a ConfigMap or Secret by its first bytes. Neither has a status. The fields of a live object are
+// sorted by name, so reading its kind would mean scanning all of its data first.
+func startsWithData(object json.RawMessage) bool {
+	return bytes.HasPrefix(object, []byte(`{"apiVersion":"v1","data":`)) || bytes.HasPrefix(object, []byte(`{"apiVersion":"v1","binaryData":`))
 }
 
 // isObserved reports whether the status is that of the current spec. Jobs and Pods need not say which generation theirs is for.
