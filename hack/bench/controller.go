@@ -115,7 +115,7 @@ func (c *controller) await(ctx context.Context, period time.Duration, holds func
 		case <-c.ended:
 			return errors.New("the controller has exited")
 		case <-deadline:
-			return fmt.Errorf("the controller did not come to rest within %s", waitTimeout)
+			return fmt.Errorf("the controller did not become idle within %s", waitTimeout)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -172,8 +172,8 @@ func (d *driver) awaitRunning(ctx context.Context, names []string, version int) 
 	return nil
 }
 
-// release returns the time from the first submission until the last Application runs.
-func (d *driver) release(ctx context.Context, names []string, version int) (time.Duration, error) {
+// rollOut returns the time from the first submission until the last Application runs.
+func (d *driver) rollOut(ctx context.Context, names []string, version int) (time.Duration, error) {
 	start := time.Now()
 	err := d.submit(ctx, names, version)
 	if err == nil {

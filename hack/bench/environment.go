@@ -32,7 +32,7 @@ const (
 	auditPolicy  = "apiVersion: audit.k8s.io/v1\nkind: Policy\nomitStages: [RequestReceived]\nrules: [{level: Metadata, users: [" + measuredUser + "]}]\n"
 )
 
-// subject is what one rig measures. Without a binary it is the API server alone.
+// subject is what one environment measures. Without a binary it is the API server alone.
 type subject struct {
 	name, binary, crds string
 	definitions        func() ([]*unstructured.Unstructured, error)

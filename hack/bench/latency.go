@@ -20,7 +20,7 @@ type latencies struct{ single, late, repair time.Duration }
 
 func (d *driver) timeLatencies(ctx context.Context, lateAfter time.Duration) (l latencies, err error) {
 	singles := names("single", 0, singleSamples)
-	l.single, err = median(singles, func(name string) (time.Duration, error) { return d.release(ctx, []string{name}, 1) })
+	l.single, err = median(singles, func(name string) (time.Duration, error) { return d.rollOut(ctx, []string{name}, 1) })
 	if err != nil {
 		return l, err
 	}

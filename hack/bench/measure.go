@@ -33,7 +33,7 @@ func (r *environment) measure(ctx context.Context, o options) (*results, error) 
 		return nil, err
 	}
 	shops := names("shop", 0, o.count)
-	got.create, err = r.timeRelease(ctx, c, shops, 1)
+	got.create, err = r.timeRollout(ctx, c, shops, 1)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (r *environment) measure(ctx context.Context, o options) (*results, error) 
 	if err != nil {
 		return nil, err
 	}
-	got.update, err = r.timeRelease(ctx, c, shops, 2)
+	got.update, err = r.timeRollout(ctx, c, shops, 2)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (r *environment) warmUp(ctx context.Context, count int) (*controller, int64
 	if err != nil {
 		return nil, 0, err
 	}
-	_, err = r.release(ctx, names("warm", 0, count), 1)
+	_, err = r.rollOut(ctx, names("warm", 0, count), 1)
 	if err == nil {
 		err = c.awaitLowCPU(ctx)
 	}
@@ -80,15 +80,15 @@ func (r *environment) warmUp(ctx context.Context, count int) (*controller, int64
 	return c, c.memory(), nil
 }
 
-// timeRelease counts CPU and requests until the controller has come to rest, which is after the last Application runs.
-func (r *environment) timeRelease(ctx context.Context, c *controller, names []string, version int) (cost, error) {
+// timeRollout counts CPU and requests until the controller is idle, which is after the last Application runs.
+func (r *environment) timeRollout(ctx context.Context, c *controller, names []string, version int) (cost, error) {
 	if _, err := r.requests.take(); err != nil {
 		return cost{}, err
 	}
 	phase := fmt.Sprint("version-", version)
 	go c.profile(ctx, phase, "profile?seconds=20")
 	before := c.cpu()
-	took, err := r.release(ctx, names, version)
+	took, err := r.rollOut(ctx, names, version)
 	if err == nil {
 		err = c.awaitIdle(ctx, 0)
 	}

@@ -35,7 +35,7 @@ func (r *environment) grow(ctx context.Context, o options) error {
 	fmt.Print("| Applications | Created per second | CPU for each | Requests for each | Peak memory |\n|---|---|---|---|---|\n")
 	for from := 0; from < o.scale; from += o.count {
 		to := min(from+o.count, o.scale)
-		spent, err := r.timeRelease(ctx, c, names("shop", from, to), 1)
+		spent, err := r.timeRollout(ctx, c, names("shop", from, to), 1)
 		if err != nil {
 			return err
 		}
@@ -89,7 +89,7 @@ func (r *environment) editAfterRestart(ctx context.Context, count int) (int64, e
 		return 0, err
 	}
 	synced := time.Since(start)
-	edit, err := r.release(ctx, names("shop", count-1, count), 2)
+	edit, err := r.rollOut(ctx, names("shop", count-1, count), 2)
 	if err == nil {
 		err = c.awaitIdle(ctx, few+count)
 	}

@@ -12,7 +12,7 @@ import (
 	"mizzen.dev/mizzen/config"
 )
 
-// shardLoad is what one shard holds at rest.
+// shardLoad is what one shard holds when idle.
 type shardLoad struct {
 	id           string
 	applications int

@@ -80,8 +80,8 @@ func (f *folder) link(programs ...string) error {
 	return nil
 }
 
-// release discards the clusters' data and keys, and keeps the logs.
-func (f *folder) release() {
+// cleanUp discards the clusters' data and keys, and keeps the logs.
+func (f *folder) cleanUp() {
 	if err := errors.Join(os.RemoveAll(f.clusters), f.lock.Close()); err != nil {
 		fmt.Fprintln(os.Stderr, "Warning:", err)
 	}

@@ -27,7 +27,7 @@ func run(ctx context.Context, opts options) error {
 	if err != nil {
 		return err
 	}
-	defer dir.release()
+	defer dir.cleanUp()
 	if err := logTo(filepath.Join(dir.logs, "run.log")); err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// heartbeat is a kubelet's own period, well within the controller manager's patience.
+// heartbeat is a kubelet's own period, well within the controller manager's grace period.
 const heartbeat = 10 * time.Second
 
 // Nodes is a set of simulated nodes in one cluster.

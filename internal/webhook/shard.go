@@ -15,9 +15,10 @@ import (
 func (a *admitter) markShard(r applicationRequest, v *verdict) {
 	app := r.object
 	labels, annotations := map[string]string{}, map[string]string{}
+	// One that is created with finalizers is restored from a backup, and the scheduler must bring its records along.
+	isBrandNew := r.old == nil && app.Name != "" && len(app.Finalizers) == 0
 	switch now := shard.MarksOf(app); {
-	case r.old == nil && now.Shard == "" && a.Place != nil && app.Name != "" && len(app.Finalizers) == 0:
-		// One that comes with finalizers is restored from a backup, and the scheduler must bring its records along.
+	case isBrandNew && now.Shard == "" && a.Place != nil:
 		if id := a.Place(client.ObjectKeyFromObject(app)); id != "" {
 			labels[oam.LabelShard], annotations[oam.AnnotationShardPlaced] = id, id
 		}

@@ -33,7 +33,8 @@ func kindOf(object runtime.Object) string { return reflect.TypeOf(object).Elem()
 func (s *store) pick(kind string, key client.ObjectKey) (client.Object, error) {
 	var named []client.Object
 	for _, object := range s.objects {
-		if object.GetName() == key.Name && kindOf(object) == kind && (!s.exact || object.GetNamespace() == key.Namespace) {
+		isVisible := !s.exact || object.GetNamespace() == key.Namespace
+		if isVisible && object.GetName() == key.Name && kindOf(object) == kind {
 			named = append(named, object)
 		}
 	}
@@ -79,7 +80,8 @@ func (s *store) List(ctx context.Context, list client.ObjectList, opts ...client
 	}
 	kind, namespace := strings.TrimSuffix(kindOf(list), "List"), (&client.ListOptions{}).ApplyOptions(opts).Namespace
 	for _, object := range s.objects {
-		if kindOf(object) != kind || s.exact && namespace != "" && object.GetNamespace() != namespace {
+		isElsewhere := s.exact && namespace != "" && object.GetNamespace() != namespace
+		if isElsewhere || kindOf(object) != kind {
 			continue
 		}
 		picked, err := s.pick(kind, client.ObjectKey{Namespace: cmp.Or(namespace, object.GetNamespace()), Name: object.GetName()})

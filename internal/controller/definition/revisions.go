@@ -84,7 +84,8 @@ func (s *scope) countedRevision(ctx context.Context) (*v1beta1.DefinitionRevisio
 	}
 	// Status may not name the newest revision: its last write may have failed, or the definition may have been deleted and
 	// created again.
-	if n := len(s.stored); n > 0 && (latest == nil || s.hasNewerThan(latest)) && s.definition.Matches(s.stored[n-1]) {
+	isStatusBehind := latest == nil || s.hasNewerThan(latest)
+	if n := len(s.stored); n > 0 && isStatusBehind && s.definition.Matches(s.stored[n-1]) {
 		return s.stored[n-1], nil
 	}
 	// A number is skipped if a named revision, or a definition of another kind, has its name.

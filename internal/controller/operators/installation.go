@@ -65,62 +65,62 @@ func (r *installations) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	if owned, err := r.Owns(ctx, object); !owned {
 		return external.Result(0, err)
 	}
-	p := &scope{shared: r.shared, object: object, stored: object.Status.DeepCopy(), requeueAfter: resync}
-	err := p.act(ctx)
+	s := &scope{shared: r.shared, object: object, stored: object.Status.DeepCopy(), requeueAfter: resync}
+	err := s.act(ctx)
 	switch {
 	case external.IsWriteConflict(err):
 		return external.Requeue, nil
-	case p.gone || errors.Is(ctx.Err(), context.Canceled):
+	case s.gone || errors.Is(ctx.Err(), context.Canceled):
 		return ctrl.Result{}, nil
 	case err != nil:
-		p.set(extensions.ConditionHealthy, unknown, extensions.ReasonFailed, err.Error())
-		p.poll = true
+		s.set(extensions.ConditionHealthy, unknown, extensions.ReasonFailed, err.Error())
+		s.poll = true
 	}
-	if p.poll {
-		p.requeueAfter = min(p.requeueAfter, r.polls.When(request.Name), longestPoll)
+	if s.poll {
+		s.requeueAfter = min(s.requeueAfter, r.polls.When(request.Name), longestPoll)
 	} else {
 		r.polls.Forget(request.Name)
 	}
-	return external.Result(p.requeueAfter, p.commit(ctx))
+	return external.Result(s.requeueAfter, s.commit(ctx))
 }
 
-func (p *scope) act(ctx context.Context) (err error) {
-	all, err := p.index.All(ctx)
+func (s *scope) act(ctx context.Context) (err error) {
+	all, err := s.index.All(ctx)
 	if err != nil {
 		return err
 	}
-	p.app, err = p.readApplication(ctx)
+	s.app, err = s.readApplication(ctx)
 	if err != nil {
 		return err
 	}
-	if p.clusters.Fleet().IsAbandoned(p.object.Spec.Cluster) {
-		return p.uninstall(ctx) // its Application forgets the objects there
+	if s.clusters.Fleet().IsAbandoned(s.object.Spec.Cluster) {
+		return s.uninstall(ctx) // its Application forgets the objects there
 	}
-	p.registration = all.Named(p.object.Spec.Registration)
-	if p.registration == nil {
-		if p.app == nil && p.object.DeletionTimestamp != nil {
-			return p.remove(ctx)
+	s.registration = all.Named(s.object.Spec.Registration)
+	if s.registration == nil {
+		if s.app == nil && s.object.DeletionTimestamp != nil {
+			return s.remove(ctx)
 		}
-		return errors.New("there is no OperatorRegistration " + p.object.Spec.Registration + ", so nothing can be said of its use")
+		return errors.New("there is no OperatorRegistration " + s.object.Spec.Registration + ", so nothing can be said of its use")
 	}
-	p.refusal = all.Refusal(p.registration)
-	p.checkRequired(ctx)
-	if err := p.checkWanted(ctx, false); err != nil {
-		p.set(extensions.ConditionWanted, unknown, extensions.ReasonFailed, err.Error())
+	s.refusal = all.Refusal(s.registration)
+	s.checkRequired(ctx)
+	if err := s.checkWanted(ctx, false); err != nil {
+		s.set(extensions.ConditionWanted, unknown, extensions.ReasonFailed, err.Error())
 		return err
 	}
-	if unused, err := p.isUnused(ctx); err != nil {
+	if unused, err := s.isUnused(ctx); err != nil {
 		return err
 	} else if unused {
-		return p.uninstall(ctx)
+		return s.uninstall(ctx)
 	}
-	return p.install(ctx)
+	return s.install(ctx)
 }
 
 // isUnused reports whether the operator has been neither wanted nor required for long enough, and the servers still agree.
-func (p *scope) isUnused(ctx context.Context) (bool, error) {
+func (s *scope) isUnused(ctx context.Context) (bool, error) {
 	idle := func() bool {
-		return p.object.Is(extensions.ConditionWanted, no) && p.object.Is(extensions.ConditionRequired, no)
+		return s.object.Is(extensions.ConditionWanted, no) && s.object.Is(extensions.ConditionRequired, no)
 	}
 	if !idle() {
 		return false, nil
@@ -128,68 +128,68 @@ func (p *scope) isUnused(ctx context.Context) (bool, error) {
 	var left time.Duration
 	for _, condition := range []string{extensions.ConditionWanted, extensions.ConditionRequired} {
 		// The time is stored in whole seconds, so wait a second longer rather than remove the operator early.
-		left = max(left, time.Until(p.object.Status.Conditions.Get(condition).LastTransitionTime.Add(p.registration.Spec.RemoveAfter.Duration+time.Second)))
+		left = max(left, time.Until(s.object.Status.Conditions.Get(condition).LastTransitionTime.Add(s.registration.Spec.RemoveAfter.Duration+time.Second)))
 	}
 	if left > 0 {
-		p.requeueAfter = min(p.requeueAfter, left)
+		s.requeueAfter = min(s.requeueAfter, left)
 		return false, nil
 	}
-	if p.app != nil && p.app.DeletionTimestamp != nil {
+	if s.app != nil && s.app.DeletionTimestamp != nil {
 		return true, nil
 	}
-	p.recountRequired(ctx)
-	err := p.checkWanted(ctx, true)
+	s.recountRequired(ctx)
+	err := s.checkWanted(ctx, true)
 	return err == nil && idle(), err
 }
 
 // uninstall writes status before it deletes anything. That write conflicts if an Application has asked for the operator in the
 // meantime.
-func (p *scope) uninstall(ctx context.Context) error {
-	if p.app == nil {
-		return p.remove(ctx)
+func (s *scope) uninstall(ctx context.Context) error {
+	if s.app == nil {
+		return s.remove(ctx)
 	}
-	p.setUninstalling()
-	if err := p.commit(ctx); err != nil || p.app.DeletionTimestamp != nil {
+	s.setUninstalling()
+	if err := s.commit(ctx); err != nil || s.app.DeletionTimestamp != nil {
 		return err
 	}
-	if err := p.markKinds(ctx); err != nil {
+	if err := s.markKinds(ctx); err != nil {
 		return err
 	}
-	ctrl.LoggerFrom(ctx).Info("Removing an operator that is no longer used", "application", p.app.Name)
-	return external.MarkConflict(p.Client.Delete(ctx, p.app, client.Preconditions{UID: &p.app.UID}))
+	ctrl.LoggerFrom(ctx).Info("Removing an operator that is no longer used", "application", s.app.Name)
+	return external.MarkConflict(s.Client.Delete(ctx, s.app, client.Preconditions{UID: &s.app.UID}))
 }
 
-func (p *scope) setUninstalling() {
-	p.set(extensions.ConditionInstalled, no, extensions.ReasonUninstalling, "")
-	p.set(extensions.ConditionHealthy, no, extensions.ReasonUninstalling, "Application "+p.app.Name+" is being deleted")
+func (s *scope) setUninstalling() {
+	s.set(extensions.ConditionInstalled, no, extensions.ReasonUninstalling, "")
+	s.set(extensions.ConditionHealthy, no, extensions.ReasonUninstalling, "Application "+s.app.Name+" is being deleted")
 }
 
-func (p *scope) remove(ctx context.Context) (err error) {
-	if p.object.DeletionTimestamp == nil {
-		err = p.Client.Delete(ctx, p.object, client.Preconditions{ResourceVersion: &p.object.ResourceVersion})
-	} else if controllerutil.RemoveFinalizer(p.object, extensions.Finalizer) {
-		err = p.Client.Update(ctx, p.object)
+func (s *scope) remove(ctx context.Context) (err error) {
+	if s.object.DeletionTimestamp == nil {
+		err = s.Client.Delete(ctx, s.object, client.Preconditions{ResourceVersion: &s.object.ResourceVersion})
+	} else if controllerutil.RemoveFinalizer(s.object, extensions.Finalizer) {
+		err = s.Client.Update(ctx, s.object)
 	}
-	p.gone = err == nil
+	s.gone = err == nil
 	return external.MarkConflict(err)
 }
 
-func (p *scope) set(condition string, status metav1.ConditionStatus, reason, message string) {
-	p.object.Status.Conditions.Set(extensions.Condition{
-		Type: condition, Status: status, Reason: reason, Message: external.Truncate(message, maxMessageBytes), ObservedGeneration: p.object.Generation,
+func (s *scope) set(condition string, status metav1.ConditionStatus, reason, message string) {
+	s.object.Status.Conditions.Set(extensions.Condition{
+		Type: condition, Status: status, Reason: reason, Message: external.Truncate(message, maxMessageBytes), ObservedGeneration: s.object.Generation,
 	})
 }
 
-func (p *scope) commit(ctx context.Context) error {
-	recordMetrics(p.object)
-	if equality.Semantic.DeepEqual(p.stored, &p.object.Status) {
+func (s *scope) commit(ctx context.Context) error {
+	recordMetrics(s.object)
+	if equality.Semantic.DeepEqual(s.stored, &s.object.Status) {
 		return nil
 	}
 	ctx, cancel := external.StatusWriteContext(ctx)
 	defer cancel()
-	err := p.Client.Status().Update(ctx, p.object)
+	err := s.Client.Status().Update(ctx, s.object)
 	if err == nil {
-		p.stored = p.object.Status.DeepCopy()
+		s.stored = s.object.Status.DeepCopy()
 	}
 	return external.MarkConflict(err)
 }

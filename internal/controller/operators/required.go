@@ -42,34 +42,34 @@ type kindState struct {
 	marked, ours bool
 }
 
-func (p *scope) lookUpKinds(ctx context.Context) (err error) {
-	p.connection, err = p.connect(p.object.Spec.Cluster)
+func (s *scope) lookUpKinds(ctx context.Context) (err error) {
+	s.connection, err = s.connect(s.object.Spec.Cluster)
 	if err != nil {
 		return err
 	}
-	p.objects, err = dynamic.NewForConfigAndClient(p.connection.Config, p.connection.HTTP)
+	s.objects, err = dynamic.NewForConfigAndClient(s.connection.Config, s.connection.HTTP)
 	if err != nil {
 		return err
 	}
-	for _, resource := range p.registration.Spec.Resources {
-		if kind := resource.GroupKind(); !slices.ContainsFunc(p.kinds, func(k kindState) bool { return k.kind == kind }) {
-			state, err := p.lookUp(ctx, kind)
+	for _, resource := range s.registration.Spec.Resources {
+		if kind := resource.GroupKind(); !slices.ContainsFunc(s.kinds, func(k kindState) bool { return k.kind == kind }) {
+			state, err := s.lookUp(ctx, kind)
 			if err != nil {
 				return fmt.Errorf("looking for the CRD of %s: %w", kind, err)
 			}
-			p.kinds = append(p.kinds, state)
+			s.kinds = append(s.kinds, state)
 		}
 	}
 	return nil
 }
 
 // lookUp trusts the mapper only for the plural, since it remembers kinds and versions that have gone.
-func (p *scope) lookUp(ctx context.Context, kind schema.GroupKind) (kindState, error) {
+func (s *scope) lookUp(ctx context.Context, kind schema.GroupKind) (kindState, error) {
 	state := kindState{kind: kind}
-	mapping, err := p.connection.Mapper.RESTMapping(kind)
+	mapping, err := s.connection.Mapper.RESTMapping(kind)
 	var found *unstructured.Unstructured
 	if err == nil {
-		found, err = p.objects.Resource(crds).Get(ctx, mapping.Resource.GroupResource().String(), metav1.GetOptions{})
+		found, err = s.objects.Resource(crds).Get(ctx, mapping.Resource.GroupResource().String(), metav1.GetOptions{})
 	}
 	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
 		return state, nil
@@ -82,8 +82,8 @@ func (p *scope) lookUp(ctx context.Context, kind schema.GroupKind) (kindState, e
 		return state, err
 	}
 	state.crd, state.uid, state.resource, state.marked = crd.Name, crd.UID, mapping.Resource, crd.Annotations[annotationLeftBy] != ""
-	state.ours = state.marked || len(p.installations(ctx, func(i *extensions.OperatorInstallation) bool {
-		return live.OwnerOf(crd.Labels) == types.NamespacedName{Namespace: p.options.SystemNamespace, Name: applicationName(i)}
+	state.ours = state.marked || len(s.installations(ctx, func(i *extensions.OperatorInstallation) bool {
+		return live.OwnerOf(crd.Labels) == types.NamespacedName{Namespace: s.options.SystemNamespace, Name: applicationName(i)}
 	})) > 0
 	for _, version := range crd.Spec.Versions {
 		if version.Served && version.Storage {
@@ -97,91 +97,91 @@ func (p *scope) lookUp(ctx context.Context, kind schema.GroupKind) (kindState, e
 }
 
 // checkRequired sets the condition Required. It sets False only once the objects of every kind have been listed.
-func (p *scope) checkRequired(ctx context.Context) {
-	if err := p.lookUpKinds(ctx); err != nil {
-		p.setUnreachable(err)
+func (s *scope) checkRequired(ctx context.Context) {
+	if err := s.lookUpKinds(ctx); err != nil {
+		s.setUnreachable(err)
 		return
 	}
 	var watched []kindOn
 	var overdue, counting error
 	inUse := sets.New[string]()
-	for _, state := range p.kinds {
+	for _, state := range s.kinds {
 		if !state.established {
-			p.poll = true
+			s.poll = true
 			continue
 		}
-		key := kindOn{p.object.Spec.Cluster, state.kind}
-		watch := p.watches.open(p.object.Name, p.registration.Generation, key, state, p.connection, p.objects)
+		key := kindOn{s.object.Spec.Cluster, state.kind}
+		watch := s.watches.open(s.object.Name, s.registration.Generation, key, state, s.connection, s.objects)
 		watched = append(watched, key)
 		if watch.informer.HasSynced() {
 			for _, object := range watch.informer.GetStore().List() {
-				p.noteUse(inUse, object.(*unstructured.Unstructured))
+				s.noteUse(inUse, object.(*unstructured.Unstructured))
 			}
-		} else if left := p.options.SyncTimeout - time.Since(watch.since); left > 0 {
-			counting, p.requeueAfter = fmt.Errorf("objects of %s are being counted", state.kind), min(p.requeueAfter, left)
+		} else if left := s.options.SyncTimeout - time.Since(watch.since); left > 0 {
+			counting, s.requeueAfter = fmt.Errorf("objects of %s are being counted", state.kind), min(s.requeueAfter, left)
 		} else {
-			overdue = fmt.Errorf("the objects of %s have not been listed within %s", state.kind, p.options.SyncTimeout)
+			overdue = fmt.Errorf("the objects of %s have not been listed within %s", state.kind, s.options.SyncTimeout)
 		}
 	}
-	p.watches.keep(p.object.Name, watched)
+	s.watches.keep(s.object.Name, watched)
 	switch {
 	case inUse.Len() > 0 || overdue == nil && counting == nil:
-		p.setRequired(inUse)
+		s.setRequired(inUse)
 	case overdue != nil:
-		p.set(extensions.ConditionRequired, unknown, extensions.ReasonClusterUnreachable, overdue.Error())
+		s.set(extensions.ConditionRequired, unknown, extensions.ReasonClusterUnreachable, overdue.Error())
 	default:
-		p.set(extensions.ConditionRequired, unknown, extensions.ReasonCounting, counting.Error())
+		s.set(extensions.ConditionRequired, unknown, extensions.ReasonCounting, counting.Error())
 	}
 }
 
-func (p *scope) setUnreachable(err error) {
-	p.connection, p.kinds, p.poll = nil, nil, true
-	p.set(extensions.ConditionRequired, unknown, extensions.ReasonClusterUnreachable, err.Error())
+func (s *scope) setUnreachable(err error) {
+	s.connection, s.kinds, s.poll = nil, nil, true
+	s.set(extensions.ConditionRequired, unknown, extensions.ReasonClusterUnreachable, err.Error())
 }
 
-func (p *scope) noteUse(inUse sets.Set[string], object *unstructured.Unstructured) {
-	for i := range p.registration.Spec.Resources {
-		if resource := &p.registration.Spec.Resources[i]; operator.Covers(resource, object) {
+func (s *scope) noteUse(inUse sets.Set[string], object *unstructured.Unstructured) {
+	for i := range s.registration.Spec.Resources {
+		if resource := &s.registration.Spec.Resources[i]; operator.Covers(resource, object) {
 			inUse.Insert(resource.String())
 		}
 	}
 }
 
-func (p *scope) setRequired(inUse sets.Set[string]) {
+func (s *scope) setRequired(inUse sets.Set[string]) {
 	if inUse.Len() > 0 {
-		p.set(extensions.ConditionRequired, yes, extensions.ReasonObjectsExist, strings.Join(sets.List(inUse), ", "))
+		s.set(extensions.ConditionRequired, yes, extensions.ReasonObjectsExist, strings.Join(sets.List(inUse), ", "))
 	} else {
-		p.set(extensions.ConditionRequired, no, extensions.ReasonNoObjects, "")
+		s.set(extensions.ConditionRequired, no, extensions.ReasonNoObjects, "")
 	}
 }
 
 // recountRequired asks the server, since a watch can be behind.
-func (p *scope) recountRequired(ctx context.Context) {
+func (s *scope) recountRequired(ctx context.Context) {
 	inUse := sets.New[string]()
-	for _, state := range p.kinds {
+	for _, state := range s.kinds {
 		if state.crd == "" {
 			continue
 		}
-		if _, err := objcache.ListPages(ctx, p.objects.Resource(state.resource), metav1.ListOptions{}, func(object *unstructured.Unstructured) error {
-			p.noteUse(inUse, object)
+		if _, err := objcache.ListPages(ctx, s.objects.Resource(state.resource), metav1.ListOptions{}, func(object *unstructured.Unstructured) error {
+			s.noteUse(inUse, object)
 			return nil
 		}); err != nil {
-			p.setUnreachable(fmt.Errorf("listing the objects of %s: %w", state.kind, err))
+			s.setUnreachable(fmt.Errorf("listing the objects of %s: %w", state.kind, err))
 			return
 		}
 	}
-	p.setRequired(inUse)
+	s.setRequired(inUse)
 }
 
-func (p *scope) markKinds(ctx context.Context) (err error) {
-	ctx, err = p.asTrusted(ctx)
+func (s *scope) markKinds(ctx context.Context) (err error) {
+	ctx, err = s.asTrusted(ctx)
 	if err != nil {
 		return err
 	}
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, annotationLeftBy, p.object.Spec.Registration)
-	for _, state := range p.kinds {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, annotationLeftBy, s.object.Spec.Registration)
+	for _, state := range s.kinds {
 		if state.crd != "" && !state.marked {
-			_, failure := p.objects.Resource(crds).Patch(ctx, state.crd, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: "mizzen-operators"})
+			_, failure := s.objects.Resource(crds).Patch(ctx, state.crd, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: "mizzen-operators"})
 			err = errors.Join(err, failure)
 		}
 	}

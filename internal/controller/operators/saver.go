@@ -149,7 +149,8 @@ func (p *saving) prune(tracked []live.Ref, succeeded bool) {
 		})
 	}
 	p.Moves = slices.DeleteFunc(p.Moves, func(move extensions.StateMove) bool {
-		over := succeeded && move.Phase == extensions.MoveDone && (move.From == move.To || !isTracked(move.From, move.StateObject))
+		isSourceGone := move.From == move.To || !isTracked(move.From, move.StateObject)
+		over := succeeded && move.Phase == extensions.MoveDone && isSourceGone
 		p.poll = p.poll || move.Phase == extensions.MoveDone && !over
 		return over
 	})

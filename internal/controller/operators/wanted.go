@@ -22,77 +22,77 @@ const trackersPerPage = 200
 
 // checkWanted sets the condition Wanted. It checks the Applications in spec.wantedBy in turn, and reads every tracker only when
 // none of them wants the operator any more, or if search is set.
-func (p *scope) checkWanted(ctx context.Context, search bool) (err error) {
-	if r := p.registration; r.Spec.Policy == extensions.InstallAlways && r.DeletionTimestamp == nil && p.refusal == nil {
-		selected, err := operator.SelectedClusters(r, p.clusters.Fleet())
+func (s *scope) checkWanted(ctx context.Context, search bool) (err error) {
+	if r := s.registration; r.Spec.Policy == extensions.InstallAlways && r.DeletionTimestamp == nil && s.refusal == nil {
+		selected, err := operator.SelectedClusters(r, s.clusters.Fleet())
 		if err != nil {
 			return err
 		}
-		if slices.Contains(selected, p.object.Spec.Cluster) {
-			p.set(extensions.ConditionWanted, yes, extensions.ReasonAlways, "")
+		if slices.Contains(selected, s.object.Spec.Cluster) {
+			s.set(extensions.ConditionWanted, yes, extensions.ReasonAlways, "")
 			return nil
 		}
 	}
-	wantedBy := p.object.Spec.WantedBy
+	wantedBy := s.object.Spec.WantedBy
 	for ; len(wantedBy) > 0; wantedBy = wantedBy[1:] {
-		if wants, err := p.stillWants(ctx, wantedBy[0]); err != nil {
+		if wants, err := s.stillWants(ctx, wantedBy[0]); err != nil {
 			return err
 		} else if wants {
 			break
 		}
 	}
-	if len(wantedBy) == 0 && (search || !p.object.Is(extensions.ConditionWanted, no)) {
-		wantedBy, err = p.searchTrackers(ctx)
+	if len(wantedBy) == 0 && (search || !s.object.Is(extensions.ConditionWanted, no)) {
+		wantedBy, err = s.searchTrackers(ctx)
 		if err != nil {
 			return err
 		}
 	}
-	if !slices.Equal(wantedBy, p.object.Spec.WantedBy) {
-		status := p.object.Status.DeepCopy()
-		p.object.Spec.WantedBy = wantedBy
-		err := p.Client.Update(ctx, p.object)
-		p.object.Status = *status
+	if !slices.Equal(wantedBy, s.object.Spec.WantedBy) {
+		status := s.object.Status.DeepCopy()
+		s.object.Spec.WantedBy = wantedBy
+		err := s.Client.Update(ctx, s.object)
+		s.object.Status = *status
 		if err != nil {
 			return external.MarkConflict(err)
 		}
 	}
 	if len(wantedBy) == 0 {
-		p.set(extensions.ConditionWanted, no, extensions.ReasonNoApplications, "")
+		s.set(extensions.ConditionWanted, no, extensions.ReasonNoApplications, "")
 		return nil
 	}
-	p.set(extensions.ConditionWanted, yes, extensions.ReasonApplications, "By "+wantedBy[0]+", and perhaps others")
+	s.set(extensions.ConditionWanted, yes, extensions.ReasonApplications, "By "+wantedBy[0]+", and perhaps others")
 	// While objects exist, deleting those of the listed Application causes the next reconcile. Otherwise nothing would.
-	p.poll = p.poll || !p.object.Is(extensions.ConditionRequired, yes)
+	s.poll = s.poll || !s.object.Is(extensions.ConditionRequired, yes)
 	return nil
 }
 
 // stillWants reports whether an Application still needs the operator. One that has asked counts until its run is over, even if
 // it tracks no such object yet.
-func (p *scope) stillWants(ctx context.Context, name string) (bool, error) {
+func (s *scope) stillWants(ctx context.Context, name string) (bool, error) {
 	app := &v1beta1.Application{}
 	app.Namespace, app.Name, _ = strings.Cut(name, "/")
-	err := p.server.Get(ctx, client.ObjectKeyFromObject(app), app)
+	err := s.server.Get(ctx, client.ObjectKeyFromObject(app), app)
 	if client.IgnoreNotFound(err) != nil {
 		return false, fmt.Errorf("reading Application %s: %w", name, err)
 	}
-	p.poll = p.poll || app.DeletionTimestamp != nil
+	s.poll = s.poll || app.DeletionTimestamp != nil
 	exists := err == nil && app.DeletionTimestamp == nil
 	isRunning := app.Status.Workflow == nil || !app.Status.Workflow.Finished || app.Status.ObservedGeneration != app.Generation
 	isWaiting := app.Status.Conditions.Get(v1beta1.ConditionOperatorsReady).Status == corev1.ConditionFalse
 	if exists && (isRunning || isWaiting) {
 		return true, nil
 	}
-	trackers, err := tracker.Read(ctx, p.server, p.clusters, app, p.options.DecompressedBytes)
+	trackers, err := tracker.Read(ctx, s.server, s.clusters, app, s.options.DecompressedBytes)
 	if err != nil {
 		return false, err
 	}
-	return slices.ContainsFunc(trackers.All(), func(t *tracker.Tracker) bool { return slices.ContainsFunc(t.Entries, p.needsOperator) }), nil
+	return slices.ContainsFunc(trackers.All(), func(t *tracker.Tracker) bool { return slices.ContainsFunc(t.Entries, s.needsOperator) }), nil
 }
 
-func (p *scope) searchTrackers(ctx context.Context) (wantedBy []string, err error) {
-	own := client.ObjectKey{Namespace: p.options.SystemNamespace, Name: applicationName(p.object)}
-	err = p.eachTracker(ctx, func(owner client.ObjectKey, entries []v1beta1.ManagedResource) bool {
-		if owner != own && !slices.Contains(wantedBy, owner.String()) && slices.ContainsFunc(entries, p.needsOperator) {
+func (s *scope) searchTrackers(ctx context.Context) (wantedBy []string, err error) {
+	own := client.ObjectKey{Namespace: s.options.SystemNamespace, Name: applicationName(s.object)}
+	err = s.eachTracker(ctx, func(owner client.ObjectKey, entries []v1beta1.ManagedResource) bool {
+		if owner != own && !slices.Contains(wantedBy, owner.String()) && slices.ContainsFunc(entries, s.needsOperator) {
 			wantedBy = append(wantedBy, owner.String())
 		}
 		return len(wantedBy) < operator.MaxWantedBy
@@ -123,8 +123,8 @@ func (s *shared) eachTracker(ctx context.Context, see func(owner client.ObjectKe
 	}
 }
 
-func (p *scope) needsOperator(entry v1beta1.ManagedResource) bool {
-	return operator.ClusterName(tracker.KeyOf(entry).Cluster) == p.object.Spec.Cluster && isRegistered(entry, p.registration)
+func (s *scope) needsOperator(entry v1beta1.ManagedResource) bool {
+	return operator.ClusterName(tracker.KeyOf(entry).Cluster) == s.object.Spec.Cluster && isRegistered(entry, s.registration)
 }
 
 // isRegistered takes an entry without a manifest to be of any type.

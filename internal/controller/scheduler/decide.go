@@ -56,5 +56,7 @@ func decide(app metav1.Object, view *shard.View, manual bool) decision {
 // cannotHandOver reports whether a shard has no process left that would hand its Applications over.
 func cannotHandOver(id string, view *shard.View) bool {
 	status := view.Shards[id]
-	return status.State == shard.Dead || status.State == shard.Missing && view.Aged || status.State == shard.Live && !status.Native
+	isAbsent := status.State == shard.Missing && view.Aged
+	isOtherProgram := status.State == shard.Live && !status.Native
+	return status.State == shard.Dead || isAbsent || isOtherProgram
 }

@@ -97,12 +97,17 @@ func (s *Schema) properties() map[string]*Schema {
 func (s *Schema) requires(name string) bool {
 	p := s.Properties[name]
 	switch {
-	case p == nil || !slices.Contains(s.Required, name) || p.Default != nil || p.Nullable || len(p.Enum) == 1 || p.Type == "array":
+	case p == nil || !slices.Contains(s.Required, name) || p.hasImplicitValue():
 		return false
 	case p.Type == "object" && len(p.OneOf) == 0:
 		return slices.ContainsFunc(p.Required, p.requires)
 	}
 	return true
+}
+
+// hasImplicitValue reports whether CUE gives the property a value when the user gives none.
+func (s *Schema) hasImplicitValue() bool {
+	return s.Default != nil || s.Nullable || len(s.Enum) == 1 || s.Type == "array"
 }
 
 // TypeName is the type as Parameter.Type spells it.

@@ -120,7 +120,9 @@ func alignByKey(base, patch []*Node, keys []string) ([]*Node, bool) {
 	}
 	for i, id := range patchIDs {
 		last, isNew := unmatched[id]
-		if isNew && last == i || id == (identity{}) && !slices.ContainsFunc(base, patch[i].sameData) {
+		isLastOfNewKey := isNew && last == i
+		isNewWithoutKey := id == (identity{}) && !slices.ContainsFunc(base, patch[i].sameData)
+		if isLastOfNewKey || isNewWithoutKey {
 			aligned = append(aligned, patch[i])
 		}
 	}

@@ -47,7 +47,8 @@ func merge(base, patch *Node, d directives) (*Node, *conflictError) {
 func sameFloat(a, b string) bool {
 	x, okX := new(big.Rat).SetString(a)
 	y, okY := new(big.Rat).SetString(b)
-	return okX && okY && x.Cmp(y) == 0 && strings.ContainsAny(a, ".eE") && strings.ContainsAny(b, ".eE")
+	areFloats := strings.ContainsAny(a, ".eE") && strings.ContainsAny(b, ".eE")
+	return areFloats && okX && okY && x.Cmp(y) == 0
 }
 
 func mergeInCUE(base, patch *Node) (*Node, *conflictError) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"mizzen.dev/mizzen/internal/cue/cueeval"
@@ -38,7 +39,7 @@ func (s Source) locate() (at location, err error) {
 		field, address, at.name = "chart.repoURL", s.RepoURL, s.Source
 	}
 	at.url, err = url.Parse(address)
-	if err != nil || at.url.Host == "" || at.url.Scheme != "http" && at.url.Scheme != "https" && at.url.Scheme != schemeOCI {
+	if err != nil || at.url.Host == "" || !slices.Contains([]string{"http", "https", schemeOCI}, at.url.Scheme) {
 		return at, fmt.Errorf("%s must be a valid URL that starts with https://, http:// or oci://", field)
 	}
 	switch {

@@ -109,7 +109,8 @@ func (r *Renderer) revise(ctx context.Context, req request, plan *Plan, latest *
 		return err
 	}
 	input := fmt.Sprintf("%x", digestOf(sha256.Sum256(j.Archive), j.Values))
-	if latest != nil && latest.Notes.Input == input && (latest.IsDeployed() || latest.IsPending() || latest.isFailed()) {
+	hasSameInput := latest != nil && latest.Notes.Input == input
+	if hasSameInput && (latest.IsDeployed() || latest.IsPending() || latest.isFailed()) {
 		plan.Record, latest.Notes.Sensitive = latest, latest.Notes.Sensitive || j.Sensitive
 		return nil
 	}

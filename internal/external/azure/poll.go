@@ -81,6 +81,7 @@ func pollFailure(err error, ended bool) error {
 	if answered && (answer.StatusCode == http.StatusNotFound || answer.StatusCode == http.StatusGone) {
 		return external.ErrOperationLost
 	}
-	failure.Final = failure.Reason == ReasonForeignURL || ended && answered && !isPollError(answer.StatusCode)
+	hasOperationFailed := ended && answered && !isPollError(answer.StatusCode)
+	failure.Final = hasOperationFailed || failure.Reason == ReasonForeignURL
 	return &failure
 }

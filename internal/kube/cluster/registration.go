@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 
 	"mizzen.dev/mizzen/api/oam"
 )
@@ -80,7 +82,7 @@ type privateAccess struct{ ca, certificate, key, token, proxyURL, serverName str
 func (a Access) equal(b Access) bool {
 	x, y := a.private, b.private
 	a.private, b.private = nil, nil
-	return a == b && (x == y || x != nil && y != nil && *x == *y)
+	return a == b && ptr.Equal(x, y)
 }
 
 // RegistrationOf reads a cluster Secret. RESTConfig reports what is wrong with it.
@@ -151,7 +153,7 @@ func ServerURL(address string) (*url.URL, error) {
 		address = "https://" + address
 	}
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || parsed.User != nil || parsed.Scheme != "https" && parsed.Scheme != "http" {
+	if err != nil || parsed.Host == "" || parsed.User != nil || !slices.Contains([]string{"http", "https"}, parsed.Scheme) {
 		return nil, errors.New("is not the URL of a server")
 	}
 	return parsed, nil

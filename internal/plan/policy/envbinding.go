@@ -39,7 +39,8 @@ type environment struct {
 func Environment(snapshot *v1beta1.Snapshot, policyName, envName string) ([]v1beta1.Component, render.Placement, error) {
 	for i, policy := range snapshot.Application.Spec.Policies {
 		name := workflow.PolicyName(policy, i)
-		if policy.Type != TypeEnvBinding || policy.Properties == nil || policyName != "" && policyName != name {
+		isOther := policyName != "" && policyName != name
+		if isOther || policy.Type != TypeEnvBinding || policy.Properties == nil {
 			continue
 		}
 		components, placement, err := environmentIn(policy.Properties.Raw, envName, snapshot.Application.Spec.Components)

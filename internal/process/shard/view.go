@@ -52,7 +52,8 @@ func (v *View) Pick(app types.NamespacedName) string {
 	var live []string
 	for id, status := range v.Shards {
 		// Without a list of schedulable shards, only Mizzen's own count: any program could have a Lease with a matching name.
-		if status.State == Live && (slices.Contains(v.Schedulable, id) || len(v.Schedulable) == 0 && status.Native) {
+		isSchedulable := slices.Contains(v.Schedulable, id) || len(v.Schedulable) == 0 && status.Native
+		if isSchedulable && status.State == Live {
 			live = append(live, id)
 		}
 	}

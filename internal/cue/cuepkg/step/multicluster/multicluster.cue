@@ -13,7 +13,7 @@ package multicluster
 	$returns?: {...}
 }
 
-// MoveState waits until operators have let go of the registered resources on one cluster, and their state is saved for another.
+// MoveState waits until operators have handed over the registered resources on one cluster, and their state is saved for another.
 #MoveState: {
 	#provider: "multicluster"
 	#do:       "move-state"
