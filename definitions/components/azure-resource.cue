@@ -1,6 +1,6 @@
 "azure-resource": {
 	type:        "component"
-	description: "Any resource of Azure Resource Manager, as an ExternalResource on the control plane."
+	description: "Any resource of Azure Resource Manager, as an ExternalResource in the hub cluster."
 	attributes: {
 		workload: type: "autodetects.core.oam.dev"
 		status: {

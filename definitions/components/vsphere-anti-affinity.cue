@@ -1,6 +1,6 @@
 "vsphere-anti-affinity": {
 	type:        "component"
-	description: "Asks vCenter to keep groups of nodes on different hosts, by a VSphereAntiAffinity on the control plane."
+	description: "Asks vCenter to keep groups of nodes on different hosts, by a VSphereAntiAffinity in the hub cluster."
 	attributes: {
 		workload: type: "autodetects.core.oam.dev"
 		status: {

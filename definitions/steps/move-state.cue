@@ -2,7 +2,7 @@ import "vela/multicluster"
 
 "move-state": {
 	type:        "workflow-step"
-	description: "Has operators let go of the Application's registered resources on one cluster, so that a later deploy step takes their state to another."
+	description: "Has operators hand over the Application's registered resources on one cluster, so that a later deploy step takes their state to another."
 	annotations: category: "Application Delivery"
 	labels: _applicationScope
 }

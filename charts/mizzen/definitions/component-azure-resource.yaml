@@ -4,7 +4,7 @@ kind: ComponentDefinition
 metadata:
   annotations:
     definition.oam.dev/description: Any resource of Azure Resource Manager, as an
-      ExternalResource on the control plane.
+      ExternalResource in the hub cluster.
   name: azure-resource
 spec:
   schematic:

@@ -4,7 +4,7 @@ kind: ComponentDefinition
 metadata:
   annotations:
     definition.oam.dev/description: Asks vCenter to keep groups of nodes on different
-      hosts, by a VSphereAntiAffinity on the control plane.
+      hosts, by a VSphereAntiAffinity in the hub cluster.
   name: vsphere-anti-affinity
 spec:
   schematic:

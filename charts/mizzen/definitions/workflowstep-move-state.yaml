@@ -4,7 +4,7 @@ kind: WorkflowStepDefinition
 metadata:
   annotations:
     custom.definition.oam.dev/category: Application Delivery
-    definition.oam.dev/description: Has operators let go of the Application's registered
+    definition.oam.dev/description: Has operators hand over the Application's registered
       resources on one cluster, so that a later deploy step takes their state to another.
   labels:
     custom.definition.oam.dev/scope: Application
