@@ -157,7 +157,9 @@ func (s *fleetScene) operate(annotation string) {
 		var running sync.WaitGroup
 		running.Go(func() {
 			wait.UntilWithContext(s.Context(), func(ctx context.Context) {
-				if object := s.database("orders", ""); !m.asleep.Load() && m.Client.Get(ctx, client.ObjectKeyFromObject(object), object) == nil {
+				// The read comes first, so that an object created after the operator was put to sleep is never acted on.
+				object := s.database("orders", "")
+				if m.Client.Get(ctx, client.ObjectKeyFromObject(object), object) == nil && !m.asleep.Load() {
 					s.reconcile(ctx, m, object, annotation)
 				}
 			}, 50*time.Millisecond)
