@@ -3,7 +3,6 @@ package definitions_test
 
 import (
 	"crypto/rand"
-	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -22,11 +21,7 @@ import (
 var env testenv.Env
 
 func TestMain(m *testing.M) {
-	// The tests mostly wait. -parallel overrides this.
-	if err := flag.Set("test.parallel", "4"); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
+	testenv.SetParallel(4)
 	os.Exit(env.Run(m, testenv.Options{CRDs: true}))
 }
 

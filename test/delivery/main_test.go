@@ -3,11 +3,7 @@
 package delivery_test
 
 import (
-	"flag"
-	"fmt"
 	"os"
-	"runtime"
-	"strconv"
 	"testing"
 
 	"mizzen.dev/mizzen/test/testenv"
@@ -16,15 +12,6 @@ import (
 var env testenv.Env
 
 func TestMain(m *testing.M) {
-	// Several tests mostly wait for a timer, so more of them than cores can run. -parallel overrides this.
-	if err := flag.Set("test.parallel", strconv.Itoa(max(6, runtime.GOMAXPROCS(0)))); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	code := env.Run(m, testenv.Options{Definitions: true})
-	if err := stopMemberServers(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
-	}
-	os.Exit(code)
+	testenv.SetParallel(6)
+	os.Exit(env.Run(m, testenv.Options{Definitions: true}))
 }

@@ -22,9 +22,7 @@ import (
 func newStoredScene(t *testing.T) *scene {
 	t.Helper()
 	t.Parallel()
-	r := &rig{id: "stored", proxy: testenv.NewProxy(t, env.Config)}
-	r.proxy.Narrow(t, "applications", labelScene+"="+r.id)
-	r.proxy.NarrowLabelled(t, "secrets", cluster.LabelCredentialType, labelScene+"="+r.id)
+	r := newRig(t, "stored")
 	s := r.in(t, "stored")
 	s.ensureNamespace(&env, s.namespace)
 	return s

@@ -2,9 +2,7 @@ package delivery_test
 
 import (
 	"context"
-	"errors"
 	"maps"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,22 +15,6 @@ import (
 
 // withMembers is the flag that a scene needs before it can join any.
 const withMembers = "--enable-cluster-gateway"
-
-// memberServers are started when first needed, and shared by all scenes.
-var memberServers [3]struct {
-	once sync.Once
-	env  *testenv.Env
-	err  error
-}
-
-func stopMemberServers() (err error) {
-	for i := range memberServers {
-		if server := &memberServers[i]; server.env != nil && server.err == nil {
-			err = errors.Join(err, server.env.Stop())
-		}
-	}
-	return err
-}
 
 // member is a real API server behind a proxy of its own. It has the scene's namespace.
 type member struct {
@@ -55,14 +37,9 @@ func (s *scene) join(name string, labels map[string]string) *member {
 // newMember is join without the registration. The fourth member of a scene is the first one's server again.
 func (s *scene) newMember(name string, labels map[string]string) *member {
 	s.Helper()
-	server := &memberServers[len(s.members)%len(memberServers)]
-	server.once.Do(func() {
-		server.env = &testenv.Env{}
-		server.err = server.env.Start(testenv.Options{})
-	})
-	s.must(server.err)
-	s.must(client.IgnoreAlreadyExists(server.env.Client.Create(s.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}})))
-	m := &member{Env: server.env, name: name + "-" + s.namespace, proxy: testenv.NewProxy(s, server.env.Config), s: s}
+	server := env.Member(s, len(s.members)%testenv.MaxMembers)
+	s.must(client.IgnoreAlreadyExists(server.Client.Create(s.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}})))
+	m := &member{Env: server, name: name + "-" + s.namespace, proxy: testenv.NewProxy(s, server.Config), s: s}
 	m.secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: testenv.SystemNamespace, Name: m.name, Labels: map[string]string{
 		labelScene: s.id, cluster.LabelCredentialType: cluster.CredentialToken,
 	}}}

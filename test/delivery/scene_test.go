@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -32,6 +35,10 @@ type rig struct {
 	proxy   *testenv.Proxy
 	manager *testenv.Manager
 	flags   []string
+
+	// mu guards namespaces, which has those of the test and its subtests.
+	mu         sync.Mutex
+	namespaces []string
 }
 
 // newScene runs the test in parallel with others, and starts a manager with those flags.
@@ -45,13 +52,25 @@ func newScene(t *testing.T, flags ...string) *scene {
 func newStoppedScene(t *testing.T) *scene {
 	t.Helper()
 	t.Parallel()
-	r := &rig{id: strings.ToLower(rand.Text()), proxy: testenv.NewProxy(t, env.Config)}
+	return newRig(t, strings.ToLower(rand.Text())).in(t, env.Namespace(t))
+}
+
+func newRig(t *testing.T, id string) *rig {
+	t.Helper()
+	r := &rig{id: id, proxy: testenv.NewProxy(t, env.Config)}
 	r.proxy.Narrow(t, "applications", labelScene+"="+r.id)
 	r.proxy.NarrowLabelled(t, "secrets", cluster.LabelCredentialType, labelScene+"="+r.id)
-	return r.in(t, env.Namespace(t))
+	t.Cleanup(func() { // after the cleanups that kill its managers
+		env.DeleteLeftovers(t, r.namespaces, &v1beta1.ResourceTracker{}, &v1beta1.ComponentDefinition{}, &v1beta1.TraitDefinition{},
+			&v1beta1.PolicyDefinition{}, &v1beta1.WorkflowStepDefinition{}, &corev1.ConfigMap{}, &corev1.Secret{}, &appsv1.Deployment{})
+	})
+	return r
 }
 
 func (r *rig) in(t *testing.T, namespace string) *scene {
+	r.mu.Lock()
+	r.namespaces = append(r.namespaces, namespace)
+	r.mu.Unlock()
 	requests := r.proxy.Record()
 	t.Cleanup(func() {
 		if t.Failed() {

@@ -8,7 +8,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/test/testenv"
 )
 
@@ -16,9 +15,7 @@ import (
 func newSecretsScene(t *testing.T) (ci, prod *scene) {
 	t.Helper()
 	t.Parallel()
-	r := &rig{id: "stored-secrets", proxy: testenv.NewProxy(t, env.Config)}
-	r.proxy.Narrow(t, "applications", labelScene+"="+r.id)
-	r.proxy.NarrowLabelled(t, "secrets", cluster.LabelCredentialType, labelScene+"="+r.id)
+	r := newRig(t, "stored-secrets")
 	ci, prod = r.in(t, "stored-ci"), r.in(t, "stored-prod")
 	ci.ensureNamespace(&env, ci.namespace)
 	ci.ensureNamespace(&env, prod.namespace)

@@ -71,15 +71,31 @@ func TestTheFilesOfARelease(t *testing.T) {
 	installation{programs: unpacked, chart: filepath.Join(dist, chart), examples: filepath.Join(unpacked, "examples"), commit: "c0ffee"}.check(t)
 }
 
+// cloneFolder returns an empty folder that is the same for each run in this checkout, because Go's build cache is keyed by path.
+func cloneFolder(t *testing.T) string {
+	t.Helper()
+	cache := os.Getenv("MIZZEN_CACHE")
+	if cache == "" {
+		base, err := os.UserCacheDir()
+		testenv.Must(t, err)
+		cache = filepath.Join(base, "mizzen")
+	}
+	folder := filepath.Join(cache, fmt.Sprintf("clone-%.6x", sha256.Sum256([]byte(testenv.Root()))))
+	testenv.Must(t, os.RemoveAll(folder)) // a run that was killed has left it
+	testenv.Must(t, os.MkdirAll(folder, 0o700))
+	t.Cleanup(func() { testenv.Must(t, os.RemoveAll(folder)) })
+	return folder
+}
+
 // A clone has what is committed, and none of the checkout's other changes.
 func TestGoInstallFromAClone(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(testenv.Root(), ".git")); err != nil {
 		t.Skip("the sources are not in a git repository")
 	}
-	clone, programs := t.TempDir(), t.TempDir()
+	clone, programs := cloneFolder(t), t.TempDir()
 	run(t, clone, nil, "git", "clone", "--quiet", "--depth=1", "--no-tags", "file://"+testenv.Root(), ".")
 	run(t, clone, nil, "git", "update-ref", "refs/tags/"+version, "HEAD")
-	// Our packages are compiled afresh in each new folder, which is quicker without optimisation and debug information.
+	// Our packages are compiled again for this folder, which is quicker without optimisation and debug information.
 	run(t, clone, []string{"GOBIN=" + programs, "CGO_ENABLED=0"},
 		"go", "install", "-buildvcs=true", "-gcflags=mizzen.dev/...=-N -l -dwarf=false", "-ldflags=-s -w", "./cmd/...")
 	commit := run(t, clone, nil, "git", "rev-parse", "HEAD")[:12]

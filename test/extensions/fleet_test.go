@@ -52,7 +52,7 @@ type member struct {
 
 // twoMembers returns what makes scenes on the same two API servers.
 func twoMembers(t *testing.T) func(*testing.T) *fleetScene {
-	servers := []*testenv.Env{testenv.New(t, testenv.Options{}), testenv.New(t, testenv.Options{})}
+	servers := []*testenv.Env{env.Member(t, 0), env.Member(t, 1)}
 	return func(t *testing.T) *fleetScene {
 		s := &fleetScene{scene: newScene(t)}
 		s.a, s.b = s.join("a", servers[0]), s.join("b", servers[1])

@@ -1,5 +1,5 @@
 // Package extensions_test runs mizzen-core with the kinds of extensions.mizzen.dev: against servers of hooks, member clusters,
-// a stand-in for Azure Resource Manager, and govmomi's vCenter simulator.
+// a fake of Azure Resource Manager, and govmomi's vCenter simulator.
 //
 // Tests at the top level run one after another, since each has a manager of its own.
 package extensions_test
@@ -34,6 +34,8 @@ func TestMain(m *testing.M) {
 			}
 		}
 	}
+	env.BeforeLaunch = deleteLeftovers
+	testenv.SetParallel(4)
 	code := env.Run(m, testenv.Options{Definitions: true})
 	if strayed.Load() {
 		code = 1

@@ -31,7 +31,10 @@ import (
 const installation = "mizzen-test"
 
 var (
-	plainFlags = []string{"--operator-namespace=" + installation, "--kube-api-qps=500", "--kube-api-burst=500"}
+	// The last of these spares each new manager the revisions and schemas of the built-in definitions.
+	plainFlags = []string{
+		"--operator-namespace=" + installation, "--kube-api-qps=500", "--kube-api-burst=500", "--ignore-definition-without-controller-version",
+	}
 	// With these, what only a resync finds is found soon.
 	restlessFlags = append([]string{"--external-resync-period=500ms", "--vsphere-resync-period=500ms"}, plainFlags...)
 )
@@ -43,7 +46,11 @@ type scene struct {
 	provider  *extensions.ExternalProvider
 }
 
-func newScene(t *testing.T) *scene { return &scene{T: t, namespace: env.Namespace(t)} }
+func newScene(t *testing.T) *scene {
+	s := &scene{T: t, namespace: env.Namespace(t)}
+	sceneOwners.Store(s.namespace, topLevelName(t))
+	return s
+}
 
 func (s *scene) meta(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: s.namespace, Name: name}

@@ -194,7 +194,7 @@ func TestNodeGroups(t *testing.T) {
 			s.remove(groups)
 		},
 		"nodes of a member, which keep their module while it cannot be asked": func(s *vsphereScene) {
-			member, vms := testenv.New(s, testenv.Options{}), s.vcenter.vms[0]
+			member, vms := env.Member(s, 0), s.vcenter.vms[0]
 			proxy := testenv.NewProxy(s, member.Config)
 			registration := clusterSecret("edge", proxy)
 			groups := s.nodeGroup()

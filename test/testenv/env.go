@@ -59,11 +59,14 @@ type Env struct {
 	Assets string
 	// ManagerEnv has variables, as NAME=value, that each manager is given.
 	ManagerEnv []string
+	// BeforeLaunch, if set, is called before each manager starts.
+	BeforeLaunch func(testing.TB)
 
 	plane       *envtest.Environment
 	reaper      *reaper
 	coreBinary  func() (string, error)
 	stopRetries func()
+	members     [MaxMembers]sharedMember
 	// userMu guards envtest's certificate authority.
 	userMu sync.Mutex
 }
@@ -90,8 +93,12 @@ func (e *Env) Run(m *testing.M, options Options) int {
 }
 
 // New starts a control plane for one test. That takes seconds, so prefer Run.
+// Under -short, which make test-unit passes, it skips the test.
 func New(t testing.TB, options Options) *Env {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs an API server")
+	}
 	e := &Env{}
 	Must(t, e.Start(options))
 	t.Cleanup(func() { Must(t, e.Stop()) })
@@ -125,7 +132,7 @@ func (e *Env) Stop() error {
 	if e.stopRetries != nil {
 		e.stopRetries()
 	}
-	return e.reaper.reap()
+	return errors.Join(e.stopMembers(), e.reaper.reap())
 }
 
 func (e *Env) startPlane(options Options) error {
@@ -152,6 +159,7 @@ func (e *Env) startPlane(options Options) error {
 		Set("authorization-mode", "RBAC").
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
+		Set("enable-priority-and-fairness", "false").
 		Set("service-cluster-ip-range", "10.0.0.0/16")
 
 	e.plane = &envtest.Environment{

@@ -58,6 +58,9 @@ func (e *Env) LaunchManager(t testing.TB, config *rest.Config, flags ...string) 
 // Launch is LaunchManager for another binary that takes the same flags, such as vela-core.
 func (e *Env) Launch(t testing.TB, binary string, config *rest.Config, flags ...string) *Manager {
 	t.Helper()
+	if e.BeforeLaunch != nil {
+		e.BeforeLaunch(t)
+	}
 	folder := t.TempDir()
 	m := &Manager{
 		HealthAddr: FreeAddr(t), MetricsAddr: FreeAddr(t),

@@ -18,6 +18,24 @@ type Metrics map[string]*dto.MetricFamily
 // Metrics reads the manager's /metrics.
 func (m *Manager) Metrics(t testing.TB) Metrics {
 	t.Helper()
+	return parseMetrics(t, m.scrape(t))
+}
+
+// someMetrics is Metrics for those names alone. Parsing all of them is too slow for a loop.
+func (m *Manager) someMetrics(t testing.TB, names ...string) Metrics {
+	t.Helper()
+	var wanted strings.Builder
+	for line := range strings.Lines(m.scrape(t)) {
+		sample := strings.TrimPrefix(line, "# TYPE ")
+		if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(sample, name) }) {
+			wanted.WriteString(line)
+		}
+	}
+	return parseMetrics(t, wanted.String())
+}
+
+func (m *Manager) scrape(t testing.TB) string {
+	t.Helper()
 	var text string
 	Eventually(t, "/metrics to answer", func() (err error) {
 		var code int
@@ -26,6 +44,11 @@ func (m *Manager) Metrics(t testing.TB) Metrics {
 		}
 		return err
 	})
+	return text
+}
+
+func parseMetrics(t testing.TB, text string) Metrics {
+	t.Helper()
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(strings.NewReader(text))
 	Must(t, err)
@@ -50,9 +73,18 @@ func (m Metrics) Sum(name string, labels ...string) float64 {
 
 const applicationController = "controller=application"
 
+// The metrics that WaitIdle reads.
+const (
+	reconcilesMetric = "controller_runtime_reconcile_total"
+	workersMetric    = "controller_runtime_active_workers"
+	queueMetric      = "workqueue_depth"
+	uncheckedMetric  = "mizzen_unchecked_applications"
+	awaitingMetric   = "mizzen_reconciles_awaiting_cluster"
+)
+
 // Reconciles counts the Application reconciles that have ended.
 func (m Metrics) Reconciles() int {
-	return int(m.Sum("controller_runtime_reconcile_total", applicationController))
+	return int(m.Sum(reconcilesMetric, applicationController))
 }
 
 // WaitIdle waits until the Application controller has ended at least that many reconciles since it
@@ -61,13 +93,13 @@ func (m *Manager) WaitIdle(t testing.TB, reconciles int) {
 	t.Helper()
 	idleAt, tries := -1, 0
 	look := func() error {
-		metrics := m.Metrics(t)
-		if metrics["controller_runtime_active_workers"] == nil {
+		metrics := m.someMetrics(t, reconcilesMetric, workersMetric, queueMetric, uncheckedMetric, awaitingMetric)
+		if metrics[workersMetric] == nil {
 			return fmt.Errorf("no controller has started")
 		}
 		done := metrics.Reconciles()
-		queued := metrics.Sum("workqueue_depth", applicationController) + metrics.Sum("mizzen_unchecked_applications")
-		running := metrics.Sum("controller_runtime_active_workers", applicationController) + metrics.Sum("mizzen_reconciles_awaiting_cluster")
+		queued := metrics.Sum(queueMetric, applicationController) + metrics.Sum(uncheckedMetric)
+		running := metrics.Sum(workersMetric, applicationController) + metrics.Sum(awaitingMetric)
 		// A reading is not atomic, so two in a row must agree.
 		previous := idleAt
 		if idleAt = -1; queued+running == 0 && done >= reconciles {

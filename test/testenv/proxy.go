@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Proxy stands in front of the API server. It records every request, and can disturb chosen ones.
+// Proxy sits in front of the API server. It records every request, and can disturb chosen ones.
 type Proxy struct {
 	// Config reaches the API server through the proxy.
 	Config *rest.Config

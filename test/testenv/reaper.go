@@ -20,8 +20,10 @@ done
 rm -rf "$1" 2>/dev/null || { sleep 1; rm -rf "$1"; }`
 
 // wrapperScript records its process and becomes the program that the link beside it names.
+// GOGC trades memory for CPU, of which the API server uses more than any other process of a test.
 const wrapperScript = `#!/bin/sh
 echo $$ >"$0.pid"
+export GOGC=400
 exec "$(readlink "$0.target")" "$@"
 `
 
@@ -48,7 +50,7 @@ func startReaper() (*reaper, error) {
 	return r, nil
 }
 
-// wrap returns a stand-in for a program that envtest starts without telling its process ID, and a folder for its data.
+// wrap returns a wrapper script for a program that envtest starts without telling its process ID, and a folder for its data.
 func (r *reaper) wrap(program string) (wrapper, dataDir string, err error) {
 	wrapper = filepath.Join(r.dir, filepath.Base(program))
 	dataDir = wrapper + ".data"

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 )
@@ -38,7 +39,7 @@ func Eventually(t testing.TB, what string, check func() error) {
 func EventuallyWithin(t testing.TB, timeout time.Duration, what string, check func() error) {
 	t.Helper()
 	deadline := time.Now().Add(timeout)
-	for pause := 5 * time.Millisecond; ; pause = min(pause*3/2, 200*time.Millisecond) {
+	for pause := 10 * time.Millisecond; ; pause = min(pause*3/2, 200*time.Millisecond) {
 		err := check()
 		if err == nil {
 			return
@@ -53,8 +54,9 @@ func EventuallyWithin(t testing.TB, timeout time.Duration, what string, check fu
 // WaitFor reads object afresh, by its name, until it exists and holds returns true. A failure shows the object.
 func (e *Env) WaitFor(t testing.TB, object client.Object, what string, holds func() bool) {
 	t.Helper()
+	read := e.reader(t, object)
 	Eventually(t, fmt.Sprintf("%s (%s)", what, client.ObjectKeyFromObject(object)), func() error {
-		if err := e.Client.Get(t.Context(), client.ObjectKeyFromObject(object), object); err != nil {
+		if err := read(); err != nil {
 			return err
 		}
 		if !holds() {
@@ -68,8 +70,9 @@ func (e *Env) WaitFor(t testing.TB, object client.Object, what string, holds fun
 func (e *Env) WaitGone(t testing.TB, objects ...client.Object) {
 	t.Helper()
 	for _, object := range objects {
+		read := e.reader(t, object)
 		Eventually(t, fmt.Sprintf("%s to go", client.ObjectKeyFromObject(object)), func() error {
-			err := e.Client.Get(t.Context(), client.ObjectKeyFromObject(object), object)
+			err := read()
 			if err == nil {
 				return unexpected{object}
 			}
@@ -78,6 +81,21 @@ func (e *Env) WaitGone(t testing.TB, objects ...client.Object) {
 			}
 			return err
 		})
+	}
+}
+
+// reader returns a function that reads object again and again. Only the first read goes to etcd. Later ones ask for a
+// version no older than the last, which the API server takes from its cache at a fraction of the cost.
+func (e *Env) reader(t testing.TB, object client.Object) func() error {
+	var seen string
+	return func() error {
+		notOlder := &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: seen}}
+		if err := e.Client.Get(t.Context(), client.ObjectKeyFromObject(object), object, notOlder); err != nil {
+			seen = ""
+			return err
+		}
+		seen = object.GetResourceVersion()
+		return nil
 	}
 }
 

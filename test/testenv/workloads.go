@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// ReportWorkloadsReady stands in for the workload controllers, once: the namespace's Deployments, StatefulSets
+// ReportWorkloadsReady does the job of the workload controllers, once: the namespace's Deployments, StatefulSets
 // and DaemonSets become ready, and its Jobs succeed.
 func (e *Env) ReportWorkloadsReady(t testing.TB, namespace string) {
 	t.Helper()
