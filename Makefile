@@ -7,7 +7,11 @@ DIST := dist
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 RUN_DIR := .run
 CLUSTERS := 1
-PKGS := ./...
+# go test starts packages in the order given, and these take longest.
+SLOW_SUITES := ./test/extensions ./test/delivery ./test/shards ./test/swap ./test/run
+PKGS := $(SLOW_SUITES) ./test/... ./...
+# Suites spend much of their time waiting, so more of them than cores can run at once.
+TEST_JOBS = $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 2)))
 # make race runs the unit tests, which are all outside test/, and these suites.
 RACE_SUITES := ./test/delivery ./test/shards
 UNIT_PKGS = $(filter-out ./test/%,$(ALL_PKGS))
@@ -17,9 +21,11 @@ ALL_PKGS = $(patsubst mizzen.dev/mizzen/%,./%,$(shell go list ./...))
 export CGO_ENABLED := 0
 
 STAMP := mizzen.dev/mizzen/internal/process/version
+# Tests compare the binary's version with their own, so they get the same stamp. make lint runs go vet.
+TEST_FLAGS = -p '$(TEST_JOBS)' -count=1 -vet=off -ldflags '-s -w -X $(STAMP).Version=$(VERSION)'
 
 .DEFAULT_GOAL := help
-.PHONY: help build dist run test race race-units race-suites test-rest chaos bench generate lint verify controlplane
+.PHONY: help build dist run test test-unit race race-units race-suites test-rest chaos bench generate lint verify controlplane
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' Makefile
@@ -37,10 +43,12 @@ run: controlplane build ## Run Mizzen and an example on a local control plane. C
 		exec '$(BIN)/hack/run' -assets "$$assets" -core '$(BIN)/mizzen-core' -cli '$(BIN)/mizzen' \
 			-clusters '$(CLUSTERS)' -dir '$(RUN_DIR)' -- $(ARGS)
 
-# Tests compare the binary's version with their own, so they get the same stamp.
 test: controlplane build ## Run the tests. PKGS picks packages, and ARGS goes to go test.
 	@KUBEBUILDER_ASSETS=$$(hack/controlplane/build.sh) && MIZZEN_CORE=$$(cd '$(BIN)' && pwd)/mizzen-core && \
-		export KUBEBUILDER_ASSETS MIZZEN_CORE && go test -ldflags '-X $(STAMP).Version=$(VERSION)' -count=1 -timeout 60m $(PKGS) $(ARGS)
+		export KUBEBUILDER_ASSETS MIZZEN_CORE && hack/test.sh '$(BIN)/test' '$(PKGS)' $(TEST_FLAGS) -timeout 60m $(ARGS)
+
+test-unit: ## Run the tests outside test/ that need no API server. UNIT_PKGS picks packages, and ARGS goes to go test.
+	@hack/test.sh '$(BIN)/test' '$(UNIT_PKGS)' $(TEST_FLAGS) -short $(ARGS)
 
 race: race-units race-suites ## Run both of the next two.
 
@@ -55,7 +63,7 @@ race-suites: controlplane ## Run the delivery, fleet and shard tests against a r
 	@KUBEBUILDER_ASSETS=$$(hack/controlplane/build.sh) && MIZZEN_CORE=$$(cd '$(BIN)/race' && pwd)/mizzen-core && \
 		export KUBEBUILDER_ASSETS MIZZEN_CORE && go test -p 1 -ldflags '-X $(STAMP).Version=$(VERSION)' -count=1 -timeout 60m $(RACE_SUITES) $(ARGS)
 
-test-rest: PKGS = $(filter-out $(UNIT_PKGS) $(RACE_SUITES),$(ALL_PKGS))
+test-rest: PKGS = $(filter-out $(UNIT_PKGS) $(RACE_SUITES),$(SLOW_SUITES) $(ALL_PKGS))
 test-rest: test ## Run the tests that make race leaves out.
 
 chaos: controlplane build ## Run every fault of the fault rig, and the soak. ARGS goes to go test.
