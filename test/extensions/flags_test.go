@@ -10,9 +10,8 @@ import (
 )
 
 func TestEachControllerHasItsWorkersAndStateItsInterval(t *testing.T) {
-	s := &fleetScene{scene: newScene(t), b: &member{}}
+	s := &fleetScene{scene: newScene(t)}
 	s.a = s.join("a", env.Member(t, 0))
-	s.b.asleep.Store(true) // one member is enough
 	manager := env.StartManager(t, env.Config, slices.Concat(plainFlags, fleetFlags, []string{
 		"--operator-concurrent-reconciles=11", "--operator-required-workers=12", "--state-sync-workers=13",
 		"--external-concurrent-reconciles=14", "--vsphere-concurrent-reconciles=15", "--state-sync-interval=0s",

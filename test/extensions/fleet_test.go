@@ -154,6 +154,9 @@ func (s *fleetScene) done() string {
 // operate runs an operator on each member, which keeps Gardener's side of the handshake under that annotation.
 func (s *fleetScene) operate(annotation string) {
 	for _, m := range []*member{s.a, s.b} {
+		if m == nil { // the scene has one member
+			continue
+		}
 		var running sync.WaitGroup
 		running.Go(func() {
 			wait.UntilWithContext(s.Context(), func(ctx context.Context) {
@@ -162,7 +165,7 @@ func (s *fleetScene) operate(annotation string) {
 				if m.Client.Get(ctx, client.ObjectKeyFromObject(object), object) == nil && !m.asleep.Load() {
 					s.reconcile(ctx, m, object, annotation)
 				}
-			}, 50*time.Millisecond)
+			}, 125*time.Millisecond)
 		})
 		s.Cleanup(running.Wait)
 	}
