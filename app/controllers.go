@@ -16,6 +16,8 @@ import (
 	"mizzen.dev/mizzen/internal/controller/application"
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/tenancy"
+	"mizzen.dev/mizzen/internal/plan/limits"
+	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/process/version"
 )
@@ -66,9 +68,8 @@ func applicationOptions(s config.Settings) application.Options {
 		RevisionCodec:              codec(s.Gates, config.ZstdApplicationRevision, config.GzipApplicationRevision),
 		TrackerCodec:               codec(s.Gates, config.ZstdResourceTracker, config.GzipResourceTracker),
 
-		SingleStage:             !s.Gates.Enabled(config.MultiStageComponentApply),
-		RefuseMissingProperties: s.Gates.Enabled(config.EnableCueValidation),
-		RefuseUnknownProperties: s.Gates.Enabled(config.EnableCueValidation) && s.Gates.Enabled(config.ValidateUndeclaredParameters),
+		SingleStage: !s.Gates.Enabled(config.MultiStageComponentApply),
+		Properties:  propertyStrictness(s),
 
 		DefaultUser:          defaultUser(s),
 		DryRun:               s.Gates.Enabled(config.PreDispatchDryRun),
@@ -93,10 +94,7 @@ func applicationOptions(s config.Settings) application.Options {
 		StatusMetrics: s.Gates.Enabled(config.EnableApplicationStatusMetrics),
 
 		Limits: application.Limits{
-			Components:        s.Limits.Components,
-			Steps:             s.Limits.Steps,
-			RenderedObjects:   s.Limits.RenderedObjects,
-			RenderedBytes:     s.Limits.RenderedBytes,
+			Limits:            sizeLimits(s),
 			PropertyDepth:     s.Limits.PropertyDepth,
 			TemplateBytes:     s.Limits.TemplateBytes,
 			HTTPReplyBytes:    s.Limits.HTTPReplyBytes,
@@ -143,4 +141,13 @@ func runPreStartHooks(ctx context.Context, mgr ctrl.Manager, s config.Settings) 
 		CompressRevisions: o.RevisionCodec != v1beta1.CodecNone && !o.DisableRevisions,
 		CompressTrackers:  o.TrackerCodec != v1beta1.CodecNone,
 	})
+}
+
+func sizeLimits(s config.Settings) limits.Limits {
+	return limits.Limits{Components: s.Limits.Components, Steps: s.Limits.Steps, RenderedObjects: s.Limits.RenderedObjects, RenderedBytes: s.Limits.RenderedBytes}
+}
+
+func propertyStrictness(s config.Settings) render.Strictness {
+	validates := s.Gates.Enabled(config.EnableCueValidation)
+	return render.Strictness{RefuseMissing: validates, RefuseUnknown: validates && s.Gates.Enabled(config.ValidateUndeclaredParameters)}
 }

@@ -11,6 +11,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/internal/controller/application"
+	"mizzen.dev/mizzen/internal/plan/limits"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/process/version"
 	"mizzen.dev/mizzen/options"
@@ -33,8 +34,8 @@ func TestEachFlagReachesItsOwnFieldOfTheController(t *testing.T) {
 		DryRun: true, MaxConcurrentApplies: 10, AllowCrossNamespace: true,
 		StepRetries: 10, MaxWaitBackoff: time.Minute, MaxFailedBackoff: 5 * time.Minute,
 		Limits: application.Limits{
-			Components: 1000, Steps: 2000, RenderedObjects: 10000, RenderedBytes: 64 << 20, PropertyDepth: 256, TemplateBytes: 1 << 20, DecompressedBytes: 64 << 20,
-			HTTPReplyBytes: 16 << 20,
+			Limits:        limits.Limits{Components: 1000, Steps: 2000, RenderedObjects: 10000, RenderedBytes: 64 << 20},
+			PropertyDepth: 256, TemplateBytes: 1 << 20, DecompressedBytes: 64 << 20, HTTPReplyBytes: 16 << 20,
 		},
 		RefObjects: revision.Reach{Scope: "global"},
 	}

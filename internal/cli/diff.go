@@ -141,7 +141,7 @@ func (o *diffOptions) warnOfOtherNamespace(cmd *cobra.Command, reader client.Rea
 }
 
 // usersOf returns the Applications in the cluster that use the given definitions, except those that are in the files.
-func (o *diffOptions) usersOf(cmd *cobra.Command, f *diff.Forecaster, known []*v1beta1.Application) (users []*v1beta1.Application, _ error) {
+func (o *diffOptions) usersOf(cmd *cobra.Command, f *diff.Differ, known []*v1beta1.Application) (users []*v1beta1.Application, _ error) {
 	if len(f.Given) == 0 {
 		return nil, nil
 	}
@@ -172,7 +172,7 @@ func (o *diffOptions) usersOf(cmd *cobra.Command, f *diff.Forecaster, known []*v
 	return users, nil
 }
 
-func (o *diffOptions) print(cmd *cobra.Command, f diff.Forecast) error {
+func (o *diffOptions) print(cmd *cobra.Command, f diff.Diff) error {
 	for _, text := range f.Notes {
 		note(cmd, "Application %s: %s", f.Application, text)
 	}

@@ -60,7 +60,7 @@ func (w *workspace) diffInputs(systemNamespace string) diffInputs {
 }
 
 // newDiffer builds a diff from the controller's own parts. Its renderer downloads charts, and the offline evaluator does not.
-func (c *cluster) newDiffer(ctx context.Context, in diffInputs) (_ *diff.Forecaster, offline cueeval.Evaluator, _ error) {
+func (c *cluster) newDiffer(ctx context.Context, in diffInputs) (_ *diff.Differ, offline cueeval.Evaluator, _ error) {
 	inspector, err := c.inspector(in.systemNamespace)
 	if err != nil {
 		return nil, nil, err
@@ -81,7 +81,7 @@ func (c *cluster) newDiffer(ctx context.Context, in diffInputs) (_ *diff.Forecas
 	}
 	in.evaluating.Charts = &helm.Renderer{Cluster: inspector.Cluster, Limits: in.chartLimits, Evaluators: in.charts}
 	in.reach.NoURLs, offline = true, steps.Trial(in.evaluator, in.evaluating)
-	return &diff.Forecaster{
+	return &diff.Differ{
 		Inspector:      inspector,
 		Catalog:        catalog.New(in.definitions, in.systemNamespace),
 		Given:          in.given,

@@ -106,7 +106,7 @@ func (o *preflightOptions) run(cmd *cobra.Command) error {
 	if !o.downloadCharts {
 		differ.Renderer = render.New(offline, rules.Rendering)
 	}
-	checker := &preflight.Checker{Client: reader, Forecaster: differ, Evaluator: offline, Rules: rules}
+	checker := &preflight.Checker{Client: reader, Differ: differ, Evaluator: offline, Rules: rules}
 	report := preflight.Report{Controllers: controllers, Cluster: checker.Cluster(cmd.Context()), Applications: checker.Applications(cmd.Context(), apps)}
 	if err := cmd.Context().Err(); err != nil {
 		return err

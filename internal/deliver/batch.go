@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -9,142 +10,200 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/deliver/companion"
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/process/metrics"
-	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
-// parcel is one object on its way to the cluster.
-type parcel struct {
-	// order is the position in the batch of the component or policy that rendered it.
-	order int
-	// again says to send it only if it differs from what is recorded; recorded that it does not.
-	again, recorded bool
+// rendered is one object on its way to the cluster.
+type rendered struct {
+	// request is the position in the batch of the component or policy that rendered it.
+	request int
+	step    Step
+	// onlyIfChanged says to send it only if it differs from what is recorded, and recorded that it does not.
+	onlyIfChanged, recorded bool
 
 	object   *unstructured.Unstructured
-	entry    v1beta1.ManagedResource
-	notes    tracker.Notes
+	entry    inventory.Entry
+	metadata inventory.Metadata
 	manifest apply.Manifest
+	// job is nil for any other kind.
+	job *plannedJob
 	// change is nil if the object needs no write.
-	change *apply.Change
-	err    error
+	change  *apply.Change
+	written bool
+	err     error
 }
 
-// batch is components that are delivered together. One that fails drops out, and the others go on.
+// batch is requests that are applied together. One that fails drops out, and the others go on.
 type batch struct {
-	*Delivery
-	errs []error
-	// needsNoRun says that its objects are rendered again in every pass, also in the first after a swap.
-	needsNoRun bool
-	// waiting says, by order, what a Helm release waits for.
+	d           *Delivery
+	parallelism int
+	errs        []error
+	// outsideRun says that its objects are rendered again in every reconcile, also in the first after a swap.
+	outsideRun bool
+	// repeats says that its objects have been applied before, and restores that only their records are lost.
+	repeats, restores bool
+	// waiting says, by request, what a Helm release waits for.
 	waiting map[int]string
 }
 
-func (b *batch) deliver(ctx context.Context, parcels []*parcel) {
-	parcels = b.installCharts(ctx, parcels)
-	b.resumeMoves(ctx, parcels)
-	b.review(ctx, parcels)
-	var foundations, rest []*parcel
-	for _, p := range parcels {
-		if isFoundation(live.RefOf(p.object).GroupKind) {
-			foundations = append(foundations, p)
+func (d *Delivery) newBatch(requests int) *batch {
+	return &batch{d: d, errs: make([]error, requests), waiting: map[int]string{}}
+}
+
+// apply is the one way to the cluster for a rendered object.
+func (b *batch) apply(ctx context.Context, objects []*rendered) {
+	if len(objects) == 0 {
+		return
+	}
+	objects = b.installCharts(ctx, objects)
+	b.resumeMoves(ctx, objects)
+	b.planJobs(ctx, objects)
+	b.check(ctx, objects)
+	var prerequisites, rest []*rendered
+	for _, o := range objects {
+		if live.RefOf(o.object).IsPrerequisite() {
+			prerequisites = append(prerequisites, o)
 		} else {
-			rest = append(rest, p)
+			rest = append(rest, o)
 		}
 	}
-	b.send(ctx, foundations)
-	b.awaitKinds(ctx, b.surviving(foundations), rest)
+	b.send(ctx, prerequisites)
+	b.awaitKinds(ctx, b.remaining(prerequisites), rest)
 	b.send(ctx, rest)
 }
 
-func (b *batch) send(ctx context.Context, parcels []*parcel) {
-	if len(parcels) > 0 {
-		b.awaitOperators(ctx, parcels)
-	}
-	if parcels = b.surviving(parcels); len(parcels) == 0 {
+// send tries each write, records the objects in the tracker, and only then writes them.
+func (b *batch) send(ctx context.Context, objects []*rendered) {
+	if objects = b.remaining(objects); len(objects) == 0 {
 		return
 	}
-	b.plan(ctx, parcels)
-	if parcels = b.surviving(parcels); len(parcels) > 0 {
-		b.record(ctx, parcels)
-		b.receive(ctx, b.surviving(parcels))
-		b.apply(ctx, b.surviving(parcels))
-		b.forgetDerived()
+	b.compare(ctx, objects)
+	if objects = b.remaining(objects); len(objects) == 0 {
+		return
+	}
+	b.record(ctx, objects)
+	objects = b.remaining(objects)
+	for _, o := range objects {
+		if b.errs[o.request] == nil {
+			b.errs[o.request] = b.d.setup.State.Receive(ctx, b.d, o.manifest)
+		}
+	}
+	b.write(ctx, b.remaining(objects))
+	b.recordCreatedJobs(ctx, objects)
+}
+
+// resumeMoves has an object sent although it is recorded, if its move may have been cut short. Repair would leave it alone.
+func (b *batch) resumeMoves(ctx context.Context, objects []*rendered) {
+	if run := b.d.Target.App.Status.Workflow; run == nil || run.Finished || b.restores {
+		return
+	}
+	for _, o := range objects {
+		if key := live.DestinationOf(o.object).Key; o.onlyIfChanged && key.Group != "" {
+			inTransit, err := b.d.setup.State.IsInTransit(ctx, key)
+			o.onlyIfChanged = !inTransit && err == nil
+		}
 	}
 }
 
-func (b *batch) record(ctx context.Context, parcels []*parcel) {
+func (b *batch) record(ctx context.Context, objects []*rendered) {
 	defer metrics.Since(metrics.ComponentStages.WithLabelValues("record"), time.Now())
-	b.addDigests(ctx, parcels)
-	parcels = b.surviving(parcels)
-	hasCompanion := func(p *parcel) bool { return tracker.HasCompanion(p.entry) }
+	d := b.d
+	b.addDigests(ctx, objects)
+	objects = b.remaining(objects)
 	// Even if it is recorded: the write to the root tracker may have failed after the other.
-	toRoot := b.Ledger.Root() != nil || slices.ContainsFunc(parcels, func(p *parcel) bool { return p.notes.Lasting })
-	all, last := parcels, lastOfEachObject(parcels)
-	if len(last) == len(parcels) {
-		parcels = slices.DeleteFunc(slices.Clone(parcels), func(p *parcel) bool { return p.recorded })
-		last = slices.Clone(parcels)
+	toRoot := d.trackers.All().Root() != nil || slices.ContainsFunc(objects, func(o *rendered) bool { return o.metadata.Lasting })
+	all, last := objects, lastOfEachObject(objects)
+	if len(last) == len(objects) {
+		objects = slices.DeleteFunc(slices.Clone(objects), func(o *rendered) bool { return o.recorded })
+		last = slices.Clone(objects)
 	}
-	b.each(slices.DeleteFunc(last, func(p *parcel) bool { return !hasCompanion(p) }), func(p *parcel) error {
-		return b.saveCompanion(ctx, b.trackerRevision(), p.manifest)
+	prefix := d.companionPrefix()
+	b.each(slices.DeleteFunc(last, func(o *rendered) bool { return !inventory.HasCompanion(o.entry) }), func(o *rendered) error {
+		return d.companions.Save(ctx, prefix, o.manifest)
 	})
-
-	parcels = b.surviving(parcels)
-	entries := make([]v1beta1.ManagedResource, len(parcels))
-	for i, p := range parcels {
-		if entries[i] = p.entry; !hasCompanion(p) && p.notes.Hash == "" && !p.notes.Listed {
-			entries[i].Raw = &runtime.RawExtension{Raw: p.manifest.JSON}
+	objects = b.remaining(objects)
+	entries := make([]inventory.Entry, len(objects))
+	for i, o := range objects {
+		entries[i] = o.entry
+		if !inventory.HasCompanion(o.entry) && o.metadata.Hash == "" && !o.metadata.Unmanaged {
+			entries[i].Raw = &runtime.RawExtension{Raw: o.manifest.JSON}
 		}
 	}
-	err := b.Ledger.Record(ctx, b.Run, entries)
+	err := d.trackers.Record(ctx, d.Target.Run, entries)
 	if err == nil && toRoot {
-		err = b.updateRoot(ctx, false)
+		err = d.updateRoot(ctx, false)
 	}
 	if err != nil {
-		for _, p := range b.surviving(all) {
-			b.errs[p.order] = err
+		for _, o := range b.remaining(all) {
+			b.errs[o.request] = err
 		}
 	}
 }
 
-func (b *batch) apply(ctx context.Context, parcels []*parcel) {
+// companionPrefix is what the names of the run's companions begin with. After a rollback it is not the run's revision.
+func (d *Delivery) companionPrefix() string {
+	if t := d.Inventory().Current; t != nil {
+		return d.companions.PrefixOf(t)
+	}
+	return d.Target.Run.Revision
+}
+
+// addDigests puts the digest into each entry that needs one. An object that is recorded with another is recorded again.
+func (b *batch) addDigests(ctx context.Context, objects []*rendered) {
+	objects = slices.DeleteFunc(slices.Clone(objects), func(o *rendered) bool { return !companion.NeedsDigest(o.entry) })
+	if len(objects) == 0 {
+		return
+	}
+	recorded := b.d.Inventory().Recorded()
+	b.each(objects, func(o *rendered) error {
+		digest, err := b.d.companions.DigestOfManifest(ctx, o.manifest)
+		o.entry = companion.WithDigest(o.entry, digest)
+		o.recorded = o.recorded && inventory.MetadataOf(recorded[o.manifest.Ref.Key]).Digest == digest
+		return err
+	})
+}
+
+func (b *batch) write(ctx context.Context, objects []*rendered) {
 	defer metrics.Since(metrics.ComponentStages.WithLabelValues("apply"), time.Now())
-	ctx = b.AsApplication(ctx)
-	b.each(slices.DeleteFunc(lastOfEachObject(parcels), func(p *parcel) bool { return p.change == nil }), func(p *parcel) error {
-		wrote, err := b.shared.Applier.Apply(ctx, p.change)
-		if wrote && p.change.RecreateFor != "" {
-			b.shared.Events.Event(b.App, corev1.EventTypeNormal, "Recreated", describeRecreation(p.change))
+	b.each(slices.DeleteFunc(lastOfEachObject(objects), func(o *rendered) bool { return o.change == nil }), func(o *rendered) error {
+		wrote, err := b.d.Client.apply(ctx, o.change)
+		o.written = err == nil
+		if wrote && o.change.RecreateFor != "" {
+			b.d.eventf(corev1.EventTypeNormal, "Recreated", "%s", describeRecreation(o.change))
 		}
-		if wrote && p.change.Refusal != "" {
-			b.shared.Events.Eventf(b.App, corev1.EventTypeWarning, "Fallback",
-				"Wrote %s with a plain create or update, because server-side apply refuses it: %s", p.manifest.Ref, p.change.Refusal)
+		if wrote && o.change.Refusal != "" {
+			b.d.eventf(corev1.EventTypeWarning, "Fallback",
+				"Wrote %s with a plain create or update, because server-side apply refuses it: %s", o.manifest.Ref, o.change.Refusal)
 		}
 		return err
 	})
 }
 
-// each works on parcels concurrently, and gives each component the first of its errors.
-func (b *batch) each(parcels []*parcel, do func(*parcel) error) {
-	b.forEach(len(parcels), func(i int) { parcels[i].err = do(parcels[i]) })
-	for _, p := range parcels {
-		if b.errs[p.order] == nil {
-			b.errs[p.order] = p.err
+// each works on objects concurrently, and gives each request the first of its errors.
+func (b *batch) each(objects []*rendered, do func(*rendered) error) {
+	limit := b.d.shared.Concurrency
+	forEach(len(objects), min(limit, cmp.Or(b.parallelism, limit)), func(i int) { objects[i].err = do(objects[i]) })
+	for _, o := range objects {
+		if b.errs[o.request] == nil {
+			b.errs[o.request] = o.err
 		}
 	}
 }
 
-// surviving returns the parcels that are still to be sent.
-func (b *batch) surviving(parcels []*parcel) []*parcel {
-	return slices.DeleteFunc(slices.Clone(parcels), func(p *parcel) bool { return p.recorded && p.again || b.errs[p.order] != nil })
+// remaining returns the objects that are still to be sent.
+func (b *batch) remaining(objects []*rendered) []*rendered {
+	return slices.DeleteFunc(slices.Clone(objects), func(o *rendered) bool { return o.recorded && o.onlyIfChanged || b.errs[o.request] != nil })
 }
 
 // lastOfEachObject settles which version counts when an object is rendered more than once.
-func lastOfEachObject(parcels []*parcel) []*parcel {
-	last := make(map[live.Key]*parcel, len(parcels))
-	for _, p := range parcels {
-		last[p.manifest.Ref.Key] = p
+func lastOfEachObject(objects []*rendered) []*rendered {
+	last := make(map[live.Key]*rendered, len(objects))
+	for _, o := range objects {
+		last[o.manifest.Ref.Key] = o
 	}
-	return slices.DeleteFunc(slices.Clone(parcels), func(p *parcel) bool { return last[p.manifest.Ref.Key] != p })
+	return slices.DeleteFunc(slices.Clone(objects), func(o *rendered) bool { return last[o.manifest.Ref.Key] != o })
 }

@@ -12,22 +12,22 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/deliver/helm"
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/live"
-	"mizzen.dev/mizzen/internal/store/tracker"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 )
 
-// installation takes one revision of a Helm release as far as it can go in one pass. How far that is rests in the
-// release's record, so the next pass, or the next process, goes on from there.
+// installation takes one revision of a Helm release as far as it can go in one reconcile. How far that is is stored in the
+// release's record, so the next reconcile, or the next process, goes on from there.
 type installation struct {
-	*batch
+	d     *Delivery
+	batch *batch
 	*helm.Plan
 	release types.NamespacedName
 	// head is the record as it was rendered. What no template has seen takes its entry and labels from it.
-	head          *parcel
-	objects       []*parcel
+	head          *rendered
+	objects       []*rendered
 	before, after []helm.Hook
 	hooks         *hookRunner
 }
@@ -35,67 +35,67 @@ type installation struct {
 // ForCharts is AsApplication for whatever may call vela/helm for a release in a cluster.
 // sensitive says that its inputs may hold a value from a Secret.
 func (d *Delivery) ForCharts(ctx context.Context, cluster string, sensitive bool) context.Context {
-	run := d.App.Status.Workflow
-	return helm.WithCaller(d.AsApplication(ctx), helm.Caller{
-		App: d.owner(), Cluster: live.ClusterName(cluster), PublishVersion: d.Run.PublishVersion, Settled: run != nil && run.Finished, Sensitive: sensitive,
+	return helm.WithCaller(d.Client.AsApplication(ctx), helm.Caller{
+		App: d.Target.Owner(), Cluster: live.ClusterName(cluster), PublishVersion: d.Target.Run.PublishVersion, Settled: d.Target.HasFinished(), Sensitive: sensitive,
 		Trusts: d.recordChecker(live.ClusterName(cluster)).trusts,
 	})
 }
 
 // InstallChart installs what a step's call of vela/helm has rendered, and says what it still waits for. It takes over its argument.
-func (d *Delivery) InstallChart(ctx context.Context, objects []*unstructured.Unstructured, sensitive bool) (waiting string, err error) {
-	b := &batch{Delivery: d, errs: make([]error, 1)}
-	parcels := make([]*parcel, len(objects))
+func (d *Delivery) InstallChart(ctx context.Context, step Step, objects []*unstructured.Unstructured, sensitive bool) (waiting string, err error) {
+	b := d.newBatch(1)
+	all := make([]*rendered, len(objects))
 	for i, object := range objects {
-		if err := apply.Own(object, d.owner()); err != nil {
+		if err := apply.Own(object, d.Target.Owner()); err != nil {
 			return "", fmt.Errorf("labelling %s: %w", live.RefOf(object), err)
 		}
-		parcels[i] = &parcel{object: object, notes: tracker.Notes{Sensitive: sensitive}}
+		all[i] = &rendered{step: step, object: object, metadata: inventory.Metadata{Sensitive: sensitive}}
 	}
-	b.deliver(ctx, parcels)
+	b.apply(ctx, all)
 	return b.waiting[0], b.errs[0]
 }
 
-// installCharts installs the releases among the parcels. It returns the other parcels, but not of an order whose release waits for its first hooks.
-func (b *batch) installCharts(ctx context.Context, parcels []*parcel) []*parcel {
-	if !slices.ContainsFunc(parcels, func(p *parcel) bool { return helm.HasPlan(p.object) }) {
-		return parcels
+// installCharts installs the releases among the objects. It returns the other objects, but not of a request whose release waits for its first hooks.
+func (b *batch) installCharts(ctx context.Context, objects []*rendered) []*rendered {
+	if !slices.ContainsFunc(objects, func(o *rendered) bool { return helm.HasPlan(o.object) }) {
+		return objects
 	}
 	// A release may need the namespaces and kinds that others bring.
-	isOthersFoundation := func(p *parcel) bool {
-		return isFoundation(live.RefOf(p.object).GroupKind) && live.HelmMarksOf(p.object).Release.Name == ""
+	isOthersPrerequisite := func(o *rendered) bool {
+		return live.RefOf(o.object).IsPrerequisite() && live.HelmMarksOf(o.object).Release.Name == ""
 	}
-	first := slices.DeleteFunc(slices.Clone(parcels), func(p *parcel) bool { return !isOthersFoundation(p) })
-	parcels = slices.DeleteFunc(slices.Clone(parcels), isOthersFoundation)
-	b.review(ctx, first)
+	first := slices.DeleteFunc(slices.Clone(objects), func(o *rendered) bool { return !isOthersPrerequisite(o) })
+	objects = slices.DeleteFunc(slices.Clone(objects), isOthersPrerequisite)
+	b.check(ctx, first)
 	b.send(ctx, first)
-	b.awaitKinds(ctx, b.surviving(first), parcels)
+	b.awaitKinds(ctx, b.remaining(first), objects)
 	for {
-		i := slices.IndexFunc(parcels, func(p *parcel) bool { return b.errs[p.order] == nil && helm.HasPlan(p.object) })
+		i := slices.IndexFunc(objects, func(o *rendered) bool { return b.errs[o.request] == nil && helm.HasPlan(o.object) })
 		if i < 0 {
-			return parcels
+			return objects
 		}
-		head := parcels[i]
-		in := &installation{batch: b, head: head}
-		if in.Plan, b.errs[head.order] = helm.TakePlan(head.object); b.errs[head.order] != nil {
+		head := objects[i]
+		in := &installation{d: b.d, batch: b, head: head}
+		if in.Plan, b.errs[head.request] = helm.TakePlan(head.object); b.errs[head.request] != nil {
 			continue
 		}
 		in.release = in.Record.Key()
-		head.notes.Release = in.release.String()
-		parcels = slices.DeleteFunc(parcels, func(p *parcel) bool { return p == head || p.order == head.order && in.claim(p) })
-		if b.errs[head.order] = in.run(ctx); in.Record.IsPending() && in.Record.Notes.Done < len(in.before) {
-			parcels = slices.DeleteFunc(parcels, func(p *parcel) bool { return p.order == head.order })
+		head.metadata.HelmRelease = in.release.String()
+		objects = slices.DeleteFunc(objects, func(o *rendered) bool { return o == head || o.request == head.request && in.claim(o) })
+		b.errs[head.request] = in.run(ctx)
+		if in.Record.IsPending() && in.Record.Notes.Done < len(in.before) {
+			objects = slices.DeleteFunc(objects, func(o *rendered) bool { return o.request == head.request })
 		}
 	}
 }
 
-func (in *installation) claim(p *parcel) bool {
-	if !helm.Reclaim(p.object, in.release) {
+func (in *installation) claim(o *rendered) bool {
+	if !helm.Reclaim(o.object, in.release) {
 		return false
 	}
-	live.SendTo(p.object, in.Cluster)
-	p.notes.Release = in.head.notes.Release
-	in.objects = append(in.objects, p)
+	live.SendTo(o.object, in.Cluster)
+	o.metadata.HelmRelease = in.head.metadata.HelmRelease
+	in.objects = append(in.objects, o)
 	return true
 }
 
@@ -111,7 +111,7 @@ func (in *installation) run(ctx context.Context) (err error) {
 	for _, hook := range slices.Concat(in.before, in.after) {
 		live.SendTo(hook.Object, in.Cluster)
 	}
-	in.hooks = &hookRunner{Delivery: in.Delivery, host: in, cluster: in.Cluster, progress: &in.Record.Notes.Progress}
+	in.hooks = &hookRunner{d: in.d, host: in, cluster: in.Cluster, progress: &in.Record.Notes.Progress}
 	if in.Record.IsDeployed() {
 		return in.conclude(ctx, in.objects)
 	}
@@ -130,10 +130,7 @@ func (in *installation) run(ctx context.Context) (err error) {
 		return in.conclude(ctx, nil)
 	}
 	in.Record.Waiting("waiting for " + awaited)
-	if in.waiting == nil {
-		in.waiting = map[int]string{}
-	}
-	in.waiting[in.head.order] = fmt.Sprintf("Helm release %s is waiting for %s", in.release.Name, awaited)
+	in.batch.waiting[in.head.request] = fmt.Sprintf("Helm release %s is waiting for %s", in.release.Name, awaited)
 	return in.save(ctx)
 }
 
@@ -150,49 +147,49 @@ func (in *installation) begin(ctx context.Context) error {
 	if err := in.noteAdopted(ctx); err != nil {
 		return err
 	}
-	if err := in.layGroundwork(ctx); err != nil {
+	if err := in.createPrerequisites(ctx); err != nil {
 		return err
 	}
 	notes.Since = time.Now()
 	return in.save(ctx)
 }
 
-// layGroundwork creates the namespace and the CRDs that are missing. Those that the release has already are recorded as kept,
+// createPrerequisites creates the namespace and the CRDs that are missing. Those that the release has already are recorded as kept,
 // also if only Helm has owned them: an earlier revision may have had them in its manifest, and would otherwise take them along.
-func (in *installation) layGroundwork(ctx context.Context) error {
+func (in *installation) createPrerequisites(ctx context.Context) error {
 	objects, err := in.GroundworkObjects()
 	if err != nil {
 		return err
 	}
-	var missing []*parcel
-	var present []v1beta1.ManagedResource
+	var missing []*rendered
+	var present []inventory.Entry
 	for i, object := range slices.Concat(objects, in.SkippedObjects()) {
 		ref, skipped := in.refOf(object), i >= len(objects)
-		if skipped && ref.GroupKind != crdKind {
+		if skipped && ref.GroupKind != live.CRDKind {
 			continue
 		}
-		if isFoundation(ref.GroupKind) {
+		if ref.IsPrerequisite() {
 			ref.Namespace = ""
 		}
-		switch found, err := in.shared.Cluster.Fetch(in.AsApplication(ctx), ref); {
+		switch found, err := in.d.Client.Fetch(ctx, ref); {
 		case apierrors.IsForbidden(err): // whoever may not see it could not make it
 		case err != nil:
 			return fmt.Errorf("reading %s: %w", ref, err)
 		case found == nil && skipped:
 		case found == nil:
-			missing = append(missing, in.listed(object))
-		case (found.Owner == in.owner() || found.Owner.Name == "") && found.Helm.Release == in.release:
-			present = append(present, in.listing(ref, true))
+			missing = append(missing, in.unmanaged(object))
+		case (found.Owner == in.d.Target.Owner() || found.Owner.Name == "") && found.Helm.Release == in.release:
+			present = append(present, in.unmanagedEntry(ref, true))
 		}
 	}
-	if err := errors.Join(in.list(ctx, present), in.ship(ctx, missing...)); err != nil {
+	if err := errors.Join(in.record(ctx, present), in.apply(ctx, missing...)); err != nil {
 		return err
 	}
 	users := slices.Clone(in.objects)
 	for _, hook := range in.before {
-		users = append(users, &parcel{object: hook.Object})
+		users = append(users, &rendered{object: hook.Object})
 	}
-	in.awaitKinds(ctx, missing, users)
+	in.batch.awaitKinds(ctx, missing, users)
 	return nil
 }
 
@@ -201,7 +198,7 @@ func (in *installation) advance(ctx context.Context) (awaited string, err error)
 	if awaited, err = in.hooks.run(ctx, in.before, 0); awaited != "" || err != nil {
 		return awaited, err
 	}
-	if err := in.ship(ctx, in.objects...); err != nil {
+	if err := in.apply(ctx, in.objects...); err != nil {
 		return "", err
 	}
 	if in.Record.Notes.Done <= len(in.before) {
@@ -217,9 +214,15 @@ func (in *installation) firstUnready(ctx context.Context) (string, error) {
 	if !in.Wait {
 		return "", nil
 	}
-	for _, p := range in.objects {
-		if object, err := in.read(ctx, p.manifest.Ref); err != nil || object == nil || !helm.IsReady(object) {
-			return p.manifest.Ref.String() + " to be ready", err
+	inv := in.d.Inventory()
+	recorded := inv.Recorded()
+	for _, o := range in.objects {
+		object, err := in.d.readEntry(ctx, inv.Current, recorded[o.manifest.Ref.Key])
+		if job, failed := errors.AsType[*JobError](err); failed {
+			return "", failure(job.Error())
+		}
+		if err != nil || object == nil || !helm.IsReady(object) {
+			return o.manifest.Ref.String() + " to be ready", err
 		}
 	}
 	return "", nil

@@ -11,15 +11,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/deliver/helm"
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/kube/tenancy"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/policy"
-	"mizzen.dev/mizzen/internal/store/tracker"
+	"mizzen.dev/mizzen/internal/plan/prune"
 )
 
 // advance runs the delete hooks as far as it can, and sets the stage. While a hook runs, the error is an *apply.HeldError.
@@ -29,7 +29,7 @@ func (u *uninstall) advance(ctx context.Context) error {
 		u.stage = removeEverything
 		return nil
 	}
-	if proceed, err := u.checkFates(ctx); !proceed || err != nil {
+	if proceed, err := u.checkRemovals(ctx); !proceed || err != nil {
 		return err
 	}
 	if u.distrust != nil {
@@ -46,7 +46,7 @@ func (u *uninstall) advance(ctx context.Context) error {
 	if state.Failure != "" {
 		return u.failed()
 	}
-	hooks := &hookRunner{Delivery: u.Delivery, host: u, cluster: u.latest.Ref.Cluster, progress: &state.Progress}
+	hooks := &hookRunner{d: u.d, host: u, cluster: u.latest.Ref.Cluster, progress: &state.Progress}
 	awaited, err := u.runEvents(ctx, hooks)
 	if err == nil && awaited != "" && time.Since(state.Since) > u.record.Timeout() {
 		err = timedOut(u.record.Timeout(), awaited)
@@ -68,7 +68,8 @@ func (u *uninstall) advance(ctx context.Context) error {
 		return &apply.HeldError{Message: fmt.Sprintf("Helm release %s is waiting for %s", u.release.Name, awaited)}
 	}
 	// Only now, with all progress stored, may more be removed.
-	if u.stage = removeManifest; state.Done > len(u.before)+len(u.after) {
+	u.stage = removeManifest
+	if state.Done > len(u.before)+len(u.after) {
 		u.stage = removeEverything
 	}
 	return nil
@@ -118,30 +119,30 @@ func (u *uninstall) losesNamespace(ctx context.Context, err error) bool {
 		return false
 	}
 	ref := live.Ref{Version: "v1"}
-	ref.Cluster, ref.GroupKind, ref.Name = u.latest.Ref.Cluster, namespaceKind, u.release.Namespace
-	namespace, _ := u.shared.Cluster.Fetch(cluster.AsController(ctx), ref) // if it cannot be read, err stands
+	ref.Cluster, ref.GroupKind, ref.Name = u.latest.Ref.Cluster, live.NamespaceKind, u.release.Namespace
+	namespace, _ := u.d.shared.Cluster.Fetch(cluster.AsController(ctx), ref) // if it cannot be read, err stands
 	return namespace != nil && namespace.Deleting
 }
 
-// checkFates reports whether hooks may run. A hook can destroy whatever belongs to the release, so none runs if the Application
+// checkRemovals reports whether hooks may run. A hook can destroy whatever belongs to the release, so none runs if the Application
 // keeps one of its objects, and no pre-delete hook runs while one waits for confirmation.
-func (u *uninstall) checkFates(ctx context.Context) (proceed bool, err error) {
+func (u *uninstall) checkRemovals(ctx context.Context) (proceed bool, err error) {
 	if u.stage != removeNothing {
 		return true, nil // this reconcile has checked already
 	}
 	for _, key := range u.manifestKeys() {
-		if u.remaining.Has(key) && key.GroupKind != namespaceKind {
+		if u.remover.plan.Staying.Has(key) && key.GroupKind != live.NamespaceKind {
 			return false, u.skipFor(ctx, key)
 		}
 	}
 	unconfirmed := map[*item]error{}
 	for _, it := range append([]*item{u.latest}, u.manifest...) {
-		switch outcome, err := u.shared.Applier.PreviewRemoval(u.AsApplication(ctx), u.owner(), it.Removal); {
+		switch outcome, err := u.d.Client.previewRemoval(ctx, it.Removal); {
 		case err != nil:
 			return false, err
-		case outcome.Object == nil || outcome.Object.Deleting || outcome.Fate == apply.FateDeleted:
+		case outcome.Object == nil || outcome.Object.Deleting || outcome.Action == prune.Delete:
 		case outcome.Object.Helm.Keep: // the chart's own wish, which its hooks allow for
-		case outcome.Fate == apply.FateUnconfirmed:
+		case outcome.Action == prune.Hold:
 			unconfirmed[it] = outcome.Unconfirmed
 		case it == u.latest:
 			u.stage = removeEverything // the release stays installed, so its record is not written to
@@ -172,7 +173,7 @@ func (u *uninstall) skipFor(ctx context.Context, kept live.Key) error {
 }
 
 func (u *uninstall) warnSkipped(reason string) {
-	u.shared.Events.Eventf(u.App, corev1.EventTypeWarning, "DeleteHooksSkipped", "The delete hooks of Helm release %s are not run, because %s", u.release, reason)
+	u.d.eventf(corev1.EventTypeWarning, "DeleteHooksSkipped", "The delete hooks of Helm release %s are not run, because %s", u.release, reason)
 }
 
 // begin stores the start, or a retry that a person has asked for, before any hook is created. Hooks are marked with both.
@@ -227,7 +228,7 @@ func (u *uninstall) saveProgress(ctx context.Context) error {
 		return err
 	}
 	annotations := map[string]*string{key: &notes, helm.AnnotationDeleteHooks: nil}
-	stored, err := u.shared.Applier.Amend(u.AsApplication(ctx), u.latest.Ref, u.stored, apply.Amendment{Annotations: annotations})
+	stored, err := u.d.Client.amend(ctx, u.latest.Ref, u.stored, apply.Amendment{Annotations: annotations})
 	if err == nil {
 		u.stored = stored
 	}
@@ -236,34 +237,34 @@ func (u *uninstall) saveProgress(ctx context.Context) error {
 
 // createHook takes the object through the checks of any other, but records it in a tracker that is being removed.
 func (u *uninstall) createHook(ctx context.Context, hook helm.Hook, object *unstructured.Unstructured) error {
-	p := &parcel{object: object, notes: tracker.Notes{Release: u.release.String(), Listed: true, Sensitive: u.record.Notes.Sensitive || u.record.Notes.Input == ""}}
-	err := apply.Own(object, u.owner())
-	if err == nil && len(u.latest.components) > 0 {
-		p.entry.Component = u.latest.components[0]
-		err = apply.SetLabel(object, oam.LabelComponent, p.entry.Component)
+	o := &rendered{object: object, metadata: inventory.Metadata{HelmRelease: u.release.String(), Unmanaged: true, Sensitive: u.record.Notes.Sensitive || u.record.Notes.Input == ""}}
+	err := apply.Own(object, u.d.Target.Owner())
+	if err == nil && len(u.latest.Components) > 0 {
+		o.entry.Component = u.latest.Components[0]
+		err = apply.SetLabel(object, oam.LabelComponent, o.entry.Component)
 	}
 	if err != nil {
 		return err
 	}
-	b := &batch{Delivery: u.Delivery, errs: make([]error, 1)}
-	b.review(ctx, []*parcel{p})
+	b := u.d.newBatch(1)
+	b.check(ctx, []*rendered{o})
 	if b.errs[0] != nil {
 		return b.errs[0]
 	}
-	if err := b.prepare(p); err != nil {
+	if err := b.prepare(u.d.Inventory(), o, false); err != nil {
 		return err
 	}
 	// A backup, say, which Helm would leave behind too.
-	p.entry.SkipGC = p.entry.SkipGC || holdsData(p.manifest.Ref.Key) && !hook.DeleteOnSuccess
-	change, err := u.shared.Applier.Plan(u.AsApplication(ctx), u.owner(), p.manifest)
+	o.entry.SkipGC = o.entry.SkipGC || holdsData(o.manifest.Ref.Key) && !hook.DeleteOnSuccess
+	change, err := u.d.Client.plan(ctx, o.manifest)
 	if err != nil {
 		return err
 	}
-	if err := u.track(ctx, p.entry); err != nil || change == nil {
+	if err := u.track(ctx, o.entry); err != nil || change == nil {
 		return err
 	}
 	u.record.Notes.Uninstall.Since = time.Now() // a wait for a person or an extension is not the hook's time
-	_, err = u.shared.Applier.Apply(u.AsApplication(ctx), change)
+	_, err = u.d.Client.apply(ctx, change)
 	return err
 }
 
@@ -272,17 +273,17 @@ func holdsData(key live.Key) bool { return policy.RiskOf(key.GroupKind) != "" }
 // trackHook has nothing to do: createHook has tracked the object, and no later run replaces that tracker.
 func (*uninstall) trackHook(context.Context, live.Ref) error { return nil }
 
-// track adds a hook's object to the collection, unless it is the Application's already.
-func (u *uninstall) track(ctx context.Context, entry v1beta1.ManagedResource) error {
-	ref, entries := live.RefFrom(entry.ClusterObjectReference), []v1beta1.ManagedResource{entry}
-	if u.remaining.Has(ref.Key) || slices.ContainsFunc(u.items, func(it *item) bool { return it.Ref.Key == ref.Key && !it.tried }) {
+// track adds a hook's object to the remover, unless it is the Application's already.
+func (u *uninstall) track(ctx context.Context, entry inventory.Entry) error {
+	ref, entries := inventory.RefOf(entry), []inventory.Entry{entry}
+	if u.remover.plan.Staying.Has(ref.Key) || slices.ContainsFunc(u.remover.items, func(it *item) bool { return it.Ref.Key == ref.Key && !it.tried }) {
 		return nil
 	}
-	defer u.forgetDerived()
-	if err := u.Ledger.Rewrite(ctx, u.trackers[0], slices.Concat(u.trackers[0].Entries, entries)); err != nil {
+	t := u.d.trackers.All().Named(u.remover.plan.Trackers[0].Name())
+	if err := u.d.trackers.Rewrite(ctx, t, slices.Concat(t.Entries, entries)); err != nil {
 		return err
 	}
-	it := &item{Removal: u.removalOf(ref, entries), components: u.latest.components}
-	u.items, u.rest = append(u.items, it), append(u.rest, it)
+	it := &item{Object: prune.Object{Removal: prune.RemovalOf(u.d.Target, ref, entries), Components: u.latest.Components}}
+	u.remover.items, u.rest = append(u.remover.items, it), append(u.rest, it)
 	return nil
 }

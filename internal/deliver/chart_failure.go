@@ -14,6 +14,7 @@ import (
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/prune"
 	"mizzen.dev/mizzen/internal/plan/render"
 )
 
@@ -79,20 +80,20 @@ func (in *installation) undo(ctx context.Context) error {
 	}
 	kept := in.keysOfObjects(good)
 	if in.Atomic {
-		parcels := make([]*parcel, len(good))
+		objects := make([]*rendered, len(good))
 		for i, object := range good {
-			parcels[i] = in.pack(object, oam.LabelAppName, oam.LabelAppNamespace, oam.LabelComponent, oam.LabelCluster, oam.LabelResourceType, oam.LabelTraitType)
-			parcels[i].notes.Sensitive = parcels[i].notes.Sensitive || record.Notes.Sensitive || record.Notes.Input == ""
+			objects[i] = in.withLabels(object, oam.LabelAppName, oam.LabelAppNamespace, oam.LabelComponent, oam.LabelCluster, oam.LabelResourceType, oam.LabelTraitType)
+			objects[i].metadata.Sensitive = objects[i].metadata.Sensitive || record.Notes.Sensitive || record.Notes.Input == ""
 		}
-		if err := in.ship(ctx, parcels...); err != nil {
+		if err := in.apply(ctx, objects...); err != nil {
 			return err
 		}
 	}
-	for _, p := range slices.Backward(in.objects) {
-		if kept.Has(p.manifest.Ref.Key) {
+	for _, o := range slices.Backward(in.objects) {
+		if kept.Has(o.manifest.Ref.Key) {
 			continue
 		}
-		if err := in.deleteUnlessHeld(ctx, p.manifest.Ref); err != nil {
+		if err := in.deleteUnlessHeld(ctx, o.manifest.Ref); err != nil {
 			return err
 		}
 	}
@@ -101,10 +102,10 @@ func (in *installation) undo(ctx context.Context) error {
 
 // deleteUnlessHeld leaves an object whose pruning would need confirmation. It stays tracked, so a later run that drops it asks for that.
 func (in *installation) deleteUnlessHeld(ctx context.Context, ref live.Ref) error {
-	removal := apply.Removal{Ref: ref, Rules: in.guards(), Pruning: &apply.Pruning{Rules: in.consenting()}}
-	outcome, err := in.shared.Applier.PreviewRemoval(in.AsApplication(ctx), in.owner(), removal)
-	if err == nil && outcome.Fate != apply.FateUnconfirmed {
-		_, err = in.DeleteObject(ctx, ref)
+	removal := prune.Removal{Ref: ref, Rules: in.d.Target.ProtectingRules(), Pruning: &prune.Pruning{Rules: in.d.Target.ConsentingRules()}}
+	outcome, err := in.d.Client.previewRemoval(ctx, removal)
+	if err == nil && outcome.Action != prune.Hold {
+		_, err = in.d.DeleteObject(ctx, ref)
 	}
 	return err
 }

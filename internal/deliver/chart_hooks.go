@@ -12,6 +12,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/prune"
 )
 
 // hookHost is the installation or the removal of a release, as its hooks need it.
@@ -25,7 +26,7 @@ type hookHost interface {
 
 // hookRunner runs the hooks of one release. It waits for none: progress says where the next reconcile goes on.
 type hookRunner struct {
-	*Delivery
+	d        *Delivery
 	host     hookHost
 	cluster  string
 	progress *helm.Progress
@@ -68,11 +69,11 @@ func (r *hookRunner) runOne(ctx context.Context, hook helm.Hook) (awaited string
 	}
 	if !r.progress.Started && !hook.Made(object) {
 		// Helm would delete whatever has the name.
-		if object != nil && hook.Replaces(object) && (object.Helm.Hook || object.Owner == r.owner()) {
+		if object != nil && hook.Replaces(object) && (object.Helm.Hook || object.Owner == r.d.Target.Owner()) {
 			if gone, err := r.delete(ctx, ref, object); err != nil || !gone {
 				return fmt.Sprintf("%s to be deleted, so that the hook can be made anew", ref), err
 			}
-			if object, err = r.shared.Cluster.Fetch(r.AsApplication(ctx), ref); err != nil {
+			if object, err = r.d.Client.Fetch(ctx, ref); err != nil {
 				return "", err
 			}
 		}
@@ -84,7 +85,7 @@ func (r *hookRunner) runOne(ctx context.Context, hook helm.Hook) (awaited string
 		if err := r.host.createHook(ctx, hook, created); err != nil {
 			return "", err
 		}
-		if object, err = r.read(ctx, ref); err != nil {
+		if object, err = r.d.Client.read(ctx, ref); err != nil {
 			return "", err
 		}
 	}
@@ -105,22 +106,21 @@ func (r *hookRunner) runOne(ctx context.Context, hook helm.Hook) (awaited string
 func (r *hookRunner) find(ctx context.Context, hook helm.Hook) (ref live.Ref, object *live.Object, err error) {
 	ref = live.RefOf(hook.Object)
 	ref.Cluster = r.cluster
-	if ref, err = r.shared.Applier.Permit(r.owner(), ref); err == nil {
-		object, err = r.read(ctx, ref)
+	if ref, err = r.d.Client.permit(ref); err == nil {
+		object, err = r.d.Client.read(ctx, ref)
 	}
 	return ref, object, err
 }
 
 // delete does not let a garbage-collect rule keep a Job or a Pod. It holds nothing, and its hook could never run again.
 func (r *hookRunner) delete(ctx context.Context, ref live.Ref, object *live.Object) (gone bool, err error) {
-	if !helm.Runs(ref.GroupKind) || r.Rules().For(policy.SubjectOf(policy.Heading(object.JSON))).ReadOnly {
-		return r.DeleteObject(ctx, ref)
+	if !helm.Runs(ref.GroupKind) || r.d.Target.Rules().For(policy.SubjectOf(policy.Heading(object.JSON))).ReadOnly {
+		return r.d.DeleteObject(ctx, ref)
 	}
-	if err := r.Ledger.MarkDeleted(ctx, ref.Key, false); err != nil {
+	if err := r.d.trackers.MarkDeleted(ctx, ref.Key, false); err != nil {
 		return false, err
 	}
-	r.forgetDerived()
-	return r.shared.Applier.Remove(r.AsApplication(ctx), r.owner(), apply.Removal{Ref: ref, Named: true})
+	return r.d.Client.remove(ctx, prune.Removal{Ref: ref, Named: true})
 }
 
 // cleanUpAfterFailure follows the delete policies of the event that has failed. The failure must be stored already.
@@ -148,18 +148,18 @@ func (r *hookRunner) cleanUp(ctx context.Context, hook helm.Hook, remove bool) e
 	case err != nil || !hook.Made(object):
 	case remove:
 		_, err = r.delete(ctx, ref, object)
-	case object.Owner == r.owner() && hook.HasExtendedTTL(object):
-		_, err = r.shared.Applier.Amend(r.AsApplication(ctx), ref, object, apply.Amendment{TTLSecondsAfterFinished: hook.TTL})
+	case object.Owner == r.d.Target.Owner() && hook.HasExtendedTTL(object):
+		_, err = r.d.Client.amend(ctx, ref, object, apply.Amendment{TTLSecondsAfterFinished: hook.TTL})
 	}
 	return err
 }
 
 func (in *installation) createHook(ctx context.Context, _ helm.Hook, object *unstructured.Unstructured) error {
-	return in.ship(ctx, in.listed(object))
+	return in.apply(ctx, in.unmanaged(object))
 }
 
 func (in *installation) trackHook(ctx context.Context, ref live.Ref) error {
-	return in.list(ctx, in.unlisted(in.listing(ref, false)))
+	return in.record(ctx, in.unrecorded(in.unmanagedEntry(ref, false)))
 }
 
 func (in *installation) saveProgress(ctx context.Context) error { return in.save(ctx) }

@@ -6,10 +6,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/kube/live"
-	"mizzen.dev/mizzen/internal/store/tracker"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 )
 
 // checkCluster keeps a revision from following another cluster's history.
@@ -23,7 +22,7 @@ func (in *installation) checkCluster() error {
 
 // checkAlone keeps two components from taking turns at one release.
 func (in *installation) checkAlone() error {
-	if t := in.Ledger.Current(in.Run); t != nil {
+	if t := in.d.Inventory().Current; t != nil {
 		for _, entry := range t.Entries {
 			if in.isOfRelease(entry) && entry.Component != in.head.entry.Component {
 				return in.invalid(fmt.Sprintf("it is also installed by component %q", entry.Component))
@@ -33,8 +32,8 @@ func (in *installation) checkAlone() error {
 	return nil
 }
 
-func (in *installation) isOfRelease(entry v1beta1.ManagedResource) bool {
-	return entry.FieldPath != "" && tracker.NotesOf(entry).Release == in.head.notes.Release && live.ClusterName(entry.Cluster) == in.Cluster
+func (in *installation) isOfRelease(entry inventory.Entry) bool {
+	return entry.FieldPath != "" && inventory.MetadataOf(entry).HelmRelease == in.head.metadata.HelmRelease && live.ClusterName(entry.Cluster) == in.Cluster
 }
 
 // refOf names one of the release's objects. All are in its cluster, whatever a chart has labelled them with.

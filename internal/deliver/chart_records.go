@@ -5,10 +5,13 @@ import (
 	"errors"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/deliver/companion"
 	"mizzen.dev/mizzen/internal/deliver/helm"
 	"mizzen.dev/mizzen/internal/kube/live"
-	"mizzen.dev/mizzen/internal/store/tracker"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 )
 
 // recordTrust is what the trackers say of the manifest and the hooks in a release's record.
@@ -26,38 +29,35 @@ const (
 
 var errRecordChanged = errors.New("its record is not as it was delivered, so someone else may have written them; put the record back to run them")
 
-// recordChecker holds the trackers' entries as they were when it was made, so a render may use it in the background.
+// recordChecker holds the trackers as they were when it was made, so a render may use it in the background.
 type recordChecker struct {
-	digester
-	cluster string
-	entries [][]v1beta1.ManagedResource
+	digests  *companion.Store
+	cluster  string
+	trackers inventory.Trackers
 }
 
 func (d *Delivery) recordChecker(cluster string) recordChecker {
-	c := recordChecker{digester: d.digester(), cluster: cluster}
-	for _, t := range d.Ledger.All() {
-		c.entries = append(c.entries, t.Entries)
-	}
-	return c
+	app := &v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: d.Target.App.Namespace, Name: d.Target.App.Name}}
+	return recordChecker{digests: d.shared.Companions(app), cluster: cluster, trackers: d.trackers.All()}
 }
 
 // check also returns the digest of the record.
 func (c recordChecker) check(ctx context.Context, record *helm.Record) (trust recordTrust, digest string, err error) {
-	if digest, err = c.of(ctx, record.Fingerprint()); err != nil {
+	if digest, err = c.digests.Digest(ctx, record.Fingerprint()); err != nil {
 		return recordChanged, "", err
 	}
 	var known, listed, noted bool
-	for _, entry := range slices.Concat(c.entries...) {
-		key := tracker.KeyOf(entry)
+	for _, entry := range c.trackers.Entries() {
+		key := inventory.KeyOf(entry)
 		release, version, isRecord := key.HelmRecord()
-		if !isRecord || release != record.Key() || key.Cluster != c.cluster || !needsDigest(entry) {
+		if !isRecord || release != record.Key() || key.Cluster != c.cluster || !companion.NeedsDigest(entry) {
 			continue
 		}
-		own, isThis := tracker.NotesOf(entry).Digest, version == record.Version
+		own, isThis := inventory.MetadataOf(entry).Digest, version == record.Version
 		if isThis && own == digest {
 			return recordMatches, digest, nil
 		}
-		checkable, err := c.canCheck(ctx, own)
+		checkable, err := c.digests.CanCheck(ctx, own)
 		if err != nil {
 			return recordChanged, "", err
 		}
@@ -81,7 +81,7 @@ func (c recordChecker) trusts(ctx context.Context, record *helm.Record) (bool, e
 
 // noteAdopted takes the digest of the deployed revision of a release that is being adopted, since options.atomic may return to it.
 func (in *installation) noteAdopted(ctx context.Context) error {
-	var entries []v1beta1.ManagedResource
+	var entries []inventory.Entry
 	for _, revision := range in.History {
 		if !revision.IsDeployed() {
 			continue
@@ -93,15 +93,15 @@ func (in *installation) noteAdopted(ctx context.Context) error {
 		if record == nil {
 			continue
 		}
-		trust, digest, err := in.recordChecker(in.Cluster).check(ctx, record)
+		trust, digest, err := in.d.recordChecker(in.Cluster).check(ctx, record)
 		if err != nil {
 			return err
 		}
 		if trust == releaseUnknown {
-			entries = append(entries, withDigest(in.listing(helm.RecordRef(in.Cluster, in.release, revision.Version), false), digest))
+			entries = append(entries, companion.WithDigest(in.unmanagedEntry(helm.RecordRef(in.Cluster, in.release, revision.Version), false), digest))
 		}
 	}
-	return in.list(ctx, entries)
+	return in.record(ctx, entries)
 }
 
 // lastGood returns the latest deployed record that is as it was delivered, or nil.
@@ -117,7 +117,7 @@ func (in *installation) lastGood(ctx context.Context) (*helm.Record, error) {
 		if record == nil {
 			continue
 		}
-		if trusted, err := in.recordChecker(in.Cluster).trusts(ctx, record); trusted || err != nil {
+		if trusted, err := in.d.recordChecker(in.Cluster).trusts(ctx, record); trusted || err != nil {
 			return record, err
 		}
 	}
@@ -127,7 +127,7 @@ func (in *installation) lastGood(ctx context.Context) (*helm.Record, error) {
 // checkRecord fails unless the hooks are those that were delivered. A release that only status names has none that count,
 // since tenants may be able to write status. If the removal is the first work after an upgrade, the digest is taken here.
 func (u *uninstall) checkRecord(ctx context.Context) error {
-	trust, digest, err := u.recordChecker(u.latest.Ref.Cluster).check(ctx, u.record)
+	trust, digest, err := u.d.recordChecker(u.latest.Ref.Cluster).check(ctx, u.record)
 	switch {
 	case err != nil, trust == recordMatches:
 		return err
@@ -136,8 +136,8 @@ func (u *uninstall) checkRecord(ctx context.Context) error {
 	case trust == recordChanged:
 		return errRecordChanged
 	}
-	for _, t := range u.Ledger.All() {
-		if err := u.noteDigests(ctx, t, map[live.Key]string{u.latest.Ref.Key: digest}); err != nil {
+	for _, t := range u.d.trackers.All() {
+		if err := companion.RecordDigests(ctx, u.d.trackers, t, map[live.Key]string{u.latest.Ref.Key: digest}); err != nil {
 			return err
 		}
 	}

@@ -6,16 +6,13 @@ import (
 	"slices"
 
 	"github.com/tidwall/gjson"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/deliver/helm"
 	"mizzen.dev/mizzen/internal/kube/live"
-	"mizzen.dev/mizzen/internal/store/tracker"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 )
-
-var namespaceKind = schema.GroupKind{Kind: "Namespace"}
 
 // uninstallStage says which of a release's objects may be removed.
 type uninstallStage int
@@ -31,7 +28,8 @@ const (
 // uninstall orders the removal of one Helm release around its delete hooks. How far it has got is stored on the release's
 // latest record, which therefore goes last.
 type uninstall struct {
-	*collection
+	d       *Delivery
+	remover *remover
 	release types.NamespacedName
 	// latest is the item of the latest record, stored that Secret, and record its content.
 	latest *item
@@ -56,7 +54,7 @@ type placedRelease struct {
 	name    types.NamespacedName
 }
 
-// uninstalls holds the releases that a collection removes.
+// uninstalls holds the releases that a remover removes.
 type uninstalls struct {
 	// unopened has the latest records of those whose turn has not come.
 	unopened []*item
@@ -64,15 +62,15 @@ type uninstalls struct {
 }
 
 // findUninstalls looks for the releases of which no record is to stay.
-func (c *collection) findUninstalls() *uninstalls {
+func (r *remover) findUninstalls() *uninstalls {
 	latest, versions := map[placedRelease]*item{}, map[placedRelease]int{}
-	for _, it := range c.items {
+	for _, it := range r.items {
 		name, version, isRecord := it.Ref.HelmRecord()
 		if release := (placedRelease{it.Ref.Cluster, name}); isRecord && version > versions[release] {
 			latest[release], versions[release] = it, version
 		}
 	}
-	for key := range c.remaining {
+	for key := range r.plan.Staying {
 		if name, _, isRecord := key.HelmRecord(); isRecord {
 			delete(latest, placedRelease{key.Cluster, name})
 		}
@@ -81,23 +79,23 @@ func (c *collection) findUninstalls() *uninstalls {
 }
 
 // runDeleteHooks advances the releases whose turn has come, and returns those of the due items that no hook holds back.
-func (c *collection) runDeleteHooks(ctx context.Context, all *uninstalls, due []*item) []*item {
+func (r *remover) runDeleteHooks(ctx context.Context, all *uninstalls, due []*item) []*item {
 	for _, latest := range slices.Clone(all.unopened) {
 		if !slices.Contains(due, latest) {
 			continue
 		}
 		all.unopened = slices.DeleteFunc(all.unopened, func(other *item) bool { return other == latest })
-		if u := c.openUninstall(ctx, latest); u != nil {
+		if u := r.openUninstall(ctx, latest); u != nil {
 			all.open = append(all.open, u)
 		}
 	}
-	known := len(c.items)
+	known := len(r.items)
 	for _, u := range all.open {
 		if !u.stopped && u.stage != removeEverything {
 			u.stopOn(ctx, u.advance(ctx))
 		}
 	}
-	return slices.DeleteFunc(append(due, c.items[known:]...), func(it *item) bool {
+	return slices.DeleteFunc(append(due, r.items[known:]...), func(it *item) bool {
 		return it.tried || slices.ContainsFunc(all.open, func(u *uninstall) bool { return u.holds(it) })
 	})
 }
@@ -105,7 +103,7 @@ func (c *collection) runDeleteHooks(ctx context.Context, all *uninstalls, due []
 func (u *uninstall) holds(it *item) bool {
 	switch {
 	case it == u.latest:
-		return u.stage != removeEverything || slices.ContainsFunc(u.rest, func(other *item) bool { return !other.done && other.Ref.GroupKind != namespaceKind })
+		return u.stage != removeEverything || slices.ContainsFunc(u.rest, func(other *item) bool { return !other.done && other.Ref.GroupKind != live.NamespaceKind })
 	case slices.Contains(u.manifest, it):
 		return u.stage == removeNothing
 	case slices.Contains(u.rest, it):
@@ -116,16 +114,16 @@ func (u *uninstall) holds(it *item) bool {
 }
 
 // openUninstall returns nil for a release that has no delete hooks to run.
-func (c *collection) openUninstall(ctx context.Context, latest *item) *uninstall {
-	if latest.Orphan || latest.Passive || c.absent.Has(latest.Ref.Cluster) || c.skipsHooks(latest) {
+func (r *remover) openUninstall(ctx context.Context, latest *item) *uninstall {
+	if latest.Orphan || latest.Passive || r.d.absent.Has(latest.Ref.Cluster) || r.skipsHooks(latest) {
 		return nil
 	}
-	u := &uninstall{collection: c, latest: latest}
+	u := &uninstall{d: r.d, remover: r, latest: latest}
 	u.release, _, _ = latest.Ref.HelmRecord()
 	if err := u.load(ctx); err != nil {
 		// Which objects are the release's is not known, so its whole component waits.
-		u.manifest = slices.DeleteFunc(slices.Clone(c.items), func(it *item) bool {
-			return it.Ref.Cluster != latest.Ref.Cluster || !slices.Equal(slices.Compact(slices.Clone(it.components)), slices.Compact(slices.Clone(latest.components)))
+		u.manifest = slices.DeleteFunc(slices.Clone(r.items), func(it *item) bool {
+			return it.Ref.Cluster != latest.Ref.Cluster || !slices.Equal(slices.Compact(slices.Clone(it.Components)), slices.Compact(slices.Clone(latest.Components)))
 		})
 		u.stopOn(ctx, err)
 		return u
@@ -137,9 +135,9 @@ func (c *collection) openUninstall(ctx context.Context, latest *item) *uninstall
 }
 
 // skipsHooks looks at the component itself, since the records of vela-core and of earlier versions do not have the option.
-func (c *collection) skipsHooks(record *item) bool {
-	return slices.ContainsFunc(c.components(), func(component v1beta1.Component) bool {
-		return slices.Contains(record.components, component.Name) && component.Properties != nil &&
+func (r *remover) skipsHooks(record *item) bool {
+	return slices.ContainsFunc(r.d.Target.Spec().Components, func(component v1beta1.Component) bool {
+		return slices.Contains(record.Components, component.Name) && component.Properties != nil &&
 			gjson.GetBytes(component.Properties.Raw, "options.skipHooks").Bool()
 	})
 }
@@ -147,10 +145,10 @@ func (c *collection) skipsHooks(record *item) bool {
 // load reads the record and its hooks. It leaves the hooks empty if the record is gone, damaged or not the Application's.
 func (u *uninstall) load(ctx context.Context) (err error) {
 	// A cluster that has been renamed still has the release, under its new name.
-	if wanted, err := u.wanted.include(u.AsApplication(ctx), u.shared.Cluster, u.latest.Ref); wanted || err != nil {
+	if wanted, err := u.d.shared.Applier.IsWantedUnderAlias(u.d.Client.AsApplication(ctx), u.latest.Removal); wanted || err != nil {
 		return err
 	}
-	if u.stored, err = u.read(ctx, u.latest.Ref); u.stored == nil || u.stored.Owner != u.owner() {
+	if u.stored, err = u.d.Client.read(ctx, u.latest.Ref); u.stored == nil || u.stored.Owner != u.d.Target.Owner() {
 		return err
 	}
 	if u.record, _ = helm.ReadRecord(u.stored.JSON); u.record == nil {
@@ -170,26 +168,26 @@ func (u *uninstall) load(ctx context.Context) (err error) {
 // sortItems finds the items of the release. vela-core's entries do not name it, so the record's manifest counts too.
 func (u *uninstall) sortItems() {
 	inManifest, listed := map[live.Key]bool{}, map[live.Key]bool{}
-	for _, entry := range entriesIn(u.trackers) {
-		key, notes := tracker.KeyOf(entry), tracker.NotesOf(entry)
-		if notes.Release == u.release.String() && key.Cluster == u.latest.Ref.Cluster {
-			inManifest[key], listed[key] = true, listed[key] || notes.Listed
+	for _, entry := range u.remover.plan.Trackers.Entries() {
+		key, metadata := inventory.KeyOf(entry), inventory.MetadataOf(entry)
+		if metadata.HelmRelease == u.release.String() && key.Cluster == u.latest.Ref.Cluster {
+			inManifest[key], listed[key] = true, listed[key] || metadata.Unmanaged
 		}
 	}
 	for _, key := range u.manifestKeys() {
 		inManifest[key], listed[key] = true, false
 	}
-	for _, it := range u.items {
+	for _, it := range u.remover.items {
 		key := it.Ref.Key
 		release, _, isRecord := key.HelmRecord()
 		switch {
 		case it == u.latest || key.Cluster != u.latest.Ref.Cluster:
-		case isRecord && release == u.release, key.GroupKind == namespaceKind && key.Name == u.release.Namespace:
+		case isRecord && release == u.release, key.GroupKind == live.NamespaceKind && key.Name == u.release.Namespace:
 			u.rest = append(u.rest, it)
 		case listed[key]:
 			// A hook may have made it after the removal was confirmed. Only what holds data is worth asking again.
 			if state := u.record.Notes.Uninstall; state != nil && !state.Skipped && !holdsData(key) {
-				it.Pruning = nil
+				it.Removal = it.AsRequested()
 			}
 			u.rest = append(u.rest, it)
 		case inManifest[key]:

@@ -6,103 +6,58 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/kube/cluster"
-	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 )
-
-// Clusters returns the members to which the run has delivered, by its tracker or by status.
-func (d *Delivery) Clusters() sets.Set[string] {
-	d.indexSites()
-	clusters := sets.New[string]()
-	for _, site := range d.sites {
-		clusters.Insert(site.Cluster)
-	}
-	for _, applied := range d.App.Status.AppliedResources {
-		clusters.Insert(live.ClusterName(applied.Cluster))
-	}
-	return clusters.Delete("")
-}
-
-// ClustersToSweep returns the members that have objects which only earlier runs have recorded.
-func (d *Delivery) ClustersToSweep() sets.Set[string] {
-	if len(d.retiring()) == 0 {
-		return nil
-	}
-	unwanted, _ := d.sortOut(false)
-	return clustersOf(unwanted)
-}
-
-// noteAbsent keeps a cluster that joins during the delivery out of its sweep, since no step has been able to choose it.
-func (d *Delivery) noteAbsent() {
-	d.absent = sets.New[string]()
-	for _, t := range d.Ledger.All() {
-		for name := range clustersOf(t.Entries) {
-			if !d.shared.Cluster.Fleet().Has(name) {
-				d.absent.Insert(name)
-			}
-		}
-	}
-}
 
 // RecordAbsentClusters notes which clusters with objects of earlier runs are not members. No step can choose them, and they may
 // come back before their labels do, so the run must not prune them. starting says that the run has just begun.
 func (d *Delivery) RecordAbsentClusters(ctx context.Context, starting bool) error {
-	known := d.Ledger.AbsentClusters(d.Run)
+	known := d.Inventory().AbsentClusters()
 	if starting {
 		known.Clear()
 	}
-	var earlier []v1beta1.ManagedResource
+	var earlier []inventory.Entry
 	if len(d.absent) > 0 {
-		earlier = entriesIn(d.retiring())
+		earlier = d.Inventory().Superseded().Entries()
 	}
 	return d.recordAbsent(ctx, known, earlier)
 }
 
-func (d *Delivery) recordAbsent(ctx context.Context, known sets.Set[string], earlier []v1beta1.ManagedResource) error {
-	return d.Ledger.SetAbsentClusters(ctx, d.Run, known.Union(d.absent.Intersection(clustersOf(earlier))))
+func (d *Delivery) recordAbsent(ctx context.Context, known sets.Set[string], earlier []inventory.Entry) error {
+	absent := known.Union(d.absent.Intersection(inventory.ClustersOf(earlier)))
+	return d.trackers.Annotate(ctx, d.Target.Run, inventory.AnnotationAbsentClusters, strings.Join(sets.List(absent), ","))
 }
-
-func clustersOf(entries []v1beta1.ManagedResource) sets.Set[string] {
-	clusters := sets.New[string]()
-	for _, entry := range entries {
-		clusters.Insert(live.ClusterName(entry.Cluster))
-	}
-	return clusters.Delete("")
-}
-
-// HasRecorded reports whether the run has recorded any object of a unit.
-func (d *Delivery) HasRecorded(unit Unit) bool { return len(d.entriesOf(unit)) > 0 }
 
 // ForgetAbandoned takes the objects on abandoned clusters out of the trackers. Whoever abandoned them has listed them elsewhere.
 func (d *Delivery) ForgetAbandoned(ctx context.Context) error {
-	fleet := d.shared.Cluster.Fleet()
-	for _, t := range d.Ledger.All() {
-		if !slices.ContainsFunc(t.Entries, func(entry v1beta1.ManagedResource) bool { return fleet.IsAbandoned(entry.Cluster) }) {
+	isAbandoned := func(entry inventory.Entry) bool { return d.shared.Cluster.Fleet().IsAbandoned(entry.Cluster) }
+	for _, t := range d.trackers.All() {
+		if !slices.ContainsFunc(t.Entries, isAbandoned) {
 			continue
 		}
-		var kept []v1beta1.ManagedResource
+		var kept []inventory.Entry
 		forgotten := map[string]int{}
 		for _, entry := range t.Entries {
-			if !fleet.IsAbandoned(entry.Cluster) {
+			if !isAbandoned(entry) {
 				kept = append(kept, entry)
-			} else if err := d.removeCompanion(ctx, d.shelfOf(t), entry); err != nil {
-				return err
-			} else {
-				forgotten[entry.Cluster]++
+				continue
 			}
+			if err := d.companions.Remove(ctx, d.companions.PrefixOf(t), entry); err != nil {
+				return err
+			}
+			forgotten[entry.Cluster]++
 		}
-		if err := d.Ledger.Rewrite(ctx, t, kept); err != nil {
+		if err := d.trackers.Rewrite(ctx, t, kept); err != nil {
 			return err
 		}
-		d.forgetDerived()
 		for name, count := range forgotten {
-			d.shared.Events.Eventf(d.App, corev1.EventTypeWarning, "Abandoned",
-				"Cluster %s has been abandoned; objects that are left there and no longer tracked: %d", name, count)
+			d.eventf(corev1.EventTypeWarning, "Abandoned", "Cluster %s has been abandoned; objects that are left there and no longer tracked: %d", name, count)
 		}
 	}
 	return nil

@@ -1,25 +1,20 @@
-// Package deliver takes an Application's components to a cluster and keeps them there: it renders, records, applies,
-// judges health, repairs and sweeps. It does not decide when; the controller does.
+// Package deliver acts on what the plan packages decide: it renders, records and applies an Application's objects, checks
+// their health, repairs them and removes them. The controller decides when.
 package deliver
 
 import (
-	"cmp"
-	"context"
-	"fmt"
+	"slices"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/version"
-	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/tools/record"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/deliver/companion"
 	"mizzen.dev/mizzen/internal/kube/apply"
-	"mizzen.dev/mizzen/internal/kube/cluster"
-	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/kube/objcache"
-	"mizzen.dev/mizzen/internal/kube/tenancy"
 	"mizzen.dev/mizzen/internal/plan/health"
+	"mizzen.dev/mizzen/internal/plan/inventory"
+	"mizzen.dev/mizzen/internal/plan/limits"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/store/catalog"
@@ -33,106 +28,88 @@ type Deliverer struct {
 	Applier *apply.Applier
 	// TrialRenderer makes none of the calls that templates ask for.
 	Renderer, TrialRenderer *render.Renderer
-
-	Checker  *health.Checker
-	Trackers *tracker.Store
-	Events   record.EventRecorder
-	Key      *encryption.Key
+	Checker                 *health.Checker
+	Trackers                *tracker.Store
+	Events                  record.EventRecorder
+	Key                     *encryption.Key
 	// Copier reads a source of ref-objects again if its stored copy is lost.
 	Copier catalog.Copier
-
 	// DefaultUser, if set, is the identity of Applications that name none.
 	DefaultUser string
-	// SingleStage applies all of a component's objects together, whatever their traits' stages.
-	SingleStage bool
-	// RefuseUnknown and RefuseMissing make such properties fail a run.
-	RefuseUnknown, RefuseMissing bool
 	// Concurrency is how many objects one Application writes at once.
 	Concurrency int
-	// MaxObjects and MaxBytes limit what one Application renders.
-	MaxObjects int
-	MaxBytes   int64
+	Limits      limits.Limits
 }
 
-// Delivery is the work on one Application during one reconcile. It is not safe for concurrent use.
+// Setup is what a delivery gets from its reconcile.
+type Setup struct {
+	Trackers *tracker.Set
+	// Checks stand, in this order, between rendering and applying.
+	Checks []Check
+	State  StateKeeper
+	Waits  *Waits
+	// Diagnose lets a health check look at the pods of an unhealthy workload.
+	Diagnose bool
+}
+
+// Delivery brings the cluster to one target, during one reconcile. It is not safe for concurrent use.
 type Delivery struct {
-	// App is the Application as the cluster has it.
-	App    *v1beta1.Application
-	Ledger *tracker.Ledger
-	// Gate is needed for all that applies or repairs.
-	Gate Gate
-	Run  tracker.Run
-	// Revision is that of Run. It is nil if there is none or it cannot be read; only Repair and TearDown work then.
-	Revision *revision.Revision
-	// Unwatched is set once a read could not be served by a watch, so that no event will tell of a change.
-	Unwatched bool
-	// Slow, if set, is closed when an evaluation that went on in the background has ended.
-	Slow <-chan struct{}
-	// Awaited holds the objects of others that something waits for, with the versions that were seen.
-	Awaited map[live.Interest]string
-	// Parallelism, if set, lowers how many objects are written at once.
-	Parallelism int
-	// Diagnose lets Health look at the pods of an unhealthy workload. Undiagnosed is set once it would have.
-	Diagnose, Undiagnosed bool
+	Target *revision.Target
+	Client *Client
 
-	shared    *Deliverer
-	rendered  map[string]render.Result
-	diagnoses int
-	// refused says why the server has not taken the objects of a unit's PostDispatch traits.
-	refused map[Site]string
-	book    rulebook
-	// absent holds the tracked clusters that were no members when the delivery began.
+	shared     *Deliverer
+	setup      Setup
+	trackers   *tracker.Set
+	companions *companion.Store
+	renderer   *renderer
+	health     *healthChecker
+	// absent holds the tracked clusters that were no members when the reconcile began. No step has been able to choose them.
 	absent sets.Set[string]
-	// restoring is set while lost records are written again, and turnedBack after a rollback.
-	restoring, turnedBack bool
-	// The rest is derived from the ledger and the cluster, and dropped at each write.
-	sites   []Site
-	bySite  map[Site][]v1beta1.ManagedResource
-	unnoted map[string][]Site
-	judged  map[Site]Verdict
+	// inventory is the last result of Inventory.
+	inventory *inventory.Inventory
 }
 
-// Open starts a delivery from the cached trackers.
-func (d *Deliverer) Open(ctx context.Context, app *v1beta1.Application, gate Gate) (*Delivery, error) {
-	ledger, err := d.Trackers.Load(ctx, app)
-	delivery := &Delivery{App: app, Ledger: ledger, Gate: gate, shared: d}
-	if err == nil {
-		delivery.noteAbsent()
+// Open returns the delivery of a target.
+func (d *Deliverer) Open(target *revision.Target, setup Setup) *Delivery {
+	absent := sets.New[string]()
+	for _, t := range setup.Trackers.All() {
+		for name := range inventory.ClustersOf(t.Entries) {
+			if !d.Cluster.Fleet().Has(name) {
+				absent.Insert(name)
+			}
+		}
 	}
-	return delivery, err
+	first := &Delivery{
+		Client: &Client{shared: d, app: target.App, waits: setup.Waits}, shared: d, setup: setup, trackers: setup.Trackers,
+		companions: d.Companions(target.App), absent: absent,
+	}
+	return first.For(target)
 }
 
-// ClusterVersion returns the version of the control plane.
-func (d *Delivery) ClusterVersion() (version.Info, error) { return d.shared.Cluster.Version("") }
-
-func (d *Delivery) owner() types.NamespacedName {
-	return types.NamespacedName{Namespace: d.App.Namespace, Name: d.App.Name}
+// Companions returns the store of an Application's secret records.
+func (d *Deliverer) Companions(app *v1beta1.Application) *companion.Store {
+	return &companion.Store{App: app, Cluster: d.Cluster, Applier: d.Applier, Key: d.Key}
 }
 
-func (d *Delivery) forgetDerived() { d.bySite, d.unnoted, d.judged = nil, nil, nil }
-
-// AsApplication gives requests the identity that the Application's annotations name, if they name one.
-// It is for delivered objects only; the controller keeps its records as itself.
-func (d *Delivery) AsApplication(ctx context.Context) context.Context {
-	if cluster.TenantOf(ctx) != nil {
-		return cluster.AsTenant(ctx)
-	}
-	identity := tenancy.Named(&d.App.ObjectMeta)
-	if identity.Name = cmp.Or(identity.Name, d.shared.DefaultUser); identity.Name == "" {
-		return ctx
-	}
-	return request.WithUser(ctx, identity)
+// For returns the delivery of another target in the same reconcile.
+func (d *Delivery) For(target *revision.Target) *Delivery {
+	next := *d
+	next.Target, next.inventory = target, nil
+	next.renderer, next.health = &renderer{d: &next}, &healthChecker{d: &next}
+	return &next
 }
 
-// read returns a delivered object, or nil if the server says that there is none.
-func (d *Delivery) read(ctx context.Context, ref live.Ref) (*live.Object, error) {
-	if object, _ := d.shared.Cluster.Peek(ctx, ref); object != nil {
-		return object, nil
+// Inventory returns what the trackers list now.
+func (d *Delivery) Inventory() *inventory.Inventory {
+	if d.inventory == nil || !slices.Equal(d.inventory.All, d.trackers.All()) {
+		d.inventory = inventory.New(d.Target, d.trackers.All())
 	}
-	d.Unwatched = true
-	object, err := d.shared.Cluster.Fetch(d.AsApplication(ctx), ref)
-	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", ref, err)
-	}
-	return object, nil
+	return d.inventory
+}
+
+// Key returns the controller's key.
+func (d *Delivery) Key() *encryption.Key { return d.shared.Key }
+
+func (d *Delivery) eventf(eventType, reason, format string, args ...any) {
+	d.shared.Events.Eventf(d.Target.App, eventType, reason, format, args...)
 }

@@ -3,150 +3,174 @@ package deliver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/plan/health"
-	"mizzen.dev/mizzen/internal/store/tracker"
+	"mizzen.dev/mizzen/internal/plan/inventory"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/status"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
-// Verdict is the health of a unit.
-type Verdict struct {
+// Health is that of one instance.
+type Health struct {
 	v1beta1.ComponentStatus
-	// Cause is what the pods of an unhealthy workload show, if anything. The message ends with it.
+	// Cause is what the objects or the pods of an unhealthy instance show, if anything. The message ends with it.
 	Cause string
+	// Failure is a *JobError if the instance can never become healthy in this run.
+	Failure error
+	// Unknown says that its health policy is still being evaluated. The status is then the last that is known.
+	Unknown bool
+
+	droppedFields []string
 }
 
-// Health judges a unit by the live objects that the run recorded for it; nothing is rendered.
+// IsReady reports whether what waits for the instance may go on.
+func (h Health) IsReady() bool { return h.Healthy && !h.Unknown }
+
+// Health checks an instance by the live objects that the run has recorded for it; nothing is rendered.
 // An object that is missing, going or unreadable makes it unhealthy, and the message says which.
-func (d *Delivery) Health(ctx context.Context, unit Unit) Verdict {
-	site := d.SiteOf(unit)
-	if verdict, done := d.judged[site]; done {
-		return verdict
-	}
-	input := health.Input{
-		AppName: d.App.Name, AppRevision: d.Revision.Ref.Name, Namespace: cmp.Or(site.Namespace, d.App.Namespace), Cluster: unit.Placement.Cluster,
-		Component: unit.Component, Definitions: d.definitions(), SingleStage: d.shared.SingleStage,
-	}
-	var trouble []fault
-	var workload *live.Object
-	var ended bool
-	var sensitive bool
-	var unfinished, workloadCluster string
-	for _, entry := range d.entriesOf(unit) {
-		if entry.Deleted {
-			ended = ended || entry.Trait == ""
-			continue
-		}
-		ref := live.RefFrom(entry.ClusterObjectReference)
-		object, usable, err := d.readTracked(ctx, entry)
-		switch {
-		case err != nil:
-			trouble = append(trouble, fault{entry.Trait, err.Error()})
-		case object == nil && expires(entry) && d.lastHealth(site).Healthy:
-			ended = ended || entry.Trait == ""
-		case object == nil:
-			trouble = append(trouble, fault{entry.Trait, fmt.Sprintf("%s is missing", ref)})
-		case !usable:
-			trouble = append(trouble, fault{entry.Trait, fmt.Sprintf("%s no longer belongs to this Application", ref)})
-		case object.Deleting && !expires(entry):
-			trouble = append(trouble, fault{entry.Trait, fmt.Sprintf("%s is being deleted", ref)})
-		case object.Helm.Unfinished != "":
-			trouble, unfinished = append(trouble, fault{entry.Trait, object.Helm.Unfinished}), object.Helm.Unfinished
-		default:
-			judged := health.Object{Trait: entry.Trait, JSON: object.JSON, Sensitive: tracker.NotesOf(entry).Sensitive}
-			judged.Key, judged.TraitIndex = outputOf(entry, object)
-			input.Objects, sensitive = append(input.Objects, judged), sensitive || judged.Sensitive
-			if entry.Trait == "" {
-				workload, workloadCluster = object, ref.Cluster
-			}
-		}
-	}
-	status, err := d.shared.Checker.Component(ctx, input)
-	if err != nil {
-		status = v1beta1.ComponentStatus{Name: site.Component, Namespace: input.Namespace, Cluster: input.Cluster}
-		trouble = append(trouble, fault{message: fmt.Sprintf("checking health: %v", d.NoteSlow(err))})
-		d.Unwatched = true // no event will say when to try again
-	}
-	d.markRefused(unit, &status)
-	if ended {
-		status = endedStatus(status, d.lastHealth(site))
-	}
-	for _, f := range slices.Backward(trouble) {
-		f.mark(&status)
-	}
-	verdict := Verdict{ComponentStatus: status, Cause: unfinished}
-	if workload != nil && unfinished == "" && !status.WorkloadHealthy {
-		if verdict.Cause = d.diagnose(ctx, workloadCluster, workload, sensitive); verdict.Cause != "" {
-			verdict.Message = strings.TrimPrefix(verdict.Message+"; "+verdict.Cause, "; ")
-		} else if len(trouble) == 0 && health.IsReadyMidRollout(workload.JSON) {
-			// It has no counts, which would cost a status write for each pod.
-			verdict.Message = strings.TrimPrefix(verdict.Message+"; the rollout is not over", "; ")
-		}
-	}
-	if d.judged == nil {
-		d.judged = map[Site]Verdict{}
-	}
-	d.judged[site] = verdict
-	return verdict
+func (d *Delivery) Health(ctx context.Context, instance render.Instance) Health {
+	return d.health.of(ctx, d.Target.Revision, d.Inventory().Instances(), instance)
 }
 
-// endedStatus is the health of a unit whose workload has expired, or was removed by a step: what it was last.
-func endedStatus(judged, last v1beta1.ComponentStatus) v1beta1.ComponentStatus {
-	if last.Healthy {
-		return *last.DeepCopy()
-	}
-	judged.Healthy, judged.WorkloadHealthy, judged.Message, judged.Traits = true, true, "Removed by a step", nil
-	return judged
+// Delivered returns the instances in applied, and any other of which the run has recorded objects.
+func (d *Delivery) Delivered(applied []render.Instance) []render.Instance {
+	return d.Inventory().Instances().Delivered(d.Target.Revision.Snapshot, applied)
 }
 
-// fault is something wrong with an object that no health policy gets to see.
-type fault struct{ trait, message string }
-
-func (f fault) mark(status *v1beta1.ComponentStatus) {
-	status.Healthy, status.Message = false, f.message
-	i := slices.IndexFunc(status.Traits, func(trait v1beta1.TraitStatus) bool { return trait.Type == f.trait })
-	if i < 0 {
-		status.WorkloadHealthy = false
-		return
-	}
-	status.Traits[i].Healthy, status.Traits[i].Message = false, f.message
+// Services is the health of all that is serving, as status lists it.
+type Services struct {
+	List []v1beta1.ComponentStatus
+	// DroppedFields names the rendered fields that the API server has not kept.
+	DroppedFields []string
+	// HasCause says that the cause of an unhealthy instance is known, and Undiagnosed that pods have not been looked at yet.
+	HasCause, Undiagnosed bool
 }
 
-// Applied lists the objects that the run has recorded. It reports false if the run has no tracker.
-func (d *Delivery) Applied() ([]v1beta1.ClusterObjectReference, bool) {
-	if d.Ledger.Current(d.Run) == nil {
-		return nil, false
-	}
-	var applied []v1beta1.ClusterObjectReference
-	for _, entry := range lastOfEach(d.runEntries()) {
-		if !entry.Deleted {
-			entry.FieldPath = ""
-			applied = append(applied, entry.ClusterObjectReference)
-		}
-	}
-	return applied, true
-}
+// EarlierRun returns a revision by name, with what its run applied. The revision is nil if it is not at hand.
+type EarlierRun func(name string) (*revision.Revision, []render.Instance)
 
-// lastEntries returns one entry for each object of a tracker: the one that has its manifest.
-func lastEntries(t *tracker.Tracker) []v1beta1.ManagedResource { return lastOfEach(t.Entries) }
-
-func lastOfEach(all []v1beta1.ManagedResource) []v1beta1.ManagedResource {
-	last := make(map[live.Key]int, len(all))
-	for i, entry := range all {
-		last[tracker.KeyOf(entry)] = i
-	}
-	if len(last) == len(all) {
+// Services checks the health of the run's instances. Until the run has succeeded, it adds those of earlier runs that are still serving.
+func (d *Delivery) Services(ctx context.Context, applied []render.Instance, earlier EarlierRun) Services {
+	var all Services
+	inv := d.Inventory()
+	all.List = d.health.services(ctx, &all, d.Target.Revision, inv.Instances(), d.Delivered(applied))
+	if workflow.Succeeded(d.Target.App.Status.Workflow) || d.Target.IsRollback() {
 		return all
 	}
-	entries := make([]v1beta1.ManagedResource, 0, len(last))
-	for i, entry := range all {
-		if last[tracker.KeyOf(entry)] == i {
-			entries = append(entries, entry)
+	for _, serving := range inv.StillServing() {
+		name := serving.Tracker.Revision()
+		r, applied := earlier(name)
+		if r == nil {
+			r = &revision.Revision{Ref: v1beta1.RevisionReference{Name: name}, Snapshot: &v1beta1.Snapshot{Definitions: *d.Target.Definitions()}}
+		}
+		applied = slices.DeleteFunc(applied, func(instance render.Instance) bool { return serving.EntriesOf(serving.IDOf(instance)) == nil })
+		services := d.health.services(ctx, &all, r, serving, serving.Delivered(r.Snapshot, applied))
+		all.List = append(all.List, status.OfEarlierRevision(services, name)...)
+	}
+	return all
+}
+
+// healthChecker checks each instance once, until a tracker or an object is written.
+type healthChecker struct {
+	d *Delivery
+	// refused says why the server has not taken the objects of an instance's PostDispatch traits.
+	refused map[inventory.InstanceID]string
+	pods    podInspector
+
+	inventory *inventory.Inventory
+	writes    int64
+	checked   map[inventory.InstanceID]Health
+}
+
+// services returns one entry for each instance. Replicas share theirs, which is that of the first unhealthy one.
+func (c *healthChecker) services(
+	ctx context.Context, all *Services, r *revision.Revision, in *inventory.Instances, instances []render.Instance,
+) (services []v1beta1.ComponentStatus) {
+	for _, instance := range instances {
+		h := c.of(ctx, r, in, instance)
+		all.DroppedFields, all.HasCause = append(all.DroppedFields, h.droppedFields...), all.HasCause || h.Cause != ""
+		if last := len(services) - 1; last < 0 || in.IDOfService(services[last]) != in.IDOfService(h.ComponentStatus) {
+			services = append(services, h.ComponentStatus)
+		} else if services[last].Healthy {
+			services[last] = h.ComponentStatus
 		}
 	}
-	return entries
+	all.Undiagnosed = c.pods.skipped
+	return services
+}
+
+func (c *healthChecker) of(ctx context.Context, r *revision.Revision, in *inventory.Instances, instance render.Instance) Health {
+	if inv, writes := c.d.Inventory(), c.d.Client.writes.Load(); inv != c.inventory || writes != c.writes {
+		c.inventory, c.writes, c.checked = inv, writes, map[inventory.InstanceID]Health{}
+	}
+	if in != c.inventory.Instances() {
+		return c.check(ctx, r, in, instance)
+	}
+	id := in.IDOf(instance)
+	if _, done := c.checked[id]; !done {
+		c.checked[id] = c.check(ctx, r, in, instance)
+	}
+	return c.checked[id]
+}
+
+func (c *healthChecker) check(ctx context.Context, r *revision.Revision, in *inventory.Instances, instance render.Instance) Health {
+	d, id := c.d, in.IDOf(instance)
+	found, last := c.read(ctx, in, id), in.LastHealth(id)
+	input := health.Input{
+		AppName: d.Target.App.Name, AppRevision: r.Ref.Name, Namespace: cmp.Or(id.Namespace, d.Target.App.Namespace), Cluster: instance.Placement.Cluster,
+		Component: instance.Component, Definitions: &r.Snapshot.Definitions, SingleStage: d.Target.SingleStage, Objects: found.objects,
+	}
+	h := Health{Cause: found.helmState, droppedFields: found.droppedFields}
+	var err error
+	h.ComponentStatus, err = d.shared.Checker.Component(ctx, input)
+	_, h.Unknown = errors.AsType[*cueeval.SlowError](d.setup.Waits.IfSlow(err))
+	switch {
+	case h.Unknown && last.Name != "":
+		h.ComponentStatus = *last.DeepCopy()
+	case err != nil:
+		h.ComponentStatus = v1beta1.ComponentStatus{Name: id.Component, Namespace: input.Namespace, Cluster: input.Cluster}
+		found.problems = append(found.problems, objectProblem{message: fmt.Sprintf("checking health: %v", err)})
+		d.setup.Waits.unwatched.Store(true) // no event will say when to try again
+	case r == d.Target.Revision:
+		c.markRefused(in, instance, &h.ComponentStatus)
+	}
+	found.amend(&h.ComponentStatus, last)
+	if !h.Healthy && !h.Unknown {
+		h.Failure = found.failedJob
+		c.explain(ctx, found, &h)
+	}
+	h.Message = status.Shorten(h.Message)
+	for i, trait := range h.Traits {
+		h.Traits[i].Message = status.Shorten(trait.Message)
+	}
+	return h
+}
+
+// explain adds the cause to the message of an unhealthy instance.
+func (c *healthChecker) explain(ctx context.Context, found liveObjects, h *Health) {
+	if found.helmState != "" {
+		return
+	}
+	for _, object := range found.objects {
+		h.Cause = cmp.Or(h.Cause, health.Cause(object.JSON, object.Sensitive))
+	}
+	isWorkloads := found.workload != nil && !h.WorkloadHealthy
+	if h.Cause == "" && isWorkloads {
+		h.Cause = c.pods.diagnose(ctx, c.d, found)
+	}
+	switch {
+	case h.Cause != "" && !strings.Contains(h.Message, h.Cause):
+		h.Message = strings.TrimPrefix(h.Message+"; "+h.Cause, "; ")
+	case h.Cause == "" && isWorkloads && len(found.problems) == 0 && health.IsReadyMidRollout(found.workload.JSON):
+		// It has no counts, which would cost a status write for each pod.
+		h.Message = strings.TrimPrefix(h.Message+"; the rollout is not over", "; ")
+	}
 }

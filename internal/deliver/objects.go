@@ -5,43 +5,46 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
-	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/deliver/steps"
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/live"
-	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/plan/inventory"
+	"mizzen.dev/mizzen/internal/plan/prune"
+	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
-	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // ApplyObjects records and applies objects that belong to no component, and returns them as the server has them.
 // It takes over its argument. sensitive says that they may hold a value from a Secret.
-func (d *Delivery) ApplyObjects(ctx context.Context, objects []*unstructured.Unstructured, sensitive bool) ([]json.RawMessage, error) {
-	b := &batch{Delivery: d, errs: make([]error, 1)}
-	parcels := make([]*parcel, len(objects))
+func (d *Delivery) ApplyObjects(ctx context.Context, step Step, objects []*unstructured.Unstructured, sensitive bool) ([]json.RawMessage, error) {
+	b := d.newBatch(1)
+	all := make([]*rendered, len(objects))
 	for i, object := range objects {
 		cluster, _, _ := unstructured.NestedString(object.Object, "metadata", "labels", oam.LabelCluster)
-		if err := errors.Join(apply.Own(object, d.owner()), apply.SetLabel(object, oam.LabelCluster, cluster)); err != nil {
+		if err := errors.Join(apply.Own(object, d.Target.Owner()), apply.SetLabel(object, oam.LabelCluster, cluster)); err != nil {
 			return nil, fmt.Errorf("labelling %s: %w", live.RefOf(object), err)
 		}
-		parcels[i] = &parcel{object: object, notes: tracker.Notes{Sensitive: sensitive}}
+		all[i] = &rendered{step: step, object: object, metadata: inventory.Metadata{Sensitive: sensitive}}
 	}
-	if b.deliver(ctx, parcels); b.errs[0] != nil {
+	b.apply(ctx, all)
+	if b.errs[0] != nil {
 		return nil, b.errs[0]
 	}
-	applied := make([]json.RawMessage, len(parcels))
-	for i, p := range parcels {
-		object, err := d.read(ctx, p.manifest.Ref)
+	inv := d.Inventory()
+	applied, recorded := make([]json.RawMessage, len(all)), inv.Recorded()
+	for i, o := range all {
+		object, err := d.readEntry(ctx, inv.Current, recorded[o.manifest.Ref.Key])
 		if err != nil {
 			return nil, err
 		}
 		if object == nil {
-			return nil, fmt.Errorf("%s was removed as soon as it was applied", p.manifest.Ref)
+			return nil, fmt.Errorf("%s was removed as soon as it was applied", o.manifest.Ref)
 		}
 		applied[i] = object.JSON
 	}
@@ -52,74 +55,78 @@ func (d *Delivery) ApplyObjects(ctx context.Context, objects []*unstructured.Uns
 // Application's, but must be no other's. It reports whether the object is gone or released yet. While deletion
 // protection holds it, the error says how to confirm, and apply.IsTransient is true of it.
 func (d *Delivery) DeleteObject(ctx context.Context, ref live.Ref) (done bool, err error) {
-	if ref, err = d.shared.Applier.Permit(d.owner(), ref); err != nil {
+	if ref, err = d.Client.permit(ref); err != nil {
 		return false, err
 	}
-	if err := mayDelete(d.guards()...); err != nil {
+	if err := prune.CheckPolicies(d.Target.ProtectingRules()...); err != nil {
 		return false, err
 	}
-	object, err := d.read(ctx, ref)
+	object, err := d.Client.read(ctx, ref)
 	if err != nil {
 		return false, err
 	}
-	entries := d.entriesFor(ref.Key)
-	removal := d.removalOf(ref, entries)
-	// What a step has once handed over is another's now, and asking again is no error.
-	removal.Named = !slices.ContainsFunc(entries, func(entry v1beta1.ManagedResource) bool { return tracker.NotesOf(entry).Spared })
+	removal := prune.ByStep(d.Inventory(), ref)
 	// The mark comes first, or repair would bring the object back.
-	if err := d.Ledger.MarkDeleted(ctx, ref.Key, object != nil && removal.MaySpare(object)); err != nil {
+	if err := d.trackers.MarkDeleted(ctx, ref.Key, object != nil && removal.MaySpare(object)); err != nil {
 		return false, err
 	}
-	d.forgetDerived()
-	if done, err = d.shared.Applier.Remove(d.AsApplication(ctx), d.owner(), removal); !done && object != nil && object.Owner.Name == "" {
-		d.awaitObject(ref, object)
+	done, err = d.Client.remove(ctx, removal)
+	if !done && object != nil && object.Owner.Name == "" {
+		d.setup.Waits.ForObject(ref, object)
 	}
 	return done, err
 }
 
-// Observed is the live objects of a unit, as a step sees them.
-type Observed struct {
+// Outputs is the objects of an instance, as a step sees them.
+type Outputs struct {
 	Output  json.RawMessage            `json:"output,omitempty"`
 	Outputs map[string]json.RawMessage `json:"outputs,omitempty"`
 	// Sensitive is true if any of them is a Secret, or may hold a value from one.
 	Sensitive bool `json:"-"`
 }
 
-// Observe returns the live objects that the run has recorded for a unit.
-func (d *Delivery) Observe(ctx context.Context, unit Unit) (Observed, error) {
-	observed := Observed{Outputs: map[string]json.RawMessage{}}
-	for _, entry := range d.entriesOf(unit) {
-		object, err := d.read(ctx, live.RefFrom(entry.ClusterObjectReference))
+// Fields returns the objects as the expressions of a step's outputs see them.
+func (o Outputs) Fields() map[string]json.RawMessage {
+	fields := map[string]json.RawMessage{"outputs": cueeval.Object(o.Outputs)}
+	if o.Output != nil {
+		fields["output"] = o.Output
+	}
+	return fields
+}
+
+// Outputs returns the live objects that the run has recorded for an instance.
+func (d *Delivery) Outputs(ctx context.Context, instance render.Instance) (Outputs, error) {
+	outputs, in := Outputs{Outputs: map[string]json.RawMessage{}}, d.Inventory().Instances()
+	for _, entry := range in.EntriesOf(in.IDOf(instance)) {
+		object, err := d.readEntry(ctx, in.Tracker, entry)
 		switch {
 		case err != nil:
-			return observed, err
+			return outputs, err
 		case object == nil:
 			continue
 		case entry.Trait == "":
-			observed.Output = object.JSON
+			outputs.Output = object.JSON
 		default:
-			key, _ := outputOf(entry, object)
-			observed.Outputs[key] = object.JSON
+			key, _ := inventory.OutputOf(entry, object)
+			outputs.Outputs[key] = object.JSON
 		}
-		observed.Sensitive = observed.Sensitive || tracker.KeyOf(entry).IsSecret() || tracker.NotesOf(entry).Sensitive
+		outputs.Sensitive = outputs.Sensitive || inventory.KeyOf(entry).IsSecret() || inventory.MetadataOf(entry).Sensitive
 	}
-	return observed, nil
+	return outputs, nil
 }
 
-// Render returns a unit's objects and applies nothing. sensitive says that they may hold a value from a Secret.
-func (d *Delivery) Render(ctx context.Context, unit Unit) (objects []*unstructured.Unstructured, sensitive bool, err error) {
+// Render returns an instance's objects and applies nothing. sensitive says that they may hold a value from a Secret.
+func (d *Delivery) Render(ctx context.Context, instance render.Instance) (objects []*unstructured.Unstructured, sensitive bool, err error) {
 	ctx = steps.WithSensitiveInputs(ctx) // the step may have put anything into the properties
-	result, err := d.renderWith(d.ForCharts(ctx, unit.Placement.Cluster, false), d.shared.Renderer, unit, false)
-	return result.Objects, result.Sensitive || revision.HasPlaceholders(unit.Component), err
+	result, err := d.renderer.component(d.ForCharts(ctx, instance.Placement.Cluster, false), d.shared.Renderer, Request{Instance: instance}, false)
+	return result.Objects, result.Sensitive || revision.HasPlaceholders(instance.Component), err
 }
 
-// Cluster returns the control plane. Requests that are made for the Application take the context of AsApplication.
-func (d *Delivery) Cluster() *objcache.Cluster { return d.shared.Cluster }
-
-// Await notes that something waits for objects which the Application does not own. since is the version that was seen.
-func (d *Delivery) Await(interest live.Interest, since string) {
-	if d.Awaited == nil {
-		d.Awaited = map[live.Interest]string{}
+// StepTemplate gives the source of a workflow step its properties and its context.
+func (d *Delivery) StepTemplate(step render.Step, source string, properties *runtime.RawExtension) (cueeval.Template, error) {
+	input, err := d.renderer.input(render.Instance{})
+	if err != nil {
+		return cueeval.Template{}, err
 	}
-	d.Awaited[interest] = since
+	return d.shared.Renderer.StepTemplate(input, step, source, properties)
 }

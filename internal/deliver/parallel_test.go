@@ -9,15 +9,13 @@ import (
 )
 
 func TestAPanicInAParallelCallReachesTheCaller(t *testing.T) {
-	d := &Delivery{shared: &Deliverer{}}
-	d.shared.Concurrency = 3
 	var ended atomic.Int32
 	defer func() {
 		if cause, _ := recover().(error); !errors.Is(cause, panics.ErrPanicked) || ended.Load() != 9 {
 			t.Errorf("forEach ended with %v after %d calls, want a panic after the other 9", cause, ended.Load())
 		}
 	}()
-	d.forEach(10, func(i int) {
+	forEach(10, 3, func(i int) {
 		if i == 4 {
 			panic("a fault")
 		}

@@ -21,9 +21,17 @@ const (
 	podsExamined = 50
 )
 
-// diagnose says what is wrong with the pods of an unhealthy workload, if they show it. A failure to ask leaves the cause unsaid.
-// With sensitive it gives only the reason, since the kubelet's message quotes the pod's spec.
-func (d *Delivery) diagnose(ctx context.Context, cluster string, workload *live.Object, sensitive bool) string {
+// podInspector looks at the pods of unhealthy workloads.
+type podInspector struct {
+	lists int
+	// skipped is set once it would have, had the Application been unready for long enough.
+	skipped bool
+}
+
+// diagnose says what is wrong with the pods of a workload, if they show it. A failure to ask leaves the cause unsaid.
+// Of a sensitive one it gives only the reason, since the kubelet's message quotes the pod's spec.
+func (p *podInspector) diagnose(ctx context.Context, d *Delivery, of liveObjects) string {
+	workload := of.workload
 	var selecting struct {
 		Spec struct {
 			Selector metav1.LabelSelector `json:"selector"`
@@ -36,32 +44,33 @@ func (d *Delivery) diagnose(ctx context.Context, cluster string, workload *live.
 	if err != nil || selector.Empty() {
 		return ""
 	}
-	if d.Undiagnosed = !d.Diagnose; d.Undiagnosed || d.diagnoses == maxDiagnoses {
+	p.skipped = !d.setup.Diagnose
+	if p.skipped || p.lists == maxDiagnoses {
 		return ""
 	}
-	d.diagnoses++
+	p.lists++
 	interest := live.Interest{Ref: live.Ref{Version: "v1"}, Labels: selector.String()}
-	interest.Cluster, interest.Kind, interest.Namespace = cluster, "Pod", workload.Namespace
+	interest.Cluster, interest.Kind, interest.Namespace = of.workloadCluster, "Pod", workload.Namespace
 	resource, err := d.shared.Cluster.Resource(interest.Ref)
 	if err != nil {
 		return ""
 	}
-	list, err := resource.List(d.AsApplication(ctx), metav1.ListOptions{LabelSelector: interest.Labels, Limit: podsExamined})
+	list, err := resource.List(d.Client.AsApplication(ctx), metav1.ListOptions{LabelSelector: interest.Labels, Limit: podsExamined})
 	if err != nil {
 		return ""
 	}
-	d.Await(interest, list.GetResourceVersion())
+	d.setup.Waits.ForObjects(interest, list.GetResourceVersion())
 	var unready string
 	for _, item := range list.Items {
 		var pod corev1.Pod
 		if runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &pod) != nil || pod.DeletionTimestamp != nil {
 			continue
 		}
-		if trouble := troubleOf(&pod); trouble != "" {
-			if sensitive {
-				trouble, _, _ = strings.Cut(trouble, ": ")
+		if problem := problemOf(&pod); problem != "" {
+			if of.sensitive {
+				problem, _, _ = strings.Cut(problem, ": ")
 			}
-			return fmt.Sprintf("pod %s: %s", pod.Name, strings.TrimSuffix(trouble, ": "))
+			return fmt.Sprintf("pod %s: %s", pod.Name, strings.TrimSuffix(problem, ": "))
 		}
 		unready = cmp.Or(unready, unreadyIn(&pod))
 	}
@@ -78,7 +87,7 @@ func unreadyIn(pod *corev1.Pod) string {
 	return ""
 }
 
-func troubleOf(pod *corev1.Pod) string {
+func problemOf(pod *corev1.Pod) string {
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		waiting, ended := container.State.Waiting, container.State.Terminated
 		switch {

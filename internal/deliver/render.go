@@ -4,85 +4,101 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/deliver/redact"
 	"mizzen.dev/mizzen/internal/deliver/steps"
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/process/metrics"
+	"mizzen.dev/mizzen/internal/store/catalog"
+	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
-// render returns an order's objects, which belong to the caller. late adds those of its PostDispatch traits.
-func (d *Delivery) render(ctx context.Context, order Order, late bool) (result render.Result, err error) {
-	result, done := d.rendered[order.Component.Name]
-	if delete(d.rendered, order.Component.Name); !done || late || order.Placement != (render.Placement{}) {
-		result, err = d.renderOrder(d.ForCharts(ctx, order.Placement.Cluster, order.Sensitive), d.shared.Renderer, order, late)
+// renderer gives templates what they need from the cluster.
+type renderer struct {
+	d *Delivery
+	// ready holds, by component, what Preflight has rendered and the first step can use.
+	ready map[string]render.Result
+}
+
+// request returns the objects of a request, which belong to the caller. late adds those of its PostDispatch traits.
+func (r *renderer) request(ctx context.Context, request Request, late bool) (result render.Result, err error) {
+	result, isReady := r.ready[request.Component.Name]
+	delete(r.ready, request.Component.Name)
+	if !isReady || late || request.Placement != (render.Placement{}) {
+		result, err = r.component(r.d.ForCharts(ctx, request.Placement.Cluster, request.Sensitive), r.d.shared.Renderer, request, late)
 	}
 	if invalid, is := errors.AsType[*render.InvalidError](err); is && late && invalid.Incomplete {
 		return result, errors.New(invalid.Error()) // the workload's status may yet get the field
 	}
 	for _, object := range result.Objects {
-		if order.Amend != nil && err == nil {
-			err = order.Amend(object)
+		if request.Patch != nil && err == nil {
+			err = request.Patch(object)
 		}
 	}
 	return result, err
 }
 
-func (d *Delivery) renderWith(ctx context.Context, renderer *render.Renderer, unit Unit, late bool) (render.Result, error) {
-	return d.renderOrder(ctx, renderer, Order{Unit: unit}, late)
-}
-
-func (d *Delivery) renderOrder(ctx context.Context, renderer *render.Renderer, order Order, late bool) (result render.Result, err error) {
-	cluster.Visit(ctx, order.Placement.Cluster)
-	input := d.input(order.Unit)
-	input.PostDispatch = late
-	if input.LiveWorkload, err = d.liveWorkload(ctx, d.SiteOf(order.Unit)); err != nil {
+func (r *renderer) component(ctx context.Context, with *render.Renderer, request Request, late bool) (result render.Result, err error) {
+	d := r.d
+	cluster.Visit(ctx, request.Placement.Cluster)
+	workload, err := LiveWorkload(d.Inventory(), request.Instance, func(ref live.Ref) (*live.Object, error) { return d.Client.read(ctx, ref) })
+	if err != nil {
 		return result, err
 	}
-	if input.Component, err = d.withSecrets(ctx, order.Component); err != nil {
+	instance, copiesSecrets := request.Instance, revision.HasPlaceholders(request.Component)
+	instance.Component, err = d.companions.FillSecrets(ctx, d.Target.Revision, request.Component, func(app *v1beta1.Application) (catalog.Copies, error) {
+		return d.shared.Copier.Copy(d.Client.AsApplication(ctx), app)
+	})
+	if err != nil {
 		return result, err
 	}
+	input, err := r.input(instance)
+	if err != nil {
+		return result, err
+	}
+	input = input.On(render.Cluster{
+		LiveWorkload: workload, Sensitive: copiesSecrets || request.Sensitive,
+		KeyedHash: KeyedHash(ctx, d.shared.Key, d.Target.App), HasObject: d.Inventory().HasObject,
+	}, late)
 	// The objects of ref-objects are plain copies, but a trait may put a copied Secret's values anywhere.
-	seesSecrets := revision.HasPlaceholders(order.Component) && len(order.Component.Traits) > 0 || renderer.ReadsLiveSecret(input)
-	calls := d.ForTemplates(ctx, order.Component.Name)
-	if seesSecrets || order.Sensitive {
+	seesSecrets := copiesSecrets && len(request.Component.Traits) > 0 || with.ReadsLiveSecret(input)
+	calls := d.ForTemplates(ctx, request.Component.Name)
+	if seesSecrets || request.Sensitive {
 		calls = steps.WithSensitiveInputs(calls)
 	}
-	input.Sensitive = revision.HasPlaceholders(order.Component) || order.Sensitive
-	input.KeyedHash = func(purpose, hash string) (string, error) {
-		return d.shared.Key.Hash(ctx, purpose, d.App.Namespace, d.App.Name, hash)
-	}
-	input.HasObject = func(kind, name string) bool { return d.Ledger.HasObject(kind, name) }
-	result, err = d.measure("component", input, func(input render.Input) (*render.Result, error) { return renderer.Component(calls, input) })
+	result, err = r.timed("component", func() (*render.Result, error) { return with.Component(calls, input) })
 	if seesSecrets {
 		result.Sensitive, err = true, redact.Error(err)
 	}
 	return result, err
 }
 
-func (d *Delivery) renderPolicy(ctx context.Context, renderer *render.Renderer, policy v1beta1.ApplicationPolicy) (render.Result, error) {
-	return d.measure("policy", d.input(Unit{}), func(input render.Input) (*render.Result, error) {
-		return renderer.Policy(d.ForTemplates(d.ForCharts(ctx, "", false), ""), input, policy)
+func (r *renderer) policy(ctx context.Context, with *render.Renderer, policy v1beta1.ApplicationPolicy) (render.Result, error) {
+	input, err := r.input(render.Instance{})
+	if err != nil {
+		return render.Result{}, err
+	}
+	return r.timed("policy", func() (*render.Result, error) {
+		return with.Policy(r.d.ForTemplates(r.d.ForCharts(ctx, "", false), ""), input, policy)
 	})
 }
 
-// measure completes the input, and times the render.
-func (d *Delivery) measure(kind string, input render.Input, do func(render.Input) (*render.Result, error)) (render.Result, error) {
-	var err error
-	if input.ClusterVersion, err = d.shared.Cluster.Version(input.Placement.Cluster); err != nil {
-		return render.Result{}, err
-	}
+func (r *renderer) input(instance render.Instance) (render.Input, error) {
+	version, err := r.d.shared.Cluster.Version(instance.Placement.Cluster)
+	return r.d.Target.RenderInput(instance, version), err
+}
+
+func (r *renderer) timed(kind string, do func() (*render.Result, error)) (render.Result, error) {
 	start := time.Now()
-	result, err := do(input)
+	result, err := do()
 	if err == nil {
 		metrics.Since(metrics.Renders.WithLabelValues(kind, "success"), start)
 		return *result, nil
@@ -90,53 +106,28 @@ func (d *Delivery) measure(kind string, input render.Input, do func(render.Input
 	if !errors.Is(err, render.ErrNeedsCall) {
 		metrics.Since(metrics.Renders.WithLabelValues(kind, "error"), start)
 	}
-	return render.Result{}, d.NoteSlow(err)
+	return render.Result{}, r.d.setup.Waits.IfSlow(err)
 }
 
-// NoteSlow remembers an evaluation that goes on in the background, and returns err.
-func (d *Delivery) NoteSlow(err error) error {
-	if slow, is := errors.AsType[*cueeval.SlowError](err); is && d.Slow == nil {
-		d.Slow = slow.Done
+// KeyedHash returns the function of that name for the render.Input of an Application's components.
+func KeyedHash(ctx context.Context, key *encryption.Key, app *v1beta1.Application) func(purpose, hash string) (string, error) {
+	return func(purpose, hash string) (string, error) {
+		return key.Hash(ctx, purpose, app.Namespace, app.Name, hash)
 	}
-	return err
 }
 
-func (d *Delivery) input(unit Unit) render.Input {
-	return render.Input{Application: d.Subject(), Revision: d.Revision.Ref, Definitions: d.definitions(), Component: unit.Component, Placement: unit.Placement, Custom: d.Revision.Custom()}
-}
-
-func (d *Delivery) definitions() *v1beta1.Definitions { return &d.Revision.Snapshot.Definitions }
-
-func (d *Delivery) objectPolicies() []v1beta1.ApplicationPolicy {
-	return render.ObjectPolicies(d.definitions(), &d.Revision.Snapshot.Application.Spec)
-}
-
-// Subject is the Application that templates see: the revision's spec, with today's metadata unless a publishVersion freezes that too.
-func (d *Delivery) Subject() *v1beta1.Application {
-	subject := &v1beta1.Application{ObjectMeta: d.App.ObjectMeta, Spec: d.Revision.Snapshot.Application.Spec}
-	if stored := d.Revision.Object; stored != nil && d.Revision.Freezes(d.App) {
-		subject.Labels, subject.Annotations = d.Revision.Snapshot.Application.Labels, stored.Annotations
+// LiveWorkload returns the workload that any run has applied for an instance, or nil.
+func LiveWorkload(inv *inventory.Inventory, instance render.Instance, read func(live.Ref) (*live.Object, error)) (json.RawMessage, error) {
+	ref, found := inv.Workload(instance)
+	if !found {
+		return nil, nil
 	}
-	return subject
-}
-
-// liveWorkload returns the workload that any run has applied at a site, or nil.
-func (d *Delivery) liveWorkload(ctx context.Context, site Site) (json.RawMessage, error) {
-	for _, t := range d.Ledger.All() {
-		i := slices.IndexFunc(t.Entries, func(entry v1beta1.ManagedResource) bool {
-			return entry.Component == site.Component && entry.Trait == "" && entry.Creator != creatorPolicy && d.siteOfEntry(entry) == site
-		})
-		if i < 0 {
-			continue
-		}
-		object, err := d.read(ctx, live.RefFrom(t.Entries[i].ClusterObjectReference))
-		if object == nil {
-			if meta.IsNoMatchError(err) {
-				return nil, nil // the kind has left the cluster, which may be why the Application was edited
-			}
-			return nil, err
-		}
+	switch object, err := read(ref); {
+	case object != nil:
 		return object.JSON, nil
+	case meta.IsNoMatchError(err):
+		return nil, nil // the kind has left the cluster, which may be why the Application was edited
+	default:
+		return nil, err
 	}
-	return nil, nil
 }

@@ -3,120 +3,90 @@ package deliver
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/kube/apply"
-	"mizzen.dev/mizzen/internal/kube/live"
-	"mizzen.dev/mizzen/internal/plan/policy"
-	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
+	"mizzen.dev/mizzen/internal/plan/inventory"
+	"mizzen.dev/mizzen/internal/plan/jobs"
+	"mizzen.dev/mizzen/internal/plan/repair"
 	"mizzen.dev/mizzen/internal/process/metrics"
-	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // fieldsNamed is how many changed fields an event spells out.
 const fieldsNamed = 5
 
-// Repair brings each tracked object back to the newest manifest recorded for it, and reports whether it wrote any.
-// With history, that includes the objects of earlier runs, which go on serving until a run succeeds.
-func (d *Delivery) Repair(ctx context.Context, history bool, disputes *Disputes, now time.Time) (repaired bool, err error) {
-	trackers := d.staying()
-	if history {
-		trackers = append(trackers, d.retiring()...)
-	}
+// Repair brings objects back to their recorded manifests, and reports whether it wrote any. maxDelay bounds the back-off
+// from an object that keeps drifting.
+func (d *Delivery) Repair(ctx context.Context, objects []repair.Object, backoff *repair.Backoff, maxDelay time.Duration) (repaired bool, err error) {
 	var failures outages
-	seen := sets.New[live.Key]()
-	for _, t := range trackers {
-		if t.IsAdopted() {
+	now := time.Now()
+	for _, object := range objects {
+		change, err := d.findDrift(ctx, object)
+		if change == nil {
+			failures.add(err)
 			continue
 		}
-		for _, entry := range lastEntries(t) {
-			if key := tracker.KeyOf(entry); !seen.Has(key) {
-				seen.Insert(key)
-				wrote, err := d.repair(ctx, t, entry, disputes, now)
-				repaired = repaired || wrote
-				failures.add(err)
-			}
+		drift := repair.Drift{Object: change.Manifest.Ref.Key}
+		if len(change.Drift) > 0 {
+			drift.Field = change.Drift[0]
 		}
-	}
-	if repaired {
-		d.forgetDerived()
+		if backoff.PutsOff(drift, change.OtherManager(), now) {
+			continue
+		}
+		wrote, err := d.Client.apply(ctx, change)
+		failures.add(err)
+		if wrote {
+			repaired = true
+			backoff.Repaired(drift, now, maxDelay)
+			metrics.Repairs.Inc()
+			d.eventf(corev1.EventTypeNormal, "Repaired", "%s", describeRepair(change))
+		}
 	}
 	return repaired, failures.err("checked")
 }
 
-// TurnBack makes the delivery that of an earlier revision, whose tracker becomes the current one.
-func (d *Delivery) TurnBack(ctx context.Context, to *revision.Revision) error {
-	if err := d.Ledger.Promote(ctx, d.Run, to.Ref.Name); err != nil {
-		return err
-	}
-	d.book.undone = d.Rules()
-	d.Revision, d.turnedBack = to, true
-	d.forgetDerived()
-	return nil
-}
-
-// HasHistory reports whether any tracker is left that no sweep has been through.
-func (d *Delivery) HasHistory() bool {
-	return slices.ContainsFunc(d.retiring(), (*tracker.Tracker).IsWhole)
-}
-
-func (d *Delivery) repair(ctx context.Context, t *tracker.Tracker, entry v1beta1.ManagedResource, disputes *Disputes, now time.Time) (bool, error) {
-	manifest, err := d.recordedManifest(ctx, t, entry)
+// findDrift returns the change that would repair an object, or nil.
+func (d *Delivery) findDrift(ctx context.Context, object repair.Object) (*apply.Change, error) {
+	manifest, err := d.companions.Manifest(ctx, object.Tracker, object.Entry)
 	if err != nil || manifest.JSON == nil {
-		return false, err
+		return nil, err
 	}
-	manifest.Treatment, manifest.Sensitive = d.recordedTreatment(entry, manifest.JSON), tracker.NotesOf(entry).Sensitive
-	if kept := &manifest.Treatment.Kept; d.turnedBack && d.HasHistory() {
-		*kept = policy.Kept{OnRepair: kept.OnUpdate, Whole: kept.Whole, Paths: kept.Paths} // to apply-once, a rollback is an update
+	handling := RepairHandling(d.Inventory(), object, manifest.JSON)
+	if handling.Stateful, err = d.losesState(ctx, manifest.Ref.Key, handling.Treatment); err != nil {
+		return nil, err
 	}
-	if manifest.Stateful, err = d.losesState(ctx, manifest.Ref.Key, manifest.Treatment); err != nil {
-		return false, err
-	}
-	ctx = d.AsApplication(ctx)
-	change, err := d.shared.Applier.Inspect(ctx, d.owner(), manifest)
+	ctx = d.Client.AsApplication(ctx)
+	change, err := d.shared.Applier.Inspect(ctx, d.Target.Owner(), manifest.With(handling))
 	if err != nil || change == nil {
-		return false, err
+		return nil, err
 	}
-	if len(change.Drift) == 0 && expires(entry) && (t != d.Ledger.Current(d.Run) || d.lastHealth(d.siteOfEntry(entry)).Healthy) {
-		return false, nil
+	if moving, err := d.setup.State.IsInTransit(ctx, manifest.Ref.Key); moving || err != nil {
+		return nil, err
 	}
-	if moving, err := d.Gate.IsInTransit(ctx, manifest.Ref.Key); moving || err != nil {
-		return false, err
+	if tenancy.IsMaintenance(ctx) && NeedsAuthorForRepair(d.Target.App, object.Entry) {
+		return nil, fmt.Errorf("%s is not repaired, because its manifest is in a Secret that tenants can change: %w", manifest.Ref, cluster.ErrNoIdentity)
 	}
-	if err := d.mayRepair(ctx, entry); err != nil {
-		return false, err
-	}
-	subject := subjectOf(change)
-	if disputes.holdsBack(subject, change.Rival(), now) {
-		return false, nil
-	}
-	if wrote, err := d.shared.Applier.Apply(ctx, change); err != nil || !wrote {
-		return false, err
-	}
-	disputes.repaired(subject, now)
-	metrics.Repairs.Inc()
-	d.shared.Events.Event(d.App, corev1.EventTypeNormal, "Repaired", describeRepair(change))
-	return true, nil
+	return change, nil
 }
 
-// recordedManifest returns a manifest without JSON where there is nothing to repair toward.
-func (d *Delivery) recordedManifest(ctx context.Context, t *tracker.Tracker, entry v1beta1.ManagedResource) (apply.Manifest, error) {
-	manifest := apply.Manifest{Ref: live.RefFrom(entry.ClusterObjectReference)}
-	switch {
-	case entry.Deleted:
-	case entry.Raw != nil && manifest.Ref.IsHelmRecord(): // vela-core's stub, which would empty the record
-	case entry.Raw != nil:
-		manifest.JSON = entry.Raw.Raw
-	case tracker.HasCompanion(entry):
-		return d.loadCompanion(ctx, d.shelfOf(t), entry)
+// RepairHandling says how an object's recorded manifest is written when it is repaired.
+func RepairHandling(inv *inventory.Inventory, object repair.Object, manifest []byte) apply.Handling {
+	handling := apply.Handling{Treatment: object.Treatment(inv, manifest), Repairing: true, Sensitive: inventory.MetadataOf(object.Entry).Sensitive}
+	if !object.MayCreate() {
+		handling.Job = new(jobs.Update)
 	}
-	return manifest, nil
+	return handling
+}
+
+// NeedsAuthorForRepair reports whether the object of an entry is not repaired while its Application has no author.
+func NeedsAuthorForRepair(app *v1beta1.Application, entry inventory.Entry) bool {
+	return inventory.HasCompanion(entry) && !tenancy.MayMaintainFromCompanion(app, inventory.KeyOf(entry))
 }
 
 func describeRecreation(change *apply.Change) string {
@@ -134,8 +104,8 @@ func describeRepair(change *apply.Change) string {
 	if more := len(change.Drift) - fieldsNamed; more > 0 {
 		named += fmt.Sprintf(" and %d more", more)
 	}
-	if rival := change.Rival(); rival != "" {
-		named += fmt.Sprintf(" (last edited by %q)", rival)
+	if manager := change.OtherManager(); manager != "" {
+		named += fmt.Sprintf(" (last edited by %q)", manager)
 	}
 	return fmt.Sprintf("Restored %s: %s", change.Manifest.Ref, named)
 }

@@ -1,105 +1,113 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
-	"slices"
+	"fmt"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
-	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/deliver/companion"
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/policy"
-	"mizzen.dev/mizzen/internal/store/tracker"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
-// Restore writes the run's records again if someone has removed any. delivered are the units that the run has
-// applied so far and that can be rendered again; that writes to no object that is already as wanted.
-func (d *Delivery) Restore(ctx context.Context, delivered []Unit) error {
-	if err := d.Ledger.Rescue(ctx, d.Run); err != nil {
+// Restore writes the run's records again if someone has removed any. applied returns the instances that the run has applied
+// and that can be rendered again; that writes to no object that is already as wanted.
+func (d *Delivery) Restore(ctx context.Context, applied func() []render.Instance) error {
+	if err := d.trackers.ReplaceDeleted(ctx, d.Target.Run); err != nil {
 		return err
 	}
-	if lost, err := d.hasLostRecords(ctx); err != nil {
-		return err
-	} else if !lost {
-		return d.restoreRoot(ctx)
-	}
-	d.restoring = true
-	err := d.dispatchAll(ctx, delivered)
-	if d.restoring = false; err != nil {
+	lost, err := d.hasLostRecords(ctx)
+	if err != nil {
 		return err
 	}
-	// What cannot be rendered stays tracked, without a manifest, so that it is still judged and cleaned up.
-	entries := d.unrecorded()
+	if !lost {
+		if d.trackers.All().Root() == nil && d.Target.Rules().SinglesOut() {
+			return d.updateRoot(ctx, false)
+		}
+		return nil
+	}
+	if err := d.applyAgain(ctx, applied(), true); err != nil {
+		return err
+	}
+	// What cannot be rendered stays tracked, without a manifest, so that it still has a health and is cleaned up.
+	entries := d.untracked()
 	for i, entry := range entries {
-		object, _ := d.shared.Cluster.Peek(ctx, live.RefFrom(entry.ClusterObjectReference))
-		isOwned := object != nil && object.Owner == d.owner()
-		// Whoever wrote this into status could supply a companion or a release's record too, and have it applied as the author.
-		unverified := cluster.TenantOf(ctx) != nil && tracker.HasCompanion(entry)
-		if unverified && !isOwned {
-			entries[i].FieldPath = (&tracker.Notes{Listed: true}).FieldPath()
-			continue
-		}
-		if object == nil {
-			continue
-		}
-		heading := policy.Heading(object.JSON)
-		subject := policy.SubjectOf(heading)
-		if subject.OAMType != "" {
-			entries[i].Component, entries[i].Trait = subject.Component, subject.TraitType
-		}
-		treatment := d.Rules().For(subject)
-		notes := tracker.Notes{Marks: d.marksOf(heading, treatment)}
-		if unverified {
-			notes.Digest = digestOfNothing
-		}
-		entries[i].FieldPath, entries[i].SkipGC = notes.FieldPath(), treatment.Spared()
+		object, _ := d.shared.Cluster.Peek(ctx, inventory.RefOf(entry))
+		entries[i] = restoredEntry(d.Target, entry, object, cluster.TenantOf(ctx) != nil)
 	}
-	if len(entries) > 0 {
-		d.forgetDerived()
-	}
-	return d.Ledger.Record(ctx, d.Run, entries)
+	return d.trackers.Record(ctx, d.Target.Run, entries)
 }
 
-func (d *Delivery) restoreRoot(ctx context.Context) error {
-	if d.Ledger.Root() != nil || !d.Rules().SinglesOut() {
-		return nil
+// restoredEntry completes an entry that only status had from its live object, which may be nil.
+func restoredEntry(target *revision.Target, entry inventory.Entry, object *live.Object, leastPrivilege bool) inventory.Entry {
+	// Whoever wrote this into status could supply a companion or a Helm release's record too, and have it applied as the author.
+	unverified := leastPrivilege && inventory.HasCompanion(entry)
+	if unverified && (object == nil || object.Owner != target.Owner()) {
+		return inventory.WithMetadata(entry, inventory.Metadata{Unmanaged: true})
 	}
-	return d.updateRoot(ctx, false)
+	if object == nil {
+		return entry
+	}
+	heading := policy.Heading(object.JSON)
+	subject := policy.SubjectOf(heading)
+	if subject.OAMType != "" {
+		entry.Component, entry.Trait = subject.Component, subject.TraitType
+	}
+	metadata := inventory.Metadata{PolicyMarks: inventory.MarksOf(target.Rules(), heading)}
+	if unverified {
+		metadata.Digest = companion.DigestOfNothing
+	}
+	entry.SkipGC = target.Rules().For(subject).Spared()
+	return inventory.WithMetadata(entry, metadata)
 }
 
-// Redeliver applies units once more if apply-once has left the run without manifests. A rollback needs that.
-func (d *Delivery) Redeliver(ctx context.Context, units []Unit) error {
-	if !d.omitsManifests() {
-		return nil
+// KeepTrackers is Restore for an Application without an author. It takes nothing from status or from a revision, which tenants
+// can write, so it only reports a tracker that is gone.
+func (d *Delivery) KeepTrackers(ctx context.Context) error {
+	if err := d.trackers.ReplaceDeleted(ctx, d.Target.Run); err != nil {
+		return err
 	}
-	return d.dispatchAll(ctx, units)
-}
-
-func (d *Delivery) dispatchAll(ctx context.Context, units []Unit) error {
-	orders := make([]Order, len(units))
-	for i, unit := range units {
-		orders[i].Unit = unit
-	}
-	for _, receipt := range d.Dispatch(ctx, orders) {
-		if receipt.Err != nil {
-			return receipt.Err
-		}
+	if lost := d.untracked(); len(lost) > 0 {
+		return fmt.Errorf("no tracker lists %s, and none is written: %w", inventory.RefOf(lost[0]), cluster.ErrNoIdentity)
 	}
 	return nil
 }
 
+// MigrateCompanions brings the companions and digests that Mizzen 0.1 or vela-core stored up to today's format.
+func (d *Delivery) MigrateCompanions(ctx context.Context) error {
+	return d.companions.Migrate(ctx, d.trackers, d.Client.read)
+}
+
+// Reapply applies instances once more. A rollback needs that if apply-once has left the good run without manifests.
+func (d *Delivery) Reapply(ctx context.Context, instances []render.Instance) error {
+	return d.applyAgain(ctx, instances, false)
+}
+
+func (d *Delivery) applyAgain(ctx context.Context, instances []render.Instance, restores bool) error {
+	b, requests := d.newBatch(len(instances)), make([]Request, len(instances))
+	b.repeats, b.restores = true, restores
+	for i, instance := range instances {
+		requests[i].Instance = instance
+	}
+	b.applyInStages(ctx, requests)
+	return cmp.Or(b.errs...)
+}
+
 func (d *Delivery) hasLostRecords(ctx context.Context) (bool, error) {
-	t := d.Ledger.Current(d.Run)
-	if t == nil || len(d.unrecorded()) > 0 {
+	t := d.Inventory().Current
+	if t == nil || len(d.untracked()) > 0 {
 		return true, nil
 	}
-	if d.omitsManifests() {
+	if d.Target.OmitsManifests() {
 		return false, nil
 	}
-	for _, entry := range lastEntries(t) {
-		if tracker.HasCompanion(entry) && !entry.Deleted && entry.Component != "" && entry.Creator != creatorPolicy {
-			if manifest, err := d.loadCompanion(ctx, t.Revision(), entry); err != nil || manifest.JSON == nil {
+	for _, entry := range inventory.LastOfEach(t.Entries) {
+		if inventory.HasCompanion(entry) && !entry.Deleted && inventory.IsOfComponent(entry) {
+			if manifest, err := d.companions.Manifest(ctx, t, entry); err != nil || manifest.JSON == nil {
 				return err == nil, err
 			}
 		}
@@ -107,32 +115,7 @@ func (d *Delivery) hasLostRecords(ctx context.Context) (bool, error) {
 	return false, nil
 }
 
-// unrecorded returns the objects that status says the run applied, and that its trackers do not list.
-func (d *Delivery) unrecorded() []v1beta1.ManagedResource {
-	recorded := keysOf(append(d.staying(), slices.DeleteFunc(d.Ledger.All(), func(t *tracker.Tracker) bool { return !t.IsSetAside() })...))
-	return slices.DeleteFunc(d.listedInStatus(), func(entry v1beta1.ManagedResource) bool { return recorded.Has(tracker.KeyOf(entry)) })
-}
-
-func (d *Delivery) listedInStatus() []v1beta1.ManagedResource {
-	entries := make([]v1beta1.ManagedResource, 0, len(d.App.Status.AppliedResources))
-	for _, applied := range d.App.Status.AppliedResources {
-		if d.shared.Cluster.Fleet().IsAbandoned(applied.Cluster) {
-			continue
-		}
-		if d.shared.Cluster.HasStrayNamespace(applied) {
-			applied.Namespace = ""
-		}
-		entries = append(entries, v1beta1.ManagedResource{ClusterObjectReference: live.RefFrom(applied).Stored()})
-	}
-	return entries
-}
-
-func keysOf(trackers []*tracker.Tracker) sets.Set[live.Key] {
-	keys := sets.New[live.Key]()
-	for _, t := range trackers {
-		for _, entry := range t.Entries {
-			keys.Insert(tracker.KeyOf(entry))
-		}
-	}
-	return keys
+// untracked returns the objects that status says the run applied, and that its trackers do not list.
+func (d *Delivery) untracked() []inventory.Entry {
+	return d.Inventory().Untracked(d.trackers.ListedInStatus())
 }

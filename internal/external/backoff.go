@@ -38,14 +38,5 @@ func RetryDelay(failure *Error, backoff, resync time.Duration) time.Duration {
 	}
 }
 
-// PollDelay is the delay that a poll limiter gives after that many earlier polls, for a caller that keeps the count itself.
-func PollDelay(earlier int) time.Duration {
-	backoff := wait.Backoff{Duration: firstDelay, Factor: 2, Cap: maxPollDelay, Steps: earlier}
-	for backoff.Steps > 0 {
-		backoff.Step()
-	}
-	return backoff.Duration
-}
-
 // Jittered lengthens a resync period at random, so that objects which were created together are not all reconciled together.
 func Jittered(resync time.Duration) time.Duration { return wait.Jitter(resync, resyncJitter) }

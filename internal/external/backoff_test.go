@@ -9,23 +9,21 @@ import (
 
 func TestDelaysDoubleUpToTheLimitOfTheirKind(t *testing.T) {
 	failures, polls := NewFailureLimiter[string](), NewPollLimiter[string]()
-	after := func(failure *Error) func(string, int) time.Duration {
-		return func(key string, _ int) time.Duration { return RetryDelay(failure, failures.When(key), time.Hour) }
+	after := func(failure *Error) func(string) time.Duration {
+		return func(key string) time.Duration { return RetryDelay(failure, failures.When(key), time.Hour) }
 	}
-	pollSeconds := []float64{1, 2, 4, 8, 16, 32, 60, 60, 60, 60}
 	for name, c := range map[string]struct {
-		delay   func(key string, earlier int) time.Duration
+		delay   func(key string) time.Duration
 		seconds []float64
 	}{
-		"a missing object":      {after(Missing("", "")), []float64{1, 2, 4, 8, 16, 30, 30, 30, 30, 30}},
-		"any other error":       {after(Classify(errors.New(""))), []float64{1, 2, 4, 8, 16, 32, 64, 128, 180, 180}},
-		"Retry-After":           {after(&Error{After: 10 * time.Second}), []float64{10, 10, 10, 10, 16, 32, 64, 128, 180, 180}},
-		"a poll":                {func(key string, _ int) time.Duration { return polls.When(key) }, pollSeconds},
-		"a poll, given a count": {func(_ string, earlier int) time.Duration { return PollDelay(earlier) }, pollSeconds},
+		"a missing object": {after(Missing("", "")), []float64{1, 2, 4, 8, 16, 30, 30, 30, 30, 30}},
+		"any other error":  {after(Classify(errors.New(""))), []float64{1, 2, 4, 8, 16, 32, 64, 128, 180, 180}},
+		"Retry-After":      {after(&Error{After: 10 * time.Second}), []float64{10, 10, 10, 10, 16, 32, 64, 128, 180, 180}},
+		"a poll":           {polls.When, []float64{1, 2, 4, 8, 16, 32, 60, 60, 60, 60}},
 	} {
 		var got []float64
-		for earlier := range c.seconds {
-			got = append(got, c.delay(name, earlier).Seconds())
+		for range c.seconds {
+			got = append(got, c.delay(name).Seconds())
 		}
 		if !slices.Equal(got, c.seconds) {
 			t.Errorf("%s: got %v, want %v", name, got, c.seconds)

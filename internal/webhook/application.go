@@ -62,11 +62,11 @@ func isPulledBothWays(app *v1beta1.Application) bool {
 
 func (r *review) isWithinLimits(v *verdict) bool {
 	before := len(v.problems)
-	if count := len(r.object.Spec.Components); count > r.Limits.Components {
-		v.refuse(componentsPath, "%d components are over the limit of %d (--max-components)", count, r.Limits.Components)
+	if err := r.Limits.CheckComponents(len(r.object.Spec.Components)); err != nil {
+		v.refuse(componentsPath, "%v", err)
 	}
-	if count := len(r.steps); count > r.Limits.Steps {
-		v.refuse(workflowPath, "%d steps are over the limit of %d (--max-steps)", count, r.Limits.Steps)
+	if err := r.Limits.CheckSteps(len(r.steps)); err != nil {
+		v.refuse(workflowPath, "%v", err)
 	}
 	return len(v.problems) == before
 }

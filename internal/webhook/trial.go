@@ -1,8 +1,8 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +11,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/plan/limits"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
 )
@@ -23,8 +24,7 @@ func (r *review) trial(ctx context.Context, defs *v1beta1.Definitions, v *verdic
 	}
 	in := render.Input{Application: r.object, Revision: r.nextRevision(), Definitions: defs, ClusterVersion: *version}
 	later := r.laterValues()
-	var objects int
-	var size int64
+	var size limits.Size
 	for i, component := range r.object.Spec.Components {
 		if revision.RefersToObjects(component) {
 			// Its objects are read only by the controller, and as the Application.
@@ -39,53 +39,30 @@ func (r *review) trial(ctx context.Context, defs *v1beta1.Definitions, v *verdic
 		if err != nil {
 			return v.passSlow(ctx, componentsPath.Index(i), err)
 		}
-		for _, object := range result.Objects {
-			encoded, err := json.Marshal(object.Object)
-			if err != nil {
-				return err
-			}
-			objects, size = objects+1, size+int64(len(encoded))
+		if err := size.Add(result.Objects...); err != nil {
+			return err
 		}
-		if !r.rendersWithinLimits(objects, size, v) {
+		if err := r.Limits.CheckRendered(size); err != nil {
+			v.refuse(componentsPath, "%v", err)
 			break
 		}
 	}
 	return nil
 }
 
-func (r *review) rendersWithinLimits(objects int, size int64, v *verdict) bool {
-	switch limits := r.Limits; {
-	case objects > limits.RenderedObjects:
-		v.refuse(componentsPath, "the Application renders more than the limit of %d objects (--max-rendered-objects)", limits.RenderedObjects)
-	case size > limits.RenderedBytes:
-		v.refuse(componentsPath, "the Application renders more than the limit of %d bytes (--max-rendered-bytes)", limits.RenderedBytes)
-	default:
-		return true
-	}
-	return false
-}
-
 func (r *review) nextRevision() v1beta1.RevisionReference {
-	var number int64 = 1
-	if r.old != nil && r.old.Status.LatestRevision != nil {
-		number += r.old.Status.LatestRevision.Revision
-	}
-	return v1beta1.RevisionReference{Name: fmt.Sprintf("%s-v%d", r.object.Name, number), Revision: number}
+	return revision.Next(&v1beta1.Application{ObjectMeta: r.object.ObjectMeta, Status: cmp.Or(r.old, &v1beta1.Application{}).Status}, nil, "")
 }
 
 // component returns an empty result for one that does not render.
 func (r *review) component(ctx context.Context, in render.Input, path *field.Path, v *verdict) (*render.Result, error) {
-	findings, err := r.renderer.Properties(ctx, in)
-	if err != nil {
-		return nil, err
+	findings := r.renderer.Properties(in)
+	refused, ignored := findings.Split(r.Properties)
+	for _, property := range refused {
+		v.report(true, path, property)
 	}
-	for _, unknown := range findings.Unknown {
-		v.report(r.RefuseUnknown, path, unknown)
-	}
-	if r.RefuseMissing {
-		for _, missing := range findings.Missing {
-			v.report(true, path, missing)
-		}
+	for _, property := range ignored {
+		v.report(false, path, property)
 	}
 	result, err := r.renderer.Component(ctx, in)
 	invalid, isInvalid := errors.AsType[*render.InvalidError](err)
@@ -98,8 +75,8 @@ func (r *review) component(ctx context.Context, in render.Input, path *field.Pat
 		// A fault that is no property's may be mended by a value that comes later.
 		v.report(invalid.Field != "" || !awaitsValues, path, invalid)
 	case invalid.Field == "" || awaitsValues:
-	case !r.RefuseMissing || !slices.ContainsFunc(findings.Missing, func(m *render.InvalidError) bool { return m.TraitIndex == invalid.TraitIndex }):
-		v.report(r.RefuseMissing, path, invalid)
+	case !r.Properties.RefuseMissing || !slices.ContainsFunc(findings.Missing, func(m *render.InvalidError) bool { return m.TraitIndex == invalid.TraitIndex }):
+		v.report(r.Properties.RefuseMissing, path, invalid)
 	}
 	return &render.Result{}, nil
 }

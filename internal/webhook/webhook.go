@@ -22,6 +22,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/kube/tenancy"
+	"mizzen.dev/mizzen/internal/plan/limits"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
 )
@@ -30,7 +31,7 @@ import (
 type Options struct {
 	SystemNamespace string
 	Render          render.Options
-	Limits          Limits
+	Limits          limits.Limits
 	RefObjects      revision.Reach
 	// Identity is nil unless requesters are recorded.
 	Identity *Identity
@@ -42,9 +43,8 @@ type Options struct {
 	// Sharded puts back the shard keys that an update drops during a hand-over.
 	Sharded bool
 	// Place, if set, chooses the shard of a new Application, or none. An update then cannot drop the shard's label either.
-	Place func(types.NamespacedName) string
-	// RefuseMissing and RefuseUnknown are about properties.
-	RefuseMissing, RefuseUnknown bool
+	Place      func(types.NamespacedName) string
+	Properties render.Strictness
 	// DeprecatedPolicySpec admits the clusterSelector of a topology policy.
 	DeprecatedPolicySpec bool
 	// CheckPermissions requires that the requester may get each definition that an Application uses.
@@ -52,12 +52,6 @@ type Options struct {
 	// CheckOutputKinds requires that the cluster has the kinds that a definition makes.
 	CheckOutputKinds            bool
 	GenerateWorkloadDefinitions bool
-}
-
-// Limits bound one Application.
-type Limits struct {
-	Components, Steps, RenderedObjects int
-	RenderedBytes                      int64
 }
 
 // admitter is what all requests share.

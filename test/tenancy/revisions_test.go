@@ -9,6 +9,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/store/tracker"
 	"mizzen.dev/mizzen/test/testenv"
 )
@@ -61,7 +62,7 @@ func statusAddsNothingToRepair(s *scene) {
 		entries, err := tracker.EntriesOf(&stored, 1<<20)
 		s.must(err)
 		for _, entry := range entries {
-			if tracker.HasCompanion(entry) {
+			if inventory.HasCompanion(entry) {
 				s.Errorf("%s would be repaired from a Secret that Bob can write", entry.Name)
 			}
 		}

@@ -21,6 +21,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/store/encryption"
 	"mizzen.dev/mizzen/internal/store/tracker"
 	"mizzen.dev/mizzen/test/testenv"
@@ -46,7 +47,7 @@ func (s *scene) waitDigests(name string) {
 			entries, err := tracker.EntriesOf(&stored, 1<<20)
 			s.must(err)
 			for _, entry := range entries {
-				if tracker.HasCompanion(entry) && tracker.NotesOf(entry).Digest == "" {
+				if inventory.HasCompanion(entry) && inventory.MetadataOf(entry).Digest == "" {
 					return fmt.Errorf("%s has none", entry.Name)
 				}
 			}

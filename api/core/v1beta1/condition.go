@@ -24,6 +24,10 @@ const (
 	ConditionRolledBack ConditionType = "RolledBack"
 	// ConditionDeletionHeld is set while a deletion waits for confirmation, or a mistake keeps an object that no run delivers.
 	ConditionDeletionHeld ConditionType = "DeletionHeld"
+	// ConditionSpecHeld is true while the spec has edits that its publishVersion holds back.
+	ConditionSpecHeld ConditionType = "SpecHeld"
+	// ConditionFieldsIgnored is true while a property has no effect, or the API server drops a rendered field.
+	ConditionFieldsIgnored ConditionType = "FieldsIgnored"
 	// ConditionHooksPassed is set for an Application that a runtime extension selects.
 	ConditionHooksPassed ConditionType = "HooksPassed"
 	// ConditionOperatorsReady is set, to False, while an operator is waited for.
@@ -44,6 +48,9 @@ const (
 	ReasonNoGoodRevision   ConditionReason = "NoGoodRevision"
 	ReasonStateMoved       ConditionReason = "StateMoved"
 	ReasonUnconfirmed      ConditionReason = "Unconfirmed"
+	ReasonUnpublished      ConditionReason = "Unpublished"
+	ReasonUnknownProperty  ConditionReason = "UnknownProperty"
+	ReasonDroppedField     ConditionReason = "DroppedField"
 	ReasonWorkflowFailed   ConditionReason = "WorkflowFailed"
 
 	ReasonPassed               ConditionReason = "Passed"

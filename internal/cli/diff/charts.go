@@ -10,12 +10,12 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/deliver/helm"
-	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/prune"
 	"mizzen.dev/mizzen/internal/plan/render"
 )
 
-// component renders a component, and waits for the download of a chart that the controller would leave to a later pass.
+// component renders a component, and waits for the download of a chart that the controller would leave to a later reconcile.
 func (j *job) component(ctx context.Context, input render.Input) (*render.Result, error) {
 	ctx = helm.WithCaller(ctx, helm.Caller{
 		App: j.Application, Cluster: live.ClusterName(input.Placement.Cluster), PublishVersion: j.app.Annotations[oam.AnnotationPublishVersion],
@@ -60,22 +60,22 @@ func (j *job) unpackReleases(ctx context.Context, objects []wanted) ([]wanted, e
 		if before, after, _ := plan.Record.Hooks(); !plan.SkipHooks && len(before)+len(after) > 0 {
 			j.unknownf("Helm release %s runs hooks, which are not shown", release)
 		}
-		groundwork, err := j.missingGroundwork(ctx, plan, live.DestinationOf(record.object).Cluster)
+		prerequisites, err := j.missingPrerequisites(ctx, plan, live.DestinationOf(record.object).Cluster)
 		if err != nil {
 			return nil, err
 		}
-		for _, object := range groundwork {
-			objects = append(objects, wanted{object: object, source: record.source})
+		for _, object := range prerequisites {
+			objects = append(objects, wanted{object: object, entry: record.entry, source: record.source})
 		}
 	}
 }
 
-// noteDeleteHooks says so if a leftover is the record of a release that would run hooks as it goes.
-func (j *job) noteDeleteHooks(l *leftover) {
-	if !l.removal.Ref.IsHelmRecord() || l.Fate != apply.FateDeleted && l.Fate != apply.FateUnconfirmed {
+// noteDeleteHooks says so if an unwanted object is the record of a release that would run hooks as it goes.
+func (j *job) noteDeleteHooks(r *removal) {
+	if !r.Ref.IsHelmRecord() || r.Action != prune.Delete && r.Action != prune.Hold {
 		return
 	}
-	record, err := helm.ReadRecord(l.Object.JSON)
+	record, err := helm.ReadRecord(r.Object.JSON)
 	if err != nil {
 		return // the controller runs no hooks of a damaged record either
 	}
@@ -84,8 +84,8 @@ func (j *job) noteDeleteHooks(l *leftover) {
 	}
 }
 
-// missingGroundwork returns the namespace and the CRDs that installing would make. Those that exist are never changed.
-func (j *job) missingGroundwork(ctx context.Context, plan *helm.Plan, cluster string) (missing []*unstructured.Unstructured, err error) {
+// missingPrerequisites returns the namespace and the CRDs that installing would make. Those that exist are never changed.
+func (j *job) missingPrerequisites(ctx context.Context, plan *helm.Plan, cluster string) (missing []*unstructured.Unstructured, err error) {
 	objects, err := plan.GroundworkObjects()
 	if err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ func (j *job) missingGroundwork(ctx context.Context, plan *helm.Plan, cluster st
 	for _, object := range slices.Concat(objects, plan.SkippedObjects()) {
 		key := live.RefOf(object).Key
 		key.Cluster, key.Namespace = cluster, "" // neither a CRD nor a Namespace has one
-		j.groundwork = append(j.groundwork, key)
+		j.prerequisites = append(j.prerequisites, key)
 	}
 	for _, object := range objects {
 		live.SendTo(object, cluster)

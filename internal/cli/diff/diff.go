@@ -1,7 +1,7 @@
 // Package diff says what the controller would do to a cluster's objects if an Application or a definition were applied.
 //
-// It uses the controller's own renderer and applier, and sends the server only reads and dry runs. No step runs and, but for
-// rendering a chart, no template's call is made. What depends on one is reported as unknown, and is never taken to be deleted.
+// It uses the controller's own planning, renderer and applier, and sends the server only reads and dry runs. No step runs and,
+// except for rendering a chart, no template's call is made. What depends on one is reported as unknown, and is never taken to be deleted.
 package diff
 
 import (
@@ -9,26 +9,28 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/version"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/cli/course"
 	"mizzen.dev/mizzen/internal/cli/inspect"
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/health"
+	"mizzen.dev/mizzen/internal/plan/inventory"
+	"mizzen.dev/mizzen/internal/plan/placement"
 	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/prune"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/store/catalog"
-	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
-// Forecaster looks at a control plane and its members.
-type Forecaster struct {
+// Differ looks at a control plane and its members.
+type Differ struct {
 	Inspector *inspect.Inspector
 	// Catalog finds definitions as they would be once Given is applied.
 	Catalog *catalog.Catalog
@@ -49,13 +51,13 @@ type Gates struct {
 	GlobalPolicies *bool
 }
 
-// Forecast is what would become of one Application's objects.
-type Forecast struct {
+// Diff is what would become of one Application's objects.
+type Diff struct {
 	Application types.NamespacedName
 	Changes     []Change
-	// Notes say when the changes would come, and what stays. Unknowns say what cannot be foreseen.
+	// Notes say when the changes would come, and what stays. Unknowns say what cannot be known.
 	Notes, Unknowns []string
-	// Errors are what would stop the controller, or has stopped the forecast.
+	// Errors are what would stop the controller, or has stopped the diff.
 	Errors []error
 }
 
@@ -83,40 +85,41 @@ type Change struct {
 	before, after []byte
 }
 
-func (c *Change) hold(cause *apply.UnconfirmedError) {
+func (c *Change) hold(cause *prune.UnconfirmedError) {
 	c.Held = true
 	c.Remark += "; held until that is confirmed, because " + cause.Reason.Describe()
 }
 
-// job is the making of one forecast.
+// job is the making of one diff.
 type job struct {
-	*Forecaster
-	Forecast
-	app      *v1beta1.Application
-	ledger   *tracker.Ledger
-	trackers []*tracker.Tracker
-	revision *revision.Revision
-	rules    *policy.Rules
-	course   course.Course
+	*Differ
+	Diff
+
+	app    *v1beta1.Application
+	target *revision.Target
+	// inventory is the trackers as the run in status has them.
+	inventory  *inventory.Inventory
+	deliveries placement.Deliveries
+	// isNewRun is false if the run in status is to be shown, from where it is. isLaterRun says that it is a later run of its revision.
+	isNewRun, isLaterRun bool
+
 	// wanted holds the rendered objects in order.
 	wanted []wanted
-	// rehearsed has their dry runs. Of an object that is rendered twice, only the last has one.
-	rehearsed []*rehearsal
-	// unsure holds the components and policies whose objects are not all known.
-	unsure map[string]bool
+	// dryRuns has their dry runs. Of an object that is rendered twice, only the last has a result.
+	dryRuns []*dryRun
+	// unknown holds the components and policies whose objects are not all known.
+	unknown map[string]bool
 	// sensitive holds the objects into which a value from a Secret has been put, or would be.
 	sensitive sets.Set[live.Key]
 	// accounted, unless it is nil, holds the objects that have been rendered here. Any other may be sensitive too.
 	accounted sets.Set[live.Key]
 	output    Output
-	// unseen says why each member that is needed cannot be asked.
-	unseen map[string]error
+	// unreachable says why each member that is needed cannot be asked.
+	unreachable map[string]error
 	// releases holds the Helm releases that are still wanted.
 	releases []placedRelease
-	// groundwork holds the namespaces and the objects of crds/ that they have already, and keep.
-	groundwork []live.Key
-	// ofLaterRun is set if the revision's own run is not the one to foresee, so that what its tracker lists may go too.
-	ofLaterRun bool
+	// prerequisites holds the namespaces and the objects of crds/ that they have already, and keep.
+	prerequisites []live.Key
 }
 
 // placedRelease names a Helm release. Each cluster has its own of that name.
@@ -124,31 +127,31 @@ type placedRelease struct{ cluster, name string }
 
 type wanted struct {
 	object *unstructured.Unstructured
+	entry  inventory.Entry
 	// release is set for an object of a Helm release.
 	source, release string
 	sensitive       bool
-	// ofPolicy is set for an object of a policy, and lateFor for one of a PostDispatch trait.
-	ofPolicy bool
-	lateFor  *course.Unit
+	// lateFor is set for an object of a PostDispatch trait.
+	lateFor *placement.Instance
 }
 
-// Of forecasts for an Application as it would be. Its status is the cluster's, and empty if it is new.
-func (f *Forecaster) Of(ctx context.Context, app *v1beta1.Application) Forecast {
+// Of returns the diff of an Application as it would be. Its status is the cluster's, and empty if it is new.
+func (f *Differ) Of(ctx context.Context, app *v1beta1.Application) Diff {
 	j := f.newJob(app)
 	j.fail(j.run(ctx))
-	j.reportUnseen()
-	return j.Forecast
+	j.reportUnreachable()
+	return j.Diff
 }
 
-func (f *Forecaster) newJob(app *v1beta1.Application) *job {
+func (f *Differ) newJob(app *v1beta1.Application) *job {
 	return &job{
-		Forecaster: f, Forecast: Forecast{Application: client.ObjectKeyFromObject(app)}, app: app,
-		unsure: map[string]bool{}, sensitive: sets.New[live.Key](), unseen: map[string]error{},
+		Differ: f, Diff: Diff{Application: client.ObjectKeyFromObject(app)}, app: app,
+		unknown: map[string]bool{}, sensitive: sets.New[live.Key](), unreachable: map[string]error{},
 	}
 }
 
 func (j *job) fail(err error) {
-	if err != nil && !j.isOutOfSight(err) {
+	if err != nil && !j.isUnreachable(err) {
 		j.Errors = append(j.Errors, err)
 	}
 }
@@ -162,51 +165,52 @@ func (j *job) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if j.revision, err = j.nextRevision(ctx, latest); err != nil || j.revision == nil {
+	next, err := j.nextRevision(ctx, latest)
+	if err != nil || next == nil {
 		return err
 	}
-	if err := j.readRecords(ctx); err != nil {
+	j.isNewRun = next != latest
+	if err := j.readRecords(ctx, next); err != nil {
 		return err
 	}
-	return j.foresee(ctx)
+	return j.compareRun(ctx)
 }
 
 // readRecords reads the revision's policies and the Application's trackers.
-func (j *job) readRecords(ctx context.Context) (err error) {
+func (j *job) readRecords(ctx context.Context, r *revision.Revision) error {
 	if hold := inspect.Hold(j.app); hold != "" {
 		j.notef("nothing happens while %s", hold)
 	}
-	subject := j.subject()
-	if j.rules, err = policy.RulesOf(subject.Spec.Policies, subject.Labels); err != nil {
+	app := j.app
+	if r.Object == nil { // with what scoped policies add
+		app = j.app.DeepCopy()
+		app.Labels, app.Annotations = r.Snapshot.Application.Labels, labels.Merge(app.Annotations, r.Snapshot.Application.Annotations)
+	}
+	if _, err := policy.RulesOf(r.Snapshot.Application.Spec.Policies, nil); err != nil {
 		return err
 	}
-	if j.rules.Doubt != nil {
-		j.notef("nothing is deleted until this is corrected: %v", j.rules.Doubt)
+	j.target = revision.NewTarget(app, r, revision.RunInStatus(j.app), j.Gates.SingleStage)
+	if err := prune.CheckPolicies(j.target.ProtectingRules()...); err != nil {
+		j.notef("%v", err)
 	}
 	inspect.Probe(j.Inspector.Cluster.Fleet(), inspect.ClustersOf(j.app)) // or those that are down would be waited for in turn
-	if j.ledger, err = j.Inspector.Ledger(ctx, j.app); err != nil {
+	trackers, err := j.Inspector.Trackers(ctx, j.app)
+	if err != nil {
 		return err
 	}
-	j.trackers = j.ledger.All()
-	for _, t := range j.trackers {
-		for _, entry := range t.Entries {
-			if tracker.NotesOf(entry).Sensitive {
-				j.sensitive.Insert(tracker.KeyOf(entry))
-			}
-		}
-	}
+	j.inventory, j.sensitive = inventory.New(j.target, trackers.All()), trackers.All().SensitiveKeys()
 	return nil
 }
 
-// foresee finds the changes of a whole run of the revision.
-func (j *job) foresee(ctx context.Context) error {
+// compareRun finds the changes of a whole run of the revision.
+func (j *job) compareRun(ctx context.Context) error {
 	faults := len(j.Errors)
-	if err := j.render(ctx, j.subject()); err != nil || len(j.Errors) > faults {
+	if err := j.render(ctx); err != nil || len(j.Errors) > faults {
 		return err
 	}
-	// A run that fails sweeps nothing.
-	if keys := j.rehearse(ctx); len(j.Errors) == faults {
-		j.sweep(ctx, keys)
+	j.tryOnServer(ctx)
+	if len(j.Errors) == faults { // a run that fails prunes nothing
+		j.prune(ctx)
 	}
 	return nil
 }

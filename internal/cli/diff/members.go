@@ -6,36 +6,37 @@ import (
 	"slices"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/cli/course"
 	"mizzen.dev/mizzen/internal/cli/inspect"
 	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/plan/placement"
+	"mizzen.dev/mizzen/internal/plan/policy"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
-// follow places the run's components. For a user who may not read the members, those that are named are taken to exist.
-func (j *job) follow(snapshot *v1beta1.Snapshot, plan *workflow.Plan) course.Course {
+// place works out what the steps deliver. For a user who may not read the members, those that are named are taken to exist.
+func (j *job) place(snapshot *v1beta1.Snapshot, plan *workflow.Plan) *placement.Steps {
 	fleet := j.Inspector.Cluster.Fleet()
-	choices := course.FleetOf(fleet.Members)
+	members := cluster.ForTopology(fleet.Members)
 	if _, err := fleet.Members(); err != nil {
-		choices = course.NamedFleet(snapshot)
+		members = placement.NamedFleet(snapshot).Members
 	}
-	choices.DeprecatedSpec = !j.Gates.NoDeprecatedSelector
-	c := course.Of(snapshot, plan, choices)
-	inspect.Probe(fleet, c.Clusters())
-	return c
+	steps := placement.New(snapshot, plan, policy.Fleet{Members: members, DeprecatedSpec: !j.Gates.NoDeprecatedSelector})
+	j.deliveries = steps.All()
+	inspect.Probe(fleet, j.deliveries.Clusters())
+	return steps
 }
 
-// isOutOfSight reports whether err only says that a member cannot be asked from here. Each such member is reported once.
-func (j *job) isOutOfSight(err error) bool {
+// isUnreachable reports whether err only says that a member cannot be asked from here. Each such member is reported once.
+func (j *job) isUnreachable(err error) bool {
 	down, is := errors.AsType[*cluster.UnreachableError](err)
 	if is {
-		j.unseen[down.Cluster] = down.Cause
+		j.unreachable[down.Cluster] = down.Cause
 	}
 	return is
 }
 
-func (j *job) reportUnseen() {
-	for _, name := range slices.Sorted(maps.Keys(j.unseen)) {
-		j.unknownf("the objects in cluster %s are not compared, since it cannot be reached from here: %v", name, j.unseen[name])
+func (j *job) reportUnreachable() {
+	for _, name := range slices.Sorted(maps.Keys(j.unreachable)) {
+		j.unknownf("the objects in cluster %s are not compared, since it cannot be reached from here: %v", name, j.unreachable[name])
 	}
 }

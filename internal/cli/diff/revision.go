@@ -8,73 +8,74 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cli/inspect"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/status"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 	"mizzen.dev/mizzen/internal/store/catalog"
 	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
-// nextRevision returns the revision whose run is to be foreseen, or nil if no step would run.
+// nextRevision returns the revision whose run is to be shown, or nil if no step would run.
 func (j *job) nextRevision(ctx context.Context, latest *revision.Revision) (*revision.Revision, error) {
-	serves := j.serves(ctx, latest)
-	if serves && !j.Reaches(ctx, j.app) {
+	resolver := j.resolver(j.app)
+	stays := resolver.Stays(ctx, j.app, latest)
+	if stays && !j.Reaches(ctx, j.app) {
 		return j.withoutNewRun(latest), nil
 	}
-	snapshot, err := j.snapshot(ctx)
-	var split revision.Split
-	if err == nil {
-		split, err = j.splitSecrets(ctx, snapshot, latest)
+	compared := latest
+	if len(j.Given) > 0 {
+		compared = nil // what the given definitions would change is shown even if the revision stays for now
 	}
-	switch {
-	case errors.Is(err, render.ErrNeedsCall):
+	desired, err := resolver.Desired(ctx, j.app, compared)
+	if errors.Is(err, render.ErrNeedsCall) {
 		j.unknownf("nothing is known, since a policy rewrites the Application, and %v", err)
 		return nil, nil
-	case err != nil:
-		return nil, err
-	case latest != nil && (split.Matches(latest) || !serves && len(j.Given) == 0 && j.standsForRewrite(latest, snapshot)):
-		return j.withoutNewRun(latest), nil
-	case serves && latest.Freezes(j.app):
-		j.notef("this comes with its next publishVersion; until then nothing changes")
-	case serves:
-		j.notef("this comes with its next revision, since it has no autoUpdate; until then nothing changes")
 	}
-	stored, err := j.Inspector.Stored(ctx, j.app)
 	if err != nil {
 		return nil, err
 	}
-	for _, object := range stored {
-		if older, err := revision.Open(object, inspect.DecompressedBytes); err == nil && older.Equals(split.Snapshot) {
-			return &revision.Revision{Ref: older.Ref, Snapshot: snapshot}, nil
-		}
+	if desired.UpToDate {
+		return j.withoutNewRun(latest), nil
 	}
-	hash, err := revision.StoredHash(split.Snapshot)
-	return &revision.Revision{Ref: revision.Next(j.app, stored, hash), Snapshot: snapshot}, err
+	snapshot, err := j.snapshot(ctx, resolver, desired)
+	if err != nil {
+		return nil, err
+	}
+	choice, err := j.choose(ctx, snapshot, latest)
+	switch {
+	case err != nil:
+		return nil, err
+	case choice.Revision == latest:
+		return j.withoutNewRun(latest), nil
+	case stays && latest.Freezes(j.app):
+		j.notef("this comes with its next publishVersion; until then nothing changes")
+	case stays:
+		j.notef("this comes with its next revision, since it has no autoUpdate; until then nothing changes")
+	}
+	return &revision.Revision{Ref: choice.Ref, Snapshot: snapshot}, nil
 }
 
-// serves reports whether the controller would stay with the latest revision, without a look at today's definitions.
-func (j *job) serves(ctx context.Context, latest *revision.Revision) bool {
-	if latest == nil || latest.Freezes(j.app) {
-		return latest != nil
+func (j *job) choose(ctx context.Context, snapshot *v1beta1.Snapshot, latest *revision.Revision) (revision.Choice, error) {
+	split, err := j.splitSecrets(ctx, snapshot, latest)
+	if err != nil {
+		return revision.Choice{}, err
 	}
-	app := &v1beta1.Application{ObjectMeta: j.app.ObjectMeta, Spec: latest.Snapshot.Application.Spec}
-	if !latest.WasMadeFrom(&j.app.Spec) || !latest.StillServes(app) || app.Annotations[oam.AnnotationAutoRevision] == "true" {
-		return false
+	stored, err := j.Inspector.Stored(ctx, j.app)
+	if err != nil {
+		return revision.Choice{}, err
 	}
-	today, err := j.Catalog.References(ctx, app) // taking a snapshot reports the error
-	return err == nil && revision.SameReferences(latest.Snapshot, today)
+	return revision.History{Latest: latest, Stored: stored, MaxBytes: inspect.DecompressedBytes}.Choose(j.app, split, false)
 }
 
 // withoutNewRun returns the latest revision if its run still has work to do.
 func (j *job) withoutNewRun(latest *revision.Revision) *revision.Revision {
-	if latest.Freezes(j.app) && !latest.WasMadeFrom(&j.app.Spec) {
+	if status.HeldBy(j.app, latest) != "" {
 		j.notef("publishVersion is still %q, so the edits of the spec are not rolled out", latest.PublishVersion())
 	}
 	switch run := j.app.Status.Workflow; {
@@ -87,8 +88,8 @@ func (j *job) withoutNewRun(latest *revision.Revision) *revision.Revision {
 	return nil
 }
 
-func (j *job) snapshot(ctx context.Context) (*v1beta1.Snapshot, error) {
-	snapshot, err := j.today(ctx, j.app)
+func (j *job) snapshot(ctx context.Context, resolver revision.Resolver, desired revision.Desired) (*v1beta1.Snapshot, error) {
+	snapshot, err := resolver.Snapshot(ctx, desired)
 	if err != nil {
 		return nil, err
 	}
@@ -133,11 +134,6 @@ func (j *job) splitSecrets(ctx context.Context, snapshot *v1beta1.Snapshot, late
 	return assumed, nil
 }
 
-func (j *job) copiesWithheldSecrets(component v1beta1.Component) bool {
-	referring, err := revision.ReferredBy(j.revision.Snapshot, component) // rendering reports the error
-	return err == nil && revision.HasPlaceholders(referring)
-}
-
 // downloads reports whether a component has objects from URLs. Those are for the controller to fetch, not for a user's machine.
 func downloads(component v1beta1.Component) bool {
 	var sources revision.Sources
@@ -145,20 +141,9 @@ func downloads(component v1beta1.Component) bool {
 		json.Unmarshal(component.Properties.Raw, &sources) == nil && len(sources.URLs) > 0
 }
 
-// subject is the Application that templates see. A publishVersion freezes its metadata too.
-func (j *job) subject() *v1beta1.Application {
-	subject := &v1beta1.Application{ObjectMeta: j.app.ObjectMeta, Spec: j.revision.Snapshot.Application.Spec}
-	if stored := j.revision.Object; stored != nil && j.revision.Freezes(j.app) {
-		subject.Labels, subject.Annotations = j.revision.Snapshot.Application.Labels, stored.Annotations
-	} else if stored == nil { // with what scoped policies add
-		subject.Labels, subject.Annotations = j.revision.Snapshot.Application.Labels, labels.Merge(j.app.Annotations, j.revision.Snapshot.Application.Annotations)
-	}
-	return subject
-}
-
 // Reaches reports whether a new revision of an Application would hold any of the given objects.
 // If that cannot be told, it is enough that the Application names one.
-func (f *Forecaster) Reaches(ctx context.Context, app *v1beta1.Application) bool {
+func (f *Differ) Reaches(ctx context.Context, app *v1beta1.Application) bool {
 	if len(f.Given) == 0 {
 		return false
 	}
@@ -175,7 +160,7 @@ func (f *Forecaster) Reaches(ctx context.Context, app *v1beta1.Application) bool
 }
 
 // IsNamedBy reports whether an Application that can see a given definition uses its name.
-func (f *Forecaster) IsNamedBy(app *v1beta1.Application) bool {
+func (f *Differ) IsNamedBy(app *v1beta1.Application) bool {
 	return slices.ContainsFunc(f.Given, func(given client.Object) bool {
 		return slices.Contains([]string{app.Namespace, f.Inspector.SystemNamespace}, given.GetNamespace()) &&
 			slices.ContainsFunc(catalog.AllUses(&app.Spec), func(use catalog.Use) bool {

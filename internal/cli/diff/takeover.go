@@ -10,14 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cli/inspect"
+	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/live"
-	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/inventory"
+	"mizzen.dev/mizzen/internal/plan/jobs"
+	"mizzen.dev/mizzen/internal/plan/repair"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/workflow"
-	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // Takeover is what would become of an Application's objects if the controller started now, with nothing edited.
@@ -35,20 +36,20 @@ type Takeover struct {
 	Errors          []error
 }
 
-// OfTakeover forecasts for an Application as the cluster has it.
-func (f *Forecaster) OfTakeover(ctx context.Context, app *v1beta1.Application) (t Takeover) {
+// OfTakeover is for an Application as the cluster has it.
+func (f *Differ) OfTakeover(ctx context.Context, app *v1beta1.Application) (t Takeover) {
 	j := f.newJob(app)
 	j.accounted = sets.New[live.Key]() // vela-core's trackers do not say which objects have a value from a Secret
 	j.fail(j.takeOver(ctx, &t))
-	j.reportUnseen()
-	t.Revision, t.Output, t.Notes, t.Unknowns, t.Errors = j.revision, j.output, j.Notes, j.Unknowns, j.Errors
+	j.reportUnreachable()
+	t.Output, t.Notes, t.Unknowns, t.Errors = j.output, j.Notes, j.Unknowns, j.Errors
 	return t
 }
 
 func (j *job) takeOver(ctx context.Context, t *Takeover) error {
 	if !j.app.DeletionTimestamp.IsZero() {
 		j.notef("it is being deleted, and that goes on")
-		_, err := j.Inspector.Ledger(ctx, j.app) // a tracker that cannot be read would stop it
+		_, err := j.Inspector.Trackers(ctx, j.app) // a tracker that cannot be read would stop it
 		return err
 	}
 	latest, err := j.Inspector.Latest(ctx, j.app)
@@ -59,40 +60,31 @@ func (j *job) takeOver(ctx context.Context, t *Takeover) error {
 	next, err := j.nextRevision(ctx, latest)
 	j.fail(err)
 	j.Notes = nil // they speak of an edit
-	if j.revision = cmp.Or(next, latest); j.revision == nil {
+	if t.Revision = cmp.Or(next, latest); t.Revision == nil {
 		return nil
 	}
-	j.ofLaterRun = latest != nil && j.revision.Ref.Name == latest.Ref.Name
-	t.StartsRun = !j.ofLaterRun
-	if j.ofLaterRun {
-		if t.StartsRun, err = j.Inspector.HaveValuesChanged(ctx, j.app, latest); err != nil {
-			j.unknownf("%v", err)
-		}
+	reason, err := j.Inspector.WhyNewRun(ctx, j.app, t.Revision, false)
+	if err != nil {
+		j.unknownf("%v", err)
 	}
-	if err := j.readRecords(ctx); err != nil {
+	t.StartsRun = reason != ""
+	j.isNewRun, j.isLaterRun = true, latest != nil && t.Revision.Ref.Name == latest.Ref.Name
+	if err := j.readRecords(ctx, t.Revision); err != nil {
 		return err
 	}
+	err = j.compareRun(ctx) // before the repairs, since it tells which objects may be shown
 	if t.StartsRun {
-		err := j.foresee(ctx)
 		t.AtOnce = j.Changes
 		return err
 	}
-	current := j.ledger.Current(tracker.Run{Revision: latest.Ref.Name, PublishVersion: j.app.Annotations[oam.AnnotationPublishVersion]})
-	staying := slices.DeleteFunc(j.ledger.All(), func(t *tracker.Tracker) bool { return t.IsVersioned() && t != current })
-	err = j.foresee(ctx) // first, since it tells which objects may be shown
-	t.AtOnce, t.Unhealthy = j.repairs(ctx, staying), j.unhealthy(ctx)
-	j.sortChanges(t, staying, j.sentWithoutRun(staying))
+	t.AtOnce, t.Unhealthy = j.repairs(ctx), j.unhealthy(ctx)
+	j.sortChanges(t, j.sentWithoutRun())
 	return err
 }
 
 // sortChanges says when each change of a whole run would come. What the present run has yet to reach is no difference.
-func (j *job) sortChanges(t *Takeover, staying []*tracker.Tracker, sent sets.Set[live.Key]) {
-	reached, ahead := sets.New[live.Key](), 0
-	for _, held := range staying {
-		for _, entry := range held.Entries {
-			reached.Insert(tracker.KeyOf(entry))
-		}
-	}
+func (j *job) sortChanges(t *Takeover, sent sets.Set[live.Key]) {
+	reached, ahead := j.inventory.Wanted().Keys(), 0
 	repairs := slices.Clone(t.AtOnce)
 	for _, change := range j.Changes {
 		isRepair := slices.ContainsFunc(repairs, func(repair Change) bool {
@@ -100,6 +92,7 @@ func (j *job) sortChanges(t *Takeover, staying []*tracker.Tracker, sent sets.Set
 		})
 		switch isNew := !reached.Has(change.Ref.Key); {
 		case isRepair:
+		case !isNew && change.Action == Create && change.Ref.GroupKind == jobs.Kind: // it has run, and any next run creates it
 		case sent.Has(change.Ref.Key):
 			t.AtOnce = append(t.AtOnce, change)
 		case isNew && !workflow.Succeeded(j.app.Status.Workflow):
@@ -115,27 +108,20 @@ func (j *job) sortChanges(t *Takeover, staying []*tracker.Tracker, sent sets.Set
 	}
 }
 
-// sentWithoutRun returns the objects that the controller renders and sends in any pass: those of a policy that are not
-// as recorded, and those of a unit's PostDispatch traits if none is recorded.
-func (j *job) sentWithoutRun(staying []*tracker.Tracker) sets.Set[live.Key] {
-	sent, run := sets.New[live.Key](), j.app.Status.Workflow
-	if run != nil && run.Finished && !workflow.Succeeded(run) || inspect.Hold(j.app) != "" {
+// sentWithoutRun returns the objects that the controller renders and sends in any reconcile: those of a policy that are not
+// as recorded, and those of an instance's PostDispatch traits if none is recorded.
+func (j *job) sentWithoutRun() sets.Set[live.Key] {
+	sent, succeeded := sets.New[live.Key](), workflow.Succeeded(j.app.Status.Workflow)
+	if j.target.HasFinished() && !succeeded || inspect.Hold(j.app) != "" {
 		return sent
 	}
-	var entries []v1beta1.ManagedResource
-	for _, t := range staying {
-		entries = append(entries, t.Entries...)
-	}
-	refreshes := workflow.Succeeded(run) && !j.Gates.ApplyOnce && !j.rules.AppliesOnce()
-	for _, r := range j.rehearsed {
+	refreshes := succeeded && repair.Refreshes(j.target, j.Gates.ApplyOnce)
+	for _, r := range j.dryRuns {
 		key := r.manifest.Ref.Key
-		isAsRecorded := func(entry v1beta1.ManagedResource) bool {
-			return tracker.KeyOf(entry) == key && (entry.Raw == nil || r.manifest.Equal(apply.Manifest{Ref: r.manifest.Ref, JSON: entry.Raw.Raw}))
-		}
-		isOfItsStage := func(entry v1beta1.ManagedResource) bool {
-			return j.isEntryOf(r.lateFor, entry) && j.isLate(r.lateFor, entry.Trait)
-		}
-		if r.ofPolicy && !slices.ContainsFunc(entries, isAsRecorded) || r.lateFor != nil && refreshes && !slices.ContainsFunc(entries, isOfItsStage) {
+		isRecorded := r.entry.Creator != inventory.CreatorPolicy || slices.ContainsFunc(j.inventory.Wanted().EntriesFor(key), func(entry inventory.Entry) bool {
+			return entry.Raw == nil || r.manifest.Equal(apply.Manifest{Ref: r.manifest.Ref, JSON: entry.Raw.Raw})
+		})
+		if !isRecorded || r.lateFor != nil && refreshes && !j.inventory.HasStage(r.lateFor.Instance, v1beta1.StagePostDispatch) {
 			sent.Insert(key)
 		}
 	}
@@ -143,43 +129,35 @@ func (j *job) sentWithoutRun(staying []*tracker.Tracker) sets.Set[live.Key] {
 }
 
 // repairs returns what the controller would undo of the differences between the objects and their recorded manifests.
-func (j *job) repairs(ctx context.Context, trackers []*tracker.Tracker) (changes []Change) {
-	run := j.app.Status.Workflow
-	if run == nil || j.Gates.ApplyOnce && run.Finished || j.rules.AppliesOnce() || inspect.Hold(j.app) != "" {
+func (j *job) repairs(ctx context.Context) (changes []Change) {
+	if inspect.Hold(j.app) != "" {
 		return nil
 	}
-	if !workflow.Succeeded(run) { // the objects of earlier runs go on serving
-		trackers = slices.Concat(trackers, j.trackers)
-	}
-	seen := sets.New[live.Key]()
-	for _, t := range slices.DeleteFunc(slices.Clone(trackers), (*tracker.Tracker).IsAdopted) {
-		for _, entry := range slices.Backward(t.Entries) {
-			key := tracker.KeyOf(entry)
-			if seen.Has(key) {
-				continue
-			}
-			if seen.Insert(key); entry.Raw == nil || entry.Deleted || key.IsHelmRecord() {
-				continue
-			}
-			change, err := j.repair(ctx, entry)
-			if j.fail(err); change != nil {
-				changes = append(changes, *change)
-			}
+	for _, object := range repair.Plan(j.inventory, repair.Occasion{ApplyOnce: j.Gates.ApplyOnce}) {
+		if object.Entry.Raw == nil {
+			continue // only the controller opens companions
+		}
+		change, err := j.repair(ctx, object)
+		j.fail(err)
+		if change != nil {
+			changes = append(changes, *change)
 		}
 	}
 	return changes
 }
 
-func (j *job) repair(ctx context.Context, entry v1beta1.ManagedResource) (*Change, error) {
-	manifest := apply.Manifest{Ref: live.RefFrom(entry.ClusterObjectReference), JSON: entry.Raw.Raw, Repairing: true}
-	manifest.Treatment = j.rules.For(policy.SubjectOf(policy.Heading(manifest.JSON)))
+func (j *job) repair(ctx context.Context, object repair.Object) (*Change, error) {
+	manifest := apply.Manifest{Ref: inventory.RefOf(object.Entry), JSON: object.Entry.Raw.Raw}
+	handling := deliver.RepairHandling(j.inventory, object, manifest.JSON)
+	handling.Sensitive = j.isSensitive(manifest.Ref.Key)
+	manifest = manifest.With(handling)
 	needed, err := j.Applier.Inspect(ctx, j.Application, manifest)
 	if err != nil || needed == nil {
-		return nil, j.withoutValues(manifest.Ref, err)
+		return nil, manifest.Redact(err)
 	}
 	preview, err := j.Applier.Preview(ctx, j.Application, manifest)
 	if err != nil {
-		return nil, fmt.Errorf("repairing: %w", j.withoutValues(manifest.Ref, err))
+		return nil, fmt.Errorf("repairing: %w", err)
 	}
 	change := &Change{Action: Update, Ref: manifest.Ref, Remark: "it differs from its recorded manifest"}
 	if preview.Before == nil {

@@ -22,7 +22,7 @@ var noise = [][]string{
 	{"metadata", "labels", oam.LabelAppRevision}, {"metadata", "labels", oam.LabelAppRevisionHash},
 	{"metadata", "labels", oam.LabelComponentRevision}, {"metadata", "labels", oam.LabelRenderHash},
 	{"metadata", "annotations", oam.AnnotationPublishVersion}, {"metadata", "annotations", oam.AnnotationKubeVelaVersion},
-	{"metadata", "annotations", oam.AnnotationLastAppliedTime}, {"metadata", "annotations", oam.MizzenDomain + "/dropped-fields"},
+	{"metadata", "annotations", oam.AnnotationLastAppliedTime}, {"metadata", "annotations", live.AnnotationDropped},
 }
 
 // describe gives a change the two sides of its diff. Either object may be nil.
@@ -64,7 +64,7 @@ func contentOf(object *live.Object) (map[string]any, error) {
 }
 
 // Text returns the changes as a unified diff, each under a line that says what it is.
-func (f Forecast) Text(p tree.Painter) string {
+func (f Diff) Text(p tree.Painter) string {
 	var text strings.Builder
 	for _, change := range f.Changes {
 		text.WriteString(p.Paint(tree.Strong, tree.OneLine(fmt.Sprintf("# Application %s: %s", f.Application, change))) + "\n")

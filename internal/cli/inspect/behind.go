@@ -31,14 +31,14 @@ func (m Moved) String() string { return m.Kind + " " + m.Name }
 // Followed returns the first of the changes for which the controller makes a new revision of an Application.
 func Followed(moved []Moved, app *v1beta1.Application) (first Moved, found bool) {
 	for _, m := range moved {
-		if app.Annotations[oam.AnnotationPublishVersion] == "" && (revision.FollowsDefinitions(app) || m.Kind == kindWorkflow || m.Kind == kindPolicy) {
+		if revision.FollowsReferences(app) && (revision.FollowsDefinitions(app) || m.Kind == kindWorkflow || m.Kind == kindPolicy) {
 			return m, true
 		}
 	}
 	return first, false
 }
 
-// wayToTodaysDefinitions is for whoever has mended a definition, and expects a failed run to pick that up.
+// wayToTodaysDefinitions is for whoever has fixed a definition, and expects a failed run to pick that up.
 func wayToTodaysDefinitions(app *v1beta1.Application) string {
 	way := fmt.Sprintf("edit the spec, or set the annotation %s=true", oam.AnnotationAutoUpdate)
 	if app.Annotations[oam.AnnotationPublishVersion] != "" {
@@ -60,22 +60,35 @@ func (i *Inspector) Behind(ctx context.Context, app *v1beta1.Application, r *rev
 	return movedBetween(r.Snapshot, today), nil
 }
 
-// HaveValuesChanged reports whether the data behind a chart's valuesFrom is not that of the run. As for the controller, an error is no change.
-// It fails only if the answer takes a key that this user cannot read.
-func (i *Inspector) HaveValuesChanged(ctx context.Context, app *v1beta1.Application, latest *revision.Revision) (bool, error) {
-	if latest == nil || app.Status.Workflow == nil || app.Annotations[oam.AnnotationPublishVersion] != "" {
-		return false, nil
+// WhyNewRun says why the controller would start a run, were it to choose that revision. It fails only if the answer takes
+// a key that this user cannot read.
+func (i *Inspector) WhyNewRun(ctx context.Context, app *v1beta1.Application, chosen *revision.Revision, restartDue bool) (revision.StartReason, error) {
+	var unknown error
+	stored := ""
+	if run := app.Status.Workflow; run != nil {
+		stored = strings.TrimPrefix(run.AppRevision, chosen.Ref.Name)
 	}
-	suffix, err := helm.KeySuffix(ctx, i.Cluster.Fetch, app.Namespace, latest.Snapshot.Application.Spec.Components)
-	stored := strings.TrimPrefix(app.Status.Workflow.AppRevision, latest.Ref.Name)
-	if keyID := helm.SuffixKeyID(stored); keyID != "" && err == nil {
-		key, keyErr := i.Key(ctx, keyID)
-		if keyErr != nil {
-			return false, fmt.Errorf("it is unknown whether the data behind valuesFrom has changed, since %w", keyErr)
-		}
-		suffix, err = helm.KeyedSuffix(ctx, key, &latest.Snapshot.Application, suffix)
+	wanted, err := revision.WantedRun(app, chosen.Ref.Name, revision.ChartValues{
+		Suffix: func() (string, error) {
+			return helm.KeySuffix(ctx, i.Cluster.Fetch, app.Namespace, chosen.Snapshot.Application.Spec.Components)
+		},
+		Keyed: func(suffix string) (string, error) {
+			keyID := helm.SuffixKeyID(stored)
+			if keyID == "" {
+				return suffix, nil // it differs from what is stored either way
+			}
+			key, err := i.Key(ctx, keyID)
+			if err != nil {
+				unknown = fmt.Errorf("it is unknown whether the data behind valuesFrom has changed, since %w", err)
+				return stored, nil
+			}
+			return helm.KeyedSuffix(ctx, key, &chosen.Snapshot.Application, suffix)
+		},
+	})
+	if err != nil {
+		return "", err
 	}
-	return err == nil && !strings.HasSuffix(stored, suffix), nil
+	return revision.WhyNewRun(&app.Status, chosen.Ref, wanted, restartDue), unknown
 }
 
 // movedBetween returns what both snapshots hold, and differs.

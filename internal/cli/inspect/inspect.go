@@ -67,7 +67,7 @@ func (i *Inspector) Stored(ctx context.Context, app *v1beta1.Application) ([]*v1
 	return stored, nil
 }
 
-// Ledger returns the Application's trackers.
-func (i *Inspector) Ledger(ctx context.Context, app *v1beta1.Application) (*tracker.Ledger, error) {
+// Trackers returns the Application's trackers.
+func (i *Inspector) Trackers(ctx context.Context, app *v1beta1.Application) (*tracker.Set, error) {
 	return tracker.Read(ctx, i.Reader, i.Cluster, app, cmp.Or(i.MaxRecordBytes, DecompressedBytes))
 }

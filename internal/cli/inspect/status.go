@@ -11,9 +11,9 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/workflow"
-	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // Status is an Application in full.
@@ -81,8 +81,8 @@ type Object struct {
 func (i *Inspector) Status(ctx context.Context, app *v1beta1.Application) *Status {
 	summary, latest := i.summarize(ctx, app)
 	s := &Status{Summary: summary, Workflow: workflowOf(&app.Status, latest)}
-	if gate := (facts{app: app}).gate(); gate != "" && !strings.Contains(s.Cause, gate) {
-		s.Warnings = append(s.Warnings, gate)
+	if check := failedCheck(app); check != "" && !strings.Contains(s.Cause, check) {
+		s.Warnings = append(s.Warnings, check)
 	}
 	spec := &app.Spec
 	if latest != nil {
@@ -91,7 +91,7 @@ func (i *Inspector) Status(ctx context.Context, app *v1beta1.Application) *Statu
 	s.addComponents(spec, app.Status.Services)
 	defer i.addMembers(ctx, s) // once the objects are known
 	defer i.addOutside(ctx, s)
-	ledger, err := i.Ledger(ctx, app)
+	trackers, err := i.Trackers(ctx, app)
 	if err != nil {
 		s.Warnings = append(s.Warnings, "objects are not sorted by component: "+err.Error())
 		for _, applied := range app.Status.AppliedResources {
@@ -99,11 +99,7 @@ func (i *Inspector) Status(ctx context.Context, app *v1beta1.Application) *Statu
 		}
 		return s
 	}
-	run := tracker.Run{Revision: s.Revision, PublishVersion: s.PublishVersion}
-	if latest != nil {
-		run.PublishVersion = latest.PublishVersion()
-	}
-	s.addObjects(ledger, run)
+	s.addObjects(inventory.New(revision.NewTarget(app, latest, revision.RunInStatus(app), false), trackers.All()))
 	return s
 }
 
@@ -163,18 +159,19 @@ func (s *Status) component(name string) *Component {
 }
 
 // addObjects shows each object as the newest tracker that lists it has it.
-func (s *Status) addObjects(ledger *tracker.Ledger, run tracker.Run) {
-	current, listedBy := ledger.Current(run), map[live.Key]*tracker.Tracker{}
-	for _, t := range ledger.All() {
+func (s *Status) addObjects(inv *inventory.Inventory) {
+	current, listedBy := inv.Current, map[live.Key]*inventory.Tracker{}
+	for _, t := range inv.All {
 		for _, entry := range t.Entries {
-			key, object := tracker.KeyOf(entry), objectOf(entry)
-			if listedBy[key] = cmp.Or(listedBy[key], t); listedBy[key] != t || entry.Deleted {
+			key, object := inventory.KeyOf(entry), objectOf(entry)
+			listedBy[key] = cmp.Or(listedBy[key], t)
+			if listedBy[key] != t || entry.Deleted {
 				continue
 			}
 			into := &s.Objects
 			if t != current && t.IsVersioned() {
 				object.LeftBy = t.Revision()
-			} else if placement := s.placementOf(entry); placement != nil {
+			} else if placement := s.placementOf(inv.Instances(), entry); placement != nil {
 				into = &placement.Objects
 			}
 			*into = append(*into, object)
@@ -182,17 +179,16 @@ func (s *Status) addObjects(ledger *tracker.Ledger, run tracker.Run) {
 	}
 }
 
-// placementOf goes by the entry's notes. vela-core makes none, so the object's own namespace is tried before the Application's.
-func (s *Status) placementOf(entry v1beta1.ManagedResource) *Placement {
+// placementOf returns the place in which a component has rendered an entry's object, or nil.
+func (s *Status) placementOf(instances *inventory.Instances, entry inventory.Entry) *Placement {
 	component := s.component(entry.Component)
-	if component == nil || entry.Creator == "policy" {
+	if component == nil || !inventory.IsOfComponent(entry) {
 		return nil
 	}
-	for _, namespace := range []string{tracker.NotesOf(entry).Namespace, entry.Namespace, s.Namespace} {
-		for i, placement := range component.Placements {
-			if placement.Cluster == cmp.Or(entry.Cluster, oam.LocalCluster) && placement.Namespace == namespace {
-				return &component.Placements[i]
-			}
+	id := instances.IDOfEntry(entry)
+	for i, placement := range component.Placements {
+		if placement.Cluster == cmp.Or(id.Cluster, oam.LocalCluster) && placement.Namespace == cmp.Or(id.Namespace, s.Namespace) {
+			return &component.Placements[i]
 		}
 	}
 	return nil

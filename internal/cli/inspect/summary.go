@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,6 +13,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/status"
 )
 
 // Currency says whether a revision has today's definitions.
@@ -50,7 +50,7 @@ type Summary struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Summarize judges an Application.
+// Summarize returns the state of an Application.
 func (i *Inspector) Summarize(ctx context.Context, app *v1beta1.Application) Summary {
 	summary, _ := i.summarize(ctx, app)
 	return summary
@@ -79,11 +79,14 @@ func (i *Inspector) summarize(ctx context.Context, app *v1beta1.Application) (Su
 			s.Definitions = Current
 		}
 	}
-	valuesChanged, valuesErr := i.HaveValuesChanged(ctx, app, latest)
-	if valuesErr != nil {
-		s.Warnings = append(s.Warnings, valuesErr.Error())
+	newRun := whyNewRunByStatus(app)
+	if latest != nil {
+		var unknown error
+		if newRun, unknown = i.WhyNewRun(ctx, app, latest, isRestartDue(app)); unknown != nil {
+			s.Warnings = append(s.Warnings, unknown.Error())
+		}
 	}
-	s.State, s.Cause = facts{app: app, latest: latest, behind: s.Behind, valuesChanged: valuesChanged, now: time.Now()}.judge()
+	s.State, s.Cause = facts{app: app, latest: latest, behind: s.Behind, newRun: newRun}.state()
 	// What could not be read may ask for another run. A user who will never be allowed to read it has only status to go by.
 	if _, isRequest := errors.AsType[*url.Error](err); s.State == Ready && (isRequest || apierrors.ReasonForError(err) != "") && !apierrors.IsForbidden(err) {
 		s.State, s.Cause = Pending, err.Error()
@@ -96,11 +99,19 @@ func (i *Inspector) summarize(ctx context.Context, app *v1beta1.Application) (Su
 	if s.State == Failed && len(s.Behind) > 0 {
 		s.Warnings = append(s.Warnings, wayToTodaysDefinitions(app))
 	}
+	if degraded := status.Degraded(&app.Status); degraded != nil && status.DescribeUnhealthy(*degraded) != s.Cause {
+		s.Warnings = append(s.Warnings, status.DescribeUnhealthy(*degraded))
+	}
 	for _, condition := range app.Status.Conditions {
-		isAside := condition.Type == v1beta1.ConditionStateKeep || condition.Type == v1beta1.ConditionSynced || condition.Type == v1beta1.ConditionRolledBack
-		if (isAside && condition.Status == corev1.ConditionFalse || condition.Type == v1beta1.ConditionDeletionHeld) && condition.Message != s.Cause {
+		if warning, found := warningConditions[condition.Type]; found && condition.Status == warning && condition.Message != s.Cause {
 			s.Warnings = append(s.Warnings, fmt.Sprintf("%s: %s", condition.Type, condition.Message))
 		}
 	}
 	return s, latest
+}
+
+// warningConditions do not decide the state. Each is a warning while it has that status.
+var warningConditions = map[v1beta1.ConditionType]corev1.ConditionStatus{
+	v1beta1.ConditionStateKeep: corev1.ConditionFalse, v1beta1.ConditionSynced: corev1.ConditionFalse, v1beta1.ConditionRolledBack: corev1.ConditionFalse,
+	v1beta1.ConditionDeletionHeld: corev1.ConditionTrue, v1beta1.ConditionSpecHeld: corev1.ConditionTrue, v1beta1.ConditionFieldsIgnored: corev1.ConditionTrue,
 }

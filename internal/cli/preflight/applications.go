@@ -5,17 +5,16 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cli/diff"
 	"mizzen.dev/mizzen/internal/cli/inspect"
 	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
@@ -38,7 +37,7 @@ func (c *Checker) Applications(ctx context.Context, apps []v1beta1.Application) 
 }
 
 func (c *Checker) application(ctx context.Context, app *v1beta1.Application) Subject {
-	subject, takeover := newSubject(app.Namespace, app.Name), c.Forecaster.OfTakeover(ctx, app)
+	subject, takeover := newSubject(app.Namespace, app.Name), c.Differ.OfTakeover(ctx, app)
 	faults := takeover.Errors
 	if takeover.Revision != nil {
 		faults = slices.Concat(faults, c.faultsOfRun(ctx, takeover.Revision.Snapshot), c.faultsOfOutput(takeover.Output))
@@ -89,11 +88,9 @@ func (s *Subject) addChanges(level Level, changes []diff.Change) {
 
 // faultsOfRun finds what rendering does not: the limits on a run's size, and steps whose templates cannot run.
 func (c *Checker) faultsOfRun(ctx context.Context, snapshot *v1beta1.Snapshot) (faults []error) {
-	if count, limit := len(snapshot.Application.Spec.Components), c.Rules.Limits.Components; count > limit {
-		faults = append(faults, fmt.Errorf("it has %d components, and the limit is %d (--max-components)", count, limit))
-	}
-	if plan, err := workflow.Build(snapshot); err == nil && len(plan.Steps) > c.Rules.Limits.Steps {
-		faults = append(faults, fmt.Errorf("it has %d steps, and the limit is %d (--max-steps)", len(plan.Steps), c.Rules.Limits.Steps))
+	plan, _ := workflow.Build(snapshot) // the diff reports a fault
+	if err := c.Rules.Limits.CheckWorkflow(snapshot, plan); err != nil {
+		faults = append(faults, err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(snapshot.WorkflowStepDefinitions)) {
 		definition := snapshot.WorkflowStepDefinitions[name]
@@ -113,29 +110,24 @@ func (c *Checker) faultsOfRun(ctx context.Context, snapshot *v1beta1.Snapshot) (
 
 // faultsOfOutput finds what renders, and would still fail a run under the controller's limits and gates.
 func (c *Checker) faultsOfOutput(output diff.Output) (faults []error) {
-	if limit := c.Rules.Limits.RenderedObjects; output.Objects > limit {
-		faults = append(faults, fmt.Errorf("it renders %d objects, and the limit is %d (--max-rendered-objects)", output.Objects, limit))
+	if err := c.Rules.Limits.CheckRendered(output.Size); err != nil {
+		faults = append(faults, err)
 	}
-	if limit := c.Rules.Limits.RenderedBytes; output.Bytes > limit {
-		faults = append(faults, fmt.Errorf("it renders %d bytes, and the limit is %d (--max-rendered-bytes)", output.Bytes, limit))
-	}
-	refuse := func(problems []string, gate string) {
-		for _, problem := range problems {
-			faults = append(faults, fmt.Errorf("under the gate %s its next run would fail: %s", gate, problem))
+	// Misspelt properties are refused under any feature gates, and addMistakes names them.
+	refused, _ := render.Findings{Unknown: output.Properties.Unknown, Missing: output.Properties.Missing}.Split(c.Rules.Properties)
+	for _, property := range refused {
+		gate := "ValidateUndeclaredParameters"
+		if property.Incomplete {
+			gate = "EnableCueValidation"
 		}
-	}
-	if c.Rules.RefuseUnknown {
-		refuse(output.UnknownProperties, "ValidateUndeclaredParameters")
-	}
-	if c.Rules.RefuseMissing {
-		refuse(output.MissingProperties, "EnableCueValidation")
+		faults = append(faults, fmt.Errorf("under the gate %s its next run would fail: %w", gate, property))
 	}
 	return faults
 }
 
 // isAboutTheCheck reports whether an error comes from this user's rights or connection, and so says nothing of the controller.
 func isAboutTheCheck(err error) bool {
-	return apply.IsTransient(err) || apierrors.IsForbidden(err) && strings.Contains(err.Error(), "is forbidden: User ")
+	return apply.IsTransient(err) || apply.IsDeniedByRBAC(err)
 }
 
 // failsToday reports whether the present controller cannot deliver the Application either.

@@ -80,12 +80,12 @@ func (c *Checker) checkAuthor(ctx context.Context, app *v1beta1.Application, lat
 		subject.addf(AtSwap, "it has no seal, so it acts as service account %s/%s, also in repair and deletion", app.Namespace, account)
 		return
 	}
-	ledger, err := tracker.Read(ctx, c.Client, c.Forecaster.Inspector.Cluster, app, c.Rules.Limits.DecompressedBytes)
+	trackers, err := tracker.Read(ctx, c.Client, c.Differ.Inspector.Cluster, app, c.Rules.Limits.DecompressedBytes)
 	if err != nil {
 		subject.addf(Warning, "it has no seal, and its trackers are not checked: %v", err)
 		return
 	}
-	if !tenancy.Predates(app, ledger) {
+	if !tenancy.Predates(app, trackers) {
 		subject.addf(AtSwap, "its seal no longer holds, so nothing of it is delivered, repaired or deleted until you %s", renewSeal)
 		return
 	}
@@ -93,7 +93,7 @@ func (c *Checker) checkAuthor(ctx context.Context, app *v1beta1.Application, lat
 	if why := needsRunSoon(app); why != "" {
 		subject.addf(AtSwap, "%s, and that waits for an author", why)
 	}
-	for _, t := range ledger.All() {
+	for _, t := range trackers.All() {
 		for _, entry := range t.Entries {
 			if !entry.Deleted && deliver.NeedsAuthorForRepair(app, entry) {
 				subject.addf(AtSwap, "%s is not repaired until it has an author, since its manifest is in a Secret", live.RefFrom(entry.ClusterObjectReference))

@@ -15,7 +15,7 @@ func (c *Checker) checkDeleteHooks(ctx context.Context, app *v1beta1.Application
 		if !ref.IsHelmRecord() {
 			continue
 		}
-		object, err := c.Forecaster.Inspector.Cluster.Fetch(ctx, ref)
+		object, err := c.Differ.Inspector.Cluster.Fetch(ctx, ref)
 		if err != nil {
 			subject.addf(Warning, "the delete hooks in %s are not checked: %v", ref, err)
 		}

@@ -26,8 +26,8 @@ import (
 
 // Checker looks at one cluster.
 type Checker struct {
-	Client     client.Client
-	Forecaster *diff.Forecaster
+	Client client.Client
+	Differ *diff.Differ
 	// Evaluator makes no call that does I/O.
 	Evaluator cueeval.Evaluator
 	Rules     Rules
@@ -64,7 +64,7 @@ func (c *Checker) Cluster(ctx context.Context) Subject {
 
 func (c *Checker) checkCRDs(ctx context.Context, subject *Subject) error {
 	err := hooks.Run(ctx, hooks.KindsServed{Mapper: c.Client.RESTMapper()}, hooks.FieldsKept{
-		API: c.Forecaster.Inspector.Cluster.Discovery().RESTClient(), CompressRevisions: c.Rules.CompressRevisions, CompressTrackers: c.Rules.CompressTrackers,
+		API: c.Differ.Inspector.Cluster.Discovery().RESTClient(), CompressRevisions: c.Rules.CompressRevisions, CompressTrackers: c.Rules.CompressTrackers,
 	})
 	if err == nil || isAboutTheCheck(err) {
 		return err
@@ -132,7 +132,7 @@ func (c *Checker) checkMembers(ctx context.Context, subject *Subject) error {
 	if !c.Rules.Members {
 		return nil
 	}
-	members, err := c.Forecaster.Inspector.Cluster.Fleet().Members()
+	members, err := c.Differ.Inspector.Cluster.Fleet().Members()
 	if err != nil {
 		return err
 	}

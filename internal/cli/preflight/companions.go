@@ -15,8 +15,8 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cli/diff"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/revision"
-	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // checkSecretRights warns once, since nothing here can tell which Applications have steps that will read a Secret.
@@ -49,10 +49,10 @@ func (c *Checker) keepsSecrets(ctx context.Context, app *v1beta1.Application, ta
 	if slices.ContainsFunc(slices.Concat(takeover.AtOnce, takeover.AtNextRun), func(change diff.Change) bool { return change.Ref.IsSecret() }) {
 		return true
 	}
-	ledger, err := c.Forecaster.Inspector.Ledger(ctx, app) // the forecast has reported an error
-	return err == nil && slices.ContainsFunc(ledger.All(), func(t *tracker.Tracker) bool {
+	trackers, err := c.Differ.Inspector.Trackers(ctx, app) // the forecast has reported an error
+	return err == nil && slices.ContainsFunc(trackers.All(), func(t *inventory.Tracker) bool {
 		return slices.ContainsFunc(t.Entries, func(entry v1beta1.ManagedResource) bool {
-			return !entry.Deleted && (tracker.KeyOf(entry).IsSecret() || tracker.HasCompanion(entry))
+			return !entry.Deleted && (inventory.KeyOf(entry).IsSecret() || inventory.HasCompanion(entry))
 		})
 	})
 }

@@ -13,6 +13,9 @@ func (s *Subject) addMistakes(app *v1beta1.Application, takeover diff.Takeover) 
 		for _, mistake := range takeover.Output.Mistakes {
 			s.addf(AtNextRun, "its next run would fail before it writes: %v", mistake)
 		}
+		for _, misspelt := range takeover.Output.Properties.Misspelt {
+			s.addf(AtNextRun, "its next run would fail before it writes: %v", misspelt)
+		}
 	}
 	if step := workflow.Undecided(app.Status.Workflow); step != "" {
 		s.addf(AtNextRun, "step %q was skipped because its condition could not be evaluated; that would fail its next run", step)

@@ -9,6 +9,7 @@ import (
 	"mizzen.dev/mizzen/internal/cli/diff"
 	"mizzen.dev/mizzen/internal/deliver/steps"
 	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/plan/limits"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/options"
@@ -30,9 +31,8 @@ type Rules struct {
 	Authenticates bool
 	Account       types.NamespacedName
 
-	Packages bool
-	// RefuseUnknown and RefuseMissing make such properties fail a run.
-	RefuseUnknown, RefuseMissing bool
+	Packages   bool
+	Properties render.Strictness
 	// Members and Gateway say whether member clusters are reached, and whether through a gateway.
 	Members, Gateway                    bool
 	CompressRevisions, CompressTrackers bool
@@ -42,9 +42,9 @@ type Rules struct {
 
 // Limits are those of the controller, which vela-core lacks.
 type Limits struct {
-	CPU                                                      time.Duration
-	Memory, RenderedBytes, DecompressedBytes, HTTPReplyBytes int64
-	Components, Steps, RenderedObjects                       int
+	CPU                                       time.Duration
+	Memory, DecompressedBytes, HTTPReplyBytes int64
+	limits.Limits
 }
 
 func rulesOf(parsed *options.Options) Rules {
@@ -71,17 +71,17 @@ func rulesOf(parsed *options.Options) Rules {
 			Limits:       steps.Limits{Calls: s.Limits.EvaluationCalls, CPU: s.Limits.EvaluationCPU, MemoryBytes: s.Limits.EvaluationMemory},
 		},
 		Limits: Limits{
-			CPU: s.Limits.EvaluationCPU, Memory: s.Limits.EvaluationMemory, RenderedBytes: s.Limits.RenderedBytes,
+			CPU: s.Limits.EvaluationCPU, Memory: s.Limits.EvaluationMemory,
 			DecompressedBytes: s.Limits.DecompressedBytes, HTTPReplyBytes: s.Limits.HTTPReplyBytes,
-			Components: s.Limits.Components, Steps: s.Limits.Steps, RenderedObjects: s.Limits.RenderedObjects,
+			Limits: limits.Limits{Components: s.Limits.Components, Steps: s.Limits.Steps, RenderedObjects: s.Limits.RenderedObjects, RenderedBytes: s.Limits.RenderedBytes},
 		},
 		Gates: diff.Gates{
 			NoScopedPolicies: !on("EnableApplicationScopedPolicies"), GlobalPolicies: new(on("EnableGlobalPolicies")),
 			NoDeprecatedSelector: !on("DeprecatedPolicySpec"), ApplyOnce: on("ApplyOnce"), SingleStage: !on("MultiStageComponentApply"),
 		},
-		Packages:      s.Definitions.ExternalPackages,
-		RefuseMissing: on("EnableCueValidation"), RefuseUnknown: on("EnableCueValidation") && on("ValidateUndeclaredParameters"),
-		Members: s.Clusters.Enabled, Gateway: s.Clusters.GatewayURL != "",
+		Packages:   s.Definitions.ExternalPackages,
+		Properties: render.Strictness{RefuseMissing: on("EnableCueValidation"), RefuseUnknown: on("EnableCueValidation") && on("ValidateUndeclaredParameters")},
+		Members:    s.Clusters.Enabled, Gateway: s.Clusters.GatewayURL != "",
 		GatewayLacksCA:    s.Clusters.GatewayURL != "" && !strings.HasPrefix(s.Clusters.GatewayURL, "http://") && s.Clusters.GatewayCAFile == "" && !s.Clusters.GatewayInsecure,
 		CompressRevisions: on("GzipApplicationRevision") || on("ZstdApplicationRevision"),
 		CompressTrackers:  on("GzipResourceTracker") || on("ZstdResourceTracker"),

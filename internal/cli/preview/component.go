@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/cli/course"
 	"mizzen.dev/mizzen/internal/cli/report"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/plan/placement"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
 )
@@ -29,28 +29,26 @@ type attempt struct {
 	traitPaths []string
 	// removed holds the properties that were taken out, by the path of their component or trait.
 	removed map[string][]string
-	// standIn is true once the component's own template has been replaced.
-	standIn bool
-	unit    course.Unit
-	// isOverridden is true if the unit is not as the spec has the component.
+	// isFake is true once the component's own template has been replaced.
+	isFake   bool
+	instance placement.Instance
+	// isOverridden is true if the instance is not as the spec has the component.
 	isOverridden bool
 }
 
-// component renders a unit. i is the position of its component in the spec, or -1.
-func (r *run) component(ctx context.Context, unit course.Unit, i int) ([]*unstructured.Unstructured, error) {
-	a := r.newAttempt(ctx, unit, i)
-	if err := a.warnOfUnknownProperties(ctx); err != nil {
-		return nil, err
-	}
+// component renders an instance. i is the position of its component in the spec, or -1.
+func (r *run) component(ctx context.Context, instance placement.Instance, i int) ([]*unstructured.Unstructured, error) {
+	a := r.newAttempt(ctx, instance, i)
+	a.reportUnknownProperties()
 	if definition := r.found[a.path]; definition != nil && definition.Name == referencesType {
 		r.Report.Addf(report.Warning, r.app.doc.At(a.path), "component %q is left out, since the objects that it refers to are not fetched here", a.in.Component.Name)
-		a.useStandIn()
+		a.useFake()
 	}
 	for {
 		result, err := r.renderer.Component(ctx, a.in)
 		invalid, isInvalid := errors.AsType[*render.InvalidError](err)
 		switch {
-		case err == nil && a.standIn:
+		case err == nil && a.isFake:
 			return nil, nil
 		case err == nil:
 			a.noteDifferences()
@@ -68,23 +66,23 @@ func (r *run) component(ctx context.Context, unit course.Unit, i int) ([]*unstru
 }
 
 // newAttempt starts without what has no definition, which is reported already.
-func (r *run) newAttempt(ctx context.Context, unit course.Unit, i int) *attempt {
-	path, traitPaths := r.pathsOf(ctx, unit, i)
-	a := &attempt{run: r, in: r.input, path: path, removed: map[string][]string{}, unit: unit}
+func (r *run) newAttempt(ctx context.Context, instance placement.Instance, i int) *attempt {
+	path, traitPaths := r.pathsOf(ctx, instance, i)
+	a := &attempt{run: r, in: r.input, path: path, removed: map[string][]string{}, instance: instance}
 	a.isOverridden = i < 0 || !revision.SameSpec(
-		&v1beta1.ApplicationSpec{Components: r.app.Spec.Components[i : i+1]}, &v1beta1.ApplicationSpec{Components: []v1beta1.Component{unit.Component}})
-	a.in.Component, a.in.Placement = unit.Component, unit.Placement
-	if stored, known := r.MemberVersions[unit.Placement.Cluster]; known {
+		&v1beta1.ApplicationSpec{Components: r.app.Spec.Components[i : i+1]}, &v1beta1.ApplicationSpec{Components: []v1beta1.Component{instance.Component}})
+	a.in.Component, a.in.Placement = instance.Component, instance.Placement
+	if stored, known := r.MemberVersions[instance.Placement.Cluster]; known {
 		a.in.ClusterVersion = stored
 	}
 	a.in.Component.Traits = nil
-	for j, trait := range unit.Component.Traits {
+	for j, trait := range instance.Component.Traits {
 		if r.found[traitPaths[j]] != nil {
 			a.in.Component.Traits, a.traitPaths = append(a.in.Component.Traits, trait), append(a.traitPaths, traitPaths[j])
 		}
 	}
 	if r.found[a.path] == nil {
-		a.useStandIn()
+		a.useFake()
 	}
 	return a
 }
@@ -92,7 +90,7 @@ func (r *run) newAttempt(ctx context.Context, unit course.Unit, i int) *attempt 
 // fault says so if the value at fault may be an override's, since the line is that of the component.
 func (a *attempt) fault(severity report.Severity, path string, err *render.InvalidError, ending string) {
 	if a.isOverridden {
-		ending = fmt.Sprintf(" (as step %q delivers it)%s", a.unit.Step, ending)
+		ending = fmt.Sprintf(" (as step %q delivers it)%s", a.instance.Step, ending)
 	}
 	a.run.fault(severity, path, err, ending)
 }
@@ -104,15 +102,14 @@ func (a *attempt) pathOf(err *render.InvalidError) string {
 	return a.traitPaths[err.TraitIndex]
 }
 
-func (a *attempt) warnOfUnknownProperties(ctx context.Context) error {
-	findings, err := a.renderer.Properties(ctx, a.in)
-	for _, unknown := range findings.Unknown {
+func (a *attempt) reportUnknownProperties() {
+	refused, ignored := a.renderer.Properties(a.in).Split(render.Strictness{})
+	for _, misspelt := range refused {
+		a.fault(report.Error, a.pathOf(misspelt), misspelt, "")
+	}
+	for _, unknown := range ignored {
 		a.fault(report.Warning, a.pathOf(unknown), unknown, "")
 	}
-	if _, invalid := errors.AsType[*render.InvalidError](err); invalid || a.Limits.Passed() != nil {
-		return nil // rendering reports it
-	}
-	return err
 }
 
 // report says nothing of a failure that may only come from what was taken out.
@@ -123,7 +120,7 @@ func (a *attempt) report(ctx context.Context, err *render.InvalidError) {
 		a.fault(report.Error, path, err, "")
 	case err.Field != "" && overlaps(a.removed[path], err.Field):
 	case err.Field == "" && len(a.removed[path]) > 0:
-	case err.Field == "" && a.standIn && a.compiles(ctx, path):
+	case err.Field == "" && a.isFake && a.compiles(ctx, path):
 	case err.Field == "" && a.isPostDispatch(err) && a.compiles(ctx, path):
 		a.fault(report.Note, path, err, "; the trait is left out, since it runs after dispatch and there is no live workload")
 	case err.Incomplete && later != "":
@@ -161,15 +158,15 @@ func (a *attempt) takeOut(err *render.InvalidError) bool {
 		component.Traits, a.traitPaths = slices.Delete(component.Traits, i, i+1), slices.Delete(a.traitPaths, i, i+1)
 		return true
 	}
-	if a.standIn {
+	if a.isFake {
 		return false
 	}
-	a.useStandIn()
+	a.useFake()
 	return true
 }
 
-// standIn lets the properties of traits be checked where their component does not render.
-var standIn = &v1beta1.ComponentDefinition{Spec: v1beta1.ComponentDefinitionSpec{Schematic: &v1beta1.Schematic{
+// isFake lets the properties of traits be checked where their component does not render.
+var isFake = &v1beta1.ComponentDefinition{Spec: v1beta1.ComponentDefinitionSpec{Schematic: &v1beta1.Schematic{
 	CUE: &v1beta1.CUESchematic{Template: `output: {
 	apiVersion: "apps/v1"
 	kind:       "Deployment"
@@ -178,10 +175,10 @@ var standIn = &v1beta1.ComponentDefinition{Spec: v1beta1.ComponentDefinitionSpec
 }`},
 }}}
 
-func (a *attempt) useStandIn() {
+func (a *attempt) useFake() {
 	definitions := *a.in.Definitions
 	definitions.ComponentDefinitions = map[string]*v1beta1.ComponentDefinition{}
 	maps.Copy(definitions.ComponentDefinitions, a.in.Definitions.ComponentDefinitions)
-	definitions.ComponentDefinitions[a.in.Component.Type] = standIn
-	a.in.Definitions, a.in.Component.Properties, a.standIn = &definitions, nil, true
+	definitions.ComponentDefinitions[a.in.Component.Type] = isFake
+	a.in.Definitions, a.in.Component.Properties, a.isFake = &definitions, nil, true
 }

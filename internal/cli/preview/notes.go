@@ -42,9 +42,9 @@ func (a *attempt) suppliedLater() string {
 	switch workflow := a.app.Spec.Workflow; {
 	case len(a.in.Component.Inputs) > 0:
 		return "the component's inputs"
-	case a.unit.TakesInputs:
+	case a.instance.TakesInputs:
 		return "the inputs of a step"
-	case a.unit.Step != "":
+	case a.instance.Step != "":
 		return ""
 	case slices.ContainsFunc(a.app.Spec.Policies, overrides):
 		return "a policy"
@@ -58,7 +58,7 @@ func (a *attempt) suppliedLater() string {
 
 // noteDifferences says why a component that rendered may do so otherwise on a cluster.
 func (a *attempt) noteDifferences() {
-	if component := a.in.Component; len(component.Inputs) > 0 || a.unit.TakesInputs {
+	if component := a.in.Component; len(component.Inputs) > 0 || a.instance.TakesInputs {
 		a.Report.Addf(report.Note, a.app.doc.At(a.path+".inputs"),
 			"component %q is rendered without its inputs, which only a running workflow supplies", component.Name)
 	}

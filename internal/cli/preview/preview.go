@@ -51,9 +51,9 @@ type run struct {
 	input    render.Input
 	// found holds the definition behind each path, such as spec.components[0], whose type is known.
 	found map[string]*library.Definition
-	// unplaced gives the position in the spec of each unit that no step is known to deliver. Its name may be missing or repeated.
+	// unplaced gives the position in the spec of each instance that no step is known to deliver. Its name may be missing or repeated.
 	unplaced map[int]int
-	// followsPolicies is true if topology, override and the like have been applied to the units.
+	// followsPolicies is true if topology, override and the like have been applied to the instances.
 	followsPolicies bool
 }
 
@@ -78,19 +78,19 @@ func (p *Previewer) Render(ctx context.Context, app *Application) ([]Group, erro
 			groups = append(groups, Group{fmt.Sprintf("Application %q, %s", app.Name, subject), objects})
 		}
 	}
-	for n, unit := range r.units(ctx) {
+	for n, instance := range r.instances(ctx) {
 		if p.Limits.Passed() != nil {
 			break
 		}
 		i, unplaced := r.unplaced[n]
 		if !unplaced {
-			i = slices.IndexFunc(app.Spec.Components, func(component v1beta1.Component) bool { return component.Name == unit.Component.Name })
+			i = slices.IndexFunc(app.Spec.Components, func(component v1beta1.Component) bool { return component.Name == instance.Component.Name })
 		}
-		objects, err := r.component(ctx, unit, i)
+		objects, err := r.component(ctx, instance, i)
 		if err != nil {
 			return nil, err
 		}
-		add(unit.Subject(), objects)
+		add(instance.String(), objects)
 	}
 	for i := 0; i < len(app.Spec.Policies) && p.Limits.Passed() == nil; i++ {
 		objects, err := r.policy(ctx, i)

@@ -4,9 +4,10 @@ import (
 	"context"
 	"sync"
 
-	"mizzen.dev/mizzen/internal/cli/course"
 	"mizzen.dev/mizzen/internal/cli/inspect"
 	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/plan/placement"
+	"mizzen.dev/mizzen/internal/plan/policy"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
@@ -21,7 +22,9 @@ func (p *Plan) CheckMembers(ctx context.Context, inspector *inspect.Inspector) {
 		fleet, unread = inspector.Fleet(ctx)
 		return fleet
 	})
-	c := course.Of(p.To.Snapshot, steps, course.FleetOf(func() ([]cluster.Registration, error) { return load().Members() }))
+	c := placement.New(p.To.Snapshot, steps, policy.Fleet{
+		DeprecatedSpec: true, Members: cluster.ForTopology(func() ([]cluster.Registration, error) { return load().Members() }),
+	}).All()
 	var members []inspect.Member
 	if names := inspect.MembersAmong(c.Clusters()); len(names) > 0 {
 		members = inspect.Probe(load(), names)
@@ -30,7 +33,7 @@ func (p *Plan) CheckMembers(ctx context.Context, inspector *inspect.Inspector) {
 		p.warnf("the revision's member clusters were not checked: %v", unread)
 		return
 	}
-	for _, step := range c.Opaque {
+	for _, step := range c.Unknown {
 		if step.Err != nil {
 			p.warnf("step %q cannot place its components in today's fleet: %v", step.Step, step.Err)
 		}

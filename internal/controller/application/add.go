@@ -1,7 +1,7 @@
 // Package application is the controller of Applications.
 //
-// A reconcile is one pass: claim the Application, choose its revision, advance its run, repair, judge health,
-// sweep, and write status once if it changed. Each stage has its own file.
+// A reconcile observes the Application's records, lets the plan packages decide, has package deliver act, and reports in status.
+// route.deliver has the order.
 package application
 
 import (
@@ -42,21 +42,17 @@ const (
 // Add registers the controller with a manager that has not started. evaluator makes the calls that templates ask for; trial makes none.
 func Add(mgr ctrl.Manager, fleet *cluster.Fleet, evaluator, trial cueeval.Evaluator, steps *runner.Runner, options Options) error {
 	ctx := context.Background() // nothing below blocks
-	r := &reconciler{
+	r := &reconciler{shared: &shared{
 		options:  options,
 		runner:   steps,
 		client:   mgr.GetClient(),
 		uncached: mgr.GetAPIReader(),
 		catalog:  catalog.New(mgr.GetCache(), options.SystemDefinitionNamespace),
-	}
+	}}
 	var err error
 	if r.deliverer, err = newDeliverer(ctx, mgr, fleet, evaluator, trial, options); err != nil {
 		return err
 	}
-	r.copier = catalog.Copier{
-		Cluster: r.deliverer.Cluster, Reach: options.RefObjects, MaxFileBytes: options.Limits.HTTPReplyBytes, MaxObjects: options.Limits.RenderedObjects,
-	}
-	r.deliverer.Copier = r.copier
 	if r.applications, err = objcache.NewRecords(ctx, mgr.GetCache(), &v1beta1.Application{}, &v1beta1.ApplicationList{},
 		func(app *v1beta1.Application) types.NamespacedName { return client.ObjectKeyFromObject(app) }); err != nil {
 		return err
@@ -65,13 +61,13 @@ func Add(mgr ctrl.Manager, fleet *cluster.Fleet, evaluator, trial cueeval.Evalua
 		applicationOfRevision); err != nil {
 		return err
 	}
-	var passes reconcile.Reconciler = r
+	var entry reconcile.Reconciler = r
 	lanes := newLanes(r, fleet, options.Workers)
 	if fleet != nil {
-		passes = lanes
+		entry = lanes
 	}
 	c, err := controller.New(metrics.Controller, mgr, controller.Options{
-		Reconciler:              passes,
+		Reconciler:              entry,
 		MaxConcurrentReconciles: options.Workers,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](minErrorDelay, maxErrorDelay),
 	})
@@ -124,14 +120,11 @@ func newDeliverer(ctx context.Context, mgr ctrl.Manager, fleet *cluster.Fleet, e
 		Trackers:      trackers,
 		Key:           options.Key,
 		//nolint:staticcheck // The newer API has no source, and folds events that differ only in their message.
-		Events:        mgr.GetEventRecorderFor("Application"),
-		SingleStage:   options.SingleStage,
-		RefuseUnknown: options.RefuseUnknownProperties,
-		RefuseMissing: options.RefuseMissingProperties,
-		DefaultUser:   options.DefaultUser,
-		Concurrency:   options.MaxConcurrentApplies,
-		MaxObjects:    options.Limits.RenderedObjects,
-		MaxBytes:      options.Limits.RenderedBytes,
+		Events:      mgr.GetEventRecorderFor("Application"),
+		Copier:      catalog.Copier{Cluster: objects, Reach: options.RefObjects, MaxFileBytes: options.Limits.HTTPReplyBytes, MaxObjects: options.Limits.RenderedObjects},
+		DefaultUser: options.DefaultUser,
+		Concurrency: options.MaxConcurrentApplies,
+		Limits:      options.Limits.Limits,
 	}, nil
 }
 

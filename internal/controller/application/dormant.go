@@ -10,7 +10,7 @@ import (
 	"mizzen.dev/mizzen/internal/process/metrics"
 )
 
-// dormant holds the Applications that were settled at the start, until their first pass or edit.
+// dormant holds the Applications that were settled at the start, until their first reconcile or edit.
 type dormant struct{ names sync.Map }
 
 func (d *dormant) addIfSettled(app *v1beta1.Application) {
@@ -33,7 +33,7 @@ func (d *dormant) remove(app types.NamespacedName) {
 func (r *reconciler) postpones(app *v1beta1.Application) bool {
 	key := client.ObjectKeyFromObject(app)
 	_, isDormant := r.dormant.names.Load(key)
-	if isDormant && r.deliverer.Cluster.Filling(app.Status.AppliedResources, func() { enqueue(r.queue, key, priorityRoutine) }) {
+	if isDormant && r.deliverer.Cluster.Filling(app.Status.AppliedResources, func() { enqueue(r.queue, key, priorityResync) }) {
 		return true
 	}
 	r.dormant.remove(key)

@@ -6,17 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	hooks "mizzen.dev/mizzen/api/hooks/v1alpha1"
+	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/external"
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/live"
@@ -24,16 +27,17 @@ import (
 	"mizzen.dev/mizzen/internal/operator"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
-	"mizzen.dev/mizzen/internal/store/tracker"
+	"mizzen.dev/mizzen/internal/plan/status"
 )
 
-// hookState is what a pass knows of the Application's extensions.
-type hookState struct {
+// hookCaller calls the lifecycle hooks of an Application's extensions.
+type hookCaller struct {
+	*scope
 	selected  bool
 	selection lifecycle.Selection
 	selectErr error
-	// verdict is the condition HooksPassed, once a hook has been called.
-	verdict v1beta1.Condition
+	// result is the condition HooksPassed, once a hook has been called.
+	result v1beta1.Condition
 }
 
 // hookMemory spares the extensions calls.
@@ -50,37 +54,34 @@ type refusal struct {
 	*lifecycle.Error
 	version string
 	until   time.Time
-	count   int
+	// backoff spaces out the calls that give no time of their own.
+	backoff workqueue.TypedRateLimiter[struct{}]
 }
 
-func (p *pass) extensions(ctx context.Context) (lifecycle.Selection, error) {
-	if h := &p.hooks; !h.selected {
-		var namespace *corev1.Namespace
+func (h *hookCaller) extensions(ctx context.Context) (lifecycle.Selection, error) {
+	if !h.selected {
 		h.selected = true
-		h.selection, h.selectErr = p.options.Extensions.Select(ctx, p.app, func() (labels.Set, error) {
-			if namespace != nil {
-				return namespace.Labels, nil
-			}
-			namespace = &corev1.Namespace{}
-			err := p.uncached.Get(ctx, client.ObjectKey{Name: p.app.Namespace}, namespace)
+		h.selection, h.selectErr = h.options.Extensions.Select(ctx, h.app, sync.OnceValues(func() (labels.Set, error) {
+			namespace := &corev1.Namespace{}
+			err := h.uncached.Get(ctx, client.ObjectKey{Name: h.app.Namespace}, namespace)
 			return namespace.Labels, err
-		})
+		}))
 	}
-	return p.hooks.selection, p.hooks.selectErr
+	return h.selection, h.selectErr
 }
 
-func (p *pass) hasHooks(ctx context.Context, wanted ...hooks.Hook) bool {
-	selection, err := p.extensions(ctx)
+func (h *hookCaller) hasHooks(ctx context.Context, wanted ...hooks.Hook) bool {
+	selection, err := h.extensions(ctx)
 	return err != nil || selection.Has(wanted...)
 }
 
 // callHook returns nil, or why the hook has not passed. subject tells the calls of one hook apart.
-func (p *pass) callHook(ctx context.Context, hook hooks.Hook, subject string, call func(lifecycle.Selection) error) *lifecycle.Error {
-	selection, err := p.extensions(ctx)
-	key, version := string(hook)+" "+subject, fmt.Sprint(p.app.Generation, " ", selection.Version(), err == nil)
-	last := p.memory.hooks.refusals[key]
+func (h *hookCaller) callHook(ctx context.Context, hook hooks.Hook, subject string, call func(lifecycle.Selection) error) *lifecycle.Error {
+	selection, err := h.extensions(ctx)
+	key, version := string(hook)+" "+subject, fmt.Sprint(h.app.Generation, " ", selection.Version(), err == nil)
+	last := h.memory.hooks.refusals[key]
 	if last == nil || last.version != version {
-		last = &refusal{version: version}
+		last = &refusal{version: version, backoff: external.NewPollLimiter[struct{}]()}
 	}
 	if !time.Now().Before(last.until) {
 		if err == nil {
@@ -88,116 +89,117 @@ func (p *pass) callHook(ctx context.Context, hook hooks.Hook, subject string, ca
 		}
 		last.Error = lifecycle.FailureOf(err)
 		if last.Error == nil {
-			delete(p.memory.hooks.refusals, key)
-			p.hooks.verdict = cmp.Or(p.hooks.verdict, v1beta1.Condition{Status: corev1.ConditionTrue, Reason: v1beta1.ReasonPassed})
+			delete(h.memory.hooks.refusals, key)
+			h.result = cmp.Or(h.result, v1beta1.Condition{Status: corev1.ConditionTrue, Reason: v1beta1.ReasonPassed})
 			return nil
 		}
-		last.until, last.count = time.Now().Add(cmp.Or(last.After, external.PollDelay(last.count))), last.count+1
+		last.until = time.Now().Add(cmp.Or(last.After, last.backoff.When(struct{}{})))
 	}
-	if p.memory.hooks.refusals == nil {
-		p.memory.hooks.refusals = map[string]*refusal{}
+	if h.memory.hooks.refusals == nil {
+		h.memory.hooks.refusals = map[string]*refusal{}
 	}
-	p.memory.hooks.refusals[key] = last
-	p.awaitExtensions(last.until)
-	p.hooks.verdict = v1beta1.Condition{Status: corev1.ConditionFalse, Reason: last.Reason, Message: fmt.Sprintf("%s: %v", hook, last.Error)}
+	h.memory.hooks.refusals[key] = last
+	h.awaitExtensions(last.until)
+	h.result = v1beta1.Condition{Status: corev1.ConditionFalse, Reason: last.Reason, Message: fmt.Sprintf("%s: %v", hook, last.Error)}
 	return last.Error
 }
 
-func (p *pass) heldByHook() error { return &apply.HeldError{Message: p.hooks.verdict.Message} }
+func (h *hookCaller) heldError() error { return &apply.HeldError{Message: h.result.Message} }
 
-func (p *pass) hookRequest(of *revision.Revision) hooks.Request {
-	request := hooks.Request{Application: *p.app.DeepCopy()}
+func (h *hookCaller) hookRequest(of *revision.Revision) hooks.Request {
+	request := hooks.Request{Application: *h.app.DeepCopy()}
 	request.Application.SetGroupVersionKind(v1beta1.GroupVersion.WithKind("Application"))
-	if request.Application.ManagedFields = nil; of != nil {
+	request.Application.ManagedFields = nil
+	if of != nil {
 		request.Application.Spec, request.Revision = of.Snapshot.Application.Spec, &of.Ref
 	}
 	return request
 }
 
-func (p *pass) records() operator.Records {
-	return operator.Records{Reader: p.uncached, Writer: p.client, Key: p.options.Key}
+// states reads and writes the ApplicationState, which has the hooks that were passed and the state of operators.
+func (s *scope) states() operator.Records {
+	return operator.Records{Reader: s.uncached, Writer: s.client, Key: s.options.Key}
 }
 
-// beforeRun comes before anything of the last run is cleared away, so that one is looked after for as long as this blocks.
-func (p *pass) beforeRun(ctx context.Context, chosen *revision.Revision, run tracker.Run) error {
-	if selection, err := p.extensions(ctx); err == nil && len(selection) == 0 {
+func (h *hookCaller) beforeRun(ctx context.Context, chosen *revision.Revision, run revision.Run) error {
+	if selection, err := h.extensions(ctx); err == nil && len(selection) == 0 {
 		return nil
 	}
-	if p.callHook(ctx, hooks.BeforeApplicationApply, "", func(s lifecycle.Selection) error {
-		return s.BeforeApply(ctx, p.hookRequest(chosen), p.app.Status.LatestRevision)
+	if h.callHook(ctx, hooks.BeforeApplicationApply, "", func(s lifecycle.Selection) error {
+		return s.BeforeApply(ctx, h.hookRequest(chosen), h.app.Status.LatestRevision)
 	}) != nil {
-		return p.heldByHook()
+		return h.heldError()
 	}
-	p.memory.hooks.refusals = nil
-	return p.records().Change(ctx, p.app, func(state *operator.State) {
-		state.Hooks.Run, state.Hooks.Passed = keyOf(run), []string{string(hooks.BeforeApplicationApply)}
+	h.memory.hooks.refusals = nil
+	return h.states().Change(ctx, h.app, func(state *operator.State) {
+		state.Hooks.Run, state.Hooks.Passed = run.Key(), []string{string(hooks.BeforeApplicationApply)}
 	})
 }
 
-// Reviews implements deliver.Gate.
-func (p *pass) Reviews(ctx context.Context) bool {
-	return p.hasHooks(ctx, hooks.MutateResources, hooks.ValidateResources)
+// Check implements deliver.Check. Extensions may change the objects, and then refuse them.
+func (h *hookCaller) Check(ctx context.Context, group deliver.Group) error {
+	if !h.hasHooks(ctx, hooks.MutateResources, hooks.ValidateResources) {
+		return nil
+	}
+	return group.Review(ctx, func() error { return h.review(ctx, group) })
 }
 
-// Review implements deliver.Gate.
-func (p *pass) Review(ctx context.Context, resources lifecycle.Resources, sensitive bool) error {
-	var current *revision.Revision
-	if p.delivery != nil { // an Application that is being deleted has none, and its charts' delete hooks are reviewed too
-		current = p.delivery.Revision
-	}
-	request, subject := p.hookRequest(current), resources.Cluster+"/"+resources.Component
-	for _, object := range resources.Objects {
+func (h *hookCaller) review(ctx context.Context, group deliver.Group) error {
+	resources := lifecycle.Resources{Cluster: group.Cluster, Component: group.Component, Objects: group.Objects}
+	request, subject := h.hookRequest(group.Revision), group.Cluster+"/"+group.Component
+	for _, object := range group.Objects {
 		subject += " " + live.RefOf(object).String()
 	}
-	discreetly := func(err error) error {
-		if failure, is := errors.AsType[*lifecycle.Error](err); is && sensitive && failure.Handler != "" {
+	redacted := func(err error) error {
+		if failure, is := errors.AsType[*lifecycle.Error](err); is && group.Sensitive && failure.Handler != "" {
 			failure.Message = "its message is withheld, since the objects may hold a value from a Secret"
 		}
 		return err
 	}
-	failure := p.callHook(ctx, hooks.MutateResources, subject, func(s lifecycle.Selection) error { return discreetly(s.Mutate(ctx, request, resources)) })
+	failure := h.callHook(ctx, hooks.MutateResources, subject, func(s lifecycle.Selection) error { return redacted(s.Mutate(ctx, request, resources)) })
 	if failure == nil {
-		failure = p.callHook(ctx, hooks.ValidateResources, subject, func(s lifecycle.Selection) error { return discreetly(s.Validate(ctx, request, resources)) })
+		failure = h.callHook(ctx, hooks.ValidateResources, subject, func(s lifecycle.Selection) error { return redacted(s.Validate(ctx, request, resources)) })
 	}
 	switch {
 	case failure == nil:
 		return nil
 	case failure.Reason == v1beta1.ReasonRejected:
-		return &render.InvalidError{Component: resources.Component, Problem: p.hooks.verdict.Message}
+		return &render.InvalidError{Component: resources.Component, Problem: h.result.Message}
 	}
-	return p.heldByHook()
+	return h.heldError()
 }
 
-// afterHealthy comes a pass after status has shown the health, which a slow extension must not delay. Only an Application
+// afterHealthy comes one reconcile after status has shown the health, which a slow extension must not delay. Only an Application
 // that had extensions when its run began has the condition, so one that is added later is not told of old revisions.
-func (p *pass) afterHealthy(ctx context.Context) error {
-	status := &p.app.Status
-	if status.Phase != v1beta1.PhaseRunning || status.LatestRevision == nil || p.memory.hooks.healthy == status.LatestRevision.Name ||
-		status.Conditions.Get(v1beta1.ConditionHooksPassed).Status == "" && p.hooks.verdict.Status == "" || !p.hasHooks(ctx, hooks.AfterApplicationHealthy) {
+func (h *hookCaller) afterHealthy(ctx context.Context, healthy *revision.Revision) error {
+	current := &h.app.Status
+	isUntold := current.Phase == v1beta1.PhaseRunning && current.LatestRevision != nil && h.memory.hooks.healthy != current.LatestRevision.Name
+	hadExtensions := current.Conditions.Get(v1beta1.ConditionHooksPassed).Status != "" || h.result.Status != ""
+	if !isUntold || !hadExtensions || !h.hasHooks(ctx, hooks.AfterApplicationHealthy) {
 		return nil
 	}
-	if p.stored.Phase != v1beta1.PhaseRunning || p.stored.LatestRevision == nil || *p.stored.LatestRevision != *status.LatestRevision {
-		p.wakeAt(time.Now())
+	if h.stored.Phase != v1beta1.PhaseRunning || h.stored.LatestRevision == nil || *h.stored.LatestRevision != *current.LatestRevision {
+		h.waits.Until(time.Now())
 		return nil
 	}
-	state, err := p.records().StateOf(ctx, p.app)
-	if err == nil && state.Hooks.HealthyRevision != status.LatestRevision.Name {
+	state, err := h.states().StateOf(ctx, h.app)
+	if err == nil && state.Hooks.HealthyRevision != current.LatestRevision.Name {
 		clusters := sets.New[string]()
-		for _, applied := range status.AppliedResources {
+		for _, applied := range current.AppliedResources {
 			clusters.Insert(operator.ClusterName(applied.Cluster))
 		}
-		if p.callHook(ctx, hooks.AfterApplicationHealthy, "", func(s lifecycle.Selection) error {
-			return s.AfterHealthy(ctx, p.hookRequest(p.delivery.Revision), sets.List(clusters))
+		if h.callHook(ctx, hooks.AfterApplicationHealthy, "", func(s lifecycle.Selection) error {
+			return s.AfterHealthy(ctx, h.hookRequest(healthy), sets.List(clusters))
 		}) != nil {
 			return nil
 		}
-		err = p.records().Change(ctx, p.app, func(state *operator.State) {
-			state.Hooks.HealthyRevision = status.LatestRevision.Name
+		err = h.states().Change(ctx, h.app, func(state *operator.State) {
+			state.Hooks.HealthyRevision = current.LatestRevision.Name
 			notePassed(&state.Hooks, hooks.AfterApplicationHealthy)
 		})
 	}
 	if err == nil {
-		p.memory.hooks.healthy = status.LatestRevision.Name
+		h.memory.hooks.healthy = current.LatestRevision.Name
 	}
 	return err
 }
@@ -208,42 +210,30 @@ func notePassed(passed *extensions.PassedHooks, hook hooks.Hook) {
 	}
 }
 
-func (p *pass) beforeDelete(ctx context.Context, latest *revision.Revision) error {
-	if p.memory.hooks.mayDelete || !p.hasHooks(ctx, hooks.BeforeApplicationDelete) {
+func (h *hookCaller) beforeDelete(ctx context.Context, latest *revision.Revision) error {
+	if h.memory.hooks.mayDelete || !h.hasHooks(ctx, hooks.BeforeApplicationDelete) {
 		return nil
 	}
 	// Without the note, which a namespace that is being deleted has no room for, the hook is only called again.
-	if state, err := p.records().StateOf(ctx, p.app); err != nil || !slices.Contains(state.Hooks.Passed, string(hooks.BeforeApplicationDelete)) {
-		if p.callHook(ctx, hooks.BeforeApplicationDelete, "", func(s lifecycle.Selection) error { return s.BeforeDelete(ctx, p.hookRequest(latest)) }) != nil {
-			return p.heldByHook()
+	if state, err := h.states().StateOf(ctx, h.app); err != nil || !slices.Contains(state.Hooks.Passed, string(hooks.BeforeApplicationDelete)) {
+		if h.callHook(ctx, hooks.BeforeApplicationDelete, "", func(s lifecycle.Selection) error { return s.BeforeDelete(ctx, h.hookRequest(latest)) }) != nil {
+			return h.heldError()
 		}
-		if err := p.records().Change(ctx, p.app, func(state *operator.State) { notePassed(&state.Hooks, hooks.BeforeApplicationDelete) }); err != nil {
+		if err := h.states().Change(ctx, h.app, func(state *operator.State) { notePassed(&state.Hooks, hooks.BeforeApplicationDelete) }); err != nil {
 			ctrl.LoggerFrom(ctx).V(1).Info("Could not note that the deletion may go ahead", "cause", err.Error())
 		}
 	}
-	p.memory.hooks.mayDelete = true
+	h.memory.hooks.mayDelete = true
 	return nil
 }
 
-// reportHooks keeps the last verdict until there is another, or no extension is left to give one.
-func (p *pass) reportHooks(ctx context.Context) {
-	verdict, conditions := p.hooks.verdict, &p.app.Status.Conditions
-	stored := conditions.Get(v1beta1.ConditionHooksPassed)
-	if verdict.Status == "" && (stored.Status == corev1.ConditionFalse || stored.Status != "" && p.hooks.selected) {
-		selection, err := p.extensions(ctx)
-		if run := p.app.Status.Workflow; err == nil && len(selection) == 0 {
-			conditions.Remove(v1beta1.ConditionHooksPassed)
-		} else if err == nil && (run == nil || run.Phase != v1beta1.WorkflowFailed) && (p.app.Status.Phase == v1beta1.PhaseRunning || !p.app.DeletionTimestamp.IsZero()) {
-			verdict = v1beta1.Condition{Status: corev1.ConditionTrue, Reason: v1beta1.ReasonPassed}
+// outcome returns what status is to say of the hooks.
+func (h *hookCaller) outcome(ctx context.Context) status.Hooks {
+	outcome := status.Hooks{Result: h.result}
+	if h.selected || h.app.Status.Conditions.Get(v1beta1.ConditionHooksPassed).Status == corev1.ConditionFalse {
+		if selection, err := h.extensions(ctx); err == nil {
+			outcome.Selected = new(len(selection))
 		}
 	}
-	if verdict.Status == "" {
-		return
-	}
-	if verdict.Status == corev1.ConditionFalse && verdict.Reason != stored.Reason {
-		p.announce(corev1.EventTypeWarning, "Hook"+string(verdict.Reason), verdict.Message)
-	}
-	// Not setCondition: the extension's text has a limit of its own.
-	verdict.Type, verdict.LastTransitionTime = v1beta1.ConditionHooksPassed, p.now
-	conditions.Set(verdict)
+	return outcome
 }

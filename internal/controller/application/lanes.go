@@ -19,28 +19,28 @@ import (
 )
 
 const (
-	// memberPatience is how long anything may wait for a member before the passes that visit it give up their workers.
-	memberPatience = 100 * time.Millisecond
-	patienceCheck  = 10 * time.Millisecond
+	// maxMemberWait is how long anything may wait for a member before the reconciles that visit it give up their workers.
+	maxMemberWait   = 100 * time.Millisecond
+	memberWaitCheck = 10 * time.Millisecond
 )
 
-// lanes keeps slow members from holding workers. A pass that waits for one goes on in that member's lane, and the
-// worker takes the next Application. Passes of one Application never overlap.
+// lanes keeps slow members from holding workers. A reconcile that waits for one goes on in that member's lane, and the
+// worker takes the next Application. Reconciles of one Application never overlap.
 type lanes struct {
-	passes reconcile.Reconciler
-	fleet  *cluster.Fleet
-	// width is how many passes fill a lane. Only Applications that are not yet known to visit the member go beyond it.
+	reconciler reconcile.Reconciler
+	fleet      *cluster.Fleet
+	// width is how many reconciles fill a lane. Only Applications that are not yet known to visit the member go beyond it.
 	width int
 	// backoff counts the failures in a lane. The queue's own count ends whenever a worker is let go, which it takes for success.
 	backoff workqueue.TypedRateLimiter[types.NamespacedName]
 
 	mu    sync.Mutex
 	queue queue
-	// visited holds the members that an Application's last pass had to do with.
+	// visited holds the members that an Application's last reconcile had to do with.
 	visited map[types.NamespacedName][]string
-	// changes counts the fleet's news, so that a pass can tell whether it has missed any.
+	// changes counts the fleet's changes, so that a reconcile can tell whether it has missed any.
 	changes int
-	// aside holds the passes that are in a lane, and whether each is to be repeated.
+	// aside holds the reconciles that are in a lane, and whether each is to be repeated.
 	aside    map[types.NamespacedName]bool
 	byMember map[string]*lane
 	stopping bool
@@ -48,8 +48,8 @@ type lanes struct {
 }
 
 type lane struct {
-	passes int
-	parked sets.Set[types.NamespacedName]
+	running int
+	parked  sets.Set[types.NamespacedName]
 }
 
 type ending struct {
@@ -61,15 +61,15 @@ func (e ending) asksForBackoff() bool {
 	return e.err != nil || e.result.RequeueAfter == 0 && !e.result.IsZero()
 }
 
-func newLanes(passes reconcile.Reconciler, fleet *cluster.Fleet, width int) *lanes {
+func newLanes(reconciler reconcile.Reconciler, fleet *cluster.Fleet, width int) *lanes {
 	return &lanes{
-		passes: passes, fleet: fleet, width: width,
+		reconciler: reconciler, fleet: fleet, width: width,
 		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](minErrorDelay, maxErrorDelay),
 		visited: map[types.NamespacedName][]string{}, aside: map[types.NamespacedName]bool{}, byMember: map[string]*lane{},
 	}
 }
 
-// follow wakes Applications when a member that they visit changes. It comes before the first pass.
+// follow wakes Applications when a member that they visit changes. It comes before the first reconcile.
 func (l *lanes) follow(_ context.Context, q queue) error {
 	l.queue = q
 	l.fleet.OnChange(func(member string) {
@@ -78,7 +78,7 @@ func (l *lanes) follow(_ context.Context, q queue) error {
 		l.changes++
 		for app, members := range l.visited {
 			if slices.Contains(members, member) || slices.Contains(members, cluster.AnyMember) {
-				enqueue(q, app, priorityNews)
+				enqueue(q, app, priorityEvent)
 			}
 		}
 	})
@@ -104,14 +104,14 @@ func (l *lanes) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resul
 	}
 	visits, ended := new(cluster.Visits), make(chan ending, 1)
 	go func() {
-		end := l.pass(cluster.WithVisits(ctx, visits), request)
+		end := l.reconcile(cluster.WithVisits(ctx, visits), request)
 		l.noteVisits(app, visits.Names(), changes)
 		if !end.asksForBackoff() {
 			l.backoff.Forget(app)
 		}
 		ended <- end
 	}()
-	check := time.NewTicker(patienceCheck)
+	check := time.NewTicker(memberWaitCheck)
 	defer check.Stop()
 	for {
 		select {
@@ -120,25 +120,25 @@ func (l *lanes) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resul
 		case <-check.C:
 		}
 		for _, member := range visits.Names() {
-			if l.fleet.IsKeepingWaiting(member, memberPatience) && l.setAside(ctx, app, member, ended) {
+			if l.fleet.IsKeepingWaiting(member, maxMemberWait) && l.setAside(ctx, app, member, ended) {
 				return ctrl.Result{}, nil
 			}
 		}
 	}
 }
 
-// pass recovers from a panic, as the worker would have.
-func (l *lanes) pass(ctx context.Context, request ctrl.Request) (end ending) {
+// reconcile recovers from a panic, as the worker would have.
+func (l *lanes) reconcile(ctx context.Context, request ctrl.Request) (end ending) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			end.err = fmt.Errorf("panic: %v [recovered]\n%s", cause, debug.Stack())
 		}
 	}()
-	end.result, end.err = l.passes.Reconcile(ctx, request)
+	end.result, end.err = l.reconciler.Reconcile(ctx, request)
 	return end
 }
 
-// admit reports whether a pass may start now. If not, the Application is queued again when it may.
+// admit reports whether a reconcile may start now. If not, the Application is queued again when it may.
 func (l *lanes) admit(app types.NamespacedName) (changes int, admitted bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -147,7 +147,7 @@ func (l *lanes) admit(app types.NamespacedName) (changes int, admitted bool) {
 		return 0, false
 	}
 	for _, member := range l.visited[app] {
-		if lane := l.byMember[member]; lane != nil && lane.passes >= l.width {
+		if lane := l.byMember[member]; lane != nil && lane.running >= l.width {
 			lane.parked.Insert(app)
 			return 0, false
 		}
@@ -163,7 +163,7 @@ func (l *lanes) noteVisits(app types.NamespacedName, members []string, changesAt
 		return
 	}
 	if l.changes != changesAtStart && !slices.Equal(l.visited[app], members) {
-		enqueue(l.queue, app, priorityNews)
+		enqueue(l.queue, app, priorityEvent)
 	}
 	l.visited[app] = members
 }
@@ -177,7 +177,7 @@ func (l *lanes) setAside(ctx context.Context, app types.NamespacedName, member s
 	if l.byMember[member] == nil {
 		l.byMember[member] = &lane{parked: sets.New[types.NamespacedName]()}
 	}
-	l.byMember[member].passes++
+	l.byMember[member].running++
 	l.aside[app] = false
 	metrics.PassesAside.Inc()
 	l.running.Go(func() {
@@ -197,20 +197,23 @@ func (l *lanes) leave(app types.NamespacedName, member string, end ending) {
 	if end.asksForBackoff() {
 		end.result.RequeueAfter = l.backoff.When(app)
 	}
-	if requeue(l.queue, app, end.result); l.aside[app] {
-		enqueue(l.queue, app, priorityNews)
+	requeue(l.queue, app, end.result)
+	if l.aside[app] {
+		enqueue(l.queue, app, priorityEvent)
 	}
 	delete(l.aside, app)
 	lane := l.byMember[member]
-	if lane.passes--; lane.passes == 0 {
+	lane.running--
+	if lane.running == 0 {
 		delete(l.byMember, member) // and all may go, since the member may be quick again
 	}
 	for next := range lane.parked {
-		if lane.passes >= l.width {
+		if lane.running >= l.width {
 			break
 		}
 		lane.parked.Delete(next)
-		if enqueue(l.queue, next, priorityNews); lane.passes > 0 {
+		enqueue(l.queue, next, priorityEvent)
+		if lane.running > 0 {
 			break
 		}
 	}

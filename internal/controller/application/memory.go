@@ -2,6 +2,7 @@ package application
 
 import (
 	"crypto/sha256"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,42 +13,94 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/deliver/steps/runner"
+	"mizzen.dev/mizzen/internal/plan/prune"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/repair"
+	"mizzen.dev/mizzen/internal/plan/status"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
-// memory is what is kept of an Application between passes. Losing it costs time, never correctness.
-// Only the Application's own pass uses it, but for writes, which is guarded by the mutex of memories.
+// memory is what is kept of an Application between reconciles. Losing it costs time, never correctness.
+// Only the Application's own reconcile uses it, except for writes, which is guarded by the mutex of memories.
 type memory struct {
-	uid      types.UID
-	retries  map[string]*workflow.Retries
-	disputes deliver.Disputes
-	run      runner.Memory
-	hooks    hookMemory
-	// unconfirmed holds, by step, the error of a last try that met a held deletion.
-	unconfirmed map[string]error
+	uid     types.UID
+	run     runMemory
+	repairs repair.Backoff
+	hooks   hookMemory
 	// sawOrphanFinalizer is set by the event of a deletion with --cascade=orphan.
 	sawOrphanFinalizer atomic.Bool
-	// followed holds the steps, each with a cluster, that have gone on for that cluster's sake in this run.
-	followed sets.Set[followed]
-	// toldOfLoss is set once an event has said that the run's context is gone.
-	toldOfLoss bool
-	// encrypted is set once no copy of a Secret is left that an earlier release stored in plain.
-	encrypted bool
-	// awaited is the end of the slow evaluation that will wake the Application.
-	awaited <-chan struct{}
+	// migrated is set once no copy of a Secret is left that Mizzen 0.1 stored in plain.
+	migrated bool
+	// toldCause is set once an event has said why the Application is unhealthy.
+	toldCause bool
+	// evaluation is the end of the slow evaluation that will wake the Application.
+	evaluation <-chan struct{}
 	// nextRepair is when repair is due, where it runs on a timer.
 	nextRepair time.Time
 	// periodic is set while the restart annotation gives a period. refusedRestart is its last value that meant nothing.
 	periodic       bool
 	refusedRestart string
 	copies         *copies
-	rewritten      *rewritten
+	rewrite        *lastRewrite
+	properties     checkedProperties
+	statusSize     statusSize
 	// policyReport is a digest of the ConfigMap about scoped policies, as last written or read.
 	policyReport [sha256.Size]byte
 	// writes holds our latest writes to the Application, newest first.
 	writes [2]ownWrite
+}
+
+type checkedProperties struct {
+	of v1beta1.RevisionReference
+	render.Findings
+}
+
+// statusSize is how much of its status the server takes for one generation of the Application.
+type statusSize struct {
+	generation int64
+	status.Size
+}
+
+// runMemory is the part that a new run forgets.
+type runMemory struct {
+	steps   runner.Memory
+	retries map[string]*stepRetry
+	// continued holds the steps that have gone on for a cluster's sake.
+	continued sets.Set[continuation]
+	// toldOfLoss is set once an event has said that the run's context is gone.
+	toldOfLoss bool
+}
+
+// stepRetry is the back-off of a step that fails, and what its last try met.
+type stepRetry struct {
+	workflow.Retries
+	awaitedCluster string
+	unconfirmed    []*prune.UnconfirmedError
+}
+
+func (m *runMemory) retryOf(step string) *stepRetry {
+	if m.retries == nil {
+		m.retries = map[string]*stepRetry{}
+	}
+	if m.retries[step] == nil {
+		m.retries[step] = &stepRetry{}
+	}
+	return m.retries[step]
+}
+
+// unconfirmed returns the held deletions that steps are failing for. A failing step is not tried in every reconcile.
+func (m *runMemory) unconfirmed(run *v1beta1.WorkflowStatus) (all []*prune.UnconfirmedError) {
+	if len(m.retries) == 0 {
+		return nil
+	}
+	states := workflow.States(run)
+	for _, step := range slices.Sorted(maps.Keys(m.retries)) {
+		if states[step].Reason == v1beta1.StepReasonExecute {
+			all = append(all, m.retries[step].unconfirmed...)
+		}
+	}
+	return all
 }
 
 // ownWrite leads from one resource version to the next, which is empty while the write is in flight.
@@ -78,7 +131,7 @@ func (m *memories) forget(app types.NamespacedName) {
 }
 
 // write makes a write that is conditional on app's resource version, and notes it so that its event wakes nobody.
-// Should another write come first and be taken for ours, ours fails with a conflict and the pass is repeated.
+// Should another write come first and be taken for ours, ours fails with a conflict and the reconcile is repeated.
 func (m *memories) write(app *v1beta1.Application, write func() error) error {
 	memory := m.get(app)
 	m.mu.Lock()

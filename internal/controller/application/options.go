@@ -11,6 +11,8 @@ import (
 	"mizzen.dev/mizzen/internal/kube/tenancy"
 	"mizzen.dev/mizzen/internal/lifecycle"
 	"mizzen.dev/mizzen/internal/operator"
+	"mizzen.dev/mizzen/internal/plan/limits"
+	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/store/encryption"
 )
@@ -43,9 +45,7 @@ type Options struct {
 
 	// SingleStage applies all of a component's objects together, whatever their traits' stages.
 	SingleStage bool
-	// RefuseUnknownProperties and RefuseMissingProperties make such properties fail a run.
-	RefuseUnknownProperties, RefuseMissingProperties bool
-
+	Properties  render.Strictness
 	// DefaultUser, if set, is the identity of Applications that name none.
 	DefaultUser string
 	// Authors is nil without least privilege. ReviewLifetime is how long a tenant's right to read from the watches is believed.
@@ -109,10 +109,7 @@ func (o Options) Ignores(app metav1.Object) bool {
 
 // Limits bound what one Application may ask for. The comments name the flags, which errors quote.
 type Limits struct {
-	Components        int   // --max-components
-	Steps             int   // --max-steps
-	RenderedObjects   int   // --max-rendered-objects
-	RenderedBytes     int64 // --max-rendered-bytes
+	limits.Limits
 	PropertyDepth     int   // --max-property-depth
 	TemplateBytes     int64 // --max-template-bytes
 	HTTPReplyBytes    int64 // --max-http-reply-bytes

@@ -14,11 +14,11 @@ import (
 //
 // For kubectl delete --cascade=orphan the API server adds a finalizer, which Kubernetes' garbage collector removes within moments,
 // whether or not this controller is up. Before that it takes the owner reference off the revisions, and that trace lasts.
-func (p *pass) orphansObjects(revisions []*v1beta1.ApplicationRevision) bool {
-	if slices.Contains(p.app.Finalizers, oam.FinalizerOrphan) || hasOrphanFinalizer(p.app) || p.memory.sawOrphanFinalizer.Load() {
+func orphansObjects(app *v1beta1.Application, revisions []*v1beta1.ApplicationRevision) bool {
+	if slices.Contains(app.Finalizers, oam.FinalizerOrphan) || hasOrphanFinalizer(app) {
 		return true
 	}
-	latest := p.app.Status.LatestRevision
+	latest := app.Status.LatestRevision
 	return latest != nil && slices.ContainsFunc(revisions, func(r *v1beta1.ApplicationRevision) bool {
 		return r.Name == latest.Name && len(r.OwnerReferences) == 0
 	})

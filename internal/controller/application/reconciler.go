@@ -4,27 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/deliver/steps/runner"
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/objcache"
-	"mizzen.dev/mizzen/internal/plan/policy"
-	"mizzen.dev/mizzen/internal/plan/revision"
-	"mizzen.dev/mizzen/internal/plan/workflow"
+	"mizzen.dev/mizzen/internal/plan/status"
 	"mizzen.dev/mizzen/internal/process/metrics"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
@@ -32,73 +23,28 @@ import (
 // minResyncPeriod is the shortest period that an Application may ask for itself.
 const minResyncPeriod = 10 * time.Second
 
-// errorsLogged is how many of a pass's errors are spelt out.
-const errorsLogged = 3
-
-type reconciler struct {
+// shared is what the reconciles of all Applications use.
+type shared struct {
 	options      Options
 	client       client.Client
 	uncached     client.Reader
 	applications *objcache.Records[*v1beta1.Application]
 	revisions    *objcache.Records[*v1beta1.ApplicationRevision]
 	catalog      *catalog.Catalog
-	copier       catalog.Copier
 	deliverer    *deliver.Deliverer
 	runner       *runner.Runner
-	memories     memories
-	dormant      dormant
-	// waiters has the Applications that wait for a hook or an operator, and changes counts what would have woken them.
-	waiters sync.Map
-	changes atomic.Uint64
-	// departures has the Applications that were taken out of this shard by hand. It is nil without sharding.
-	departures client.Reader
+
+	memories memories
+	waiters  waiters
 	// queue is set before the first reconcile.
 	queue queue
 }
 
-// pass is one reconcile of one Application.
-type pass struct {
-	*reconciler
-
-	// app is the pass's own copy. stored is its status as the cluster has it.
-	app    *v1beta1.Application
-	stored *v1beta1.ApplicationStatus
-	memory *memory
-	// now has the precision that status stores.
-	now      metav1.Time
-	delivery *deliver.Delivery
-	// sealed is set under least privilege, if admission has vouched for the author.
-	sealed bool
-	// vouched is the revision that vouchFor has accepted.
-	vouched *revision.Revision
-	// maintainer is set under least privilege, for an Application that predates it.
-	maintainer *user.DefaultInfo
-	// overtaken is set when status is of an earlier run than the cluster, and the spec cannot be followed to put that right.
-	overtaken bool
-	// rolledBack is set once the delivery has been turned back to the last good revision.
-	rolledBack bool
-	// plan is that of the delivery's revision, once it has been needed; planErr says why it has no steps.
-	plan    *workflow.Plan
-	planErr error
-	// units holds what the plan's deploy steps deliver, once that has been needed.
-	units map[*workflow.Step][]deliver.Unit
-	// fleet is the members as units are worked out from them.
-	fleet policy.Fleet
-	// following holds the steps and clusters that this pass has taken up, to be remembered once status has them.
-	following []followed
-	// irrevocable is set once a step has done what must not be done twice.
-	irrevocable bool
-
-	hooks hookState
-	// operators says what each installation that has been asked for is waited for, and awaitedOperator the last such wait.
-	operators       map[string]string
-	awaitedOperator string
-	changesAtStart  uint64
-
-	// announcements are events about the new status, sent once it is stored.
-	announcements []announcement
-	// wake is when the pass wants to be repeated, if before the resync.
-	wake time.Time
+type reconciler struct {
+	*shared
+	dormant dormant
+	// shard is nil without sharding.
+	shard *shardMember
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -106,13 +52,10 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if ctx.Err() != nil {
 		return ctrl.Result{}, nil // stopping: only what is in flight may finish
 	}
-	ctx, cancel := r.withGrace(ctx)
+	ctx, cancel := withGrace(ctx, r.options.GracePeriod)
 	defer cancel()
-	found, err := r.applications.Of(ctx, request.NamespacedName)
-	if err != nil {
-		return ctrl.Result{}, err
-	}
-	app, err := r.admit(ctx, request.NamespacedName, found)
+
+	app, err := r.find(ctx, request.NamespacedName)
 	if err != nil {
 		return retryAfter(ctx, err)
 	}
@@ -125,117 +68,75 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if r.postpones(app) {
 		return ctrl.Result{}, nil
 	}
-	start := time.Now()
-	p := &pass{reconciler: r, app: app.DeepCopy(), stored: &app.Status, memory: r.memories.get(app), now: metav1.NewTime(start).Rfc3339Copy()}
-	p.changesAtStart = r.changes.Load()
-	defer func() {
-		metrics.Since(metrics.Reconciles.WithLabelValues(string(app.Status.Phase), string(p.app.Status.Phase)), start)
-	}()
 
-	act := p.deliver
-	if !p.app.DeletionTimestamp.IsZero() {
-		act = p.tearDown
+	start, route := time.Now(), newRoute(r.newScope(app))
+	defer func() {
+		metrics.Since(metrics.Reconciles.WithLabelValues(string(app.Status.Phase), string(route.app.Status.Phase)), start)
+	}()
+	act := route.deliver
+	if !app.DeletionTimestamp.IsZero() {
+		act = route.delete
 	}
-	actCtx, cancelAct := context.WithTimeout(p.confine(ctx), r.options.ReconcileTimeout)
-	defer cancelAct()
-	err = act(actCtx)
-	ranOut := errors.Is(actCtx.Err(), context.DeadlineExceeded)
-	p.reportHooks(actCtx)
-	// Outside the time limit, so that a pass that ran out of it can still say so and keep its progress.
-	saveErr := p.saveStatus(ctx)
-	if p.irrevocable && apply.IsTransient(saveErr) {
-		saveErr = errors.Join(saveErr, p.saveProgress(ctx))
-	}
-	result, err := p.result(ctx, errors.Join(err, saveErr))
-	if err != nil && ranOut {
-		err = fmt.Errorf("the pass ran out of its %s (--reconcile-timeout): %w", r.options.ReconcileTimeout, err)
+	limited, cancelLimited := context.WithTimeout(route.identity.confine(ctx), r.options.ReconcileTimeout)
+	defer cancelLimited()
+	err = act(limited)
+	timedOut := errors.Is(limited.Err(), context.DeadlineExceeded)
+	route.adopt(status.WithHooks(route.app, route.hooks.outcome(limited), route.now))
+
+	// Outside the time limit, so that a reconcile that ran out of it can still say so and keep its progress.
+	result, err := route.result(ctx, errors.Join(err, route.finalSave(ctx)))
+	if err != nil && timedOut {
+		err = fmt.Errorf("the reconcile ran out of its %s (--reconcile-timeout): %w", r.options.ReconcileTimeout, err)
 	}
 	return result, inOneLine(err)
 }
 
-// inOneLine makes an error fit for the log. A pass that runs out of time, or meets an outage, has one for each object left.
-func inOneLine(err error) error {
-	if err == nil {
-		return nil
+// find returns the Application from the cache, or nil if this process is not to work on it.
+func (r *reconciler) find(ctx context.Context, key types.NamespacedName) (*v1beta1.Application, error) {
+	found, err := r.applications.Of(ctx, key)
+	if err != nil {
+		return nil, err
 	}
-	lines := strings.Split(err.Error(), "\n")
-	if more := len(lines) - errorsLogged; more > 0 {
-		lines = append(lines[:errorsLogged], fmt.Sprintf("and %d more", more))
+	var app *v1beta1.Application
+	if len(found) > 0 {
+		app = found[0]
 	}
-	return errors.New(strings.Join(lines, "; "))
+	if r.shard != nil {
+		return r.shard.admit(ctx, key, app)
+	}
+	if app == nil || r.options.Ignores(app) {
+		return nil, nil
+	}
+	return app, nil
 }
 
-// withGrace lets a pass outlive the manager's stop signal by the grace period.
-func (r *reconciler) withGrace(parent context.Context) (context.Context, context.CancelFunc) {
+// withGrace lets a reconcile outlive the manager's stop signal by the grace period.
+func withGrace(parent context.Context, period time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
-	stop := context.AfterFunc(parent, func() { time.AfterFunc(r.options.GracePeriod, cancel) })
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(period, cancel) })
 	return ctx, func() {
 		stop()
 		cancel()
 	}
 }
 
-func (p *pass) result(ctx context.Context, err error) (ctrl.Result, error) {
+// result says when the Application is reconciled again.
+func (s *scope) result(ctx context.Context, err error) (ctrl.Result, error) {
+	wake := s.waits.Time()
 	switch {
-	case isRace(err), err != nil && !awaitsMember(err) && !isOnly(err, apply.IsHeld):
+	case isConflict(err), err != nil && !awaitsMember(err) && !isOnly(err, apply.IsHeld):
 		return retryAfter(ctx, err)
-	case !p.wake.IsZero() && time.Until(p.wake) < p.resyncPeriod():
-		return ctrl.Result{RequeueAfter: max(time.Until(p.wake), time.Millisecond), Priority: new(priorityNews)}, nil
+	case !wake.IsZero() && time.Until(wake) < s.resyncPeriod():
+		return ctrl.Result{RequeueAfter: max(time.Until(wake), time.Millisecond), Priority: new(priorityEvent)}, nil
 	default:
-		return ctrl.Result{RequeueAfter: p.resyncPeriod(), Priority: new(priorityRoutine)}, nil
+		return ctrl.Result{RequeueAfter: s.resyncPeriod(), Priority: new(priorityResync)}, nil
 	}
 }
 
 func retryAfter(ctx context.Context, err error) (ctrl.Result, error) {
-	if isRace(err) {
+	if isConflict(err) {
 		ctrl.LoggerFrom(ctx).V(1).Info("Another write came first; trying again", "cause", err.Error())
 		return ctrl.Result{Requeue: true}, nil // backs off without logging an error
 	}
-	return ctrl.Result{Priority: new(priorityNews)}, err
-}
-
-func (p *pass) resyncPeriod() time.Duration {
-	if own, err := time.ParseDuration(p.app.Annotations[oam.AnnotationReconcileInterval]); err == nil && own >= minResyncPeriod {
-		return own
-	}
-	return p.options.ResyncPeriod
-}
-
-// wakeAt asks for another pass no later than at. The zero time asks for none.
-func (p *pass) wakeAt(at time.Time) {
-	if !at.IsZero() && (p.wake.IsZero() || at.Before(p.wake)) {
-		p.wake = at
-	}
-}
-
-// confirm fails unless the server has the Application exactly as this pass does. It comes before whatever cannot be undone.
-func (p *pass) confirm(ctx context.Context) error { return p.confirmVersion(ctx, p.app) }
-
-func (r *reconciler) confirmVersion(ctx context.Context, app client.Object) error {
-	current := &metav1.PartialObjectMetadata{}
-	current.SetGroupVersionKind(v1beta1.GroupVersion.WithKind("Application"))
-	if err := r.uncached.Get(ctx, client.ObjectKeyFromObject(app), current); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("reading the Application: %w", err)
-	}
-	if current.ResourceVersion != app.GetResourceVersion() {
-		return errStale
-	}
-	return nil
-}
-
-var errStale = errors.New("the Application has changed since it was read")
-
-// isRace reports whether err only means that the pass worked from something that has since changed.
-func isRace(err error) bool {
-	return isOnly(err, func(err error) bool {
-		return errors.Is(err, errStale) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
-	})
-}
-
-// isOnly reports whether err, or each error that it joins, is of a kind.
-func isOnly(err error, kind func(error) bool) bool {
-	if joined, isJoined := err.(interface{ Unwrap() []error }); isJoined {
-		return !slices.ContainsFunc(joined.Unwrap(), func(err error) bool { return !isOnly(err, kind) })
-	}
-	return kind(err)
+	return ctrl.Result{Priority: new(priorityEvent)}, err
 }

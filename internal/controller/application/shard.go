@@ -34,7 +34,7 @@ func (r *reconciler) joinShard(ctx context.Context, mgr ctrl.Manager, c controll
 	if err != nil {
 		return err
 	}
-	r.departures = departures
+	r.shard = &shardMember{shared: r.shared, departures: departures}
 	r.deliverer.Cluster.KeepOnly(func(app types.NamespacedName) bool {
 		return mgr.GetCache().Get(ctx, app, &v1beta1.Application{}, client.UnsafeDisableDeepCopy) == nil
 	})
@@ -48,33 +48,31 @@ func (r *reconciler) joinShard(ctx context.Context, mgr ctrl.Manager, c controll
 	}, func() float64 { return float64(len(share())) }))
 }
 
-// admit returns the Application that the cache found, or nil if this process is not to work on it.
-// Passes of one Application never overlap, so whatever it lets go of here is drained.
-func (r *reconciler) admit(ctx context.Context, key types.NamespacedName, found []*v1beta1.Application) (*v1beta1.Application, error) {
-	if r.options.Shard != "" {
-		departed := shard.ApplicationMetadata()
-		if err := r.departures.Get(ctx, key, departed); client.IgnoreNotFound(err) != nil {
-			return nil, err
-		} else if err == nil {
-			return nil, r.seeOff(ctx, departed)
-		}
+// shardMember hands Applications over to other shards, and takes them over.
+type shardMember struct {
+	*shared
+	// departures has the Applications that were taken out of this shard by hand.
+	departures client.Reader
+}
+
+// admit returns the Application if this shard is to work on it. app is nil if the cache has none.
+// Reconciles of one Application never overlap, so no work is under way on one that is handed over here.
+func (r *shardMember) admit(ctx context.Context, key types.NamespacedName, app *v1beta1.Application) (*v1beta1.Application, error) {
+	departed := shard.ApplicationMetadata()
+	if err := r.departures.Get(ctx, key, departed); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	} else if err == nil {
+		return nil, r.handOver(ctx, departed)
 	}
-	if len(found) == 0 {
+	if app == nil {
 		r.deliverer.Cluster.Shed()
 		return nil, nil
 	}
-	app := found[0]
-	if r.options.Ignores(app) {
-		return nil, nil
-	}
-	if r.options.Shard == "" {
-		return app, nil
-	}
 	switch marks := shard.MarksOf(app); {
-	case marks.Shard != r.options.Shard, marks.Owner != "" && marks.Owner != r.options.Shard:
+	case r.options.Ignores(app), marks.Shard != r.options.Shard, marks.Owner != "" && marks.Owner != r.options.Shard:
 		return nil, nil
 	case marks.Move != "" && marks.Owner != "":
-		return nil, r.letGo(ctx, app)
+		return nil, r.dropOwnership(ctx, app)
 	case marks.Move != "":
 		return nil, nil
 	case marks.Owner == "" && hasHistory(app):
@@ -83,7 +81,7 @@ func (r *reconciler) admit(ctx context.Context, key types.NamespacedName, found 
 	if lacks, err := r.lacksRecords(ctx, app); err != nil || !lacks {
 		return app, err
 	}
-	return app, r.gather(ctx, app)
+	return app, r.collectRecords(ctx, app)
 }
 
 // hasHistory is false for a new Application, which is claimed together with its finalizer.
@@ -91,56 +89,56 @@ func hasHistory(app *v1beta1.Application) bool {
 	return slices.ContainsFunc(app.Finalizers, isOurFinalizer) || app.Status.LatestRevision != nil
 }
 
-// seeOff hands over an Application whose label was changed or removed by hand.
-func (r *reconciler) seeOff(ctx context.Context, app *metav1.PartialObjectMetadata) error {
+// handOver hands over an Application whose label was changed or removed by hand.
+func (r *shardMember) handOver(ctx context.Context, app *metav1.PartialObjectMetadata) error {
 	r.deliverer.Cluster.Shed()
 	if r.options.Ignores(app) {
 		return nil
 	}
-	if err := r.confirmVersion(ctx, app); err != nil {
+	if err := confirmVersion(ctx, r.uncached, app); err != nil {
 		return err
 	}
 	to := shard.MarksOf(app).Shard
 	if to == "" {
-		return r.letGo(ctx, app)
+		return r.dropOwnership(ctx, app)
 	}
 	if err := shard.Carry(ctx, r.uncached, r.client, client.ObjectKeyFromObject(app), to); err != nil {
 		return err
 	}
-	if err := r.letGo(ctx, app); err != nil {
+	if err := r.dropOwnership(ctx, app); err != nil {
 		return err
 	}
 	shard.ReportMove(ctx, r.deliverer.Events, app, r.options.Shard, to, shard.MoveByHand)
 	return nil
 }
 
-func (r *reconciler) letGo(ctx context.Context, app metav1.Object) error {
+func (r *shardMember) dropOwnership(ctx context.Context, app metav1.Object) error {
 	answer := &v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: app.GetNamespace(), Name: app.GetName()}}
 	change := shard.Change{Labels: map[string]*string{oam.LabelShardOwner: new("")}, ResourceVersion: app.GetResourceVersion()}
 	if err := r.client.Patch(ctx, answer, change); err != nil {
-		return fmt.Errorf("letting go of the Application: %w", staleIfGone(err))
+		return fmt.Errorf("handing over the Application: %w", staleIfGone(err))
 	}
 	r.applications.Wrote(answer) // or a cache that lags would still show it as ours
 	return nil
 }
 
 // takeOver claims an Application that another process has had.
-func (r *reconciler) takeOver(ctx context.Context, app *v1beta1.Application) (*v1beta1.Application, error) {
-	if err := r.gather(ctx, app); err != nil {
+func (r *shardMember) takeOver(ctx context.Context, app *v1beta1.Application) (*v1beta1.Application, error) {
+	if err := r.collectRecords(ctx, app); err != nil {
 		return nil, err
 	}
-	p := &pass{reconciler: r, app: app.DeepCopy()}
-	if err := p.patchMetadata(ctx, r.stampShard); err != nil {
+	s := r.newScope(app)
+	if err := s.patchMetadata(ctx, func(app *v1beta1.Application) { stampShard(app, r.options.Shard) }); err != nil {
 		return nil, fmt.Errorf("claiming the Application for shard %s: %w", r.options.Shard, err)
 	}
-	return p.app, nil
+	return s.app, nil
 }
 
-func (r *reconciler) stampShard(app *v1beta1.Application) {
-	if r.options.Shard == "" {
+func stampShard(app *v1beta1.Application, id string) {
+	if id == "" {
 		return
 	}
-	metav1.SetMetaDataLabel(&app.ObjectMeta, oam.LabelShardOwner, r.options.Shard)
+	metav1.SetMetaDataLabel(&app.ObjectMeta, oam.LabelShardOwner, id)
 	if !shard.MarksOf(app).Placed {
 		delete(app.Annotations, oam.AnnotationShardPlaced)
 	}
@@ -148,7 +146,7 @@ func (r *reconciler) stampShard(app *v1beta1.Application) {
 
 // lacksRecords reports whether status speaks of records that the cache does not have. Another program may have relabelled them,
 // and they must not be taken for lost.
-func (r *reconciler) lacksRecords(ctx context.Context, app *v1beta1.Application) (bool, error) {
+func (r *shardMember) lacksRecords(ctx context.Context, app *v1beta1.Application) (bool, error) {
 	key, latest := client.ObjectKeyFromObject(app), app.Status.LatestRevision
 	if latest == nil || !app.DeletionTimestamp.IsZero() || !controllerutil.ContainsFinalizer(app, oam.FinalizerApplication) {
 		return false, nil
@@ -162,14 +160,14 @@ func (r *reconciler) lacksRecords(ctx context.Context, app *v1beta1.Application)
 	return !hasLatest && !r.options.DisableRevisions || !tracked && len(app.Status.AppliedResources) > 0, err
 }
 
-// gather reads the records from the server, since the cache may not have them yet, and brings those that are elsewhere into the shard.
-func (r *reconciler) gather(ctx context.Context, app *v1beta1.Application) error {
+// collectRecords reads the records from the server, since the cache may not have them yet, and brings those that are elsewhere into the shard.
+func (r *shardMember) collectRecords(ctx context.Context, app *v1beta1.Application) error {
 	records, err := shard.ReadRecords(ctx, r.uncached, client.ObjectKeyFromObject(app))
 	if err != nil {
 		return err
 	}
 	if outside := records.Outside(r.options.Shard); len(outside) > 0 {
-		if err := r.confirmVersion(ctx, app); err != nil {
+		if err := confirmVersion(ctx, r.uncached, app); err != nil {
 			return err
 		}
 		if err := outside.Relabel(ctx, r.client, r.options.Shard); err != nil {

@@ -82,9 +82,9 @@ func (r *reconciler) wakeUsers(ctx context.Context, used client.Object, q queue)
 			log.FromContext(ctx).Error(err, "Could not list the Applications that use an object", "object", used.GetName())
 		}
 		for i := range users.Items {
-			app, priority := &users.Items[i], priorityRoutine
-			if !isDefinition || revision.FollowsDefinitions(app) || followsPolicies(app) || isUnparsed(app) {
-				priority = priorityNews
+			app, priority := &users.Items[i], priorityResync
+			if !isDefinition || revision.FollowsDefinitions(app) || revision.FollowsPolicies(app) || isUnparsed(app) {
+				priority = priorityEvent
 			}
 			enqueue(q, client.ObjectKeyFromObject(app), priority)
 		}

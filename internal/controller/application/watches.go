@@ -21,11 +21,11 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 )
 
-// A user's edit goes ahead of news from the cluster, and that ahead of looking again at what is probably settled.
+// A user's edit goes ahead of an event from the cluster, and that ahead of looking again at what is probably settled.
 const (
-	priorityEdit    = 100
-	priorityNews    = 0
-	priorityRoutine = handler.LowPriority
+	priorityEdit   = 100
+	priorityEvent  = 0
+	priorityResync = handler.LowPriority
 )
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -41,7 +41,7 @@ func enqueue(q queue, app types.NamespacedName, priority int) {
 	q.Add(reconcile.Request{NamespacedName: app})
 }
 
-// requeue does with the result of a pass what a worker would.
+// requeue does with the result of a reconcile what a worker would.
 func requeue(q queue, app types.NamespacedName, result reconcile.Result) {
 	request := reconcile.Request{NamespacedName: app}
 	prioritised, ok := q.(priorityqueue.PriorityQueue[reconcile.Request])
@@ -80,7 +80,7 @@ func (r *reconciler) watch(ctx context.Context, informers cache.Cache, c control
 	)
 }
 
-func (r *reconciler) wakeUp(app types.NamespacedName) { enqueue(r.queue, app, priorityNews) }
+func (r *reconciler) wakeUp(app types.NamespacedName) { enqueue(r.queue, app, priorityEvent) }
 
 func applicationOfRevision[T client.Object](object T) types.NamespacedName {
 	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetLabels()[oam.LabelAppName]}
@@ -91,7 +91,7 @@ func (r *reconciler) applicationEvents() handler.Funcs {
 		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) {
 			priority := priorityEdit
 			if app := e.Object.(*v1beta1.Application); e.IsInInitialList && app.Status.ObservedGeneration == app.Generation {
-				priority = priorityRoutine
+				priority = priorityResync
 				r.dormant.addIfSettled(app)
 			}
 			enqueue(q, client.ObjectKeyFromObject(e.Object), priority)
@@ -101,14 +101,14 @@ func (r *reconciler) applicationEvents() handler.Funcs {
 			r.noteOrphanFinalizer(app)
 			switch key := client.ObjectKeyFromObject(app); {
 			case old.ResourceVersion == app.ResourceVersion:
-				enqueue(q, key, priorityRoutine)
+				enqueue(q, key, priorityResync)
 			case !r.memories.isOwnWrite(old, app) || old.Generation != app.Generation:
 				r.dormant.remove(key)
 				enqueue(q, key, priorityEdit)
 			}
 		},
 		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) {
-			enqueue(q, client.ObjectKeyFromObject(e.Object), priorityRoutine)
+			enqueue(q, client.ObjectKeyFromObject(e.Object), priorityResync)
 		},
 	}
 }
@@ -118,11 +118,11 @@ func removalEvents(applicationOf func(client.Object) types.NamespacedName) handl
 	return handler.Funcs{
 		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
 			if e.ObjectNew.GetDeletionTimestamp() != nil {
-				enqueue(q, applicationOf(e.ObjectNew), priorityNews)
+				enqueue(q, applicationOf(e.ObjectNew), priorityEvent)
 			}
 		},
 		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) {
-			enqueue(q, applicationOf(e.Object), priorityNews)
+			enqueue(q, applicationOf(e.Object), priorityEvent)
 		},
 	}
 }

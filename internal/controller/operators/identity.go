@@ -22,7 +22,7 @@ func (s *shared) asTrusted(ctx context.Context) (context.Context, error) {
 
 // identityOf returns whom an Application acts as, or nil without least privilege. An object's status and name choose the Secrets that
 // are saved, so reading those as the controller would let a move carry off what the author may not read.
-func (s *shared) identityOf(ctx context.Context, app *v1beta1.Application, trackers *tracker.Ledger) (*user.DefaultInfo, error) {
+func (s *shared) identityOf(ctx context.Context, app *v1beta1.Application, trackers *tracker.Set) (*user.DefaultInfo, error) {
 	if s.options.Authors == nil {
 		return nil, nil
 	}

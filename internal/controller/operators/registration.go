@@ -16,7 +16,7 @@ import (
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	"mizzen.dev/mizzen/internal/external"
 	"mizzen.dev/mizzen/internal/operator"
-	"mizzen.dev/mizzen/internal/store/tracker"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 )
 
 type registrations struct{ *shared }
@@ -67,7 +67,7 @@ func (r registrations) installWhereUsed(ctx context.Context, object *extensions.
 	if err := r.eachTracker(ctx, func(_ client.ObjectKey, entries []v1beta1.ManagedResource) bool {
 		for _, entry := range entries {
 			if isRegistered(entry, object) {
-				clusters.Insert(operator.ClusterName(tracker.KeyOf(entry).Cluster))
+				clusters.Insert(operator.ClusterName(inventory.KeyOf(entry).Cluster))
 			}
 		}
 		return true

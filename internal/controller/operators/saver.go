@@ -73,7 +73,7 @@ func (s *saver) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resul
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	tracked, before := trackers.Refs(), p.Conditions.Get(extensions.ConditionStateSaved)
+	tracked, before := trackers.All().Refs(), p.Conditions.Get(extensions.ConditionStateSaved)
 	p.identity, err = s.identityOf(ctx, app, trackers)
 	if err != nil {
 		return ctrl.Result{}, err

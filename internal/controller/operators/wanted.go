@@ -15,6 +15,7 @@ import (
 	"mizzen.dev/mizzen/internal/external"
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/operator"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
@@ -86,7 +87,7 @@ func (s *scope) stillWants(ctx context.Context, name string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return slices.ContainsFunc(trackers.All(), func(t *tracker.Tracker) bool { return slices.ContainsFunc(t.Entries, s.needsOperator) }), nil
+	return slices.ContainsFunc(trackers.All(), func(t *inventory.Tracker) bool { return slices.ContainsFunc(t.Entries, s.needsOperator) }), nil
 }
 
 func (s *scope) searchTrackers(ctx context.Context) (wantedBy []string, err error) {
@@ -124,14 +125,14 @@ func (s *shared) eachTracker(ctx context.Context, see func(owner client.ObjectKe
 }
 
 func (s *scope) needsOperator(entry v1beta1.ManagedResource) bool {
-	return operator.ClusterName(tracker.KeyOf(entry).Cluster) == s.object.Spec.Cluster && isRegistered(entry, s.registration)
+	return operator.ClusterName(inventory.KeyOf(entry).Cluster) == s.object.Spec.Cluster && isRegistered(entry, s.registration)
 }
 
 // isRegistered takes an entry without a manifest to be of any type.
 func isRegistered(entry v1beta1.ManagedResource, r *extensions.OperatorRegistration) bool {
 	return !entry.Deleted && slices.ContainsFunc(r.Spec.Resources, func(resource extensions.RegisteredResource) bool {
 		manifest := &unstructured.Unstructured{}
-		return resource.GroupKind() == tracker.KeyOf(entry).GroupKind &&
+		return resource.GroupKind() == inventory.KeyOf(entry).GroupKind &&
 			(entry.Raw == nil || manifest.UnmarshalJSON(entry.Raw.Raw) != nil || operator.Covers(&resource, manifest))
 	})
 }

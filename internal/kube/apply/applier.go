@@ -5,6 +5,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/plan/prune"
 )
 
 // conflictRetries is how often a write is tried again on a freshly read object.
@@ -61,6 +63,8 @@ type Change struct {
 	owner types.NamespacedName
 	// current is nil when the object is thought not to exist.
 	current *live.Object
+	// written is the server's answer to the write.
+	written *live.Object
 	body    *unstructured.Unstructured
 	// autoscaled is true when body leaves spec.replicas to an autoscaler.
 	autoscaled bool
@@ -71,8 +75,14 @@ type Change struct {
 // Adopts reports whether the change takes over an object that no Application owns.
 func (c *Change) Adopts() bool { return c.current != nil && c.current.Owner.Name == "" }
 
-// Rival names the other field manager that last wrote to the object, if there is one.
-func (c *Change) Rival() string {
+// Creates reports whether the change makes a new object.
+func (c *Change) Creates() bool { return c.current == nil || c.RecreateFor != "" }
+
+// Result returns the object as Apply has left it.
+func (c *Change) Result() *live.Object { return cmp.Or(c.written, c.current) }
+
+// OtherManager names the other field manager that last wrote to the object, if there is one.
+func (c *Change) OtherManager() string {
 	if c.current == nil {
 		return ""
 	}
@@ -123,7 +133,7 @@ func (a *Applier) Plan(ctx context.Context, owner types.NamespacedName, manifest
 		needed, err = a.withdrawConfirmation(ctx, change)
 	}
 	if err == nil && needed && a.options.DryRun {
-		if needed, err = a.write(ctx, change, true); err != nil && !isOwnershipError(err) && !IsUnconfirmed(err) {
+		if needed, err = a.write(ctx, change, true); err != nil && !isOwnershipError(err) && !prune.IsUnconfirmed(err) && !IsHeld(err) {
 			err = fmt.Errorf("pre-dispatch dryrun failed: %w", err)
 		}
 	}
@@ -154,11 +164,16 @@ func (a *Applier) write(ctx context.Context, change *Change, dryRun bool) (neede
 	ref := change.Manifest.Ref
 	for attempt := 0; ; attempt++ {
 		err := a.send(ctx, change, dryRun)
+		if replace, refusal := a.onImmutableField(ctx, change, err); replace {
+			err = a.send(ctx, change, dryRun)
+		} else if refusal != nil {
+			return false, refusal
+		}
 		if err == nil {
 			return true, nil
 		}
 		if attempt == conflictRetries || !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
-			return false, fmt.Errorf("applying %s: %w", ref, change.Manifest.discreet(err))
+			return false, fmt.Errorf("applying %s: %w", ref, change.Manifest.Redact(err))
 		}
 		current, err := a.cluster.Fetch(ctx, ref)
 		if err != nil {

@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -12,6 +11,7 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/kube/fields"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/jobs"
 )
 
 const (
@@ -52,6 +52,8 @@ func (a *Applier) assess(ctx context.Context, change *Change, current *live.Obje
 		return false, fmt.Errorf("%s is marked as read-only but does not exist", manifest.Ref)
 	case manifest.Treatment.ReadOnly, current == nil && manifest.Repairing && kept.OnRepair:
 		return false, nil
+	case manifest.jobIs(jobs.Leave), current == nil && manifest.jobIs(jobs.Update):
+		return false, nil
 	}
 	after, err := a.holdersAfter(change, current)
 	if err != nil {
@@ -61,21 +63,25 @@ func (a *Applier) assess(ctx context.Context, change *Change, current *live.Obje
 		change.claim, change.Drift = &after, []string{sharersPath}
 		return !after.areThoseOf(current), nil
 	}
-	if current != nil && after.areThoseOf(current) && current.Matches.Load() == manifest.digest() {
+	reruns := current != nil && manifest.jobIs(jobs.Rerun) && current.UID == manifest.JobUID
+	if current != nil && !reruns && after.areThoseOf(current) && current.Matches.Load() == manifest.digest() {
 		return false, nil
 	}
 	if change.body, err = manifest.body(); err != nil {
 		return false, fmt.Errorf("%s: %w", manifest.Ref, err)
 	}
-	if current != nil {
-		if err := a.assessContent(ctx, change, after); err != nil {
-			return false, err
-		}
+	if reruns {
+		err = a.planRecreation(ctx, change, "the run")
+	} else if current != nil {
+		err = a.assessContent(ctx, change, after)
+	}
+	if err != nil {
+		return false, err
 	}
 	if len(after.sharers) > 0 {
 		err = setMetadata(change.body, "annotations", oam.AnnotationSharedBy, live.FormatSharers(after.sharers))
 	}
-	return current == nil || len(change.Drift) > 0, err
+	return change.Creates() || len(change.Drift) > 0, err
 }
 
 // assessContent compares the body with the object that exists.
@@ -155,9 +161,7 @@ func compareContent(body, content *unstructured.Unstructured, current *live.Obje
 		}
 		return drift, history, nil
 	}
-	var dropped []string
-	if text := metadataOf(content, "annotations", annotationDropped); text != "" && json.Unmarshal([]byte(text), &dropped) == nil {
-		drift = slices.DeleteFunc(drift, func(path string) bool { return slices.Contains(dropped, path) })
-	}
+	dropped := current.DroppedFields()
+	drift = slices.DeleteFunc(drift, func(path string) bool { return slices.Contains(dropped, path) })
 	return drift, history, nil
 }

@@ -11,11 +11,7 @@ import (
 
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/policy"
-)
-
-var (
-	namespaceKind = schema.GroupKind{Kind: "Namespace"}
-	crdKind       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	"mizzen.dev/mizzen/internal/plan/prune"
 )
 
 // scope is what goes with a Namespace, or with a CRD: the objects of one cluster that have that namespace, or that kind.
@@ -31,18 +27,18 @@ func scopesOf(key live.Key) []scope {
 // SpareContents keeps the deletion of a Namespace or a CRD from taking along what is to stay. One that contains an object
 // which a policy keeps, others share, or is wanted and holds data, is released. One that contains any other wanted object, or one that
 // waits for confirmation, is past a rule's consent. lasting holds those of wanted that outlive revisions.
-// The result has an error for each that could not be judged, and so must not go yet.
-func (a *Applier) SpareContents(ctx context.Context, owner types.NamespacedName, removals []*Removal, wanted, lasting sets.Set[live.Key]) map[live.Key]error {
-	var containers []*Removal
+// The result has an error for each that could not be checked, and so must not go yet.
+func (a *Applier) SpareContents(ctx context.Context, owner types.NamespacedName, removals []*prune.Removal, wanted, lasting sets.Set[live.Key]) map[live.Key]error {
+	var containers []*prune.Removal
 	for _, r := range removals {
-		if (r.Ref.GroupKind == namespaceKind || r.Ref.GroupKind == crdKind) && !r.Orphan && !r.Passive {
+		if r.Ref.IsPrerequisite() && !r.Orphan && !r.Passive {
 			containers = append(containers, r)
 		}
 	}
 	if len(containers) == 0 {
 		return nil
 	}
-	contents, occupied, kept := map[scope][]*Removal{}, sets.New[scope](), sets.New[scope]()
+	contents, occupied, kept := map[scope][]*prune.Removal{}, sets.New[scope](), sets.New[scope]()
 	for _, r := range removals {
 		for _, s := range scopesOf(r.Ref.Key) {
 			contents[s] = append(contents[s], r)
@@ -59,7 +55,7 @@ func (a *Applier) SpareContents(ctx context.Context, owner types.NamespacedName,
 		object, err := a.cluster.Get(ctx, container.Ref)
 		if object != nil && !object.Deleting {
 			s := scopeOf(container.Ref, object)
-			container.occupied, container.Orphan = occupied.Has(s), kept.Has(s)
+			*container = container.Containing(occupied.Has(s), kept.Has(s))
 			err = a.spare(ctx, owner, container, contents[s])
 		}
 		if err != nil {
@@ -70,23 +66,23 @@ func (a *Applier) SpareContents(ctx context.Context, owner types.NamespacedName,
 }
 
 func scopeOf(container live.Ref, object *live.Object) scope {
-	if container.GroupKind == namespaceKind {
+	if container.GroupKind == live.NamespaceKind {
 		return scope{cluster: container.Cluster, namespace: container.Name}
 	}
 	spec := gjson.GetBytes(object.JSON, "spec")
 	return scope{cluster: container.Cluster, kind: schema.GroupKind{Group: spec.Get("group").Str, Kind: spec.Get("names.kind").Str}}
 }
 
-func (a *Applier) spare(ctx context.Context, owner types.NamespacedName, container *Removal, contents []*Removal) error {
+func (a *Applier) spare(ctx context.Context, owner types.NamespacedName, container *prune.Removal, contents []*prune.Removal) error {
 	for _, content := range contents {
 		switch outcome, err := a.PreviewRemoval(ctx, owner, *content); {
 		case err != nil:
 			return err
-		case outcome.Object == nil, outcome.Object.Deleting, outcome.Fate == FateDeleted && !content.Passive:
-		case outcome.Fate == FateUnconfirmed && !content.Passive:
-			container.occupied = true
+		case outcome.Object == nil, outcome.Object.Deleting, outcome.Action == prune.Delete && !content.Passive:
+		case outcome.Action == prune.Hold && !content.Passive:
+			*container = container.Containing(true, false)
 		default:
-			container.Orphan = true
+			*container = container.Containing(true, true)
 			return nil
 		}
 	}

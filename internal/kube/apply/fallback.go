@@ -17,10 +17,6 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 )
 
-// annotationDropped lists, as JSON, the manifest's fields that the server does not keep as sent.
-// No manager owns them, so without the list they would look like drift for ever.
-const annotationDropped = oam.MizzenDomain + "/dropped-fields"
-
 // clientSide writes a manifest that server-side apply refuses, such as one with an unknown field or a repeated list key.
 func clientSide(ctx context.Context, resource dynamic.ResourceInterface, change *Change, dryRun bool) (*unstructured.Unstructured, error) {
 	merged, err := mergeIntoCurrent(ctx, resource, change)
@@ -81,7 +77,7 @@ func noteDropped(merged, body, trial *unstructured.Unstructured) error {
 	if err != nil {
 		return err
 	}
-	return setMetadata(merged, "annotations", annotationDropped, string(text))
+	return setMetadata(merged, "annotations", live.AnnotationDropped, string(text))
 }
 
 // readAssessed reads the whole object, and gives a conflict unless it is still the version that was assessed.

@@ -15,13 +15,13 @@ import (
 
 // inherits reports whether an object that no Application owns is of the manifest's release, which by Helm's rule may write it.
 func (m Manifest) inherits(current *live.Object) bool {
-	return current.Helm.Release.String() == m.Release
+	return current.Helm.Release.String() == m.HelmRelease
 }
 
 // inheritFields hands the fields that Helm has written to our manager, so that an upgrade removes those that the chart has dropped.
 // Helm's manager is named after whatever program it runs in, so it is told by the annotation that it owns.
 func (a *Applier) inheritFields(ctx context.Context, resource dynamic.ResourceInterface, change *Change) error {
-	if change.Manifest.Release == "" || change.current.LastOtherManager == "" {
+	if change.Manifest.HelmRelease == "" || change.current.LastOtherManager == "" {
 		return nil
 	}
 	full, err := readAssessed(ctx, resource, change)

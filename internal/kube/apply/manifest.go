@@ -9,12 +9,15 @@ import (
 	"fmt"
 	"hash/maphash"
 	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/jobs"
 	"mizzen.dev/mizzen/internal/plan/policy"
 )
 
@@ -25,6 +28,11 @@ type Manifest struct {
 	Ref live.Ref
 	// JSON is what a tracker stores.
 	JSON json.RawMessage
+	Handling
+}
+
+// Handling is how a manifest is written.
+type Handling struct {
 	// Treatment is what the Application's policies say of the object.
 	Treatment policy.Treatment
 	// Repairing says that the write would undo drift, and is not a run's.
@@ -33,8 +41,21 @@ type Manifest struct {
 	Sensitive bool
 	// Stateful says that recreating the object would lose state that its operator has generated.
 	Stateful bool
-	// Release is set while the object is delivered as part of that Helm release, as namespace/name.
-	Release string
+	// HelmRelease is set while the object is delivered as part of that one, as namespace/name.
+	HelmRelease string
+	// Job says what may be done to a Job, and JobUID which one a Rerun replaces. Without it, a Job is written like any other object.
+	Job    *jobs.Action
+	JobUID types.UID
+}
+
+// With returns the manifest with a handling.
+func (m Manifest) With(handling Handling) Manifest {
+	m.Handling = handling
+	return m
+}
+
+func (h Handling) jobIs(actions ...jobs.Action) bool {
+	return h.Job != nil && slices.Contains(actions, *h.Job)
 }
 
 // NewManifest tidies an object for applying. It takes over its argument.

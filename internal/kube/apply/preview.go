@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/prune"
 )
 
 // Preview is what applying a manifest would do. Before is nil for an object that would be created.
@@ -29,18 +30,23 @@ func (a *Applier) Preview(ctx context.Context, owner types.NamespacedName, manif
 		if needed, err := a.assess(ctx, change, current); err != nil || !needed {
 			return preview, err
 		}
-		answer, err := a.rehearse(ctx, change)
+		answer, err := a.dryRun(ctx, change)
+		if replace, refusal := a.onImmutableField(ctx, change, err); replace {
+			answer, err = a.dryRun(ctx, change)
+		} else if refusal != nil {
+			return preview, refusal
+		}
 		if err == nil {
 			preview.After, preview.RecreateFor = answer, change.RecreateFor
 			return preview, nil
 		}
 		if attempt == conflictRetries || !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
-			return preview, fmt.Errorf("the dry run of %s failed: %w", manifest.Ref, err)
+			return preview, fmt.Errorf("the dry run of %s failed: %w", manifest.Ref, manifest.Redact(err))
 		}
 	}
 }
 
-func (a *Applier) rehearse(ctx context.Context, change *Change) (*live.Object, error) {
+func (a *Applier) dryRun(ctx context.Context, change *Change) (*live.Object, error) {
 	resource, err := a.cluster.Resource(change.Manifest.Ref)
 	if err != nil {
 		return nil, err
@@ -52,7 +58,7 @@ func (a *Applier) rehearse(ctx context.Context, change *Change) (*live.Object, e
 		}
 		return compacted(mergeIntoCurrent(ctx, resource, change))
 	}
-	change.Manifest.Release = "" // or Helm's fields would really be handed over
+	change.Manifest.HelmRelease = "" // or Helm's fields would really be handed over
 	if change.current != nil && change.current.ClientSide {
 		// An apply would drop the fields of client-side writes only after a real write had handed them over.
 		change.Refusal = "its fields are not those of an apply yet"
@@ -60,51 +66,34 @@ func (a *Applier) rehearse(ctx context.Context, change *Change) (*live.Object, e
 	return a.request(ctx, resource, change, true)
 }
 
-// Fate is what becomes of an object that an Application no longer wants.
-type Fate int
-
-// The fates.
-const (
-	// FateNone is that of an object which is gone or going, or is not the Application's.
-	FateNone Fate = iota
-	FateDeleted
-	// FateUnconfirmed is deletion, once someone has confirmed it.
-	FateUnconfirmed
-	FateReleased
-	FateLeftToSharers
-)
-
-// Outcome is what a removal would come to.
-type Outcome struct {
-	Fate Fate
-	// Object is as it is now, or nil.
+// RemovalPreview is what a removal would come to.
+type RemovalPreview struct {
+	prune.Decision
+	// Object is as it is now. It is nil if there is none, or if it is wanted under another name.
 	Object *live.Object
-	// Unconfirmed is set with FateUnconfirmed.
-	Unconfirmed *UnconfirmedError
 }
 
 // PreviewRemoval says what Remove would do. It only reads.
-func (a *Applier) PreviewRemoval(ctx context.Context, owner types.NamespacedName, removal Removal) (Outcome, error) {
+func (a *Applier) PreviewRemoval(ctx context.Context, owner types.NamespacedName, removal prune.Removal) (RemovalPreview, error) {
+	if wanted, err := a.IsWantedUnderAlias(ctx, removal); wanted || err != nil {
+		return RemovalPreview{}, err
+	}
 	current, err := a.cluster.Get(ctx, removal.Ref)
 	if meta.IsNoMatchError(err) {
-		var served bool
-		if removal.Ref, served, err = a.cluster.Rediscover(removal.Ref); served {
-			current, err = a.cluster.Fetch(ctx, removal.Ref)
+		ref, served, discoveryErr := a.cluster.Rediscover(removal.Ref)
+		removal, err = removal.At(ref), discoveryErr
+		if served {
+			current, err = a.cluster.Fetch(ctx, ref)
 		}
 	}
+	if err == nil && current != nil {
+		removal, err = a.withClaims(ctx, owner, removal.For(current), current)
+	}
 	if err != nil {
-		return Outcome{}, fmt.Errorf("reading %s: %w", removal.Ref, err)
+		return RemovalPreview{}, fmt.Errorf("reading %s: %w", removal.Ref, err)
 	}
-	outcome := Outcome{Object: current}
-	if current == nil || !isHeldBy(current, owner) && (!removal.Named || !isFree(current)) {
-		return outcome, nil
+	if current == nil {
+		return RemovalPreview{}, nil
 	}
-	if removal, err = a.withClaims(ctx, owner, removal.underRules(current), current); err != nil {
-		return Outcome{}, fmt.Errorf("reading %s: %w", removal.Ref, err)
-	}
-	outcome.Fate, _ = removal.fate(owner, current)
-	if outcome.Fate == FateUnconfirmed {
-		outcome.Unconfirmed = &UnconfirmedError{Ref: removal.Ref, UID: current.UID, Reason: removal.holdFor(current)}
-	}
-	return outcome, nil
+	return RemovalPreview{Decision: removal.Decide(owner, current), Object: current}, nil
 }

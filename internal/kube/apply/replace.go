@@ -10,12 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
 
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/kube/fields"
+	"mizzen.dev/mizzen/internal/plan/jobs"
 	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/prune"
 )
 
 var errStillThere = errors.New("it is being deleted, and will be created again once it has gone")
@@ -46,36 +47,35 @@ func replacement(change *Change) (*unstructured.Unstructured, error) {
 	return whole, err
 }
 
-// assessRecreation notes whether the change needs a new object, and fails if the old one may not go.
+// assessRecreation notes whether a policy has the object created again for this change.
 func (a *Applier) assessRecreation(ctx context.Context, change *Change, content *unstructured.Unstructured, history fields.History) error {
-	manifest := change.Manifest
-	for _, path := range manifest.Treatment.RecreateFields {
-		if !fields.Changes(path, change.body.Object, content.Object, history) {
-			continue
+	for _, path := range change.Manifest.Treatment.RecreateFields {
+		if fields.Changes(path, change.body.Object, content.Object, history) && !change.Manifest.jobIs(jobs.Update) {
+			return a.planRecreation(ctx, change, path)
 		}
-		change.RecreateFor = path
-		if others := otherSharers(change.current, change.owner); len(others) > 0 {
-			return fmt.Errorf("%s cannot be recreated for a change of %s, because Application %s shares it", manifest.Ref, path, others[0])
-		}
-		removal, err := a.withClaims(ctx, change.owner, change.removal(), change.current)
-		if err != nil {
-			return fmt.Errorf("%s: %w", manifest.Ref, err)
-		}
-		return removal.confirmed(change.current)
 	}
 	return nil
 }
 
-// removal is that of an object which is to be recreated. Its data would be lost just as if it had been dropped.
-func (c *Change) removal() Removal {
-	treatment, pruning := c.Manifest.Treatment, &Pruning{}
-	if c.Manifest.Stateful {
-		pruning.Stateful = sets.New(c.Manifest.Ref.Key)
+// planRecreation has the object deleted and created again for a change of what cause names. It fails if the old one may not go.
+func (a *Applier) planRecreation(ctx context.Context, change *Change, cause string) error {
+	ref := change.Manifest.Ref
+	change.RecreateFor = cause
+	if others := change.current.OtherSharers(change.owner); len(others) > 0 {
+		return fmt.Errorf("%s cannot be recreated for a change of %s, because Application %s shares it", ref, cause, others[0])
 	}
-	return Removal{
-		Ref: c.Manifest.Ref, Protected: treatment.Protected || protectionOn(c.current) != "", Pruning: pruning,
-		consented: treatment.Consented, cascade: treatment.Propagation == policy.Cascading,
+	removal, err := a.withClaims(ctx, change.owner, change.removal(), change.current)
+	if err != nil {
+		return fmt.Errorf("%s: %w", ref, err)
 	}
+	if unconfirmed := removal.Unconfirmed(change.current); unconfirmed != nil {
+		return unconfirmed
+	}
+	return nil
+}
+
+func (c *Change) removal() prune.Removal {
+	return prune.ForRecreation(c.Manifest.Ref, c.current, c.Manifest.Treatment, c.Manifest.Stateful)
 }
 
 // makeWay deletes the object that is to be recreated, once the server has found no fault with its successor.
@@ -90,7 +90,7 @@ func (a *Applier) makeWay(ctx context.Context, resource dynamic.ResourceInterfac
 	if dryRun {
 		return nil
 	}
-	if err := a.letGo(ctx, change.owner, change.removal(), change.current); err != nil && !apierrors.IsNotFound(err) {
+	if err := a.carryOut(ctx, change.owner, change.removal(), change.current); err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
 	left, err := a.cluster.Fetch(ctx, change.Manifest.Ref)

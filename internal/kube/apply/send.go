@@ -42,6 +42,7 @@ func (a *Applier) send(ctx context.Context, change *Change, dryRun bool) error {
 	if err != nil || dryRun {
 		return err
 	}
+	change.written = answer
 	a.cluster.Wrote(ref, answer)
 	// Writing the manifest again could give nothing else. Without replicas, though, it holds only while the autoscaler does.
 	if !change.autoscaled && change.claim == nil {

@@ -56,10 +56,6 @@ func (h holders) areThoseOf(object *live.Object) bool {
 	return h.owner == object.Owner && slices.Equal(h.sharers, object.SharedBy)
 }
 
-func otherSharers(object *live.Object, app types.NamespacedName) []types.NamespacedName {
-	return slices.DeleteFunc(slices.Clone(object.SharedBy), func(sharer types.NamespacedName) bool { return sharer == app })
-}
-
 // setHolders changes nothing else of this version of the object. Its lock is what keeps concurrent sharers from losing each other.
 func setHolders(ctx context.Context, resource dynamic.ResourceInterface, current *live.Object, to holders, dryRun bool) (*unstructured.Unstructured, error) {
 	orNull := func(value string) *string {

@@ -9,36 +9,20 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
-	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/prune"
 )
 
-// A shared object is deleted by the last Application to leave it, which cannot see the policies of those that left before.
-// So each leaves its protection on the object.
-const (
-	annotationProtection = oam.MizzenDomain + "/protection"
-	protectionKeep       = "keep"
-	protectionConfirm    = "confirm"
-	// protectionManager is not the controller's own field manager, whose next apply would remove the annotation.
-	protectionManager = "mizzen-protection"
-)
-
-func protectionOn(object *live.Object) string { return annotationOf(object, annotationProtection) }
+// protectionManager is not the controller's own field manager, whose next apply would remove the annotation.
+const protectionManager = "mizzen-protection"
 
 // leaveProtection annotates an object that is about to be left to its other sharers. It returns the version that it leaves.
-func (r Removal) leaveProtection(ctx context.Context, resource dynamic.ResourceInterface, current *live.Object) (*live.Object, error) {
-	var protection string
-	switch {
-	case r.Orphan:
-		protection = protectionKeep
-	case r.Protected:
-		protection = protectionConfirm
-	}
-	if protection == "" || protection == protectionOn(current) {
+func leaveProtection(ctx context.Context, resource dynamic.ResourceInterface, current *live.Object, protection string) (*live.Object, error) {
+	if protection == "" || protection == current.Annotation(prune.AnnotationProtection) {
 		return current, nil
 	}
 	patch, err := json.Marshal(map[string]metav1.ObjectMeta{
-		"metadata": {ResourceVersion: current.ResourceVersion, Annotations: map[string]string{annotationProtection: protection}},
+		"metadata": {ResourceVersion: current.ResourceVersion, Annotations: map[string]string{prune.AnnotationProtection: protection}},
 	})
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/plan/prune"
 	"mizzen.dev/mizzen/internal/store/codec"
 )
 
@@ -29,7 +30,7 @@ func IsHeld(err error) bool {
 // IsTransient reports whether err says nothing of the request itself: the server was unreachable, busy or broken, another writer came first,
 // or an object has yet to be confirmed for deletion, or to go.
 func IsTransient(err error) bool {
-	if IsHeld(err) || IsUnconfirmed(err) || cluster.IsUnreachable(err) || errors.Is(err, errStillThere) {
+	if IsHeld(err) || prune.IsUnconfirmed(err) || cluster.IsUnreachable(err) || errors.Is(err, errStillThere) {
 		return true
 	}
 	if status, answered := errors.AsType[*apierrors.StatusError](err); answered && !IsTooLarge(err) {
@@ -49,11 +50,5 @@ func IsTooLarge(err error) bool {
 			(strings.Contains(status.Error(), "etcdserver: request is too large") || strings.Contains(status.Error(), "message larger than max"))
 	}
 	_, is := errors.AsType[*codec.TooLargeError](err)
-	return is
-}
-
-// IsUnconfirmed reports whether err is that of a deletion which waits for a person.
-func IsUnconfirmed(err error) bool {
-	_, is := errors.AsType[*UnconfirmedError](err)
 	return is
 }

@@ -46,8 +46,12 @@ func Parse(encoded []byte) (*Object, error) {
 		SharedBy:        parseSharers(annotations.text(oam.AnnotationSharedBy)),
 		OutputKey:       labels.text(oam.LabelTraitResource),
 		TraitIndex:      annotations.text(oam.AnnotationTraitIndex),
+		Dropped:         annotations.text(AnnotationDropped),
 	}
 	object.Helm = helmMarks(top.text("type") == ReleaseSecretType, object.Namespace, labels.text, annotations.text)
+	if top.get("kind").Str == "Job" && top.get("apiVersion").Str == "batch/v1" {
+		object.Job = jobEnd(top.get("spec"), top.get("status"))
+	}
 	object.readManagers(metadata.get("managedFields"))
 
 	metadata.replace("annotations", annotations.without(oam.AnnotationLastApplied, corev1.LastAppliedConfigAnnotation))

@@ -2,19 +2,27 @@ package live
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"sync/atomic"
 
+	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"mizzen.dev/mizzen/api/oam"
 )
 
 // KubeVelaManager is the field manager under which vela-core writes.
 const KubeVelaManager = "kubevela"
+
+// AnnotationDropped lists, as JSON, the fields of an object's manifest that the server has not kept.
+// No field manager owns them, so without the list they would look like drift for ever.
+const AnnotationDropped = oam.MizzenDomain + "/dropped-fields"
 
 // Object is what health and repair need of one version of a live object. It is shared, and never changed.
 type Object struct {
@@ -30,6 +38,10 @@ type Object struct {
 	// OutputKey and TraitIndex say which output of its component or trait the object is.
 	OutputKey, TraitIndex string
 	Helm                  HelmMarks
+	// Job is zero for any other kind.
+	Job JobEnd
+	// Dropped is the value of AnnotationDropped.
+	Dropped string
 
 	// JSON is the object without its managed fields and last-applied annotations.
 	JSON json.RawMessage
@@ -58,6 +70,29 @@ func (*Object) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind
 
 // DeepCopyObject has nothing to protect, since an Object is never changed.
 func (o *Object) DeepCopyObject() runtime.Object { return o }
+
+// DroppedFields returns the paths that AnnotationDropped lists.
+func (o *Object) DroppedFields() (paths []string) {
+	if o.Dropped == "" || json.Unmarshal([]byte(o.Dropped), &paths) != nil {
+		return nil
+	}
+	return paths
+}
+
+// IsHeldBy reports whether an Application owns or shares the object.
+func (o *Object) IsHeldBy(app types.NamespacedName) bool {
+	return o.Owner == app || slices.Contains(o.SharedBy, app)
+}
+
+// OtherSharers returns the Applications that share the object with app.
+func (o *Object) OtherSharers(app types.NamespacedName) []types.NamespacedName {
+	return slices.DeleteFunc(slices.Clone(o.SharedBy), func(sharer types.NamespacedName) bool { return sharer == app })
+}
+
+// Annotation returns the value of one.
+func (o *Object) Annotation(key string) string {
+	return gjson.GetBytes(o.JSON, "metadata.annotations."+gjson.Escape(key)).Str
+}
 
 // Content decodes the object into a tree of the caller's own.
 func (o *Object) Content() (*unstructured.Unstructured, error) {

@@ -106,3 +106,12 @@ type Interest struct {
 	Ref
 	Labels string
 }
+
+// The kinds that other objects depend on, and that take those along when they are deleted.
+var (
+	NamespaceKind = schema.GroupKind{Kind: "Namespace"}
+	CRDKind       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+)
+
+// IsPrerequisite reports whether other objects cannot even pass a dry run until this one exists.
+func (k Key) IsPrerequisite() bool { return k.GroupKind == NamespaceKind || k.GroupKind == CRDKind }

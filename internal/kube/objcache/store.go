@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/lru"
 
 	"mizzen.dev/mizzen/internal/kube/live"
 )
@@ -22,6 +23,8 @@ type store struct {
 	objects map[types.NamespacedName]storeEntry
 	// position is the resource version that the watch has reached, or empty before the first list.
 	position string
+	// endedJobs holds the last version of each Job that had ended when it was deleted. It is nil until there is one.
+	endedJobs *lru.Cache
 }
 
 type storeEntry struct {
@@ -93,6 +96,7 @@ func (s *store) observe(item any, gone bool) error {
 	case known, found && isNewer(held.ResourceVersion, object.ResourceVersion):
 	case gone:
 		delete(s.objects, object.NamespacedName)
+		s.keepIfEnded(object)
 	default:
 		s.objects[object.NamespacedName] = storeEntry{Object: object}
 	}
@@ -136,6 +140,7 @@ func (s *store) swap(listed map[types.NamespacedName]storeEntry, resourceVersion
 			listed[name] = held
 		} else {
 			changed = append(changed, held.Object)
+			s.keepIfEnded(held.Object)
 		}
 	}
 	for name, entry := range listed {

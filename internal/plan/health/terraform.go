@@ -7,6 +7,7 @@ import (
 
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/plan/render"
 )
 
 // terraformHealth is healthy once the Terraform controller has applied this generation of this revision's Configuration.
@@ -34,6 +35,6 @@ func terraformHealth(in *Input) cueeval.StatusAnswer {
 	}
 	status := configuration.Status
 	upToDate := status.ObservedGeneration == configuration.Metadata.Generation &&
-		configuration.Metadata.Labels[oam.LabelAppRevision] == in.AppRevision
+		configuration.Metadata.Labels[oam.LabelAppRevision] == render.RevisionLabel(in.AppRevision)
 	return cueeval.StatusAnswer{Healthy: upToDate && status.Apply.State == "Available", Message: status.Apply.Message}
 }

@@ -108,3 +108,9 @@ func (f Fleet) clusters() ([]Cluster, error) {
 	members, err := f.Members()
 	return append(all, members...), err
 }
+
+// TrustingNames returns the fleet with TrustNames set.
+func (f Fleet) TrustingNames() Fleet {
+	f.TrustNames = true
+	return f
+}

@@ -52,7 +52,7 @@ func (r *Renderer) systemLabels(in *Input) map[string]string {
 		oam.LabelAppName:         in.Application.Name,
 		oam.LabelAppNamespace:    in.Application.Namespace,
 		oam.LabelComponent:       in.Component.Name,
-		oam.LabelAppRevision:     in.Revision.Name,
+		oam.LabelAppRevision:     RevisionLabel(in.Revision.Name),
 		oam.LabelAppRevisionHash: in.Revision.RevisionHash,
 	}
 	if !r.options.OmitComponentRevisionLabel {

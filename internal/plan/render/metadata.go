@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
@@ -97,4 +98,13 @@ func valuesToText(m any) error {
 		}
 	}
 	return nil
+}
+
+// RevisionLabel returns a revision's name as a label's value. Where that would be too long, the Application's name is cut, and not the number.
+func RevisionLabel(name string) string {
+	excess, number := len(name)-validation.LabelValueMaxLength, strings.LastIndex(name, "-v")
+	if excess <= 0 || number <= excess {
+		return name
+	}
+	return name[:number-excess] + name[number:]
 }

@@ -68,7 +68,7 @@ func (r *Renderer) Policy(ctx context.Context, in Input, policy v1beta1.Applicat
 			oam.LabelAppName:      in.Application.Name,
 			oam.LabelAppNamespace: in.Application.Namespace,
 			oam.LabelComponent:    in.Component.Name,
-			oam.LabelAppRevision:  in.Revision.Name,
+			oam.LabelAppRevision:  RevisionLabel(in.Revision.Name),
 		}))
 		result.Objects = append(result.Objects, obj)
 	}

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,15 +23,30 @@ var declarations = lru.New(rememberedTemplates)
 
 // Findings is what is amiss with the properties of a component and its traits.
 type Findings struct {
-	// Unknown are properties that the template neither declares nor reads.
-	Unknown []*InvalidError
+	// Unknown are properties that the template neither declares nor reads. Misspelt are those that come close to one it declares.
+	Unknown, Misspelt []*InvalidError
 	// Missing are required properties that neither the Application nor the component's inputs supply.
 	Missing []*InvalidError
 }
 
+// Strictness holds the feature gates that refuse more properties than misspelt ones.
+type Strictness struct{ RefuseUnknown, RefuseMissing bool }
+
+// Split divides the findings into those that are refused, and the properties that are only ignored.
+func (f Findings) Split(strictness Strictness) (refused, ignored []*InvalidError) {
+	refused, ignored = slices.Clone(f.Misspelt), f.Unknown
+	if strictness.RefuseUnknown {
+		refused, ignored = append(refused, ignored...), nil
+	}
+	if strictness.RefuseMissing {
+		refused = append(refused, f.Missing...)
+	}
+	return refused, ignored
+}
+
 // Properties compares the properties of a component and its traits with what their templates declare.
 // It evaluates nothing, and leaves to Component whatever prevents rendering.
-func (r *Renderer) Properties(ctx context.Context, in Input) (found Findings, err error) {
+func (r *Renderer) Properties(in Input) (found Findings) {
 	if source, err := componentSource(in.Definitions, in.Component.Type); err == nil {
 		found.add(&in, cueeval.NoTrait, r.check(source, in.Component.Properties))
 	}
@@ -41,7 +55,7 @@ func (r *Renderer) Properties(ctx context.Context, in Input) (found Findings, er
 			found.add(&in, i, r.check(source, trait.Properties))
 		}
 	}
-	return found, ctx.Err()
+	return found
 }
 
 func (r *Renderer) check(source string, properties *runtime.RawExtension) schema.Findings {
@@ -69,13 +83,14 @@ func declared(source string) *schema.Declared {
 
 func (f *Findings) add(in *Input, trait int, found schema.Findings) {
 	for _, unknown := range found.Unknown {
-		problem := unknown.Path + ": unknown property"
-		if unknown.Suggestion != "" {
-			problem += `; did you mean "` + unknown.Suggestion + `"?`
-		}
-		err := in.invalid(trait, problem)
+		err := in.invalid(trait, unknown.Path+": unknown property")
 		err.Field = unknown.Path
-		f.Unknown = append(f.Unknown, err)
+		if unknown.Suggestion == "" {
+			f.Unknown = append(f.Unknown, err)
+			continue
+		}
+		err.Problem += `; did you mean "` + unknown.Suggestion + `"?`
+		f.Misspelt = append(f.Misspelt, err)
 	}
 	for _, path := range found.Missing {
 		if !in.suppliedLater(trait, path) {

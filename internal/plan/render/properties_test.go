@@ -8,13 +8,8 @@ import (
 	"mizzen.dev/mizzen/internal/plan/render"
 )
 
-func findings(t *testing.T, in render.Input) render.Findings {
-	t.Helper()
-	found, err := render.New(cueeval.NewInProcess(), render.Options{}).Properties(t.Context(), in)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return found
+func findings(in render.Input) render.Findings {
+	return render.New(cueeval.NewInProcess(), render.Options{}).Properties(in)
 }
 
 func TestAnUnknownPropertyGetsASuggestion(t *testing.T) {
@@ -22,8 +17,9 @@ func TestAnUnknownPropertyGetsASuggestion(t *testing.T) {
 	in.Component.Properties, in.Component.Traits[0].Properties = raw(`{"colour": 1}`), raw(`{"replcas": 4}`)
 	expect(t, "findings", render.Findings{Unknown: []*render.InvalidError{
 		{Component: "web", TraitIndex: cueeval.NoTrait, Field: "colour", Problem: "colour: unknown property"},
+	}, Misspelt: []*render.InvalidError{
 		{Component: "web", Trait: "t", Field: "replcas", Problem: `replcas: unknown property; did you mean "replicas"?`},
-	}}, findings(t, in))
+	}}, findings(in))
 }
 
 func TestWhatAnInputSuppliesIsNotMissing(t *testing.T) {
@@ -39,7 +35,7 @@ func TestWhatAnInputSuppliesIsNotMissing(t *testing.T) {
 		in := input(workload+"parameter: db: host: string", "parameter: port: int")
 		in.Component.Inputs = []v1alpha1.Input{{From: "x", ParameterKey: key}}
 		var got []string
-		for _, missing := range findings(t, in).Missing {
+		for _, missing := range findings(in).Missing {
 			got = append(got, missing.Problem)
 		}
 		expect(t, "with an input for "+key, want, got)

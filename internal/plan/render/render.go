@@ -67,18 +67,29 @@ type Input struct {
 	ClusterVersion version.Info
 	// Custom is context.custom, which scoped policies give. It may be nil.
 	Custom json.RawMessage
-	// LiveWorkload is nil if the workload does not exist.
-	LiveWorkload json.RawMessage
+	Cluster
 	// PostDispatch adds the objects of PostDispatch traits, which may rely on the workload's status.
 	PostDispatch bool
+
+	isPolicy bool
+}
+
+// Cluster is what a render needs from the cluster that will store its result. It is zero where there is none.
+type Cluster struct {
+	// LiveWorkload is nil if the workload does not exist.
+	LiveWorkload json.RawMessage
 	// Sensitive says that the properties may hold a value from a Secret.
 	Sensitive bool
-	// KeyedHash replaces a hash against which guesses at such a value could be tested. It is nil where no cluster stores the result.
+	// KeyedHash replaces a hash against which guesses at such a value could be tested.
 	KeyedHash func(purpose, hash string) (string, error)
 	// HasObject reports whether the Application has delivered an object of that kind and name. It is needed with KeyedHash.
 	HasObject func(kind, name string) bool
+}
 
-	isPolicy bool
+// On returns the input for a render on a cluster.
+func (in Input) On(cluster Cluster, postDispatch bool) Input {
+	in.Cluster, in.PostDispatch = cluster, postDispatch
+	return in
 }
 
 // Result is what a component renders to.

@@ -3,7 +3,9 @@ package revision
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,11 +25,31 @@ type Revision struct {
 	Snapshot *v1beta1.Snapshot
 	// Object is nil where revisions are not stored. It may be shared with a cache.
 	Object *v1beta1.ApplicationRevision
-	// AssumedOrigin stands in for the origin that vela-core does not record.
-	AssumedOrigin Origin
-	// Secrets has the copies that have been loaded so far for the snapshot's placeholders.
-	Secrets Secrets
+
+	// assumedOrigin stands in for the origin that vela-core does not record.
+	assumedOrigin Origin
+	// secrets has the copies that have been loaded so far for the snapshot's placeholders.
+	secrets Secrets
 }
+
+// StoredAs takes the server's answer to a write of the revision.
+func (r *Revision) StoredAs(object *v1beta1.ApplicationRevision) { r.Object = object }
+
+// HasSucceeded reports whether the last run that is recorded in the revision has. r may be nil.
+func (r *Revision) HasSucceeded() bool {
+	return r != nil && r.Object != nil && r.Object.Status.Succeeded
+}
+
+// AddSecrets keeps the copies of Secrets for the snapshot's placeholders, for as long as r is in memory.
+func (r *Revision) AddSecrets(secrets Secrets) {
+	if r.secrets == nil {
+		r.secrets = Secrets{}
+	}
+	maps.Copy(r.secrets, secrets)
+}
+
+// Secret returns a copy that AddSecrets has been given, or nil.
+func (r *Revision) Secret(hash string) json.RawMessage { return r.secrets[hash] }
 
 // Open decodes a stored revision, reading no more than limit bytes of compressed content.
 func Open(object *v1beta1.ApplicationRevision, limit int64) (*Revision, error) {
@@ -114,14 +136,6 @@ func (r *Revision) PublishVersion() string {
 func (r *Revision) Freezes(app *v1beta1.Application) bool {
 	version := app.Annotations[oam.AnnotationPublishVersion]
 	return version != "" && version == r.PublishVersion()
-}
-
-// StillServes reports whether the latest revision stands for app without a look at today's definitions.
-func (r *Revision) StillServes(app *v1beta1.Application) bool {
-	if app.Annotations[oam.AnnotationPublishVersion] != "" {
-		return r.Freezes(app)
-	}
-	return !FollowsDefinitions(app) && SameSpec(&r.Snapshot.Application.Spec, &app.Spec)
 }
 
 // Equals reports whether the revision can be used again for a snapshot.

@@ -29,8 +29,8 @@ func OriginOf(snapshot *v1beta1.Snapshot) Origin {
 	return Origin{Written: snapshot.Application.Annotations[annotationWritten], Custom: snapshot.Application.Annotations[annotationCustom]}
 }
 
-// NewOrigin returns the origin of what policies made of a written spec.
-func NewOrigin(written *v1beta1.ApplicationSpec, custom map[string]json.RawMessage) (origin Origin, err error) {
+// newOrigin returns the origin of what policies made of a written spec.
+func newOrigin(written *v1beta1.ApplicationSpec, custom map[string]json.RawMessage) (origin Origin, err error) {
 	if origin.Written, err = Hash(&v1beta1.Snapshot{Application: v1beta1.Application{Spec: *written}}); err != nil || len(custom) == 0 {
 		return origin, err
 	}
@@ -57,8 +57,8 @@ func (o Origin) Record(snapshot *v1beta1.Snapshot, policies []render.ScopedPolic
 	snapshot.PolicyDefinitions = definitions
 }
 
-// LacksOrigin reports whether scoped policies had a part in the revision, and vela-core made it.
-func (r *Revision) LacksOrigin() bool {
+// lacksOrigin reports whether scoped policies had a part in the revision, and vela-core made it.
+func (r *Revision) lacksOrigin() bool {
 	for _, definition := range r.Snapshot.PolicyDefinitions {
 		if definition != nil && definition.Spec.Scope == render.ScopeApplication {
 			return OriginOf(r.Snapshot).Written == ""
@@ -73,7 +73,7 @@ func (r *Revision) WasMadeFrom(written *v1beta1.ApplicationSpec) bool {
 	if held == "" {
 		return SameSpec(&r.Snapshot.Application.Spec, written)
 	}
-	origin, err := NewOrigin(written, nil)
+	origin, err := newOrigin(written, nil)
 	return err == nil && origin.Written == held
 }
 
@@ -81,7 +81,7 @@ func (r *Revision) WasMadeFrom(written *v1beta1.ApplicationSpec) bool {
 func (r *Revision) Custom() json.RawMessage {
 	origin := OriginOf(r.Snapshot)
 	if origin.Written == "" {
-		origin = r.AssumedOrigin
+		origin = r.assumedOrigin
 	}
 	if origin.Custom == "" {
 		return nil

@@ -198,3 +198,10 @@ func decodeProperties[T any](raw *runtime.RawExtension, into *T) error {
 	}
 	return nil
 }
+
+// SuspendingOnFailure returns the plan with SuspendOnFailure set.
+func (p *Plan) SuspendingOnFailure(on bool) *Plan {
+	with := *p
+	with.SuspendOnFailure = on
+	return &with
+}

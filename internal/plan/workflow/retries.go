@@ -14,9 +14,6 @@ const retryBaseDelay = 50 * time.Millisecond
 
 // Retries is the back-off of one failing step. It is not stored, so a restart of the controller resets it.
 type Retries struct {
-	// Awaits names the unreachable cluster that caused the last failure, if one did.
-	Awaits string
-
 	// backoff is made at the first failure, which brings the policy.
 	backoff workqueue.TypedRateLimiter[struct{}]
 	// used counts the failures that were not transient.

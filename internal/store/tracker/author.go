@@ -8,22 +8,23 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 )
 
 // annotationHasAuthor marks a tracker whose Application has acted as an author under least privilege.
 const annotationHasAuthor = oam.MizzenDomain + "/has-author"
 
-func (t *Tracker) hasAuthor() bool { return t.object.Annotations[annotationHasAuthor] != "" }
+func hasAuthor(t *inventory.Tracker) bool { return t.Object.Annotations[annotationHasAuthor] != "" }
 
 func markHasAuthor(object *v1beta1.ResourceTracker) {
 	metav1.SetMetaDataAnnotation(&object.ObjectMeta, annotationHasAuthor, "true")
 }
 
 // RecordAuthor marks the trackers, and all that are made from now on, as those of an Application that has an author.
-func (l *Ledger) RecordAuthor(ctx context.Context) error {
-	l.hasAuthor = true
-	for _, t := range slices.DeleteFunc(l.All(), (*Tracker).hasAuthor) {
-		if err := l.update(ctx, t, markHasAuthor); err != nil {
+func (s *Set) RecordAuthor(ctx context.Context) error {
+	s.hasAuthor = true
+	for _, t := range slices.DeleteFunc(slices.Clone(s.trackers), hasAuthor) {
+		if err := s.update(ctx, t, markHasAuthor); err != nil {
 			return err
 		}
 	}
@@ -31,12 +32,12 @@ func (l *Ledger) RecordAuthor(ctx context.Context) error {
 }
 
 // HaveHadAuthor implements tenancy.Trackers.
-func (l *Ledger) HaveHadAuthor() bool {
-	return l.hasAuthor || slices.ContainsFunc(l.trackers, (*Tracker).hasAuthor)
+func (s *Set) HaveHadAuthor() bool {
+	return s.hasAuthor || slices.ContainsFunc(s.trackers, hasAuthor)
 }
 
 // HaveStrays implements tenancy.Trackers.
-func (l *Ledger) HaveStrays() bool { return len(l.Strays()) > 0 }
+func (s *Set) HaveStrays() bool { return len(s.Orphaned()) > 0 }
 
 // IsEmpty implements tenancy.Trackers.
-func (l *Ledger) IsEmpty() bool { return len(l.trackers) == 0 }
+func (s *Set) IsEmpty() bool { return len(s.trackers) == 0 }

@@ -1,7 +1,7 @@
 // Package tracker remembers, in ResourceTrackers, which objects an Application has applied.
 //
 // An object is recorded before it is applied and forgotten only after it is gone, so a crash can leave a spare
-// record but never an untracked object. Each run has a tracker of its own; the others are history.
+// record but never an untracked object. Each run has a tracker of its own. Package inventory says what they mean.
 package tracker
 
 import (
@@ -18,6 +18,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/process/metrics"
 	"mizzen.dev/mizzen/internal/store/codec"
 )
@@ -43,7 +44,7 @@ func NewStore(ctx context.Context, mgr manager.Manager, objects *objcache.Cluste
 }
 
 // Load returns an Application's trackers from the cache.
-func (s *Store) Load(ctx context.Context, app *v1beta1.Application) (*Ledger, error) {
+func (s *Store) Load(ctx context.Context, app *v1beta1.Application) (*Set, error) {
 	metrics.TrackerLists.Inc()
 	stored, err := s.records.Of(ctx, client.ObjectKeyFromObject(app))
 	if err != nil {
@@ -53,7 +54,7 @@ func (s *Store) Load(ctx context.Context, app *v1beta1.Application) (*Ledger, er
 }
 
 // LoadFresh returns an Application's trackers from the server. Whatever deletes must start from here.
-func (s *Store) LoadFresh(ctx context.Context, app *v1beta1.Application) (*Ledger, error) {
+func (s *Store) LoadFresh(ctx context.Context, app *v1beta1.Application) (*Set, error) {
 	metrics.TrackerLists.Inc()
 	var list v1beta1.ResourceTrackerList
 	if err := s.uncached.List(ctx, &list, client.MatchingLabels{oam.LabelAppName: app.Name, oam.LabelAppNamespace: app.Namespace}); err != nil {
@@ -66,36 +67,43 @@ func (s *Store) LoadFresh(ctx context.Context, app *v1beta1.Application) (*Ledge
 	return s.open(ctx, app, stored)
 }
 
-func (s *Store) open(ctx context.Context, app *v1beta1.Application, stored []*v1beta1.ResourceTracker) (*Ledger, error) {
+func (s *Store) open(ctx context.Context, app *v1beta1.Application, stored []*v1beta1.ResourceTracker) (*Set, error) {
 	limit := s.limit
 	if !app.DeletionTimestamp.IsZero() {
 		limit = max(limit, deletionLimit)
 	}
-	ledger := &Ledger{store: s, app: app}
-	for _, object := range stored {
+	trackers := make([]*inventory.Tracker, len(stored))
+	for n, object := range stored {
 		entries, err := EntriesOf(object, limit)
 		if err != nil {
 			return nil, fmt.Errorf("tracker %s: %w", object.Name, err)
 		}
-		tracker := &Tracker{object: object, Entries: entries}
-		for i, entry := range tracker.Entries {
-			tracker.Entries[i].Deleted = entry.Deleted || NotesOf(entry).Spared
+		for i, entry := range entries {
+			entries[i].Deleted = entry.Deleted || inventory.MetadataOf(entry).Spared
 			cluster.Visit(ctx, entry.Cluster)
 			if s.cluster.HasStrayNamespace(entry.ClusterObjectReference) {
-				tracker.Entries[i].Namespace = ""
+				entries[i].Namespace = ""
 			}
 		}
-		ledger.trackers = append(ledger.trackers, tracker)
+		trackers[n] = &inventory.Tracker{Object: object, Entries: entries}
 	}
-	ledger.sort()
-	return ledger, nil
+	return &Set{store: s, app: app, trackers: inventory.Sorted(trackers)}, nil
+}
+
+// Saw takes a tracker that was read from the server, so that Load has it before the cache does.
+func (s *Store) Saw(tracker *v1beta1.ResourceTracker) { s.records.Wrote(tracker) }
+
+// HasAny reports whether Load would find a tracker.
+func (s *Store) HasAny(ctx context.Context, app types.NamespacedName) (bool, error) {
+	stored, err := s.records.Of(ctx, app)
+	return len(stored) > 0, err
 }
 
 // setEntries puts entries into object, in the codec that the object already names.
 func (s *Store) setEntries(object *v1beta1.ResourceTracker, entries []v1beta1.ManagedResource) error {
 	entries = slices.Clone(entries)
 	for i, entry := range entries {
-		entries[i].Deleted = entry.Deleted && !NotesOf(entry).Spared
+		entries[i].Deleted = entry.Deleted && !inventory.MetadataOf(entry).Spared
 	}
 	compression, err := codec.Encode(entries, object.Spec.Compression.Type, s.limit)
 	if err != nil {

@@ -9,9 +9,15 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/deliver"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/operator"
+	"mizzen.dev/mizzen/internal/plan/render"
 )
 
 // The providers of the flat spelling.
@@ -41,13 +47,44 @@ type Reply struct {
 
 // Call is what a function knows of the step that calls it.
 type Call struct {
-	// Delivery acts for the Application. Requests of the function's own take the context of its AsApplication.
-	Delivery *deliver.Delivery
+	// App is the Application, and Snapshot the revision that is running. Neither may be changed.
+	App      *v1beta1.Application
+	Snapshot *v1beta1.Snapshot
+	// Client makes a function's own requests.
+	Client     *deliver.Client
+	Delivery   Delivery
+	Controller Controller
 	// Step is the step's state before this evaluation.
 	Step v1beta1.SubStepStatus
 	// Sensitive is true once the inputs may hold a value from a Secret.
 	Sensitive bool
 	Runner
+}
+
+// Delivery is the part of deliver.Delivery that a function may use.
+type Delivery interface {
+	Apply(ctx context.Context, requests []deliver.Request, parallelism int) []deliver.Result
+	ApplyObjects(ctx context.Context, step deliver.Step, objects []*unstructured.Unstructured, sensitive bool) ([]json.RawMessage, error)
+	InstallChart(ctx context.Context, step deliver.Step, objects []*unstructured.Unstructured, sensitive bool) (waiting string, err error)
+	DeleteObject(ctx context.Context, ref live.Ref) (done bool, err error)
+
+	Render(ctx context.Context, instance render.Instance) (objects []*unstructured.Unstructured, sensitive bool, err error)
+	ForTemplates(ctx context.Context, component string) context.Context
+	ForCharts(ctx context.Context, cluster string, sensitive bool) context.Context
+
+	Delivered(applied []render.Instance) []render.Instance
+	Health(ctx context.Context, instance render.Instance) deliver.Health
+	Outputs(ctx context.Context, instance render.Instance) (deliver.Outputs, error)
+	RecordsOf(ctx context.Context, app *v1beta1.Application) ([]deliver.Record, error)
+	SensitiveKeys() sets.Set[live.Key]
+}
+
+// Controller is what a function may ask of the Application's controller.
+type Controller interface {
+	// MoveState is the work of a move-state step. It says what that still waits for.
+	MoveState(ctx context.Context, route operator.Route) (waiting string, err error)
+	// RequestRestart is the work of a restart-workflow step. when is a value of the restart annotation.
+	RequestRestart(ctx context.Context, when string) error
 }
 
 // Runner is what the runner does for the function of one call.
@@ -60,6 +97,8 @@ type Runner interface {
 	// Patch applies the CUE value at a path below the call's inputs to an object, with its patch directives.
 	// It returns the object as it is if there is no such value. Inputs named "patch" are left out of the params.
 	Patch(ctx context.Context, object json.RawMessage, path ...string) (json.RawMessage, error)
+	// Await has the step tried again when objects that it has read change, unless it ends. since is the version that was seen.
+	Await(interest live.Interest, since string)
 	// Variable returns a variable of the run, or nil.
 	Variable(ctx context.Context, path string) (value json.RawMessage, sensitive bool, err error)
 	// Evaluate returns the values of users' expressions, which see the fields of scope.

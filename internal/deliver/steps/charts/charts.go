@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/deliver/helm"
 	"mizzen.dev/mizzen/internal/deliver/steps/call"
 )
@@ -15,14 +16,14 @@ func Functions(renderer *helm.Renderer) call.Table {
 		d := c.Delivery
 		result, err := renderer.Render(d.ForCharts(ctx, oam.LocalCluster, c.Sensitive), params)
 		if err != nil {
-			return call.Reply{}, d.NoteSlow(err)
+			return call.Reply{}, err
 		}
 		shown := result
 		shown.Resources = result.Resources[:len(result.Resources)-1] // without the record
 		// A chart may draw a password at random, for its Secrets and its notes.
 		reply, err := call.Answer(shown, result.Sensitive || result.HasSecrets())
 		if err == nil {
-			reply.Waiting, err = d.InstallChart(ctx, result.Resources, result.Sensitive)
+			reply.Waiting, err = d.InstallChart(ctx, deliver.StepOf(c.Step), result.Resources, result.Sensitive)
 		}
 		return reply, err
 	})}

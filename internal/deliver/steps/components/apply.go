@@ -23,56 +23,56 @@ type componentParams struct {
 	WaitHealthy *bool             `json:"waitHealthy"`
 }
 
-func (p componentParams) unit() deliver.Unit {
-	return deliver.Unit{Component: p.Value, Placement: render.Placement{Cluster: p.Cluster, Namespace: p.Namespace}}
+func (p componentParams) instance() render.Instance {
+	return render.Instance{Component: p.Value, Placement: render.Placement{Cluster: p.Cluster, Namespace: p.Namespace}}
 }
 
 func applyComponent(ctx context.Context, c *call.Call, params componentParams) (call.Reply, error) {
-	unit := params.unit()
-	waiting, err := dispatch(ctx, c, []deliver.Order{{Unit: unit, Amend: patcher(ctx, c)}}, params.WaitHealthy)
+	instance := params.instance()
+	waiting, err := applyAndWait(ctx, c, []deliver.Request{{Instance: instance, Patch: patcher(ctx, c)}}, params.WaitHealthy)
 	if err != nil || waiting != "" {
 		return call.Reply{Waiting: waiting}, err
 	}
-	observed, err := c.Delivery.Observe(ctx, unit)
+	observed, err := c.Delivery.Outputs(ctx, instance)
 	if err != nil {
 		return call.Reply{}, err
 	}
 	return call.Answer(observed, observed.Sensitive)
 }
 
-// dispatch delivers orders together. Unless wait is false, it returns a message while any is not healthy.
-func dispatch(ctx context.Context, c *call.Call, orders []deliver.Order, wait *bool) (waiting string, err error) {
-	for i := range orders {
-		orders[i].Sensitive = c.Sensitive
+// applyAndWait delivers requests together. Unless wait is false, it returns a message while any is not healthy.
+func applyAndWait(ctx context.Context, c *call.Call, requests []deliver.Request, wait *bool) (waiting string, err error) {
+	for i, request := range requests {
+		requests[i] = deliver.Request{Instance: request.Instance, Patch: request.Patch, Step: deliver.StepOf(c.Step), Sensitive: c.Sensitive}
 	}
-	receipts := c.Delivery.Dispatch(ctx, orders)
-	for _, receipt := range receipts {
-		if receipt.Err != nil {
-			return "", receipt.Err
+	results := c.Delivery.Apply(ctx, requests, 0)
+	for _, result := range results {
+		if result.Err != nil {
+			return "", result.Err
 		}
 	}
-	for i, order := range orders {
-		if wait != nil && !*wait && receipts[i].Complete {
+	for i, request := range requests {
+		if wait != nil && !*wait && results[i].Complete {
 			continue
 		}
-		if verdict := c.Delivery.Health(ctx, forHealth(order)); !verdict.Healthy || !receipts[i].Complete {
-			return strings.TrimSuffix("wait healthy: "+verdict.Cause, ": "), nil
+		if health := c.Delivery.Health(ctx, forHealth(request)); !health.IsReady() || !results[i].Complete {
+			return strings.TrimSuffix("wait healthy: "+health.Cause, ": "), health.Failure
 		}
 	}
 	return "", nil
 }
 
 // forHealth keeps values from Secrets away from status snippets, which could print them.
-func forHealth(order deliver.Order) deliver.Unit {
-	if !order.Sensitive {
-		return order.Unit
+func forHealth(request deliver.Request) render.Instance {
+	if !request.Sensitive {
+		return request.Instance
 	}
-	unit := order.Unit
-	unit.Component.Properties, unit.Component.Traits = nil, slices.Clone(unit.Component.Traits)
-	for i := range unit.Component.Traits {
-		unit.Component.Traits[i].Properties = nil
+	instance := request.Instance
+	instance.Component.Properties, instance.Component.Traits = nil, slices.Clone(instance.Component.Traits)
+	for i := range instance.Component.Traits {
+		instance.Component.Traits[i].Properties = nil
 	}
-	return unit
+	return instance
 }
 
 // patcher applies the call's patch.workload and patch.traits.<key>.
@@ -100,11 +100,11 @@ func outputKey(object *unstructured.Unstructured) (key string, isOutput bool) {
 }
 
 func renderComponent(ctx context.Context, c *call.Call, params componentParams) (call.Reply, error) {
-	objects, sensitive, err := c.Delivery.Render(ctx, params.unit())
+	objects, sensitive, err := c.Delivery.Render(ctx, params.instance())
 	if err != nil {
 		return call.Reply{}, err
 	}
-	rendered := deliver.Observed{Outputs: map[string]json.RawMessage{}}
+	rendered := deliver.Outputs{Outputs: map[string]json.RawMessage{}}
 	for _, object := range objects {
 		if err := patcher(ctx, c)(object); err != nil {
 			return call.Reply{}, err
@@ -133,13 +133,13 @@ func applyAll(ctx context.Context, c *call.Call, params remainingParams) (reply 
 	if err != nil {
 		return reply, err
 	}
-	var orders []deliver.Order
+	var requests []deliver.Request
 	for _, component := range components {
 		if !slices.Contains(params.Exceptions, component.Name) {
-			orders = append(orders, deliver.Order{Unit: deliver.Unit{Component: component}})
+			requests = append(requests, deliver.Request{Instance: render.Instance{Component: component}})
 		}
 	}
-	reply.Waiting, err = dispatch(ctx, c, orders, params.WaitHealthy)
+	reply.Waiting, err = applyAndWait(ctx, c, requests, params.WaitHealthy)
 	return reply, err
 }
 
@@ -152,7 +152,7 @@ func applyRemainingObjects(ctx context.Context, c *call.Call, params remainingPa
 	if i < 0 {
 		return reply, &render.InvalidError{Problem: fmt.Sprintf("%q is not a component of this Application", params.Component)}
 	}
-	objects, sensitive, err := c.Delivery.Render(ctx, deliver.Unit{Component: components[i]})
+	objects, sensitive, err := c.Delivery.Render(ctx, render.Instance{Component: components[i]})
 	if err != nil {
 		return reply, err
 	}
@@ -160,6 +160,6 @@ func applyRemainingObjects(ctx context.Context, c *call.Call, params remainingPa
 		key, isOutput := outputKey(object)
 		return isOutput && slices.Contains(params.Exceptions, key)
 	})
-	_, err = c.Delivery.ApplyObjects(ctx, objects, sensitive)
+	_, err = c.Delivery.ApplyObjects(ctx, deliver.StepOf(c.Step), objects, sensitive)
 	return reply, err
 }

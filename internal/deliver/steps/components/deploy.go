@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/deliver/steps/call"
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/operator"
@@ -26,69 +25,61 @@ type listError struct{ error }
 func (e listError) Unwrap() error { return e.error }
 
 func finalUnlessListing(err error) error {
-	if _, passing := errors.AsType[listError](err); err == nil || passing {
+	if _, transient := errors.AsType[listError](err); err == nil || transient {
 		return err
 	}
 	return &render.InvalidError{Problem: err.Error()}
 }
 
-// Units returns what a deploy step delivers.
-func Units(snapshot *v1beta1.Snapshot, deploy policy.Deploy, fleet policy.Fleet) ([]deliver.Unit, error) {
-	placed, err := deploy.Place(snapshot, fleet)
+// place returns what a deploy step delivers.
+func place(snapshot *v1beta1.Snapshot, deploy policy.Deploy, fleet policy.Fleet) ([]render.Instance, error) {
+	instances, err := deploy.Place(snapshot, fleet)
 	if err != nil {
 		return nil, err
 	}
-	units := make([]deliver.Unit, len(placed))
-	for i, p := range placed {
-		units[i].Placement = p.Placement
-		if units[i].Component, err = revision.ReferredBy(snapshot, p.Component); err != nil {
-			return nil, fmt.Errorf("component %q: %w", p.Component.Name, err)
+	for i, instance := range instances {
+		if instances[i].Component, err = revision.ReferredBy(snapshot, instance.Component); err != nil {
+			return nil, err
 		}
 	}
-	return units, nil
+	return instances, nil
 }
 
 func (o Options) deploy(ctx context.Context, c *call.Call, params deployParams) (reply call.Reply, err error) {
 	if params.Parallelism < 1 {
 		return reply, &render.InvalidError{Problem: fmt.Sprintf("parallelism is %d; use 1 or more", params.Parallelism)}
 	}
-	units, err := Units(c.Delivery.Revision.Snapshot, params.Deploy, o.fleet(ctx, c))
+	instances, err := place(c.Snapshot, params.Deploy, o.fleet(ctx, c))
 	if err != nil {
 		return reply, finalUnlessListing(err)
 	}
-	rollout, err := newRollout(c, units)
+	rollout, err := newRollout(c, instances)
 	if err != nil {
 		return reply, &render.InvalidError{Problem: err.Error()}
 	}
-	c.Delivery.Parallelism = params.Parallelism
-	defer func() { c.Delivery.Parallelism = 0 }()
-	reply.Waiting, err = rollout.advance(ctx)
+	reply.Waiting, err = rollout.advance(ctx, params.Parallelism)
 	return reply, err
 }
 
 func moveState(ctx context.Context, c *call.Call, route operator.Route) (reply call.Reply, err error) {
-	reply.Waiting, err = c.Delivery.Gate.Release(ctx, route)
+	reply.Waiting, err = c.Controller.MoveState(ctx, route)
 	return reply, err
 }
 
 func (o Options) fleet(ctx context.Context, c *call.Call) policy.Fleet {
-	return FleetOf(ctx, c.Delivery.Cluster().Fleet(), o.DeprecatedPolicySpec)
+	return FleetOf(ctx, c.Client.Cluster().Fleet(), o.DeprecatedPolicySpec)
 }
 
 // FleetOf returns the members as policies choose from them.
 func FleetOf(ctx context.Context, fleet *cluster.Fleet, deprecatedSpec bool) policy.Fleet {
-	return policy.Fleet{DeprecatedSpec: deprecatedSpec, Hint: hintOf(fleet), Members: func() ([]policy.Cluster, error) {
+	return policy.Fleet{DeprecatedSpec: deprecatedSpec, Hint: hintOf(fleet), Members: cluster.ForTopology(func() ([]cluster.Registration, error) {
 		cluster.Visit(ctx, cluster.AnyMember)
-		registered, err := fleet.Members()
+		members, err := fleet.Members()
 		if err != nil {
 			return nil, listError{err}
 		}
-		members := make([]policy.Cluster, len(registered))
-		for i, member := range registered {
-			members[i] = policy.Cluster{Name: member.Name, Labels: member.Labels}
-		}
 		return members, nil
-	}}
+	})}
 }
 
 func hintOf(fleet *cluster.Fleet) string {
@@ -110,7 +101,7 @@ type placementList struct {
 
 func (o Options) placements(ctx context.Context, c *call.Call, params policy.Deploy) (placementList, error) {
 	result := placementList{[]placement{}}
-	policies, err := policy.Named(c.Delivery.Revision.Snapshot, params.Policies)
+	policies, err := policy.Named(c.Snapshot, params.Policies)
 	if err != nil {
 		return result, finalUnlessListing(err)
 	}

@@ -33,7 +33,7 @@ type environment struct {
 }
 
 func (p environmentParams) environment(c *call.Call) (environment, error) {
-	components, place, err := policy.Environment(c.Delivery.Revision.Snapshot, p.Policy, p.Env)
+	components, place, err := policy.Environment(c.Snapshot, p.Policy, p.Env)
 	return environment{append([]v1beta1.Component{}, components...), []placement{{place.Cluster, place.Namespace}}}, finalUnlessListing(err)
 }
 
@@ -51,12 +51,12 @@ func applyEnvironment(ctx context.Context, c *call.Call, params environmentParam
 	if err != nil {
 		return reply, err
 	}
-	var orders []deliver.Order
+	var requests []deliver.Request
 	for _, component := range env.Components {
 		place := render.Placement{Cluster: env.Decisions[0].Cluster, Namespace: env.Decisions[0].Namespace}
-		orders = append(orders, deliver.Order{Unit: deliver.Unit{Component: component, Placement: place}})
+		requests = append(requests, deliver.Request{Instance: render.Instance{Component: component, Placement: place}})
 	}
-	reply.Waiting, err = dispatch(ctx, c, orders, nil)
+	reply.Waiting, err = applyAndWait(ctx, c, requests, nil)
 	return reply, err
 }
 
@@ -81,7 +81,7 @@ func (p environmentParams) cloudResources(c *call.Call) (resources []cloudResour
 				return nil, nil, &render.InvalidError{Component: component.Name, Problem: "writeConnectionSecretToRef: expected a name and a namespace"}
 			}
 		}
-		secret := types.NamespacedName{Name: cmp.Or(properties.Secret.Name, component.Name), Namespace: cmp.Or(properties.Secret.Namespace, c.Delivery.App.Namespace)}
+		secret := types.NamespacedName{Name: cmp.Or(properties.Secret.Name, component.Name), Namespace: cmp.Or(properties.Secret.Namespace, c.App.Namespace)}
 		source := types.NamespacedName{Name: secret.Name + "-" + p.Env, Namespace: secret.Namespace}
 		ref, _ := json.Marshal(map[string]string{"name": source.Name, "namespace": source.Namespace}) // strings always encode
 		if component, err = render.WithInput(component, "properties.writeConnectionSecretToRef", ref); err != nil {
@@ -98,11 +98,11 @@ func deployCloudResources(ctx context.Context, c *call.Call, params environmentP
 	if err != nil {
 		return reply, err
 	}
-	orders := make([]deliver.Order, len(resources))
+	requests := make([]deliver.Request, len(resources))
 	for i, resource := range resources {
-		orders[i].Component = resource.component
+		requests[i].Component = resource.component
 	}
-	if reply.Waiting, err = dispatch(ctx, c, orders, nil); err == nil && reply.Waiting == "" {
+	if reply.Waiting, err = applyAndWait(ctx, c, requests, nil); err == nil && reply.Waiting == "" {
 		reply.Waiting, err = copySecrets(ctx, c, resources, places)
 	}
 	return reply, err
@@ -114,7 +114,7 @@ func shareCloudResources(ctx context.Context, c *call.Call, params environmentPa
 		return reply, err
 	}
 	for i := range params.Placements {
-		params.Placements[i].Namespace = cmp.Or(params.Placements[i].Namespace, c.Delivery.App.Namespace)
+		params.Placements[i].Namespace = cmp.Or(params.Placements[i].Namespace, c.App.Namespace)
 	}
 	reply.Waiting, err = copySecrets(ctx, c, resources, params.Placements)
 	return reply, err
@@ -127,12 +127,12 @@ func copySecrets(ctx context.Context, c *call.Call, resources []cloudResource, p
 			return fmt.Sprintf("component %q is not healthy", resource.component.Name), nil
 		}
 		ref := live.Ref{Version: "v1", Key: live.Key{GroupKind: schema.GroupKind{Kind: "Secret"}, NamespacedName: resource.source}}
-		object, err := c.Delivery.Cluster().Fetch(c.Delivery.AsApplication(ctx), ref)
+		object, err := c.Client.Fetch(ctx, ref)
 		if err != nil {
 			return "", err
 		}
 		if object == nil {
-			c.Delivery.Await(live.Interest{Ref: ref}, "")
+			c.Await(live.Interest{Ref: ref}, "")
 			return fmt.Sprintf("%s does not exist yet", ref), nil
 		}
 		source, err := object.Content()
@@ -153,16 +153,16 @@ func copySecrets(ctx context.Context, c *call.Call, resources []cloudResource, p
 	}
 	// Cluster by cluster, so that one which is down keeps its Secrets from no other.
 	for _, cluster := range slices.Sorted(maps.Keys(copies)) {
-		_, failure := c.Delivery.ApplyObjects(ctx, copies[cluster], true)
+		_, failure := c.Delivery.ApplyObjects(ctx, deliver.StepOf(c.Step), copies[cluster], true)
 		err = cmp.Or(err, failure)
 	}
 	return "", err
 }
 
 func isHealthy(ctx context.Context, c *call.Call, component string) bool {
-	units := c.Delivery.Delivered(nil)
-	i := slices.IndexFunc(units, func(unit deliver.Unit) bool { return unit.Component.Name == component })
-	return i >= 0 && c.Delivery.Health(ctx, units[i]).Healthy
+	instances := c.Delivery.Delivered(nil)
+	i := slices.IndexFunc(instances, func(instance render.Instance) bool { return instance.Component.Name == component })
+	return i >= 0 && c.Delivery.Health(ctx, instances[i]).IsReady()
 }
 
 type connection struct {

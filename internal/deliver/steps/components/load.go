@@ -22,15 +22,15 @@ type loadParams struct {
 
 // snapshot returns the revision that is running, or the spec of another Application in its namespace.
 func (p loadParams) snapshot(ctx context.Context, c *call.Call) (*v1beta1.Snapshot, error) {
-	own := c.Delivery.App
+	own := c.App
 	if p.App == "" || p.App == own.Name {
-		return c.Delivery.Revision.Snapshot, nil
+		return c.Snapshot, nil
 	}
 	ref := live.Ref{Version: v1beta1.GroupVersion.Version, Key: live.Key{
 		GroupKind:      v1beta1.GroupVersion.WithKind("Application").GroupKind(),
 		NamespacedName: types.NamespacedName{Namespace: own.Namespace, Name: p.App},
 	}}
-	object, err := c.Delivery.Cluster().Fetch(c.Delivery.AsApplication(ctx), ref)
+	object, err := c.Client.Fetch(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (p loadParams) snapshot(ctx context.Context, c *call.Call) (*v1beta1.Snapsh
 }
 
 func ownComponents(c *call.Call) ([]v1beta1.Component, error) {
-	return componentsOf(c.Delivery.Revision.Snapshot)
+	return componentsOf(c.Snapshot)
 }
 
 // componentsOf leaves out inputs and outputs, which only a component's own step honours.
@@ -93,6 +93,6 @@ func loadTerraform(_ context.Context, c *call.Call, _ struct{}) (outputs[compone
 
 func onlyTerraform(c *call.Call, components []v1beta1.Component) []v1beta1.Component {
 	return slices.DeleteFunc(append([]v1beta1.Component{}, components...), func(component v1beta1.Component) bool {
-		return !policy.IsTerraform(c.Delivery.Revision.Snapshot, component)
+		return !policy.IsTerraform(c.Snapshot, component)
 	})
 }

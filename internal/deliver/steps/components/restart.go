@@ -42,5 +42,5 @@ func restartWorkflow(ctx context.Context, c *call.Call, params restartParams) (c
 	if err != nil {
 		return call.Reply{}, &render.InvalidError{Problem: err.Error()}
 	}
-	return call.Reply{}, c.Delivery.Gate.RequestRestart(ctx, when)
+	return call.Reply{}, c.Controller.RequestRestart(ctx, when)
 }

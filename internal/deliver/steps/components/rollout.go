@@ -17,25 +17,25 @@ import (
 	"mizzen.dev/mizzen/internal/plan/render"
 )
 
-// unitsNamed is how many units a waiting message lists.
-const unitsNamed = 5
+// instancesNamed is how many instances a waiting message lists.
+const instancesNamed = 5
 
-// rollout orders the units of one deploy step. Dependencies, inputs and outputs are resolved within each placement.
+// rollout requests the instances of one deploy step. Dependencies, inputs and outputs are resolved within each placement.
 type rollout struct {
 	*call.Call
 	parts []*part
 }
 
 type part struct {
-	deliver.Unit
+	render.Instance
 	// after and before hold the parts that this one waits for, and the reverse.
 	after, before []*part
-	// givers holds the part that has each input as an output.
-	givers    map[string]*part
+	// producers holds the part that has each input as an output.
+	producers map[string]*part
 	outputs   map[string]json.RawMessage
 	sensitive bool
-	// trouble is why the part is not done. It is empty once it is.
-	trouble string
+	// waitsFor is why the part is not done. It is empty once it is.
+	waitsFor string
 }
 
 func (p *part) String() string {
@@ -57,19 +57,19 @@ func (p *part) nearest(candidates []*part) []*part {
 	return candidates
 }
 
-func newRollout(c *call.Call, units []deliver.Unit) (*rollout, error) {
+func newRollout(c *call.Call, instances []render.Instance) (*rollout, error) {
 	r := &rollout{Call: c}
 	byName, byOutput := map[scoped][]*part{}, map[scoped][]*part{}
-	for _, unit := range units {
-		p := &part{Unit: unit, givers: map[string]*part{}, trouble: "is waiting dependents"}
-		r.parts, byName[p.scoped(unit.Component.Name)] = append(r.parts, p), append(byName[p.scoped(unit.Component.Name)], p)
-		for _, output := range unit.Component.Outputs {
+	for _, instance := range instances {
+		p := &part{Instance: instance, producers: map[string]*part{}, waitsFor: "is waiting dependents"}
+		r.parts, byName[p.scoped(instance.Component.Name)] = append(r.parts, p), append(byName[p.scoped(instance.Component.Name)], p)
+		for _, output := range instance.Component.Outputs {
 			byOutput[p.scoped(output.Name)] = append(byOutput[p.scoped(output.Name)], p)
 		}
 	}
 	delivered := map[string]bool{}
-	for _, unit := range c.Delivery.Delivered(nil) {
-		delivered[unit.Component.Name] = true
+	for _, instance := range c.Delivery.Delivered(nil) {
+		delivered[instance.Component.Name] = true
 	}
 	for _, p := range r.parts {
 		for _, name := range p.Component.DependsOn {
@@ -80,9 +80,9 @@ func newRollout(c *call.Call, units []deliver.Unit) (*rollout, error) {
 			p.after = append(p.after, p.nearest(earlier)...)
 		}
 		for _, input := range p.Component.Inputs {
-			if givers := slices.Concat(byOutput[p.scoped(input.From)], byOutput[p.scoped(fields.Root(input.From))]); len(givers) > 0 {
-				p.givers[input.From] = p.nearest(givers)[0]
-				p.after = append(p.after, p.givers[input.From])
+			if producers := slices.Concat(byOutput[p.scoped(input.From)], byOutput[p.scoped(fields.Root(input.From))]); len(producers) > 0 {
+				p.producers[input.From] = p.nearest(producers)[0]
+				p.after = append(p.after, p.producers[input.From])
 			}
 		}
 		for _, earlier := range p.after {
@@ -135,7 +135,7 @@ func (r *rollout) checkCycles() error {
 }
 
 // advance delivers all that it can, and says what is left. A part that fails holds up only those that wait for it.
-func (r *rollout) advance(ctx context.Context) (waiting string, failure error) {
+func (r *rollout) advance(ctx context.Context, parallelism int) (waiting string, failure error) {
 	fail := func(p *part, err error) {
 		if failure != nil && (!cluster.IsUnreachable(failure) || cluster.IsUnreachable(err)) {
 			return // an outage passes by itself, so any other failure goes before it
@@ -145,23 +145,23 @@ func (r *rollout) advance(ctx context.Context) (waiting string, failure error) {
 		}
 	}
 	r.waves(func(due []*part) (done []*part) {
-		var orders []deliver.Order
-		var ordered []*part
+		var requests []deliver.Request
+		var requested []*part
 		for _, p := range due {
-			if order, err := r.orderOf(ctx, p); err != nil {
+			if request, err := r.requestOf(ctx, p); err != nil {
 				fail(p, err)
 			} else {
-				orders, ordered = append(orders, order), append(ordered, p)
+				requests, requested = append(requests, request), append(requested, p)
 			}
 		}
-		for i, receipt := range r.Delivery.Dispatch(ctx, orders) {
-			p, err := ordered[i], receipt.Err
+		for i, result := range r.Delivery.Apply(ctx, requests, parallelism) {
+			p, err := requested[i], result.Err
 			if err == nil {
-				err = r.judge(ctx, p, receipt.Complete)
+				err = r.checkHealth(ctx, p, result.Complete)
 			}
 			if err != nil {
 				fail(p, err)
-			} else if p.trouble == "" {
+			} else if p.waitsFor == "" {
 				done = append(done, p)
 			}
 		}
@@ -170,43 +170,45 @@ func (r *rollout) advance(ctx context.Context) (waiting string, failure error) {
 	return r.describe(), failure
 }
 
-func (r *rollout) orderOf(ctx context.Context, p *part) (order deliver.Order, err error) {
-	order = deliver.Order{Unit: p.Unit, Again: r.Step.Reason == v1beta1.StepReasonWait}
+func (r *rollout) requestOf(ctx context.Context, p *part) (request deliver.Request, err error) {
+	request = deliver.Request{Instance: p.Instance, Step: deliver.StepOf(r.Step), OnlyChanges: r.Step.Reason == v1beta1.StepReasonWait}
 	p.sensitive = r.Sensitive
 	for _, input := range p.Component.Inputs {
 		var value json.RawMessage
 		var sensitive bool
-		if giver := p.givers[input.From]; giver == nil {
+		if producer := p.producers[input.From]; producer == nil {
 			if value, sensitive, err = r.Variable(ctx, input.From); err != nil {
-				return order, err
+				return request, err
 			}
-		} else if value, sensitive = giver.outputs[input.From], giver.sensitive; value == nil {
-			value, _ = fields.GetJSON(cueeval.Object(giver.outputs), input.From)
+		} else if value, sensitive = producer.outputs[input.From], producer.sensitive; value == nil {
+			value, _ = fields.GetJSON(cueeval.Object(producer.outputs), input.From)
 		}
 		if value == nil {
-			return order, &render.InvalidError{Component: p.Component.Name, Problem: fmt.Sprintf("no component of this step and no earlier step gives the input %q", input.From)}
+			return request, &render.InvalidError{Component: p.Component.Name, Problem: fmt.Sprintf("no component of this step and no earlier step gives the input %q", input.From)}
 		}
 		if p.sensitive = p.sensitive || sensitive; input.ParameterKey == "" {
 			continue
 		}
-		if order.Component, err = render.WithInput(order.Component, "properties."+input.ParameterKey, value); err != nil {
-			return order, &render.InvalidError{Component: p.Component.Name, Problem: fmt.Sprintf("parameterKey %q: %v", input.ParameterKey, err)}
+		if request.Component, err = render.WithInput(request.Component, "properties."+input.ParameterKey, value); err != nil {
+			return request, &render.InvalidError{Component: p.Component.Name, Problem: fmt.Sprintf("parameterKey %q: %v", input.ParameterKey, err)}
 		}
 	}
-	order.Sensitive = p.sensitive
-	return order, nil
+	request.Sensitive = p.sensitive
+	return request, nil
 }
 
-// judge clears the part's trouble once it is healthy and has the outputs that others want.
-func (r *rollout) judge(ctx context.Context, p *part, complete bool) error {
-	if verdict := r.Delivery.Health(ctx, forHealth(deliver.Order{Unit: p.Unit, Sensitive: r.Sensitive})); !verdict.Healthy || !complete {
-		p.trouble = strings.TrimSuffix("is not healthy: "+verdict.Cause, ": ")
+// checkHealth clears the part's waitsFor once it is healthy and has the outputs that others want.
+func (r *rollout) checkHealth(ctx context.Context, p *part, complete bool) error {
+	health := r.Delivery.Health(ctx, forHealth(deliver.Request{Instance: p.Instance, Sensitive: r.Sensitive}))
+	if !health.IsReady() || !complete {
+		p.waitsFor = strings.TrimSuffix("is not healthy: "+health.Cause, ": ")
+		return health.Failure
+	}
+	p.waitsFor = ""
+	if len(p.Component.Outputs) == 0 || len(p.before) == 0 {
 		return nil
 	}
-	if p.trouble = ""; len(p.Component.Outputs) == 0 || len(p.before) == 0 {
-		return nil
-	}
-	observed, err := r.Delivery.Observe(ctx, p.Unit)
+	observed, err := r.Delivery.Outputs(ctx, p.Instance)
 	if err != nil {
 		return err
 	}
@@ -218,7 +220,7 @@ func (r *rollout) judge(ctx context.Context, p *part, complete bool) error {
 	values, err := r.Evaluate(ctx, observed.Fields(), p.sensitive, expressions...)
 	for i, value := range values {
 		if name := p.Component.Outputs[i].Name; value.JSON == nil {
-			p.trouble = fmt.Sprintf("has no output %q yet: %s", name, value.Problem)
+			p.waitsFor = fmt.Sprintf("has no output %q yet: %s", name, value.Problem)
 		} else {
 			p.outputs[name] = value.JSON
 		}
@@ -227,14 +229,14 @@ func (r *rollout) judge(ctx context.Context, p *part, complete bool) error {
 }
 
 func (r *rollout) describe() string {
-	var troubles []string
+	var waits []string
 	for _, p := range r.parts {
-		if p.trouble != "" {
-			troubles = append(troubles, p.String()+" "+p.trouble)
+		if p.waitsFor != "" {
+			waits = append(waits, p.String()+" "+p.waitsFor)
 		}
 	}
-	if more := len(troubles) - unitsNamed; more > 0 {
-		troubles = append(troubles[:unitsNamed], fmt.Sprintf("and %d more", more))
+	if more := len(waits) - instancesNamed; more > 0 {
+		waits = append(waits[:instancesNamed], fmt.Sprintf("and %d more", more))
 	}
-	return strings.Join(troubles, ", ")
+	return strings.Join(waits, ", ")
 }

@@ -84,7 +84,7 @@ func (d *draft) manifests(c *call.Call, p params) (objects []kube.Value, err err
 			return nil, fmt.Errorf("outputs.%s: %w", key, err)
 		}
 		ref.Namespace = cmp.Or(object.GetNamespace(), p.Namespace)
-		if resolved, err := c.Delivery.Cluster().Resolve(ref); err == nil { // applying reports any error
+		if resolved, err := c.Client.Cluster().Resolve(ref); err == nil { // applying reports any error
 			ref = resolved
 		}
 		object.SetNamespace(ref.Namespace)

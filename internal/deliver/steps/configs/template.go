@@ -71,7 +71,7 @@ func (s store) render(ctx context.Context, c *call.Call, p params) (*draft, erro
 	}
 	d, err := evaluate(c.Delivery.ForTemplates(ctx, ""), s.evaluator, template.Data[keySource], p)
 	if err != nil {
-		return nil, c.Delivery.NoteSlow(err)
+		return nil, err
 	}
 	d.sensitive = d.sensitive || isSensitive(template.ObjectMeta)
 	d.stamp(name, template.ObjectMeta)

@@ -60,14 +60,14 @@ func (s *sender) do(ctx context.Context, c *call.Call, p params) (_ call.Reply, 
 		request.Header = web.Fields{"Content-Type": {"application/json"}}
 	}
 	for _, h := range p.Request.SecretHeaders {
-		value, err := h.read(ctx, s.access.Reader(c), c.Delivery.App.Namespace)
+		value, err := h.read(ctx, s.access.Reader(c), c.App.Namespace)
 		if err != nil {
 			return call.Reply{}, fmt.Errorf("request.headersFromSecret: %w", err)
 		}
 		request.Header, request.Private = request.Header.With(h.Header, value), append(request.Private, h.Header)
 	}
 	if p.TLS != nil {
-		config, err := p.TLS.read(ctx, s.access.Reader(c), c.Delivery.App.Namespace)
+		config, err := p.TLS.read(ctx, s.access.Reader(c), c.App.Namespace)
 		if err != nil {
 			return call.Reply{}, fmt.Errorf("tls_config: %w", err)
 		}

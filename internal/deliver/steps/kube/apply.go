@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/deliver/redact"
 	"mizzen.dev/mizzen/internal/deliver/steps/call"
 	"mizzen.dev/mizzen/internal/kube/fields"
@@ -27,12 +28,12 @@ func Apply(ctx context.Context, c *call.Call, values []Value, sensitive bool) (a
 		objects[i] = &values[i].Unstructured
 		objects[i].SetNamespace(ref.Namespace)
 		// A kind that is not served yet may come with a CRD in this very batch.
-		if resolved, err := c.Delivery.Cluster().Resolve(ref); err == nil {
+		if resolved, err := c.Client.Cluster().Resolve(ref); err == nil {
 			objects[i].SetKind(resolved.Kind)
 		}
 		secret = secret || live.RefOf(objects[i]).IsSecret()
 	}
-	applied, err = c.Delivery.ApplyObjects(ctx, objects, sensitive)
+	applied, err = c.Delivery.ApplyObjects(ctx, deliver.StepOf(c.Step), objects, sensitive)
 	return applied, secret || sensitive, err
 }
 
@@ -82,7 +83,7 @@ func (a Access) patch(ctx context.Context, c *call.Call, p target) (call.Reply, 
 		err = redact.Withhold(redact.WithSummary(err, "the patch does not fit the object")) // a conflict quotes both values
 	}
 	if err != nil {
-		return call.Reply{}, fmt.Errorf("patching %s: %w", ref, c.Delivery.NoteSlow(err))
+		return call.Reply{}, fmt.Errorf("patching %s: %w", ref, err)
 	}
 	live.SendTo(&patched.Unstructured, ref.Cluster) // back to where it was read
 	applied, secret, err := Apply(ctx, c, []Value{patched}, c.Sensitive || r.Sensitive)

@@ -7,8 +7,8 @@ import (
 
 	"mizzen.dev/mizzen/internal/deliver/redact"
 	"mizzen.dev/mizzen/internal/deliver/steps/call"
-	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/prune"
 )
 
 type deleteParams struct {
@@ -45,7 +45,7 @@ func (a Access) doomed(ctx context.Context, c *call.Call, p deleteParams) ([]liv
 	if err != nil {
 		return nil, err
 	}
-	if namespaced, _ := c.Delivery.Cluster().IsNamespaced(kind); namespaced && kind.Namespace == "" { // the list reports any error
+	if namespaced, _ := c.Client.Cluster().IsNamespaced(kind); namespaced && kind.Namespace == "" { // the list reports any error
 		return nil, redact.Safe("filter.namespace is required for this kind")
 	}
 	listing, err := r.List(ctx, kind, options)
@@ -63,7 +63,7 @@ func (a Access) Delete(ctx context.Context, c *call.Call, refs ...live.Ref) (rep
 	var failures []error
 	for _, ref := range refs {
 		done, err := c.Delivery.DeleteObject(ctx, ref)
-		if apply.IsUnconfirmed(err) {
+		if prune.IsUnconfirmed(err) {
 			reply.Waiting = err.Error()
 			continue
 		}

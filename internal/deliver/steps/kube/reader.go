@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/deliver/redact"
 	"mizzen.dev/mizzen/internal/deliver/steps/call"
 	"mizzen.dev/mizzen/internal/kube/cluster"
@@ -34,14 +33,14 @@ type Reader struct {
 	Sensitive bool
 
 	Access
-	delivery  *deliver.Delivery
+	call      *call.Call
 	bytes     int64
 	sensitive sets.Set[live.Key]
 }
 
 // Reader returns a reader for a call.
 func (a Access) Reader(c *call.Call) *Reader {
-	return &Reader{Access: a, delivery: c.Delivery, sensitive: sets.New(c.Delivery.SensitiveKeys()...)}
+	return &Reader{Access: a, call: c, sensitive: c.Delivery.SensitiveKeys()}
 }
 
 // absentError is the server's word that an object or its kind does not exist.
@@ -57,7 +56,7 @@ func (absentError) Unwrap() error { return redact.Safe("an object was not found"
 
 // Resolve returns a reference as the server would spell it.
 func (r *Reader) Resolve(ref live.Ref) (live.Ref, error) {
-	resolved, err := r.delivery.Cluster().Resolve(ref)
+	resolved, err := r.call.Client.Cluster().Resolve(ref)
 	return resolved, r.explain(ref, err)
 }
 
@@ -67,7 +66,7 @@ func (r *Reader) explain(ref live.Ref, err error) error {
 		return nil
 	}
 	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
-		found, served, failure := r.delivery.Cluster().Rediscover(ref)
+		found, served, failure := r.call.Client.Cluster().Rediscover(ref)
 		if failure != nil {
 			err = failure
 		} else if !served || found.Version != ref.Version {
@@ -84,27 +83,27 @@ func (r *Reader) Get(ctx context.Context, ref live.Ref) (*live.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	object, err := r.delivery.Cluster().Fetch(r.delivery.AsApplication(ctx), ref)
+	object, err := r.call.Client.Cluster().Fetch(r.call.Client.AsApplication(ctx), ref)
 	if err != nil {
 		return nil, r.explain(ref, err)
 	}
 	if object == nil {
-		r.delivery.Await(live.Interest{Ref: ref}, "")
+		r.call.Await(live.Interest{Ref: ref}, "")
 		return nil, absentError{fmt.Errorf("%s not found", ref)}
 	}
 	if !r.needsNoWatch(ctx, ref, object) {
-		r.delivery.Await(live.Interest{Ref: ref}, object.ResourceVersion)
+		r.call.Await(live.Interest{Ref: ref}, object.ResourceVersion)
 	}
 	return object, r.count(ref, object)
 }
 
 // needsNoWatch is true of the Application itself, and of its own objects if their kind is watched.
 func (r *Reader) needsNoWatch(ctx context.Context, ref live.Ref, object *live.Object) bool {
-	app := r.delivery.App
+	app := r.call.App
 	if object.Owner.Namespace != app.Namespace || object.Owner.Name != app.Name {
 		return object.UID == app.UID
 	}
-	_, watched := r.delivery.Cluster().Peek(ctx, ref)
+	_, watched := r.call.Client.Cluster().Peek(ctx, ref)
 	return watched
 }
 
@@ -131,11 +130,11 @@ func (r *Reader) List(ctx context.Context, kind live.Ref, options metav1.ListOpt
 	if l.Kind, err = r.Resolve(kind); err != nil {
 		return l, err
 	}
-	resource, err := r.delivery.Cluster().Resource(l.Kind)
+	resource, err := r.call.Client.Cluster().Resource(l.Kind)
 	if err != nil {
 		return l, err
 	}
-	list, err := objcache.ListPages(r.delivery.AsApplication(ctx), resource, options, func(item *unstructured.Unstructured) error {
+	list, err := objcache.ListPages(r.call.Client.AsApplication(ctx), resource, options, func(item *unstructured.Unstructured) error {
 		object, err := live.Compact(item)
 		if err != nil {
 			return err
@@ -148,7 +147,7 @@ func (r *Reader) List(ctx context.Context, kind live.Ref, options metav1.ListOpt
 	}
 	l.ResourceVersion = list.GetResourceVersion()
 	if options.FieldSelector == "" { // an interest has no fields, and would wake for far too much
-		r.delivery.Await(live.Interest{Ref: l.Kind, Labels: options.LabelSelector}, l.ResourceVersion)
+		r.call.Await(live.Interest{Ref: l.Kind, Labels: options.LabelSelector}, l.ResourceVersion)
 	}
 	return l, nil
 }

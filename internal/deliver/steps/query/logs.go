@@ -73,9 +73,9 @@ func (l logs) collect(ctx context.Context, c *call.Call, p logParams) (result lo
 }
 
 func (l logs) read(ctx context.Context, c *call.Call, p logParams) ([]byte, error) {
-	ctx, cancel := web.Bounded(c.Delivery.AsApplication(ctx), logTimeout)
+	ctx, cancel := web.Bounded(c.Client.AsApplication(ctx), logTimeout)
 	defer cancel()
-	api, err := c.Delivery.Cluster().DiscoveryOf(live.ClusterName(string(p.Cluster)))
+	api, err := c.Client.Cluster().DiscoveryOf(live.ClusterName(string(p.Cluster)))
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 	"mizzen.dev/mizzen/internal/deliver/steps/call"
 	"mizzen.dev/mizzen/internal/deliver/steps/kube"
 	"mizzen.dev/mizzen/internal/kube/live"
-	"mizzen.dev/mizzen/internal/store/tracker"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 )
 
 // systemNamespace is where KubeVela's add-ons put what concerns the whole cluster.
@@ -75,7 +75,7 @@ type listResult[T any] struct {
 // survey is one call's look at an Application.
 type survey struct {
 	*kube.Reader
-	delivery *deliver.Delivery
+	call     *call.Call
 	filter   filter
 	withTree bool
 	// records has the newest record of each object that the filter admits, whatever its kind.
@@ -84,7 +84,7 @@ type survey struct {
 
 func aboutApp[T any](access kube.Access, list func(*survey, context.Context) ([]T, error)) call.Function {
 	return call.Of(func(ctx context.Context, c *call.Call, p appParams) (call.Reply, error) {
-		s := &survey{Reader: access.Reader(c), delivery: c.Delivery, filter: p.App.Filter, withTree: p.App.WithTree}
+		s := &survey{Reader: access.Reader(c), call: c, filter: p.App.Filter, withTree: p.App.WithTree}
 		result := listResult[T]{List: []T{}}
 		switch err := s.open(ctx, p.App.Namespace, p.App.Name); {
 		case kube.IsAbsent(err):
@@ -107,16 +107,16 @@ func (s *survey) open(ctx context.Context, namespace, name string) (err error) {
 	if namespace == "" || name == "" {
 		return redact.Safe("app needs a name and a namespace")
 	}
-	app := s.delivery.App
+	app := s.call.App
 	if app.Namespace != namespace || app.Name != name {
 		if app, err = kube.GetAs[v1beta1.Application](ctx, s.Reader, kube.Ref("core.oam.dev/v1beta1", "Application", namespace, name)); err != nil {
 			return err
 		}
 	}
-	records, err := s.delivery.RecordsOf(ctx, app)
+	records, err := s.call.Delivery.RecordsOf(ctx, app)
 	seen := sets.New[live.Key]()
 	for _, r := range records {
-		if key := tracker.KeyOf(r.ManagedResource); s.filter.admits(r) && !seen.Has(key) {
+		if key := inventory.KeyOf(r.ManagedResource); s.filter.admits(r) && !seen.Has(key) {
 			seen.Insert(key)
 			s.records = append(s.records, r)
 		}

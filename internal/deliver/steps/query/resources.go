@@ -10,7 +10,7 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/deliver/steps/kube"
-	"mizzen.dev/mizzen/internal/store/tracker"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 )
 
 const annotationDeployVersion = "app.oam.dev/deployVersion"
@@ -27,7 +27,7 @@ func originOf(r deliver.Record) origin {
 
 // noteSensitive covers what the reader cannot know: another Application's objects, and the pods that inherit from one.
 func (s *survey) noteSensitive(r deliver.Record) {
-	s.Sensitive = s.Sensitive || tracker.NotesOf(r.ManagedResource).Sensitive
+	s.Sensitive = s.Sensitive || inventory.MetadataOf(r.ManagedResource).Sensitive
 }
 
 type liveObject struct {

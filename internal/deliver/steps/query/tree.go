@@ -69,7 +69,7 @@ type listKey struct {
 
 // eachTree visits the delivered objects that are wanted or have wanted descendants.
 func (s *survey) eachTree(ctx context.Context, wanted func(live.Ref) bool, visit func(deliver.Record, *node) error) error {
-	rules, err := loadRules(ctx, s.delivery.Cluster())
+	rules, err := loadRules(ctx, s.call.Client.Cluster())
 	if err != nil {
 		return err
 	}

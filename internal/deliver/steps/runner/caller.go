@@ -11,6 +11,7 @@ import (
 
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/deliver/redact"
+	"mizzen.dev/mizzen/internal/kube/live"
 )
 
 // usage is what an evaluation has used toward its limits.
@@ -61,6 +62,8 @@ func (c *caller) Remember(key, value string) {
 	c.Memory.notes[c.key(key)] = value
 	_, _, _ = c.Note(key) // which puts it into the context, now or when it is next asked for
 }
+
+func (c *caller) Await(interest live.Interest, since string) { c.awaited[interest] = since }
 
 func (c *caller) Variable(ctx context.Context, path string) (value json.RawMessage, sensitive bool, err error) {
 	if _, err = c.open(ctx); err == nil {

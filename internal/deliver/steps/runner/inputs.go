@@ -13,7 +13,6 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
-	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/kube/fields"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/workflow"
@@ -115,11 +114,11 @@ func badKey(key string, err error) error {
 	return &FinalError{v1beta1.StepReasonInput, fmt.Sprintf("parameterKey %q: %v", key, err)}
 }
 
-// Order returns what an apply-component step delivers, with its inputs filled in.
-func (r *Run) Order(ctx context.Context, task workflow.Task, unit deliver.Unit) (deliver.Order, error) {
+// FillInputs returns what an apply-component step delivers, with its inputs. sensitive says that one may hold a value from a Secret.
+func (r *Run) FillInputs(ctx context.Context, task workflow.Task, instance render.Instance) (_ render.Instance, sensitive bool, _ error) {
 	in, err := r.inputsOf(ctx, task)
 	if err != nil {
-		return deliver.Order{}, err
+		return instance, false, err
 	}
 	for _, input := range task.Inputs {
 		key := input.ParameterKey
@@ -132,11 +131,11 @@ func (r *Run) Order(ctx context.Context, task workflow.Task, unit deliver.Unit) 
 		if root := fields.Root(key); root != "properties" && !strings.HasPrefix(key, "traits[") {
 			key = "properties." + key
 		}
-		if unit.Component, err = render.WithInput(unit.Component, key, in.values[input.From]); err != nil {
-			return deliver.Order{}, badKey(input.ParameterKey, err)
+		if instance.Component, err = render.WithInput(instance.Component, key, in.values[input.From]); err != nil {
+			return instance, false, badKey(input.ParameterKey, err)
 		}
 	}
-	return deliver.Order{Unit: unit, Sensitive: in.sensitive}, nil
+	return instance, in.sensitive, nil
 }
 
 // Decide evaluates a step's "if". A *FinalError means that it has no value; any other error may pass.

@@ -14,7 +14,6 @@ import (
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
-	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
@@ -82,8 +81,8 @@ func (r *Run) saveOutputs(ctx context.Context, task workflow.Task, req cueeval.S
 	return strings.Join(problems, "; "), nil
 }
 
-// Conclude saves the outputs of a step without a template, which has succeeded. unit is what it has delivered, if anything.
-func (r *Run) Conclude(ctx context.Context, task workflow.Task, unit *deliver.Unit) (message string, err error) {
+// Conclude saves the outputs of a step without a template, which has succeeded. instance is what it has delivered, if anything.
+func (r *Run) Conclude(ctx context.Context, task workflow.Task, instance *render.Instance) (message string, err error) {
 	if len(task.Outputs) == 0 && !r.debugs() {
 		return "", nil
 	}
@@ -91,7 +90,7 @@ func (r *Run) Conclude(ctx context.Context, task workflow.Task, unit *deliver.Un
 	if req.Template, err = r.Delivery.StepTemplate(identityOf(task), "", task.Properties); err != nil {
 		return "", err
 	}
-	if unit == nil {
+	if instance == nil {
 		// A group hands on the variables of its members.
 		c, err := r.open(ctx)
 		if err != nil {
@@ -106,21 +105,21 @@ func (r *Run) Conclude(ctx context.Context, task workflow.Task, unit *deliver.Un
 			}
 		}
 	} else {
-		observed, err := r.Delivery.Observe(ctx, *unit)
+		observed, err := r.Delivery.Outputs(ctx, *instance)
 		if err != nil {
 			return "", err
 		}
 		req.Secret, req.Fields = observed.Sensitive, observed.Fields()
 	}
 	r.dump(ctx, task, req)
-	if message, err = r.saveOutputs(ctx, task, req); err == nil && message != "" && unit == nil {
+	if message, err = r.saveOutputs(ctx, task, req); err == nil && message != "" && instance == nil {
 		return "", &FinalError{v1beta1.StepReasonOutput, message}
 	}
 	return message, err
 }
 
 func (r *Run) debugs() bool {
-	return slices.ContainsFunc(r.Delivery.Revision.Snapshot.Application.Spec.Policies, func(policy v1beta1.ApplicationPolicy) bool { return policy.Type == "debug" })
+	return slices.ContainsFunc(r.Delivery.Target.Revision.Snapshot.Application.Spec.Policies, func(policy v1beta1.ApplicationPolicy) bool { return policy.Type == "debug" })
 }
 
 // dump saves a step's evaluated CUE under the debug policy. It never fails the step.
@@ -138,7 +137,7 @@ func (r *Run) dump(ctx context.Context, task workflow.Task, req cueeval.StepRequ
 		}
 	}
 	var saved corev1.ConfigMap
-	_, err := r.find(ctx, &saved, fmt.Sprintf("%s-%s-debug-%s", r.Delivery.App.Name, task.Status.ID, r.uidSuffix()))
+	_, err := r.find(ctx, &saved, fmt.Sprintf("%s-%s-debug-%s", r.Delivery.Target.App.Name, task.Status.ID, r.uidSuffix()))
 	if err == nil && saved.Data["debug"] != text {
 		saved.Data = map[string]string{"debug": text}
 		err = r.write(ctx, &saved)

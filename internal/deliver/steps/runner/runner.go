@@ -42,9 +42,11 @@ type Memory struct {
 // Run is the work on one run during one pass. It is not safe for concurrent use.
 type Run struct {
 	*Runner
-	Delivery *deliver.Delivery
-	Status   *v1beta1.WorkflowStatus
-	Memory   *Memory
+	Delivery   *deliver.Delivery
+	Controller call.Controller
+	Waits      *deliver.Waits
+	Status     *v1beta1.WorkflowStatus
+	Memory     *Memory
 
 	context *runContext
 	// unsaved holds, by step ID, the calls of the steps that have ended or suspended since the last Save.
@@ -101,5 +103,5 @@ func (r *Run) describeContext() string {
 
 func (r *Run) ask(ctx context.Context, req cueeval.StepRequest) (cueeval.StepAnswer, error) {
 	answer, err := r.Evaluator.Step(ctx, req)
-	return answer, r.Delivery.NoteSlow(err)
+	return answer, r.Waits.IfSlow(err)
 }

@@ -15,7 +15,7 @@ import (
 // subject ties the ciphertext to one revision. Otherwise whoever may edit the Application, and write Secrets beside it, could
 // put it back under a workflow of their own.
 func (r *Run) subject() []string {
-	return []string{secretType, string(r.Delivery.App.UID), r.Delivery.Run.Revision}
+	return []string{secretType, string(r.Delivery.Target.App.UID), r.Delivery.Target.Run.Revision}
 }
 
 // loadSecret reports false if the secret part cannot be decrypted, as that of an earlier revision cannot.

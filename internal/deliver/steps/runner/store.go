@@ -43,7 +43,7 @@ func (r *Run) load(ctx context.Context) (s stored, exists bool, err error) {
 
 func (r *Run) loadPlain(ctx context.Context) (s stored, exists bool, err error) {
 	s.plain, s.secret = map[string]string{}, map[string]string{}
-	app := r.Delivery.App
+	app := r.Delivery.Target.App
 	name := "workflow-" + app.Name + "-context"
 	if r.InMemory {
 		if s.configMap.Name = name; r.Memory.context != nil {
@@ -64,14 +64,14 @@ func (r *Run) loadPlain(ctx context.Context) (s stored, exists bool, err error) 
 }
 
 func (r *Run) uidSuffix() string {
-	uid := string(r.Delivery.App.UID)
+	uid := string(r.Delivery.Target.App.UID)
 	return uid[max(len(uid)-5, 0):]
 }
 
 // find reads the first of the names that no other's object has taken. If none of ours has it, object is made ready to create.
 // Status can be edited, so a name from there opens nothing that the Application does not control.
 func (r *Run) find(ctx context.Context, object client.Object, names ...string) (exists bool, err error) {
-	app := r.Delivery.App
+	app := r.Delivery.Target.App
 	for _, name := range names {
 		found := object.DeepCopyObject().(client.Object)
 		err := keeping(ctx, object, func(ctx context.Context) error {
@@ -106,7 +106,7 @@ func assign(to, from client.Object) {
 
 // store writes the Secret first, since the ConfigMap points at it.
 func (r *Run) store(ctx context.Context, s *stored) error {
-	backend := &corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: r.Delivery.App.Namespace, Name: s.configMap.Name}
+	backend := &corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: r.Delivery.Target.App.Namespace, Name: s.configMap.Name}
 	if r.InMemory {
 		r.Memory.context, r.Status.ContextBackend = &stored{plain: maps.Clone(s.plain), secret: maps.Clone(s.secret)}, backend
 		return nil

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -13,6 +12,7 @@ import (
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/deliver/redact"
 	"mizzen.dev/mizzen/internal/deliver/steps/call"
+	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
@@ -45,24 +45,27 @@ type evaluation struct {
 	session
 	task     workflow.Task
 	template cueeval.Template
+	// awaited holds the objects that its calls have read, with their versions.
+	awaited map[live.Interest]string
 	// end is set by the call that ends the evaluation.
 	end *Attempt
 }
 
 // Template tries a step that has a template.
 func (r *Run) Template(ctx context.Context, task workflow.Task) Attempt {
-	e, changes := &evaluation{Run: r, task: task}, r.Changes()
+	e, changes := &evaluation{Run: r, task: task, awaited: map[live.Interest]string{}}, r.Changes()
 	if attempt, still := e.stillSuspended(ctx); still {
 		return attempt
 	}
 	if err := e.prepare(ctx); err != nil {
 		return Attempt{Err: err}
 	}
-	awaited := maps.Clone(r.Delivery.Awaited)
 	attempt := e.run(ctx)
 	ended := attempt.Err == nil && attempt.Phase != v1beta1.StepRunning
-	if ended {
-		r.Delivery.Awaited = awaited // it waits for nothing that it has read
+	if !ended {
+		for interest, since := range e.awaited {
+			r.Waits.ForObjects(interest, since)
+		}
 	}
 	if _, slow := errors.AsType[*cueeval.SlowError](attempt.Err); !slow {
 		r.dump(ctx, task, e.request())
@@ -93,7 +96,7 @@ func (r *Run) Template(ctx context.Context, task workflow.Task) Attempt {
 func (e *evaluation) prepare(ctx context.Context) (err error) {
 	source := suspendSource
 	if e.task.Type != workflow.TypeSuspend {
-		if source, err = render.StepSource(&e.Delivery.Revision.Snapshot.Definitions, e.task.Type); err != nil {
+		if source, err = render.StepSource(&e.Delivery.Target.Revision.Snapshot.Definitions, e.task.Type); err != nil {
 			return err
 		}
 	}
@@ -189,5 +192,10 @@ func (e *evaluation) invoke(ctx context.Context, from *caller, c cueeval.Call) (
 		return call.Reply{}, &render.InvalidError{Problem: "there is no such function, and no Package of that name has a provider"}
 	}
 	from.ctx = ctx
-	return function(ctx, &call.Call{Delivery: e.Delivery, Step: e.task.Status, Sensitive: e.secret, Runner: from}, c.Params)
+	target := e.Delivery.Target
+	reply, err := function(ctx, &call.Call{
+		App: target.App, Snapshot: target.Revision.Snapshot, Client: e.Delivery.Client, Delivery: e.Delivery, Controller: e.Controller,
+		Step: e.task.Status, Sensitive: e.secret, Runner: from,
+	}, c.Params)
+	return reply, e.Waits.IfSlow(err)
 }

@@ -1,0 +1,267 @@
+package application
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/deliver"
+	"mizzen.dev/mizzen/internal/deliver/redact"
+	"mizzen.dev/mizzen/internal/deliver/steps/call"
+	"mizzen.dev/mizzen/internal/deliver/steps/runner"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/operator"
+	"mizzen.dev/mizzen/internal/plan/placement"
+	"mizzen.dev/mizzen/internal/plan/prune"
+	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/status"
+	"mizzen.dev/mizzen/internal/plan/workflow"
+	"mizzen.dev/mizzen/internal/process/metrics"
+)
+
+// executor does the work of a run's steps during one reconcile. It implements workflow.Executor.
+type executor struct {
+	*scope
+	ctx      context.Context // the engine knows none
+	delivery *deliver.Delivery
+	run      *runner.Run
+	// err is why a checkpoint failed.
+	err error
+}
+
+func newExecutor(ctx context.Context, a *activeRun, controller call.Controller) *executor {
+	return &executor{scope: a.scope, ctx: ctx, delivery: a.delivery, run: a.stepRunner(a.delivery, a.app.Status.Workflow, controller)}
+}
+
+// stepRunner returns what runs the templates of a run's steps, and keeps its context. controller is nil if no step is run.
+func (s *scope) stepRunner(delivery *deliver.Delivery, run *v1beta1.WorkflowStatus, controller call.Controller) *runner.Run {
+	return &runner.Run{Runner: s.runner, Delivery: delivery, Controller: controller, Waits: &s.waits, Status: run, Memory: &s.memory.run.steps}
+}
+
+func (e *executor) HasInput(from string) bool { return e.run.HasInput(e.ctx, from) }
+
+func (e *executor) Decide(task workflow.Task, states []v1beta1.SubStepStatus) (bool, workflow.Outcome) {
+	holds, err := e.run.Decide(e.ctx, task, states)
+	switch _, isFinal := errors.AsType[*runner.FinalError](err); {
+	case err == nil:
+		return holds, workflow.Outcome{Phase: v1beta1.StepSkipped, Reason: v1beta1.StepReasonSkip}
+	case isFinal:
+		return false, e.failed(task, err)
+	default:
+		e.pollAfter(task.Status)
+		return false, workflow.Outcome{Phase: v1beta1.StepPending, Message: status.Shorten(err.Error())}
+	}
+}
+
+func (e *executor) Checkpoint() bool {
+	if e.err = e.delivery.RecordJobs(e.ctx); e.err == nil {
+		e.stopEarlyStatus()
+		e.adopt(status.InProgress(e.app, e.stored, e.now))
+		e.err = e.saveStatus(e.ctx)
+	}
+	return e.err == nil
+}
+
+func (e *executor) Execute(tasks []workflow.Task) []workflow.Outcome {
+	applied, applyTime := e.applyComponents(tasks)
+	outcomes, unsaved := make([]workflow.Outcome, len(tasks)), []int{}
+	for i, task := range tasks {
+		start, changes := time.Now(), e.run.Changes()
+		switch {
+		case task.Target != nil:
+			outcomes[i] = e.awaitHealth(task, applied[i])
+			start = start.Add(-applyTime)
+		case task.IsGroup():
+			outcomes[i] = e.conclude(task, nil)
+		default:
+			outcomes[i] = e.runTemplate(task)
+		}
+		if e.run.Changes() != changes {
+			unsaved = append(unsaved, i)
+		}
+		metrics.Steps.WithLabelValues(task.Type).Observe(time.Since(start).Seconds() * 1000)
+	}
+	if lost := e.run.Lost(); lost != "" && !e.memory.run.toldOfLoss {
+		e.memory.run.toldOfLoss = true
+		e.event(corev1.EventTypeWarning, "ContextLost", "Variables and suspensions are lost, because "+lost+" is gone")
+	}
+	if err := e.run.Save(e.ctx); err != nil {
+		for _, i := range unsaved {
+			outcomes[i] = e.failed(tasks[i], err)
+		}
+	}
+	for i, task := range tasks {
+		if outcomes[i].Reason != v1beta1.StepReasonExecute {
+			delete(e.memory.run.retries, task.Name)
+		}
+	}
+	return outcomes
+}
+
+// applyComponents applies together the components of those tasks that have something to apply. The rest leave drift to repair.
+func (e *executor) applyComponents(tasks []workflow.Task) ([]deliver.Result, time.Duration) {
+	start, results := time.Now(), make([]deliver.Result, len(tasks))
+	var requests []deliver.Request
+	var positions []int
+	for i, task := range tasks {
+		if task.Target == nil {
+			continue
+		}
+		hasApplied := placement.HasApplied(task.Step, task.Status)
+		if hasApplied && !e.delivery.MayChangeWhileWaiting(task.Target.Component) {
+			results[i] = deliver.Result{Complete: true}
+			continue
+		}
+		instance, sensitive, err := e.run.FillInputs(e.ctx, task, placement.TargetOf(task.Step))
+		if err != nil {
+			results[i] = deliver.Result{Err: err}
+			continue
+		}
+		requests = append(requests, deliver.Request{Instance: instance, Step: deliver.StepOf(task.Status), OnlyChanges: hasApplied, Sensitive: sensitive})
+		positions = append(positions, i)
+	}
+	for n, result := range e.delivery.Apply(e.ctx, requests, 0) {
+		if requests[n].Sensitive {
+			result = deliver.Result{Complete: result.Complete, Err: redact.Error(result.Err)}
+		}
+		results[positions[n]] = result
+	}
+	return results, time.Since(start)
+}
+
+func (e *executor) awaitHealth(task workflow.Task, result deliver.Result) workflow.Outcome {
+	if result.Err != nil {
+		return e.failed(task, result.Err)
+	}
+	instance := placement.TargetOf(task.Step)
+	health := e.delivery.Health(e.ctx, instance)
+	if health.Failure != nil {
+		return e.failed(task, health.Failure)
+	}
+	if result.Complete && health.IsReady() {
+		return e.conclude(task, &instance)
+	}
+	if e.waits.NeedsPolling() || e.delivery.MayChangeWhileWaiting(task.Target.Component) {
+		e.pollAfter(task.Status)
+	}
+	return workflow.Outcome{Phase: v1beta1.StepRunning, Reason: v1beta1.StepReasonWait, Message: status.Shorten(strings.TrimSuffix("wait healthy: "+health.Cause, ": "))}
+}
+
+// conclude ends a step that has no template.
+func (e *executor) conclude(task workflow.Task, instance *render.Instance) workflow.Outcome {
+	message, err := e.run.Conclude(e.ctx, task, instance)
+	if err != nil {
+		return e.failed(task, err)
+	}
+	return workflow.Outcome{Phase: v1beta1.StepSucceeded, Message: status.Shorten(message)}
+}
+
+func (e *executor) runTemplate(task workflow.Task) workflow.Outcome {
+	// Its calls have effects, so an event that wakes the Application does not bring the next try forward.
+	if retry := e.memory.run.retries[task.Name]; retry != nil && task.Status.Reason == v1beta1.StepReasonExecute {
+		if time.Now().Before(retry.Due()) && !e.mayRetryEarly(task, retry.awaitedCluster) {
+			e.waits.Until(retry.Due())
+			return workflow.Outcome{Phase: task.Status.Phase, Reason: task.Status.Reason, Message: task.Status.Message}
+		}
+	}
+	attempt := e.run.Template(e.ctx, task)
+	e.hasCalledOut = e.hasCalledOut || attempt.Called
+	if attempt.Err != nil {
+		return e.failed(task, attempt.Err)
+	}
+	e.waits.Until(attempt.Wake)
+	if attempt.Reason == v1beta1.StepReasonWait {
+		e.pollAfter(task.Status)
+	}
+	return workflow.Outcome{Phase: attempt.Phase, Reason: attempt.Reason, Message: status.Shorten(attempt.Message)}
+}
+
+// mayRetryEarly reports whether a step that failed for an unreachable member is to be tried now. A deploy step always is,
+// since it can get on with the other members.
+func (e *executor) mayRetryEarly(task workflow.Task, member string) bool {
+	cluster.Visit(e.ctx, member)
+	return member != "" && (task.Type == workflow.TypeDeploy || e.deliverer.Cluster.Fleet().Health(member) == nil)
+}
+
+// pollAfter has a step looked at again in case no event comes, less often the longer it has been as it is.
+func (e *executor) pollAfter(state v1beta1.SubStepStatus) {
+	var waited time.Duration
+	if state.Reason == v1beta1.StepReasonWait {
+		waited = time.Since(state.LastExecuteTime.Time)
+	}
+	e.waits.Until(time.Now().Add(max(min(waited/2, e.options.MaxWaitBackoff), time.Second)))
+}
+
+// failed returns the outcome of a step whose try has ended in err. That may be a wait, a failure for good, or one to retry.
+func (e *executor) failed(task workflow.Task, err error) workflow.Outcome {
+	message := status.Shorten(err.Error())
+	held, isHeld := errors.AsType[*apply.HeldError](err)
+	final, isFinal := errors.AsType[*runner.FinalError](err)
+	job, isJob := errors.AsType[*deliver.JobError](err)
+	_, isInvalid := errors.AsType[*render.InvalidError](err)
+	switch {
+	case isHeld, isSlow(err):
+		if isHeld {
+			message = status.Shorten(held.Message)
+		}
+		outcome := workflow.Outcome{Phase: v1beta1.StepRunning, Message: message}
+		if task.Status.Reason == v1beta1.StepReasonSuspend {
+			outcome.Reason = task.Status.Reason // which shows that it has been resumed
+		}
+		return outcome
+	case isFinal:
+		return workflow.Outcome{Phase: v1beta1.StepFailed, Reason: final.Reason, Message: message}
+	case isJob:
+		return workflow.Outcome{Phase: v1beta1.StepFailed, Reason: v1beta1.StepReasonFailedAfterRetries, Message: status.Shorten(job.Error())}
+	case isInvalid, apply.IsTooLarge(err):
+		return workflow.Outcome{Phase: v1beta1.StepFailed, Reason: v1beta1.StepReasonRendering, Message: message}
+	}
+
+	retry := e.memory.run.retryOf(task.Name)
+	retry.awaitedCluster, retry.unconfirmed = "", prune.UnconfirmedIn(err)
+	if down, is := errors.AsType[*cluster.UnreachableError](err); is {
+		retry.awaitedCluster = down.Cluster
+	}
+	outcome := retry.Failed(workflow.RetryPolicy{Times: e.options.StepRetries, MaxDelay: e.options.MaxFailedBackoff}, time.Now(), message, apply.IsTransient(err))
+	if outcome.Reason == v1beta1.StepReasonExecute {
+		e.waits.Until(retry.Due())
+	}
+	if task.Status.Message != message && !isConflict(err) {
+		e.event(corev1.EventTypeWarning, "FailedApply", "Step "+task.Name+": "+message)
+	}
+	return outcome
+}
+
+// stepController implements call.Controller.
+type stepController struct {
+	*scope
+	operators *operatorCheck
+	delivery  *deliver.Delivery
+}
+
+func (c stepController) MoveState(ctx context.Context, route operator.Route) (waiting string, err error) {
+	return c.operators.release(ctx, c.delivery, route)
+}
+
+// RequestRestart sets the annotation as the controller: a step needs no right to the Application that runs it, and the write
+// must not count as an edit.
+func (c stepController) RequestRestart(ctx context.Context, when string) error {
+	if c.app.Annotations[oam.AnnotationRestartWorkflow] == when {
+		return nil
+	}
+	err := c.patchMetadata(cluster.AsController(ctx), func(app *v1beta1.Application) {
+		metav1.SetMetaDataAnnotation(&app.ObjectMeta, oam.AnnotationRestartWorkflow, when)
+	})
+	if err != nil {
+		return fmt.Errorf("setting %s: %w", oam.AnnotationRestartWorkflow, err)
+	}
+	return nil
+}

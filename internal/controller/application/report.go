@@ -1,0 +1,148 @@
+package application
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/client-go/util/retry"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/plan/status"
+	"mizzen.dev/mizzen/internal/plan/workflow"
+)
+
+// report works out the new status, and returns the errors for which the reconcile is to be retried. run is nil if there is none.
+func (r *route) report(run *activeRun, done results) error {
+	if isConflict(done.blocked.cause()) {
+		return done.blocked.err
+	}
+	r.stopEarlyStatus()
+	outcome := r.outcome(run, done)
+	outcome.NewCause = done.services.HasCause && !r.memory.toldCause
+	r.adopt(status.Compute(r.app, r.stored, outcome, r.now))
+	r.memory.toldCause = status.Degraded(&r.app.Status) != nil && (r.memory.toldCause || done.services.HasCause)
+	return errors.Join(done.blocked.retryable(), done.records, done.repair, unlessInvalid(done.pruned.err))
+}
+
+func (r *route) outcome(run *activeRun, done results) status.Outcome {
+	outcome := status.Outcome{
+		Records: problemOf(done.records), Repair: problemOf(done.repair), Removal: r.removal(done.pruned), AwaitedOperator: r.operators.awaited,
+	}
+	if done.blocked != nil {
+		outcome.Blocked, outcome.Stage = problemOf(done.blocked.err), done.blocked.stage
+	}
+	backingOff, recheck := r.memory.repairs.Describe(time.Now())
+	r.waits.Until(recheck)
+	if backingOff != "" && (done.repair == nil || isConflict(done.repair)) {
+		outcome.Repair = &status.Problem{Message: backingOff}
+	}
+	if run == nil || !run.isCurrent() {
+		return outcome
+	}
+	outcome.Revision = &status.Revision{DroppedFields: done.services.DroppedFields}
+	if !run.target().IsRollback() {
+		outcome.Revision.HeldBy = status.HeldBy(r.app, run.target().Revision)
+	}
+	findings := run.propertyFindings()
+	for _, ignored := range slices.Concat(findings.Misspelt, findings.Unknown) {
+		outcome.Revision.UnknownProperties = append(outcome.Revision.UnknownProperties, ignored.Error())
+	}
+	return outcome
+}
+
+func (s *scope) removal(p pruned) status.Removal {
+	if len(p.deleting) > 0 && (p.err == nil || apply.IsHeld(p.err)) {
+		s.waits.Until(time.Now().Add(deletionPoll))
+	}
+	return status.Removal{Deleting: p.deleting, Problem: problemOf(p.err), Held: p.held}
+}
+
+// adopt makes a report's status the one that the reconcile will store.
+func (s *scope) adopt(report *status.Report) {
+	s.app.Status, s.events = report.Status, append(s.events, report.Events...)
+}
+
+// finalSave is the reconcile's last write. If it fails after a step has called out, it still stores which steps are done,
+// so that they do not run again.
+func (s *scope) finalSave(ctx context.Context) error {
+	if s.isGone {
+		return nil
+	}
+	err := s.saveStatus(ctx)
+	if s.hasCalledOut && apply.IsTransient(err) {
+		return errors.Join(err, retry.OnError(retry.DefaultBackoff, apply.IsTransient, func() error { return s.mergeProgress(ctx) }))
+	}
+	return err
+}
+
+// saveStatus writes status if it changed. A status that is too large for the server is made smaller until it fits.
+func (s *scope) saveStatus(ctx context.Context) error {
+	s.stopEarlyStatus()
+	if s.memory.statusSize.generation != s.app.Generation {
+		s.memory.statusSize = statusSize{generation: s.app.Generation}
+	}
+	for size := &s.memory.statusSize.Size; !equality.Semantic.DeepEqual(s.stored, &s.app.Status); *size++ {
+		saved := s.app.DeepCopy()
+		status.Reduce(&saved.Status, *size)
+		if *size != status.Whole && equality.Semantic.DeepEqual(s.stored, &saved.Status) {
+			break
+		}
+		err := s.writeStatus(ctx, saved, s.stored.Phase, s.events)
+		if err == nil {
+			s.app.ResourceVersion, s.stored, s.events = saved.ResourceVersion, &saved.Status, nil
+			for _, do := range s.onSaved {
+				do()
+			}
+		}
+		if !apply.IsTooLarge(err) || *size == status.Smallest {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeStatus fails if anything else has touched the Application, because command lines steer a run through its status.
+// It takes over app, and sends the events if it succeeds.
+func (sh *shared) writeStatus(ctx context.Context, app *v1beta1.Application, lastPhase v1beta1.Phase, events []status.Event) error {
+	app.ManagedFields = nil // the server keeps its own
+	if err := sh.memories.write(app, func() error { return sh.client.Status().Update(ctx, app) }); err != nil {
+		return fmt.Errorf("saving status: %w", staleIfGone(err))
+	}
+	app.ManagedFields = nil
+	sh.applications.Wrote(app)
+	if lastPhase != app.Status.Phase {
+		ctrl.LoggerFrom(ctx).Info("Phase changed", "from", lastPhase, "to", app.Status.Phase)
+	}
+	for _, event := range events {
+		sh.deliverer.Events.Event(app, event.Type, event.Reason, event.Message)
+	}
+	return nil
+}
+
+// mergeProgress stores the run's progress in the status that the server has now.
+func (s *scope) mergeProgress(ctx context.Context) error {
+	theirs := &v1beta1.Application{}
+	if err := s.uncached.Get(ctx, s.key(), theirs); err != nil || theirs.UID != s.app.UID {
+		return client.IgnoreNotFound(err)
+	}
+	if equality.Semantic.DeepEqual(&theirs.Status, s.stored) {
+		s.app.Status.DeepCopyInto(&theirs.Status)
+	} else {
+		theirs.Status.Workflow = workflow.Merge(s.stored.Workflow, s.app.Status.Workflow, theirs.Status.Workflow).DeepCopy()
+	}
+	status.Reduce(&theirs.Status, s.memory.statusSize.Size)
+	theirs.ManagedFields = nil
+	if err := s.client.Status().Update(ctx, theirs); err != nil {
+		return err
+	}
+	theirs.ManagedFields = nil
+	s.applications.Wrote(theirs)
+	return nil
+}

@@ -1,0 +1,199 @@
+package application
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/deliver"
+	"mizzen.dev/mizzen/internal/deliver/helm"
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/status"
+	"mizzen.dev/mizzen/internal/process/metrics"
+	"mizzen.dev/mizzen/internal/store/catalog"
+)
+
+// chooseRun finds or makes the revision that stands for the Application, and begins a run of it if one is needed.
+// If that is blocked, it returns the run that status describes.
+func (r *route) chooseRun(ctx context.Context, seen observed) (*activeRun, *stageError) {
+	defer metrics.Since(metrics.Stages.WithLabelValues("revision"), time.Now())
+	delivery := seen.delivery
+	chosen, blocked := r.chooseRevision(ctx, seen)
+	if blocked == nil {
+		if run, err := r.beginRun(ctx, seen, chosen); err != nil {
+			blocked = failedAt(status.StageRun, err)
+		} else {
+			delivery = delivery.For(revision.NewTarget(r.app, chosen, run, r.options.SingleStage))
+		}
+	}
+	return r.newRun(ctx, delivery, seen.trackers, blocked != nil && delivery.Inventory().IsOvertaken()), blocked
+}
+
+func (r *route) chooseRevision(ctx context.Context, seen observed) (*revision.Revision, *stageError) {
+	if seen.historyErr != nil {
+		return nil, failedAt(status.StageRevision, seen.historyErr)
+	}
+	policies := scopedPolicies{r.scope, seen.delivery}
+	desired, err := policies.desired(ctx)
+	if err != nil {
+		return nil, failedAt(status.StageStart, r.identity.explain(err))
+	}
+	chosen := seen.history.Latest
+	if !desired.UpToDate {
+		snapshot, err := policies.resolver().Snapshot(ctx, desired)
+		if err == nil {
+			err = r.completeSnapshot(ctx, seen.delivery, snapshot)
+		}
+		if err != nil {
+			return nil, failedAt(status.StageParse, r.identity.explain(err))
+		}
+		if chosen, err = r.revisionFor(ctx, seen.history, snapshot); err != nil {
+			return nil, failedAt(status.StageRevision, err)
+		}
+	}
+	if err := r.identity.verify(ctx, chosen); err != nil {
+		return nil, failedAt(status.StageRevision, err)
+	}
+	return chosen, failedAt(status.StageRevision, r.store.updateMetadata(ctx, chosen))
+}
+
+// revisionFor returns the revision that has the snapshot's content, once it and the Secrets that it copies are stored.
+func (r *route) revisionFor(ctx context.Context, history revision.History, snapshot *v1beta1.Snapshot) (*revision.Revision, error) {
+	split, err := catalog.SplitSecrets(ctx, r.options.Key, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	choice, err := history.Choose(r.app, split, r.options.DisableRevisions)
+	if err != nil {
+		return nil, err
+	}
+	if choice.IsNew && !r.options.DisableRevisions {
+		if err := r.identity.requireAuthor(ctx); err != nil {
+			return nil, err
+		}
+		if err := r.store.create(ctx, choice.Revision); err != nil {
+			return nil, err
+		}
+	}
+	if lacksAuthor(ctx) {
+		return choice.Revision, nil // only a run needs the copies
+	}
+	return choice.Revision, r.deliverer.Companions(r.app).SaveSources(ctx, choice.Revision, split.Secrets)
+}
+
+// beginRun returns the run of the chosen revision. If status is of another, it clears the way for this one.
+func (r *route) beginRun(ctx context.Context, seen observed, chosen *revision.Revision) (revision.Run, error) {
+	values := r.chartValues(ctx, seen.delivery.Client, chosen)
+	run, err := revision.WantedRun(r.app, chosen.Ref.Name, values)
+	if err != nil {
+		return run, err
+	}
+	current := &r.app.Status
+	scheduled := current.WorkflowRestartScheduledAt
+	restartDue, err := r.scheduleRestart(ctx)
+	if err != nil {
+		return run, err
+	}
+	if revision.WhyNewRun(current, chosen.Ref, run, restartDue) != "" {
+		if run, err = r.permitRun(ctx, chosen, run, values); err != nil {
+			current.WorkflowRestartScheduledAt = cmp.Or(current.WorkflowRestartScheduledAt, scheduled) // it is still due
+			return run, err
+		}
+		if err := r.endLastRun(ctx, seen, run); err != nil {
+			return run, err
+		}
+	}
+	current.LatestRevision = chosen.Ref.DeepCopy()
+	return run, nil
+}
+
+// permitRun comes before anything of the last run is cleared away, so that one is looked after for as long as this fails.
+func (r *route) permitRun(ctx context.Context, chosen *revision.Revision, run revision.Run, values revision.ChartValues) (revision.Run, error) {
+	if err := r.identity.requireAuthor(ctx); err != nil {
+		return run, err
+	}
+	suffix, err := values.Keyed(run.ValuesSuffix)
+	if err != nil {
+		return run, err
+	}
+	run = revision.Run{Revision: run.Revision, PublishVersion: run.PublishVersion, ValuesSuffix: suffix}
+	return run, r.hooks.beforeRun(ctx, chosen, run)
+}
+
+// endLastRun records the run in status as superseded if it is unfinished, and takes it out of status.
+func (r *route) endLastRun(ctx context.Context, seen observed, next revision.Run) error {
+	current, last := &r.app.Status, seen.delivery.Inventory()
+	// A repeat of a run that succeeded has taken nothing from its tracker, so cutting it short leaves the revision good.
+	if old := current.Workflow; old != nil && !old.Finished && (!seen.history.Latest.HasSucceeded() || last.HasUnprunedRun()) {
+		superseded := old.DeepCopy()
+		superseded.Phase, superseded.Terminated, superseded.Finished, superseded.EndTime = v1beta1.WorkflowTerminated, true, true, r.now
+		if err := r.store.recordRun(ctx, seen.delivery, superseded); err != nil {
+			return err
+		}
+	}
+	if err := seen.trackers.Begin(ctx, next); err != nil {
+		return err
+	}
+	if last.Current != nil && last.Current != seen.trackers.OfRun(next) {
+		current.Services = status.OfEarlierRevision(current.Services, last.Current.Revision())
+	} else if last.Current == nil {
+		current.Services = slices.DeleteFunc(current.Services, func(service v1beta1.ComponentStatus) bool { return status.EarlierRevisionOf(service) == "" })
+	}
+	current.Workflow, current.AppliedResources = nil, nil
+	current.Conditions.Remove(v1beta1.ConditionRolledBack)
+	r.memory.run = runMemory{}
+	return nil
+}
+
+// chartValues reads the data behind the valuesFrom of a revision's charts, and has its sources watched.
+func (r *route) chartValues(ctx context.Context, objects *deliver.Client, chosen *revision.Revision) revision.ChartValues {
+	read := func(ctx context.Context, ref live.Ref) (*live.Object, error) {
+		object, err := objects.Fetch(ctx, ref)
+		if err == nil {
+			r.waits.ForObject(ref, object)
+		}
+		return object, err
+	}
+	return revision.ChartValues{
+		Suffix: func() (string, error) {
+			// A change must show, even if its run has to wait for an author.
+			return helm.KeySuffix(r.identity.forMaintenance(ctx), read, r.app.Namespace, chosen.Snapshot.Application.Spec.Components)
+		},
+		Keyed: func(suffix string) (string, error) {
+			return helm.KeyedSuffix(ctx, r.options.Key, &chosen.Snapshot.Application, suffix)
+		},
+	}
+}
+
+// scheduleRestart keeps status.workflowRestartScheduledAt, and reports whether that time has come.
+func (r *route) scheduleRestart(ctx context.Context) (due bool, err error) {
+	restart := revision.PlanRestart(r.app, r.memory.periodic, r.now.Time)
+	r.app.Status.WorkflowRestartScheduledAt, r.memory.periodic = restart.At, restart.Periodic
+	if request := r.app.Annotations[oam.AnnotationRestartWorkflow]; restart.Invalid != nil && r.memory.refusedRestart != request {
+		r.memory.refusedRestart = request
+		r.deliverer.Events.Eventf(r.app, corev1.EventTypeWarning, "InvalidRestart", "%s is ignored: %v", oam.AnnotationRestartWorkflow, restart.Invalid)
+	}
+	if restart.TakesRequest {
+		if err := r.saveStatus(ctx); err != nil {
+			return false, err
+		}
+		err := r.patchMetadata(ctx, func(app *v1beta1.Application) {
+			delete(app.Annotations, oam.AnnotationRestartWorkflow)
+			stampVersion(app, r.options.Version) // were no annotation left, the patch would also remove those that the cache omits
+		})
+		if err != nil {
+			return false, fmt.Errorf("removing %s: %w", oam.AnnotationRestartWorkflow, err)
+		}
+	}
+	if run := r.app.Status.Workflow; restart.At != nil && (restart.TakesRequest || run != nil && run.Finished) {
+		r.waits.Until(restart.At.Time)
+	}
+	return restart.Due, nil
+}

@@ -1,0 +1,62 @@
+package application
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
+	"mizzen.dev/mizzen/internal/plan/repair"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/status"
+)
+
+// rollBack returns the last good run in place of a failed one, if the policy asks for that. The good run's tracker
+// becomes the current one, so repair restores its objects, and pruning removes what only the failed run made.
+func (r *route) rollBack(ctx context.Context, failed *activeRun) (*activeRun, error) {
+	if !failed.isCurrent() {
+		return failed, nil
+	}
+	if !repair.WantsRollback(failed.target()) {
+		r.app.Status.Conditions.Remove(v1beta1.ConditionRolledBack)
+		return failed, nil
+	}
+	history, err := r.store.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hasBegun := revision.IsRolledBack(r.stored)
+	var moves []extensions.StateMove
+	if !hasBegun {
+		if moves, err = r.operators.moves(ctx, failed.trackers.All()); err != nil {
+			return nil, err
+		}
+	}
+	plan := repair.PlanRollback(failed.delivery.Inventory(), history, moves)
+	condition := plan.Condition
+	condition.Message, condition.LastTransitionTime = status.Shorten(condition.Message), r.now
+	r.app.Status.Conditions.Set(condition)
+	if plan.To == nil {
+		return failed, nil
+	}
+	if !hasBegun {
+		// Status comes first: a run that seemed unfinished would go on to record its objects in the good run's tracker.
+		r.event(corev1.EventTypeWarning, "RolledBack", condition.Message)
+		r.waits.Until(time.Now())
+		return failed, nil
+	}
+
+	good, err := history.Open(plan.To.Revision())
+	if err != nil {
+		return nil, err
+	}
+	if err := r.store.recordRun(ctx, failed.delivery, r.app.Status.Workflow); err != nil {
+		return nil, err
+	}
+	if err := failed.trackers.Promote(ctx, failed.target().Run, plan.To); err != nil {
+		return nil, err
+	}
+	return r.newRun(ctx, failed.delivery.For(failed.target().RolledBackTo(good)), failed.trackers, false), nil
+}

@@ -1,0 +1,168 @@
+package deliver
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/inventory"
+	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/prune"
+)
+
+// Remaining are the objects that a removal has not got rid of yet.
+type Remaining struct {
+	// Deleting are on their way, or wait for those before them.
+	Deleting []live.Ref
+	// Unconfirmed wait for a person.
+	Unconfirmed []*prune.UnconfirmedError
+	// Serving counts those that stay because the run may not have reached them.
+	Serving int
+}
+
+// remover carries out a prune.Plan.
+type remover struct {
+	d     *Delivery
+	plan  prune.Plan
+	items []*item
+}
+
+// item is how far the removal of one object has got.
+type item struct {
+	prune.Object
+	tried, done bool
+	err         error
+}
+
+// remove removes the objects of a plan, and then its trackers.
+func (d *Delivery) remove(ctx context.Context, plan prune.Plan) (Remaining, error) {
+	r := &remover{d: d, plan: plan}
+	for _, object := range plan.Objects {
+		r.items = append(r.items, &item{Object: object})
+	}
+	r.spareContents(ctx)
+	r.removeInOrder(ctx)
+	r.findLaterHolds(ctx)
+
+	remaining := Remaining{Serving: len(plan.Serving)}
+	var waiting []live.Ref
+	var failures outages
+	left := map[live.Key]*item{}
+	for _, it := range slices.DeleteFunc(r.items, func(it *item) bool { return it.done }) {
+		left[it.Ref.Key] = it
+		switch unconfirmed, held := errors.AsType[*prune.UnconfirmedError](it.err); {
+		case held:
+			remaining.Unconfirmed = append(remaining.Unconfirmed, unconfirmed)
+		case it.Passive && it.err == nil:
+		case !it.tried:
+			waiting = append(waiting, it.Ref)
+		default:
+			remaining.Deleting = append(remaining.Deleting, it.Ref)
+			failures.add(it.err)
+		}
+	}
+	if len(remaining.Deleting) > 0 {
+		remaining.Deleting = append(remaining.Deleting, waiting...)
+	}
+	for _, t := range plan.Trackers {
+		failures.add(r.removeTracker(ctx, d.trackers.All().Named(t.Name()), left))
+	}
+	return remaining, failures.err("removed")
+}
+
+func (r *remover) spareContents(ctx context.Context) {
+	removals := make([]*prune.Removal, len(r.items))
+	for i, it := range r.items {
+		removals[i] = &it.Removal
+	}
+	failures := r.d.shared.Applier.SpareContents(r.d.Client.AsApplication(ctx), r.d.Target.Owner(), removals, r.plan.Staying, r.plan.Lasting)
+	for _, it := range r.items {
+		it.err = failures[it.Ref.Key]
+		it.tried = it.err != nil
+	}
+}
+
+// removeInOrder goes in waves, each of the objects that no remaining one needs. Without an order, that is all at once.
+func (r *remover) removeInOrder(ctx context.Context) {
+	dependencies, charts := prune.Order(r.d.Target), r.findUninstalls()
+	for {
+		var present []string
+		for _, it := range r.items {
+			if !it.done && !it.Passive {
+				present = append(present, it.Components...)
+			}
+		}
+		needed := dependencies.NeededBy(present)
+		// An object that a component and its dependent both render goes with the dependent.
+		due := slices.DeleteFunc(slices.Clone(r.items), func(it *item) bool {
+			return it.tried || len(it.Components) > 0 && needed.HasAll(it.Components...)
+		})
+		due = r.runDeleteHooks(ctx, charts, due)
+		if len(due) == 0 {
+			return
+		}
+		forEach(len(due), r.d.shared.Concurrency, func(i int) {
+			it := due[i]
+			it.tried = true
+			if member := it.Ref.Cluster; r.d.absent.Has(member) {
+				it.err = r.d.shared.Cluster.Fleet().Health(member)
+			} else {
+				it.done, it.err = r.d.Client.remove(ctx, it.Removal)
+			}
+		})
+	}
+}
+
+// findLaterHolds looks at the objects whose turn has not come because of a hold, so that one confirmation can cover them all.
+func (r *remover) findLaterHolds(ctx context.Context) {
+	if !slices.ContainsFunc(r.items, func(it *item) bool { return prune.IsUnconfirmed(it.err) }) {
+		return
+	}
+	for _, it := range r.items {
+		if it.tried {
+			continue
+		}
+		// An error will show when the object's turn comes.
+		if preview, _ := r.d.Client.previewRemoval(ctx, it.Removal); preview.Unconfirmed != nil {
+			it.err = preview.Unconfirmed
+		}
+	}
+}
+
+// removeTracker deletes a tracker, after those of its companions that no other tracker reads. While any of its objects
+// are left, it is cut down to a bare list of those, so that nothing that was pruned can be repaired back.
+func (r *remover) removeTracker(ctx context.Context, t *inventory.Tracker, left map[live.Key]*item) error {
+	companions := r.d.companions
+	prefix := companions.PrefixOf(t)
+	inUse := r.d.trackers.All().Where(func(other *inventory.Tracker) bool { return other != t && companions.PrefixOf(other) == prefix }).Keys()
+	for _, entry := range inventory.LastOfEach(t.Entries) {
+		if key := inventory.KeyOf(entry); !inUse.Has(key) && !r.plan.Serving.Has(key) {
+			if err := companions.Remove(ctx, prefix, entry); err != nil {
+				return err
+			}
+		}
+	}
+	var remaining []inventory.Entry
+	for _, entry := range t.Entries {
+		key := inventory.KeyOf(entry)
+		if it := left[key]; it != nil {
+			remaining = append(remaining, it.bareEntry(entry))
+		} else if r.plan.Serving.Has(key) {
+			remaining = append(remaining, entry)
+		}
+	}
+	if len(remaining) > 0 {
+		return r.d.trackers.Cut(ctx, t, remaining)
+	}
+	return r.d.trackers.Drop(ctx, t)
+}
+
+// bareEntry drops an entry's manifest, and records its protections. The policy that gave them may be newer than the entry, and may go again.
+func (it *item) bareEntry(entry inventory.Entry) inventory.Entry {
+	entry.Raw, entry.SkipGC = nil, entry.SkipGC || it.Orphan
+	if unconfirmed, held := errors.AsType[*prune.UnconfirmedError](it.err); held && unconfirmed.Reason == policy.HoldProtected {
+		return inventory.Amended(entry, func(m *inventory.Metadata) { m.Protected = true })
+	}
+	return entry
+}
