@@ -49,7 +49,7 @@ func newTemplates(ctx context.Context, mgr ctrl.Manager, fleet *cluster.Fleet, e
 		o.PackagesChange = o.Packages != nil && s.Definitions.WatchExternalPackages
 	}
 	kube, web := &steps.Kube{Cluster: o.Charts.Cluster}, steps.NewWeb(templateHTTPTimeout, s.Limits.HTTPReplyBytes)
-	return templates{calling: steps.Calling(evaluator, o, kube, web), dryRun: steps.Trial(evaluator, o), charts: o.Charts}, nil
+	return templates{calling: steps.Calling(evaluator, o, kube, web), dryRun: steps.WithoutIO(evaluator, o), charts: o.Charts}, nil
 }
 
 func callLimits(s config.Settings) steps.Limits {

@@ -98,7 +98,7 @@ func admissionOptions(sealer *tenancy.Sealer, s config.Settings) webhook.Options
 			SingleStage:                !on(config.MultiStageComponentApply),
 		},
 		Limits:                      sizeLimits(s),
-		SkipTrial:                   s.Sharding.Enabled && !on(config.ValidateComponentWhenSharding),
+		SkipDryRun:                  s.Sharding.Enabled && !on(config.ValidateComponentWhenSharding),
 		Sharded:                     s.Sharding.Enabled,
 		Properties:                  propertyStrictness(s),
 		DeprecatedPolicySpec:        on(config.DeprecatedPolicySpec),

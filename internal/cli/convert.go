@@ -74,7 +74,7 @@ func (o *convertOptions) convert(cmd *cobra.Command, w *workspace, file manifest
 		w.report.Addf(report.Error, at, "only .cue files need converting; give this one to kubectl as it is")
 		return nil
 	}
-	if w.limits.Passed() != nil {
+	if w.limits.Exceeded() != nil {
 		return nil
 	}
 	before := len(w.library.Given())

@@ -85,7 +85,7 @@ func (f *definitionFlags) load(cmd *cobra.Command, base client.Reader) (w *works
 // add puts the definitions of a file into the library. It returns their number, and the file's other documents.
 func (w *workspace) add(ctx context.Context, file manifests.File) (definitions int, others []*manifests.Document) {
 	if strings.EqualFold(filepath.Ext(file.Name), ".cue") {
-		if w.limits.Passed() == nil {
+		if w.limits.Exceeded() == nil {
 			w.library.AddCUE(ctx, file, w.limits, w.report)
 		}
 		return 1, nil

@@ -113,7 +113,7 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 		if err := o.print(cmd, differ.Of(cmd.Context(), app)); err != nil {
 			return err
 		}
-		if limit := w.limits.Passed(); limit != nil {
+		if limit := w.limits.Exceeded(); limit != nil {
 			return fmt.Errorf("nothing after Application %s was looked at: %w", client.ObjectKeyFromObject(app), limit)
 		}
 	}

@@ -80,7 +80,7 @@ func (c *cluster) newDiffer(ctx context.Context, in diffInputs) (_ *diff.Differ,
 		in.evaluating.Packages = func(context.Context) ([]cuev1alpha1.Package, error) { return list.Items, nil }
 	}
 	in.evaluating.Charts = &helm.Renderer{Cluster: inspector.Cluster, Limits: in.chartLimits, Evaluators: in.charts}
-	in.reach.NoURLs, offline = true, steps.Trial(in.evaluator, in.evaluating)
+	in.reach.NoURLs, offline = true, steps.WithoutIO(in.evaluator, in.evaluating)
 	return &diff.Differ{
 		Inspector:      inspector,
 		Catalog:        catalog.New(in.definitions, in.systemNamespace),

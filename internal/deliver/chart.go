@@ -157,7 +157,7 @@ func (in *installation) begin(ctx context.Context) error {
 // createPrerequisites creates the namespace and the CRDs that are missing. Those that the release has already are recorded as kept,
 // also if only Helm has owned them: an earlier revision may have had them in its manifest, and would otherwise take them along.
 func (in *installation) createPrerequisites(ctx context.Context) error {
-	objects, err := in.GroundworkObjects()
+	objects, err := in.PrerequisiteObjects()
 	if err != nil {
 		return err
 	}

@@ -200,7 +200,7 @@ func (u *uninstall) begin(ctx context.Context) (err error) {
 
 // request returns what a person has asked for on the record.
 func (u *uninstall) request() string {
-	return policy.Heading(u.stored.JSON).GetAnnotations()[helm.AnnotationDeleteHooks]
+	return policy.PartialObject(u.stored.JSON).GetAnnotations()[helm.AnnotationDeleteHooks]
 }
 
 func (u *uninstall) cannotRun(cause error) error {
@@ -224,7 +224,7 @@ func (u *uninstall) command(request string) string {
 // saveProgress also removes a request to retry, which is good for one attempt.
 func (u *uninstall) saveProgress(ctx context.Context) error {
 	key, notes, err := u.record.NotesAnnotation()
-	if err != nil || policy.Heading(u.stored.JSON).GetAnnotations()[key] == notes {
+	if err != nil || policy.PartialObject(u.stored.JSON).GetAnnotations()[key] == notes {
 		return err
 	}
 	annotations := map[string]*string{key: &notes, helm.AnnotationDeleteHooks: nil}

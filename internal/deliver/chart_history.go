@@ -31,7 +31,7 @@ func (in *installation) conclude(ctx context.Context, objects []*rendered) error
 		} else if revision.Owned {
 			kept = append(kept, in.unmanagedEntry(ref, false))
 		}
-		if revision.IsRetired() {
+		if revision.IsFinal() {
 			continue
 		}
 		record, err := in.readRecord(ctx, revision)
@@ -45,7 +45,7 @@ func (in *installation) conclude(ctx context.Context, objects []*rendered) error
 			objects, _ := record.Objects() // what cannot be read cannot be cleaned up
 			former = append(former, objects...)
 		}
-		record.Retire()
+		record.Supersede()
 		secret, err := record.Secret()
 		if err != nil {
 			return err
@@ -168,7 +168,7 @@ func (in *installation) drop(ctx context.Context, refs []live.Ref) error {
 		case object.Owner == in.d.Target.Owner():
 			aside = append(aside, in.unmanagedEntry(ref, false))
 		case object.Owner.Name == "" && !object.Helm.Keep:
-			if in.d.Target.Rules().For(policy.SubjectOf(policy.Heading(object.JSON))).ReadOnly {
+			if in.d.Target.Rules().For(policy.SubjectOf(policy.PartialObject(object.JSON))).ReadOnly {
 				continue
 			}
 			labels := map[string]string{oam.LabelAppName: in.d.Target.App.Name, oam.LabelAppNamespace: in.d.Target.App.Namespace}

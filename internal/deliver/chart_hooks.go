@@ -114,7 +114,7 @@ func (r *hookRunner) find(ctx context.Context, hook helm.Hook) (ref live.Ref, ob
 
 // delete does not let a garbage-collect rule keep a Job or a Pod. It holds nothing, and its hook could never run again.
 func (r *hookRunner) delete(ctx context.Context, ref live.Ref, object *live.Object) (gone bool, err error) {
-	if !helm.Runs(ref.GroupKind) || r.d.Target.Rules().For(policy.SubjectOf(policy.Heading(object.JSON))).ReadOnly {
+	if !helm.Runs(ref.GroupKind) || r.d.Target.Rules().For(policy.SubjectOf(policy.PartialObject(object.JSON))).ReadOnly {
 		return r.d.DeleteObject(ctx, ref)
 	}
 	if err := r.d.trackers.MarkDeleted(ctx, ref.Key, false); err != nil {

@@ -64,8 +64,8 @@ func (in *installation) withLabels(object *unstructured.Unstructured, labels ...
 func (in *installation) unmanagedEntry(ref live.Ref, keep bool) inventory.Entry {
 	entry, metadata := inventory.WithRef(in.head.entry, ref), in.head.metadata
 	treatment := in.d.Target.Rules().For(inventory.SubjectOf(entry, nil))
-	metadata.Unmanaged, entry.SkipGC = true, keep || treatment.Spared()
-	metadata.PolicyMarks = inventory.PolicyMarks{ReadOnly: treatment.ReadOnly, Lasting: treatment.Lasts(), Protected: treatment.Protected}
+	metadata.Unmanaged, entry.SkipGC = true, keep || treatment.IsOrphaned()
+	metadata.PolicyMarks = inventory.PolicyMarks{ReadOnly: treatment.ReadOnly, Lasting: treatment.OutlivesRevision(), Protected: treatment.Protected}
 	return inventory.WithMetadata(entry, metadata)
 }
 

@@ -23,7 +23,7 @@ func (b *batch) compare(ctx context.Context, objects []*rendered) {
 	recorded, byKubeVela := inv.Recorded(), b.entriesOfKubeVela(inv)
 	// The state keeper is asked before the work is spread.
 	stateful, stateErrs := map[*rendered]bool{}, map[*rendered]error{}
-	if rules := inv.Target.Rules(); rules.SinglesOut() {
+	if rules := inv.Target.Rules(); rules.HasObjectRules() {
 		for _, o := range objects {
 			stateful[o], stateErrs[o] = b.d.losesState(ctx, live.DestinationOf(o.object).Key, rules.For(policy.SubjectOf(o.object)))
 		}
@@ -81,7 +81,7 @@ func (b *batch) prepare(inv *inventory.Inventory, o *rendered, stateful bool) er
 		o.manifest = asRepair(inv.Target.Rules(), o.manifest)
 	}
 	o.entry = inventory.WithMetadata(inventory.WithRef(o.entry, manifest.Ref), o.metadata)
-	o.entry.SkipGC = o.entry.SkipGC || treatment.Spared() || live.HelmMarksOf(o.object).Keep
+	o.entry.SkipGC = o.entry.SkipGC || treatment.IsOrphaned() || live.HelmMarksOf(o.object).Keep
 	return nil
 }
 

@@ -25,7 +25,7 @@ func (d *Delivery) Restore(ctx context.Context, applied func() []render.Instance
 		return err
 	}
 	if !lost {
-		if d.trackers.All().Root() == nil && d.Target.Rules().SinglesOut() {
+		if d.trackers.All().Root() == nil && d.Target.Rules().HasObjectRules() {
 			return d.updateRoot(ctx, false)
 		}
 		return nil
@@ -52,7 +52,7 @@ func restoredEntry(target *revision.Target, entry inventory.Entry, object *live.
 	if object == nil {
 		return entry
 	}
-	heading := policy.Heading(object.JSON)
+	heading := policy.PartialObject(object.JSON)
 	subject := policy.SubjectOf(heading)
 	if subject.OAMType != "" {
 		entry.Component, entry.Trait = subject.Component, subject.TraitType
@@ -61,7 +61,7 @@ func restoredEntry(target *revision.Target, entry inventory.Entry, object *live.
 	if unverified {
 		metadata.Digest = companion.DigestOfNothing
 	}
-	entry.SkipGC = target.Rules().For(subject).Spared()
+	entry.SkipGC = target.Rules().For(subject).IsOrphaned()
 	return inventory.WithMetadata(entry, metadata)
 }
 

@@ -55,9 +55,9 @@ func on(cluster string, ref live.Ref) live.Ref {
 	return ref
 }
 
-// Release is the first half of a move: the source's operator hands over each tracked object, and its state is saved. ready
+// HandOver is the first half of a move: the source's operator hands over each tracked object, and its state is saved. ready
 // fails until an object like the given one could be delivered to the target. No object is handed over until all are ready.
-func (m Mover) Release(ctx context.Context, route Route, tracked []live.Ref, ready func(*unstructured.Unstructured) error) (waiting string, err error) {
+func (m Mover) HandOver(ctx context.Context, route Route, tracked []live.Ref, ready func(*unstructured.Unstructured) error) (waiting string, err error) {
 	all := tracked
 	tracked = slices.DeleteFunc(slices.Clone(all), func(ref live.Ref) bool {
 		return ClusterName(ref.Cluster) != route.From || !m.Registrations.KeepState(ref.GroupKind)

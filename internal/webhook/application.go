@@ -34,7 +34,7 @@ type placedStep struct {
 	isSub bool
 }
 
-func (a *admitter) validateApplication(ctx context.Context, r applicationRequest, v *verdict) error {
+func (a *admitter) validateApplication(ctx context.Context, r applicationRequest, v *result) error {
 	if r.old != nil && r.old.DeletionTimestamp != nil {
 		return nil
 	}
@@ -60,7 +60,7 @@ func isPulledBothWays(app *v1beta1.Application) bool {
 	return app.Annotations[oam.AnnotationAutoUpdate] == "true" && app.Annotations[oam.AnnotationPublishVersion] != ""
 }
 
-func (r *review) isWithinLimits(v *verdict) bool {
+func (r *review) isWithinLimits(v *result) bool {
 	before := len(v.problems)
 	if err := r.Limits.CheckComponents(len(r.object.Spec.Components)); err != nil {
 		v.refuse(componentsPath, "%v", err)
@@ -71,7 +71,7 @@ func (r *review) isWithinLimits(v *verdict) bool {
 	return len(v.problems) == before
 }
 
-func (r *review) names(v *verdict) {
+func (r *review) names(v *result) {
 	first := map[string]*field.Path{}
 	claim := func(name string, path *field.Path) {
 		if other, taken := first[name]; taken {
@@ -91,7 +91,7 @@ func (r *review) names(v *verdict) {
 	}
 }
 
-func (r *review) timeouts(v *verdict) {
+func (r *review) timeouts(v *result) {
 	for _, step := range r.steps {
 		if _, err := time.ParseDuration(step.Timeout); step.Timeout != "" && err != nil {
 			report := v.refuse
@@ -104,8 +104,8 @@ func (r *review) timeouts(v *verdict) {
 }
 
 // againstDefinitions believes the cache only when it finds no fault: a definition may have come or changed a moment ago.
-func (r *review) againstDefinitions(ctx context.Context, v *verdict) error {
-	found := &verdict{}
+func (r *review) againstDefinitions(ctx context.Context, v *result) error {
+	found := &result{}
 	cached, err := r.resolve(ctx, r.client)
 	if err == nil && len(cached.missing) == 0 {
 		if err := r.judge(ctx, cached, found); err != nil || found.isClean() {
@@ -123,7 +123,7 @@ func (r *review) againstDefinitions(ctx context.Context, v *verdict) error {
 	return r.judge(ctx, current, v)
 }
 
-func (r *review) judge(ctx context.Context, found resolution, v *verdict) error {
+func (r *review) judge(ctx context.Context, found resolution, v *result) error {
 	if r.CheckPermissions {
 		// Further messages would tell of definitions that the requester may not read.
 		if allowed, err := r.permissions(ctx, found, v); err != nil || !allowed {
@@ -133,7 +133,7 @@ func (r *review) judge(ctx context.Context, found resolution, v *verdict) error 
 	r.mistakes(&found.definitions, v)
 	ctx, cancel := forEvaluation(ctx)
 	defer cancel()
-	if err := v.passSlow(ctx, componentsPath, r.immutables(ctx, &found.definitions, v)); err != nil || r.SkipTrial {
+	if err := v.warnIfSlow(ctx, componentsPath, r.immutables(ctx, &found.definitions, v)); err != nil || r.SkipDryRun {
 		return err
 	}
 	if len(found.missing) == 0 {

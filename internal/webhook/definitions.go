@@ -23,8 +23,8 @@ var templatePath = specPath.Child("schematic", "cue", "template")
 func handleDefinition[T any, P interface {
 	*T
 	client.Object
-}](a *admitter, rules func(context.Context, P, *verdict) error) admission.Handler {
-	return guardDeletion[T, P](a, handle(func(ctx context.Context, r request[T], v *verdict) error {
+}](a *admitter, rules func(context.Context, P, *result) error) admission.Handler {
+	return guardDeletion[T, P](a, handle(func(ctx context.Context, r request[T], v *result) error {
 		definition := catalog.View(P(r.object))
 		if r.old != nil && (P(r.old).GetDeletionTimestamp() != nil || sameContent(definition, catalog.View(P(r.old)))) {
 			return nil
@@ -41,7 +41,7 @@ func sameContent(a, b catalog.Definition) bool {
 	return equality.Semantic.DeepEqual(a.Spec, b.Spec) && a.Object.GetAnnotations()[key] == b.Object.GetAnnotations()[key]
 }
 
-func (a *admitter) checkVersion(ctx context.Context, d catalog.Definition, v *verdict) error {
+func (a *admitter) checkVersion(ctx context.Context, d catalog.Definition, v *result) error {
 	fault := d.CheckVersion()
 	if name := d.NamedRevision(); fault == nil && name != "" && d.Type != v1beta1.DefinitionWorkflowStep {
 		existing := &v1beta1.DefinitionRevision{}
@@ -60,7 +60,7 @@ func (a *admitter) checkVersion(ctx context.Context, d catalog.Definition, v *ve
 	return nil
 }
 
-func (a *admitter) checkComponent(ctx context.Context, d *v1beta1.ComponentDefinition, v *verdict) error {
+func (a *admitter) checkComponent(ctx context.Context, d *v1beta1.ComponentDefinition, v *result) error {
 	if err := a.checkWorkload(d.Spec.Workload, v); err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (a *admitter) checkComponent(ctx context.Context, d *v1beta1.ComponentDefin
 	return err
 }
 
-func (a *admitter) checkTrait(ctx context.Context, d *v1beta1.TraitDefinition, v *verdict) error {
+func (a *admitter) checkTrait(ctx context.Context, d *v1beta1.TraitDefinition, v *result) error {
 	template := catalog.View(d).Template()
 	if template == "" && d.Spec.DefinitionRef.Name == "" {
 		v.refuse(templatePath, "a trait needs a template, or spec.definitionRef")
@@ -78,7 +78,7 @@ func (a *admitter) checkTrait(ctx context.Context, d *v1beta1.TraitDefinition, v
 }
 
 // checkStep does not refuse a template that fails to compile, which vela-core admits.
-func (a *admitter) checkStep(ctx context.Context, d *v1beta1.WorkflowStepDefinition, v *verdict) error {
+func (a *admitter) checkStep(ctx context.Context, d *v1beta1.WorkflowStepDefinition, v *result) error {
 	template := catalog.View(d).Template()
 	if !a.isWithinSize(template, v) || !a.CheckOutputKinds {
 		return nil
@@ -91,7 +91,7 @@ func (a *admitter) checkStep(ctx context.Context, d *v1beta1.WorkflowStepDefinit
 }
 
 // checkTemplate returns nil unless the template is known to compile.
-func (a *admitter) checkTemplate(ctx context.Context, template string, v *verdict) (*cueeval.SchemaAnswer, error) {
+func (a *admitter) checkTemplate(ctx context.Context, template string, v *result) (*cueeval.SchemaAnswer, error) {
 	if !a.isWithinSize(template, v) {
 		return nil, nil
 	}
@@ -109,7 +109,7 @@ func (a *admitter) checkTemplate(ctx context.Context, template string, v *verdic
 	return answer, err
 }
 
-func (a *admitter) isWithinSize(template string, v *verdict) bool {
+func (a *admitter) isWithinSize(template string, v *result) bool {
 	limit := a.Render.MaxTemplateBytes
 	within := int64(len(template)) <= limit
 	if !within {
@@ -119,7 +119,7 @@ func (a *admitter) isWithinSize(template string, v *verdict) bool {
 }
 
 // inspect returns nil if there is no template, or if its evaluation did not end.
-func (a *admitter) inspect(ctx context.Context, template string, v *verdict) (*cueeval.SchemaAnswer, error) {
+func (a *admitter) inspect(ctx context.Context, template string, v *result) (*cueeval.SchemaAnswer, error) {
 	if template == "" {
 		return nil, nil
 	}
@@ -131,12 +131,12 @@ func (a *admitter) inspect(ctx context.Context, template string, v *verdict) (*c
 		return nil, nil
 	}
 	if err != nil {
-		return nil, v.passSlow(ctx, templatePath, err)
+		return nil, v.warnIfSlow(ctx, templatePath, err)
 	}
 	return &answer, nil
 }
 
-func (a *admitter) checkOutputKinds(kinds []cueeval.OutputKind, v *verdict) error {
+func (a *admitter) checkOutputKinds(kinds []cueeval.OutputKind, v *result) error {
 	for _, kind := range kinds {
 		mapping, err := a.mappingOf(v1beta1.WorkloadKind(kind))
 		if err != nil {

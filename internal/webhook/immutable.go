@@ -19,7 +19,7 @@ import (
 )
 
 // immutables pairs components by name, and their traits by type and order. A change of pin is no change of type.
-func (r *review) immutables(ctx context.Context, defs *v1beta1.Definitions, v *verdict) error {
+func (r *review) immutables(ctx context.Context, defs *v1beta1.Definitions, v *result) error {
 	if r.old == nil || r.object.Annotations[oam.AnnotationForceParameterMutations] == "true" {
 		return nil
 	}
@@ -51,7 +51,7 @@ func (r *review) immutables(ctx context.Context, defs *v1beta1.Definitions, v *v
 	return nil
 }
 
-func (r *review) compare(ctx context.Context, template string, old, now *runtime.RawExtension, path *field.Path, v *verdict) error {
+func (r *review) compare(ctx context.Context, template string, old, now *runtime.RawExtension, path *field.Path, v *result) error {
 	before, after := rawOf(old), rawOf(now)
 	if len(before) == 0 || bytes.Equal(before, after) || !strings.Contains(template, "+immutable") {
 		return nil

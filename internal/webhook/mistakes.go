@@ -11,7 +11,7 @@ import (
 )
 
 // mistakes refuses what would fail the run at its start.
-func (r *review) mistakes(defs *v1beta1.Definitions, v *verdict) {
+func (r *review) mistakes(defs *v1beta1.Definitions, v *result) {
 	for _, m := range validate.Policies(r.policies, r.DeprecatedPolicySpec) {
 		v.refuse(r.policyPath(m.Index).Child(m.Field), "%s", m.Problem)
 	}

@@ -15,7 +15,7 @@ func changesSpec(r applicationRequest) bool {
 	return r.old == nil || !equality.Semantic.DeepEqual(r.object.Spec, r.old.Spec)
 }
 
-func (a *admitter) mutateApplication(ctx context.Context, r applicationRequest, v *verdict) error {
+func (a *admitter) mutateApplication(ctx context.Context, r applicationRequest, v *result) error {
 	if changesSpec(r) {
 		nameSteps(r.object.Spec.Workflow, v)
 	}
@@ -30,7 +30,7 @@ func (a *admitter) mutateApplication(ctx context.Context, r applicationRequest, 
 }
 
 // nameSteps names them in the workflow too, so that a manifest that is applied again compares as unchanged.
-func nameSteps(workflow *v1beta1.ApplicationWorkflow, v *verdict) {
+func nameSteps(workflow *v1beta1.ApplicationWorkflow, v *result) {
 	if workflow == nil {
 		return
 	}

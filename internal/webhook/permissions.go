@@ -18,7 +18,7 @@ import (
 
 // permissions checks that the requester may get each definition, in the namespace where it was found. One that was not found
 // may yet appear in the system namespace, so the check is made there.
-func (r *review) permissions(ctx context.Context, found resolution, v *verdict) (allowed bool, err error) {
+func (r *review) permissions(ctx context.Context, found resolution, v *result) (allowed bool, err error) {
 	before, due := len(v.problems), sets.New[definitionType]()
 	for _, use := range r.uses() {
 		due.Insert(typeOf(use))
@@ -27,7 +27,7 @@ func (r *review) permissions(ctx context.Context, found resolution, v *verdict) 
 		namespace := namespaceOf(&found.definitions, m.definitionType)
 		needsNone := m.generated || namespace == "" && m.kind == policyKind && render.IsBuiltInPolicy(m.name)
 		// The dry run will refuse a missing type, with a more helpful message.
-		isRefusedLater := !r.SkipTrial && namespace == "" && len(found.missing) > 0
+		isRefusedLater := !r.SkipDryRun && namespace == "" && len(found.missing) > 0
 		if !due.Has(m.definitionType) || needsNone || isRefusedLater {
 			continue
 		}

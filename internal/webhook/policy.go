@@ -17,7 +17,7 @@ const (
 	booleanConfigSwitch = "config?: {enabled?: bool, ...}\n"
 )
 
-func (a *admitter) checkPolicy(ctx context.Context, d *v1beta1.PolicyDefinition, v *verdict) error {
+func (a *admitter) checkPolicy(ctx context.Context, d *v1beta1.PolicyDefinition, v *result) error {
 	if d.Spec.Global && d.Spec.Scope != render.ScopeApplication {
 		v.refuse(specPath.Child("scope"), "a global policy needs the scope %s", render.ScopeApplication)
 	}
@@ -49,7 +49,7 @@ func (a *admitter) checkPolicy(ctx context.Context, d *v1beta1.PolicyDefinition,
 
 // requireDefaults refuses parameters without a default. It accepts what needs no value: a constant, and a list or map, which
 // may be empty.
-func requireDefaults(s *schema.Schema, path string, v *verdict) {
+func requireDefaults(s *schema.Schema, path string, v *result) {
 	switch {
 	case len(s.Default) > 0 || len(s.Enum) == 1 || s.Type == "array":
 	case s.Type == "object" || path == "parameter":

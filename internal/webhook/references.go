@@ -30,7 +30,7 @@ func (a *admitter) exists(ctx context.Context, namespace, name string, into clie
 	return err == nil, nil
 }
 
-func (r *review) loadSteps(ctx context.Context, v *verdict) error {
+func (r *review) loadSteps(ctx context.Context, v *result) error {
 	own := r.object.Spec.Workflow
 	if own == nil {
 		return nil
@@ -45,7 +45,7 @@ func (r *review) loadSteps(ctx context.Context, v *verdict) error {
 		if err != nil {
 			return err
 		}
-		if !found && !r.SkipTrial {
+		if !found && !r.SkipDryRun {
 			v.refuse(refPath, "Workflow %q not found in namespace %s", own.Ref, r.object.Namespace)
 		}
 		steps, path = named.Steps, refPath.Key(own.Ref).Child("steps")
@@ -60,7 +60,7 @@ func (r *review) loadSteps(ctx context.Context, v *verdict) error {
 }
 
 // loadPolicies finds what deploy steps name: a policy of the Application, or else a Policy object.
-func (r *review) loadPolicies(ctx context.Context, v *verdict) error {
+func (r *review) loadPolicies(ctx context.Context, v *result) error {
 	r.policies = slices.Clone(r.object.Spec.Policies)
 	seen := sets.New[string]()
 	for i, policy := range r.policies {
@@ -79,7 +79,7 @@ func (r *review) loadPolicies(ctx context.Context, v *verdict) error {
 			}
 			if found {
 				r.policies = append(r.policies, v1beta1.ApplicationPolicy{Name: name, Type: named.Type, Properties: named.Properties})
-			} else if !r.SkipTrial {
+			} else if !r.SkipDryRun {
 				v.refuse(step.path.Child("properties", "policies").Index(i),
 					"policy %q is neither in spec.policies nor a Policy in namespace %s", name, r.object.Namespace)
 			}
@@ -130,7 +130,7 @@ func (r *review) mentions() []mention {
 		within(catalog.UsesInStep(step.SubStep), step.path.Child("properties"))
 	}
 	if len(r.steps) == 0 {
-		if generated := catalog.Spelled(&r.object.Spec, nil).Workflow.Steps; len(generated) > 0 {
+		if generated := catalog.WithRunSteps(&r.object.Spec, nil).Workflow.Steps; len(generated) > 0 {
 			all = append(all, mention{definitionType{stepKind, generated[0].Type}, workflowPath, true})
 		}
 	}
@@ -169,7 +169,7 @@ func (r *review) uses() []catalog.Use {
 	for _, step := range r.steps {
 		steps.Steps = append(steps.Steps, v1alpha1.Step{SubStep: step.SubStep})
 	}
-	spec := catalog.Spelled(&r.object.Spec, steps)
+	spec := catalog.WithRunSteps(&r.object.Spec, steps)
 	spec.Policies = r.policies
 	return catalog.AllUses(&spec)
 }

@@ -28,7 +28,7 @@ func stampOf(requester authenticationv1.UserInfo) map[string]string {
 // sealApplication is stampIdentity under least privilege. If the requester may impersonate the author, the Application keeps
 // running as that author, so an administrator's edit does not give it an administrator's rights. Any other requester becomes
 // the author, and so gains nothing from the previous one.
-func (a *admitter) sealApplication(ctx context.Context, r applicationRequest, v *verdict) error {
+func (a *admitter) sealApplication(ctx context.Context, r applicationRequest, v *result) error {
 	app, old := r.object, &metav1.ObjectMeta{}
 	if r.old != nil {
 		old = &r.old.ObjectMeta
@@ -104,16 +104,16 @@ func staleIdentityKeys(now, old *metav1.ObjectMeta) labels.Set {
 	return blanks
 }
 
-func (a *admitter) sealWorkflow(_ context.Context, r request[v1alpha1.Workflow], v *verdict) error {
+func (a *admitter) sealWorkflow(_ context.Context, r request[v1alpha1.Workflow], v *result) error {
 	return sealReference(a, r, tenancy.OfWorkflow, v)
 }
 
-func (a *admitter) sealPolicy(_ context.Context, r request[v1alpha1.Policy], v *verdict) error {
+func (a *admitter) sealPolicy(_ context.Context, r request[v1alpha1.Policy], v *result) error {
 	return sealReference(a, r, tenancy.OfPolicy, v)
 }
 
 // sealReference records who last wrote the content of an object that Applications may name, or asked to renew its seal.
-func sealReference[T any](a *admitter, r request[T], documentOf func(*T) tenancy.Document, v *verdict) error {
+func sealReference[T any](a *admitter, r request[T], documentOf func(*T) tenancy.Document, v *result) error {
 	if a.Sealer == nil {
 		return nil
 	}
@@ -131,7 +131,7 @@ func sealReference[T any](a *admitter, r request[T], documentOf func(*T) tenancy
 }
 
 // seal sets the stamp's annotations, and the seal of the document that results.
-func (a *admitter) seal(document tenancy.Document, stamp map[string]string, v *verdict) error {
+func (a *admitter) seal(document tenancy.Document, stamp map[string]string, v *result) error {
 	held := document.Annotations
 	document.ObjectMeta = new(*document.ObjectMeta)
 	document.Annotations = labels.Merge(held, stamp)

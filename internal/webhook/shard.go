@@ -12,18 +12,18 @@ import (
 
 // markShard gives a new Application its shard, and puts back the shard keys that an update drops by replacing all metadata. It
 // changes the request's object too, so that later patches are computed from the result.
-func (a *admitter) markShard(r applicationRequest, v *verdict) {
+func (a *admitter) markShard(r applicationRequest, v *result) {
 	app := r.object
 	labels, annotations := map[string]string{}, map[string]string{}
 	// One that is created with finalizers is restored from a backup, and the scheduler must bring its records along.
 	isBrandNew := r.old == nil && app.Name != "" && len(app.Finalizers) == 0
-	switch now := shard.MarksOf(app); {
+	switch now := shard.AssignmentOf(app); {
 	case isBrandNew && now.Shard == "" && a.Place != nil:
 		if id := a.Place(client.ObjectKeyFromObject(app)); id != "" {
 			labels[oam.LabelShard], annotations[oam.AnnotationShardPlaced] = id, id
 		}
 	case r.old != nil && a.Sharded:
-		before := shard.MarksOf(r.old)
+		before := shard.AssignmentOf(r.old)
 		_, hadOwner := r.old.Labels[oam.LabelShardOwner]
 		_, hasOwner := app.Labels[oam.LabelShardOwner] // Mizzen empties this label, and never removes it
 		lostShard, lostOwner := a.Place != nil && now.Shard == "" && before.Shard != "", hadOwner && !hasOwner
@@ -48,7 +48,7 @@ func sameButForShard(a, b map[string]string) bool {
 }
 
 // addMetadata is setMetadata for values that are not empty, and returns the section as it will be.
-func (v *verdict) addMetadata(section string, held, more map[string]string) map[string]string {
+func (v *result) addMetadata(section string, held, more map[string]string) map[string]string {
 	if len(more) == 0 {
 		return held
 	}

@@ -17,13 +17,13 @@ import (
 )
 
 // trial renders each component as its next revision would, with no live object and no call that does I/O.
-func (r *review) trial(ctx context.Context, defs *v1beta1.Definitions, v *verdict) error {
+func (r *review) trial(ctx context.Context, defs *v1beta1.Definitions, v *result) error {
 	version, err := fact(r.admitter, "version", r.discovery.ServerVersion)
 	if err != nil {
 		return fmt.Errorf("reading the cluster's version: %w", err)
 	}
 	in := render.Input{Application: r.object, Revision: r.nextRevision(), Definitions: defs, ClusterVersion: *version}
-	later := r.laterValues()
+	later := r.runtimeValues()
 	var size limits.Size
 	for i, component := range r.object.Spec.Components {
 		if revision.RefersToObjects(component) {
@@ -37,7 +37,7 @@ func (r *review) trial(ctx context.Context, defs *v1beta1.Definitions, v *verdic
 		in.Component.Inputs = later.inputsOf(component)
 		result, err := r.component(ctx, in, componentsPath.Index(i), v)
 		if err != nil {
-			return v.passSlow(ctx, componentsPath.Index(i), err)
+			return v.warnIfSlow(ctx, componentsPath.Index(i), err)
 		}
 		if err := size.Add(result.Objects...); err != nil {
 			return err
@@ -55,7 +55,7 @@ func (r *review) nextRevision() v1beta1.RevisionReference {
 }
 
 // component returns an empty result for one that does not render.
-func (r *review) component(ctx context.Context, in render.Input, path *field.Path, v *verdict) (*render.Result, error) {
+func (r *review) component(ctx context.Context, in render.Input, path *field.Path, v *result) (*render.Result, error) {
 	findings := r.renderer.Properties(in)
 	refused, ignored := findings.Split(r.Properties)
 	for _, property := range refused {
@@ -82,7 +82,7 @@ func (r *review) component(ctx context.Context, in render.Input, path *field.Pat
 }
 
 // report places a fault under its component's path, as a problem or as a warning.
-func (v *verdict) report(refuse bool, path *field.Path, fault *render.InvalidError) {
+func (v *result) report(refuse bool, path *field.Path, fault *render.InvalidError) {
 	if fault.TraitIndex != cueeval.NoTrait {
 		path = path.Child("traits").Index(fault.TraitIndex)
 	}

@@ -38,8 +38,8 @@ type Options struct {
 	// Sealer is nil without least privilege. With it, Identity is not used.
 	Sealer *tenancy.Sealer
 
-	// SkipTrial leaves it to the controller to find missing definitions and to render.
-	SkipTrial bool
+	// SkipDryRun leaves it to the controller to find missing definitions and to render.
+	SkipDryRun bool
 	// Sharded puts back the shard keys that an update drops during a hand-over.
 	Sharded bool
 	// Place, if set, chooses the shard of a new Application, or none. An update then cannot drop the shard's label either.
@@ -105,7 +105,7 @@ type request[T any] struct {
 
 // handle adapts a function that checks a request. An error means that the check could not be made, and the write may be tried
 // again.
-func handle[T any](check func(context.Context, request[T], *verdict) error) admission.HandlerFunc {
+func handle[T any](check func(context.Context, request[T], *result) error) admission.HandlerFunc {
 	return func(ctx context.Context, in admission.Request) admission.Response {
 		if in.SubResource != "" || in.Operation != admissionv1.Create && in.Operation != admissionv1.Update {
 			return admission.Allowed("")
@@ -119,7 +119,7 @@ func handle[T any](check func(context.Context, request[T], *verdict) error) admi
 		if err != nil {
 			return admission.Errored(http.StatusBadRequest, err)
 		}
-		v := &verdict{}
+		v := &result{}
 		if err := check(ctx, r, v); err != nil {
 			return admission.Errored(http.StatusInternalServerError, err)
 		}

@@ -20,7 +20,7 @@ const (
 
 var workloadPath = specPath.Child("workload")
 
-func (a *admitter) defaultWorkload(ctx context.Context, r request[v1beta1.ComponentDefinition], v *verdict) error {
+func (a *admitter) defaultWorkload(ctx context.Context, r request[v1beta1.ComponentDefinition], v *result) error {
 	d, old := r.object, r.old
 	if old != nil && (old.DeletionTimestamp != nil || equality.Semantic.DeepEqual(d.Spec, old.Spec)) {
 		return nil
@@ -43,7 +43,7 @@ func (a *admitter) defaultWorkload(ctx context.Context, r request[v1beta1.Compon
 	return nil
 }
 
-func (a *admitter) deriveWorkloadType(ctx context.Context, r request[v1beta1.ComponentDefinition], setType bool, v *verdict) error {
+func (a *admitter) deriveWorkloadType(ctx context.Context, r request[v1beta1.ComponentDefinition], setType bool, v *result) error {
 	workload := r.object.Spec.Workload
 	mapping, err := a.mappingOf(workload.Definition)
 	if mapping == nil {
@@ -71,7 +71,7 @@ func (a *admitter) deriveWorkloadType(ctx context.Context, r request[v1beta1.Com
 	return nil
 }
 
-func (a *admitter) requireWorkloadDefinition(ctx context.Context, namespace, name string, v *verdict) error {
+func (a *admitter) requireWorkloadDefinition(ctx context.Context, namespace, name string, v *result) error {
 	for _, namespace := range slices.Compact([]string{namespace, a.SystemNamespace}) {
 		if found, err := a.exists(ctx, namespace, name, &v1beta1.WorkloadDefinition{}); found || err != nil {
 			return err
@@ -81,7 +81,7 @@ func (a *admitter) requireWorkloadDefinition(ctx context.Context, namespace, nam
 	return nil
 }
 
-func (a *admitter) checkWorkload(workload v1beta1.WorkloadDescriptor, v *verdict) error {
+func (a *admitter) checkWorkload(workload v1beta1.WorkloadDescriptor, v *result) error {
 	if workload.Type == "" || workload.Type == autodetect {
 		return nil
 	}

@@ -96,26 +96,26 @@ func TestSharding(t *testing.T) {
 func TestAdmissionAssignsAShardAndKeepsItsMarks(t *testing.T) {
 	t.Parallel()
 	s := served(t, "--enable-sharding", "--schedulable-shards=east", gates("AuthenticateApplication"))
-	if created := s.create(t, app(components(web)), client.DryRunAll).is(t, expectation{}); shard.MarksOf(created).Shard != "" {
+	if created := s.create(t, app(components(web)), client.DryRunAll).is(t, expectation{}); shard.AssignmentOf(created).Shard != "" {
 		t.Error("it assigns shards beside a leader that knows none")
 	}
 	lease := &coordinationv1.Lease{ObjectMeta: s.meta("kubevela")}
 	env.Update(t, lease, func() { lease.Spec.HolderIdentity = new("another" + shard.HolderSuffix(shard.Master)) })
 	testenv.Eventually(t, "the master to assign shards", func() error {
 		created := s.create(t, app(components(web)), client.DryRunAll).is(t, expectation{})
-		if marks := shard.MarksOf(created); marks != (shard.Marks{Shard: "east", Placed: true}) {
+		if marks := shard.AssignmentOf(created); marks != (shard.Assignment{Shard: "east", Placed: true}) {
 			return fmt.Errorf("a new Application has %+v", marks)
 		}
 		return nil
 	})
 	s.install(t, application("app", fmt.Sprintf(`labels: {%s: one, %s: one, %s: "true"}, annotations: {%s: one, %s: rebalance}`,
 		oam.LabelShard, oam.LabelShardOwner, oam.LabelPause, oam.AnnotationShardPlaced, oam.AnnotationShardMove), components(web)))
-	for metadata, want := range map[string]shard.Marks{
+	for metadata, want := range map[string]shard.Assignment{
 		"labels: null, annotations: null":                                               {Shard: "one", Owner: "one", Move: "rebalance", Placed: true},
 		fmt.Sprintf("labels: {%s: two, %s: null}", oam.LabelShard, oam.LabelShardOwner): {Shard: "two", Owner: "one", Move: "rebalance"},
 		fmt.Sprintf(`labels: {%s: ""}`, oam.LabelShardOwner):                            {Shard: "one", Move: "rebalance", Placed: true},
 	} {
-		if got := shard.MarksOf(s.patch(t, application("app", metadata, ""), client.DryRunAll).is(t, expectation{})); got != want {
+		if got := shard.AssignmentOf(s.patch(t, application("app", metadata, ""), client.DryRunAll).is(t, expectation{})); got != want {
 			t.Errorf("with %s the marks are %+v, want %+v", metadata, got, want)
 		}
 	}

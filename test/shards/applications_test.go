@@ -121,12 +121,12 @@ func (s *scene) waitNone(what string, look func() (faults []string)) {
 }
 
 // waitMarks waits until the marks of each Application meet a condition, given its place.
-func (s *scene) waitMarks(what string, places map[string]string, holds func(marks shard.Marks, place string) bool) {
+func (s *scene) waitMarks(what string, places map[string]string, holds func(marks shard.Assignment, place string) bool) {
 	s.Helper()
 	s.waitNone("be "+what, func() (faults []string) {
 		for _, app := range s.metadataOf("Application", client.InNamespace(s.namespace)) {
-			if place, expected := places[app.Name]; expected && !holds(shard.MarksOf(&app), place) {
-				faults = append(faults, fmt.Sprintf("%s has %+v, want %s", app.Name, shard.MarksOf(&app), place))
+			if place, expected := places[app.Name]; expected && !holds(shard.AssignmentOf(&app), place) {
+				faults = append(faults, fmt.Sprintf("%s has %+v, want %s", app.Name, shard.AssignmentOf(&app), place))
 			}
 		}
 		return faults
@@ -135,7 +135,7 @@ func (s *scene) waitMarks(what string, places map[string]string, holds func(mark
 
 func (s *scene) waitOwned(places map[string]string) {
 	s.Helper()
-	s.waitMarks("owned by their shards", places, func(marks shard.Marks, place string) bool {
+	s.waitMarks("owned by their shards", places, func(marks shard.Assignment, place string) bool {
 		return marks.Shard == place && marks.Owner == place && marks.Move == ""
 	})
 }

@@ -35,7 +35,7 @@ func TestADeadShardsApplicationsMoveWithTheDefaultTimings(t *testing.T) {
 		moved, places = countOf(places, p.id), s.hashed(names, left...)
 		start := time.Now()
 		p.Signal(s, signal)
-		s.waitMarks("moved", places, func(marks shard.Marks, place string) bool { return marks.Shard == place })
+		s.waitMarks("moved", places, func(marks shard.Assignment, place string) bool { return marks.Shard == place })
 		labelled := time.Since(start)
 		s.waitOwned(places)
 		s.Logf("%s: %d Applications had moved after %s, and been claimed after %s", signal, moved, labelled.Round(time.Millisecond), time.Since(start).Round(time.Millisecond))
@@ -81,7 +81,7 @@ func TestWhatMovesAndWhatStays(t *testing.T) {
 	stays := func(s *scene, places map[string]string) {
 		s.Helper()
 		for name, place := range places {
-			if marks := shard.MarksOf(s.read(name)); marks.Shard != place || marks.Move != "" {
+			if marks := shard.AssignmentOf(s.read(name)); marks.Shard != place || marks.Move != "" {
 				s.Errorf("%s has %+v, want it left in %s", name, marks, place)
 			}
 		}

@@ -62,7 +62,7 @@ func TestTurningShardingOnOverExistingApplications(t *testing.T) {
 		held.WaitHits(s, 4)
 		second := s.launch(master)
 		first.Kill()
-		s.waitMarks("left as they were", unassigned, func(marks shard.Marks, _ string) bool { return marks.Shard == "" })
+		s.waitMarks("left as they were", unassigned, func(marks shard.Assignment, _ string) bool { return marks.Shard == "" })
 		s.waitSettled(s.hashed(append(names, "plain"), master, "s1"))
 		s.waitEvent(names[0], "Moved", "it had none")
 		one.WaitIdle(s, 1)

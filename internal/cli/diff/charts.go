@@ -86,7 +86,7 @@ func (j *job) noteDeleteHooks(r *removal) {
 
 // missingPrerequisites returns the namespace and the CRDs that installing would make. Those that exist are never changed.
 func (j *job) missingPrerequisites(ctx context.Context, plan *helm.Plan, cluster string) (missing []*unstructured.Unstructured, err error) {
-	objects, err := plan.GroundworkObjects()
+	objects, err := plan.PrerequisiteObjects()
 	if err != nil {
 		return nil, err
 	}

@@ -28,11 +28,11 @@ type Guard struct {
 	Time   time.Duration
 	Memory resource.Quantity
 
-	passed atomic.Pointer[cueeval.LimitError]
+	exceeded atomic.Pointer[cueeval.LimitError]
 }
 
-// Passed returns the limit that some evaluation has exceeded, or nil.
-func (g *Guard) Passed() *cueeval.LimitError { return g.passed.Load() }
+// Exceeded returns the limit that some evaluation has exceeded, or nil.
+func (g *Guard) Exceeded() *cueeval.LimitError { return g.exceeded.Load() }
 
 // Evaluator returns next, with each request under the limits.
 func (g *Guard) Evaluator(next cueeval.Evaluator) cueeval.Evaluator {
@@ -48,7 +48,7 @@ func Run[T any](ctx context.Context, g *Guard, work func() (T, error)) (T, error
 		err    error
 	}
 	var none T
-	if limit := g.Passed(); limit != nil {
+	if limit := g.Exceeded(); limit != nil {
 		return none, limit
 	}
 	start, before, done := time.Now(), memoryInUse(), make(chan outcome, 1)
@@ -66,7 +66,7 @@ func Run[T any](ctx context.Context, g *Guard, work func() (T, error)) (T, error
 			return none, ctx.Err()
 		case <-ticker.C:
 			if limit := g.check(time.Since(start), memoryInUse()-before); limit != nil {
-				g.passed.Store(limit)
+				g.exceeded.Store(limit)
 				return none, limit
 			}
 		}

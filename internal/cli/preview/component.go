@@ -59,7 +59,7 @@ func (r *run) component(ctx context.Context, instance placement.Instance, i int)
 			return nil, err
 		}
 		a.report(ctx, invalid)
-		if r.Limits.Passed() != nil || !a.takeOut(invalid) {
+		if r.Limits.Exceeded() != nil || !a.takeOut(invalid) {
 			return nil, nil
 		}
 	}
@@ -116,7 +116,7 @@ func (a *attempt) reportUnknownProperties() {
 func (a *attempt) report(ctx context.Context, err *render.InvalidError) {
 	path := a.pathOf(err)
 	switch later := a.suppliedLater(); {
-	case a.Limits.Passed() != nil:
+	case a.Limits.Exceeded() != nil:
 		a.fault(report.Error, path, err, "")
 	case err.Field != "" && overlaps(a.removed[path], err.Field):
 	case err.Field == "" && len(a.removed[path]) > 0:

@@ -46,7 +46,7 @@ func (r *run) policy(ctx context.Context, i int) ([]*unstructured.Unstructured, 
 		case !isInvalid:
 			return nil, err
 		}
-		if len(removed) == 0 || r.Limits.Passed() != nil || invalid.Field != "" && !overlaps(removed, invalid.Field) {
+		if len(removed) == 0 || r.Limits.Exceeded() != nil || invalid.Field != "" && !overlaps(removed, invalid.Field) {
 			r.fault(report.Error, path, invalid, "")
 		}
 		rest, field := without(policy.Properties, invalid.Field)

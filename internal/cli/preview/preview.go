@@ -60,7 +60,7 @@ type run struct {
 // Render returns the objects of an Application's first revision. Its faults go to the Report, and
 // if there are any, the objects are not to be used.
 func (p *Previewer) Render(ctx context.Context, app *Application) ([]Group, error) {
-	if p.Limits.Passed() != nil {
+	if p.Limits.Exceeded() != nil {
 		return nil, nil
 	}
 	r := &run{Previewer: p, app: app, renderer: render.New(p.Evaluator, render.Options{}), found: map[string]*library.Definition{}, unplaced: map[int]int{}}
@@ -79,7 +79,7 @@ func (p *Previewer) Render(ctx context.Context, app *Application) ([]Group, erro
 		}
 	}
 	for n, instance := range r.instances(ctx) {
-		if p.Limits.Passed() != nil {
+		if p.Limits.Exceeded() != nil {
 			break
 		}
 		i, unplaced := r.unplaced[n]
@@ -92,7 +92,7 @@ func (p *Previewer) Render(ctx context.Context, app *Application) ([]Group, erro
 		}
 		add(instance.String(), objects)
 	}
-	for i := 0; i < len(app.Spec.Policies) && p.Limits.Passed() == nil; i++ {
+	for i := 0; i < len(app.Spec.Policies) && p.Limits.Exceeded() == nil; i++ {
 		objects, err := r.policy(ctx, i)
 		if err != nil {
 			return nil, err
@@ -140,7 +140,7 @@ func (r *run) fault(severity report.Severity, path string, err *render.InvalidEr
 	case r.found[path] != nil:
 		located.Problem = r.found[path].Locate(err.Problem)
 	}
-	if r.Limits.Passed() != nil {
+	if r.Limits.Exceeded() != nil {
 		ending = "; nothing after it was checked"
 	}
 	r.Report.Addf(severity, at, "%v%s", &located, ending)

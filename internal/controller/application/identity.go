@@ -157,11 +157,11 @@ func (i *identity) verifyReferences(ctx context.Context, r *revision.Revision) e
 // verifyReference also takes the seal that the object has today, which holds if its content is still the revision's.
 func (i *identity) verifyReference(ctx context.Context, stored tenancy.Document, today client.Object) error {
 	tenant := cluster.TenantOf(ctx)
-	err := i.options.Authors.Vouch(ctx, stored, tenant)
+	err := i.options.Authors.CheckAuthor(ctx, stored, tenant)
 	if err == nil || i.client.Get(ctx, client.ObjectKey{Namespace: i.app.Namespace, Name: stored.Name}, today) != nil {
 		return err
 	}
 	stored.ObjectMeta = new(*stored.ObjectMeta)
 	stored.GenerateName, stored.Annotations = today.GetGenerateName(), today.GetAnnotations()
-	return i.options.Authors.Vouch(ctx, stored, tenant)
+	return i.options.Authors.CheckAuthor(ctx, stored, tenant)
 }

@@ -120,7 +120,7 @@ func (l *lanes) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resul
 		case <-check.C:
 		}
 		for _, member := range visits.Names() {
-			if l.fleet.IsKeepingWaiting(member, maxMemberWait) && l.setAside(ctx, app, member, ended) {
+			if l.fleet.IsSlow(member, maxMemberWait) && l.setAside(ctx, app, member, ended) {
 				return ctrl.Result{}, nil
 			}
 		}

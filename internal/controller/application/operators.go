@@ -69,7 +69,7 @@ func (o *operatorCheck) await(ctx context.Context, object *unstructured.Unstruct
 	}
 	waiting, asked := o.asked[registration.Name+"."+cluster]
 	if !asked {
-		if waiting, err = o.states().Demand(ctx, o.app, registration, cluster); err != nil {
+		if waiting, err = o.states().RequestOperator(ctx, o.app, registration, cluster); err != nil {
 			return err
 		}
 		if o.asked == nil {
@@ -108,7 +108,7 @@ func (o *operatorCheck) release(ctx context.Context, d *deliver.Delivery, route 
 	if err != nil {
 		return "", err
 	}
-	return mover.Release(d.Client.AsApplication(ctx), route, d.Inventory().All.Refs(), func(source *unstructured.Unstructured) error {
+	return mover.HandOver(d.Client.AsApplication(ctx), route, d.Inventory().All.Refs(), func(source *unstructured.Unstructured) error {
 		target := source.DeepCopy()
 		live.SendTo(target, route.To)
 		return o.await(ctx, target)

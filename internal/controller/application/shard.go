@@ -26,11 +26,11 @@ func (r *reconciler) joinShard(ctx context.Context, mgr ctrl.Manager, c controll
 	if r.options.Shard == "" {
 		return nil
 	}
-	selector, err := shard.Departures(r.options.Shard)
+	selector, err := shard.LeavingSelector(r.options.Shard)
 	if err != nil {
 		return err
 	}
-	departures, err := shard.WatchMarks(ctx, mgr, selector)
+	departures, err := shard.WatchAssignments(ctx, mgr, selector)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (r *shardMember) admit(ctx context.Context, key types.NamespacedName, app *
 		r.deliverer.Cluster.Shed()
 		return nil, nil
 	}
-	switch marks := shard.MarksOf(app); {
+	switch marks := shard.AssignmentOf(app); {
 	case r.options.Ignores(app), marks.Shard != r.options.Shard, marks.Owner != "" && marks.Owner != r.options.Shard:
 		return nil, nil
 	case marks.Move != "" && marks.Owner != "":
@@ -98,11 +98,11 @@ func (r *shardMember) handOver(ctx context.Context, app *metav1.PartialObjectMet
 	if err := confirmVersion(ctx, r.uncached, app); err != nil {
 		return err
 	}
-	to := shard.MarksOf(app).Shard
+	to := shard.AssignmentOf(app).Shard
 	if to == "" {
 		return r.dropOwnership(ctx, app)
 	}
-	if err := shard.Carry(ctx, r.uncached, r.client, client.ObjectKeyFromObject(app), to); err != nil {
+	if err := shard.MoveRecords(ctx, r.uncached, r.client, client.ObjectKeyFromObject(app), to); err != nil {
 		return err
 	}
 	if err := r.dropOwnership(ctx, app); err != nil {
@@ -139,7 +139,7 @@ func stampShard(app *v1beta1.Application, id string) {
 		return
 	}
 	metav1.SetMetaDataLabel(&app.ObjectMeta, oam.LabelShardOwner, id)
-	if !shard.MarksOf(app).Placed {
+	if !shard.AssignmentOf(app).Placed {
 		delete(app.Annotations, oam.AnnotationShardPlaced)
 	}
 }

@@ -24,7 +24,7 @@ const usesAnything = "*"
 
 func usesOf(object client.Object) []string {
 	app := object.(*v1beta1.Application)
-	spec := catalog.Spelled(&app.Spec, nil)
+	spec := catalog.WithRunSteps(&app.Spec, nil)
 	names := catalog.TypesOf(&spec)
 	if catalog.WorkflowObjectOf(&app.Spec) != "" || len(catalog.PolicyObjectsOf(&spec))+len(app.Status.AppliedApplicationPolicies) > 0 {
 		names = append(names, usesAnything)

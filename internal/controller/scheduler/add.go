@@ -60,7 +60,7 @@ func Sent(ctx context.Context) bool { return ctx.Value(sentKey{}) != nil }
 
 // Add registers the controller with a manager that has not started.
 func Add(mgr ctrl.Manager, leases *shard.LeaseWatcher, options Options) error {
-	apps, err := shard.WatchMarks(context.Background(), mgr, nil)
+	apps, err := shard.WatchAssignments(context.Background(), mgr, nil)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func Add(mgr ctrl.Manager, leases *shard.LeaseWatcher, options Options) error {
 }
 
 func (s *scheduler) matters(e event.UpdateEvent) bool {
-	return shard.MarksOf(e.ObjectOld) != shard.MarksOf(e.ObjectNew) || s.options.Ignores(e.ObjectOld) != s.options.Ignores(e.ObjectNew)
+	return shard.AssignmentOf(e.ObjectOld) != shard.AssignmentOf(e.ObjectNew) || s.options.Ignores(e.ObjectOld) != s.options.Ignores(e.ObjectNew)
 }
 
 // followShards requeues every Application whenever a shard comes or goes.

@@ -16,7 +16,7 @@ type decision struct {
 
 // decide depends only on the Application's metadata and the shards, so a move that was interrupted is simply decided again.
 func decide(app metav1.Object, view *shard.View, manual bool) decision {
-	assignment := shard.MarksOf(app)
+	assignment := shard.AssignmentOf(app)
 	key := types.NamespacedName{Namespace: app.GetNamespace(), Name: app.GetName()}
 	stay, current := decision{to: assignment.Shard}, view.Shards[assignment.Shard]
 	if assignment.Owner != "" && assignment.Owner != assignment.Shard && cannotHandOver(assignment.Owner, view) {

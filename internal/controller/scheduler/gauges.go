@@ -51,7 +51,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	}
 	var waiting float64
 	for i := range apps {
-		assignment := shard.MarksOf(&apps[i])
+		assignment := shard.AssignmentOf(&apps[i])
 		inTransit := assignment.Move != "" || assignment.Owner != "" && assignment.Owner != assignment.Shard
 		if !g.options.Ignores(&apps[i]) && (inTransit || view.Shards[assignment.Shard].State != shard.Live) {
 			waiting++

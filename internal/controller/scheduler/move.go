@@ -31,7 +31,7 @@ func (s *scheduler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.R
 }
 
 func (s *scheduler) schedule(ctx context.Context, app *metav1.PartialObjectMetadata, view *shard.View) error {
-	assignment, d := shard.MarksOf(app), decide(app, view, s.options.Manual)
+	assignment, d := shard.AssignmentOf(app), decide(app, view, s.options.Manual)
 	if d.stranded != "" && assignment.Shard != "" {
 		s.events.Eventf(app, corev1.EventTypeWarning, "Stranded", "Shard %s is not live, and the Application stays there: %s", assignment.Shard, d.stranded)
 	}
@@ -75,7 +75,7 @@ func (m move) isCurrent(ctx context.Context) (bool, error) {
 	if err := m.server.Get(ctx, client.ObjectKeyFromObject(m.app), current); err != nil {
 		return false, err
 	}
-	if shard.MarksOf(current) != shard.MarksOf(m.app) || m.options.Ignores(current) {
+	if shard.AssignmentOf(current) != shard.AssignmentOf(m.app) || m.options.Ignores(current) {
 		return false, nil // its event is on the way
 	}
 	m.app.ResourceVersion = current.ResourceVersion
@@ -87,9 +87,9 @@ func (m move) finish(ctx context.Context) error {
 	if free, err := m.isFree(ctx); err != nil || !free {
 		return err
 	}
-	assignment := shard.MarksOf(m.app)
+	assignment := shard.AssignmentOf(m.app)
 	if m.to != "" {
-		if err := shard.Carry(ctx, m.server, m.server, client.ObjectKeyFromObject(m.app), m.to); err != nil {
+		if err := shard.MoveRecords(ctx, m.server, m.server, client.ObjectKeyFromObject(m.app), m.to); err != nil {
 			return err
 		}
 	}
@@ -108,7 +108,7 @@ func (m move) finish(ctx context.Context) error {
 
 // isFree reads the Lease after the move was announced. So a shard that comes back is either seen here, or sees the announcement.
 func (m move) isFree(ctx context.Context) (bool, error) {
-	assignment := shard.MarksOf(m.app)
+	assignment := shard.AssignmentOf(m.app)
 	switch owner := m.view.Shards[assignment.Owner]; {
 	case assignment.Owner == "":
 		return true, nil
@@ -126,7 +126,7 @@ func (m move) complete(ctx context.Context) error {
 		Labels:      map[string]*string{oam.LabelShardOwner: new("")},
 		Annotations: map[string]*string{oam.AnnotationShardMove: nil},
 	}
-	if m.to != shard.MarksOf(m.app).Shard {
+	if m.to != shard.AssignmentOf(m.app).Shard {
 		change.Labels[oam.LabelShard], change.Annotations[oam.AnnotationShardPlaced] = &m.to, &m.to
 	}
 	if err := m.patch(ctx, change); err != nil {

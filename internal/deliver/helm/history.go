@@ -26,9 +26,9 @@ type Revision struct {
 // IsDeployed reports whether the revision is in service.
 func (r Revision) IsDeployed() bool { return r.Status == common.StatusDeployed }
 
-// IsRetired reports whether an Application owns the record and it is neither deployed nor pending, so that it will not change
+// IsFinal reports whether an Application owns the record and it is neither deployed nor pending, so that it will not change
 // again.
-func (r Revision) IsRetired() bool { return r.Owned && !r.IsDeployed() && !r.Status.IsPending() }
+func (r Revision) IsFinal() bool { return r.Owned && !r.IsDeployed() && !r.Status.IsPending() }
 
 // history returns the revisions of a Helm release, the oldest first. It also returns the record of the last one, unless that
 // cannot be read or is not trusted.

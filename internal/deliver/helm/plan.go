@@ -21,9 +21,9 @@ type Plan struct {
 	Cluster string
 	// History holds the other revisions, the oldest first.
 	History []Revision
-	// Groundwork is a manifest of the prerequisites: the namespace, and crds/. They are created if missing, and never changed
+	// Prerequisites is a manifest of the namespace, and crds/. They are created if missing, and never changed
 	// or deleted.
-	Groundwork string
+	Prerequisites string `json:"groundwork"` // a suspended step may have stored a plan under this name
 	// SkippedCRDs has crds/ if options.includeCRDs leaves it out. Those objects are not made, but must not be deleted either.
 	SkippedCRDs string
 
@@ -70,9 +70,9 @@ func (p *Plan) SkippedObjects() []*unstructured.Unstructured {
 	return objects
 }
 
-// GroundworkObjects returns the objects of Groundwork.
-func (p *Plan) GroundworkObjects() ([]*unstructured.Unstructured, error) {
-	objects, err := objectsOf(p.Groundwork, p.Record.Key())
+// PrerequisiteObjects returns the objects of Prerequisites.
+func (p *Plan) PrerequisiteObjects() ([]*unstructured.Unstructured, error) {
+	objects, err := objectsOf(p.Prerequisites, p.Record.Key())
 	for _, object := range objects {
 		set(object, live.KeepPolicy, "metadata", "annotations", live.AnnotationResourcePolicy)
 	}

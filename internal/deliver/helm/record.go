@@ -182,8 +182,8 @@ func (r *Record) Complete() {
 	}
 }
 
-// Retire marks the revision as superseded by a later one.
-func (r *Record) Retire() {
+// Supersede marks the revision as superseded by a later one.
+func (r *Record) Supersede() {
 	if r.IsDeployed() {
 		r.setStatus(common.StatusSuperseded, r.Info.Description)
 	} else if r.IsPending() {

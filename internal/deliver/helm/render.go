@@ -139,12 +139,12 @@ func (r *Renderer) revise(ctx context.Context, req request, plan *Plan, latest *
 	plan.Record.Notes = Notes{Input: input, Sensitive: j.Sensitive, Upgrade: upgrade}
 	plan.Record.Waiting("starting")
 	if j.IncludeCRDs {
-		plan.Groundwork = out.CRDs
+		plan.Prerequisites = out.CRDs
 	} else {
 		plan.SkippedCRDs = out.CRDs
 	}
 	if isOn(req.Options.CreateNamespace) && (req.Cluster != "" || req.release.Namespace != req.App.Namespace) {
-		plan.Groundwork += fmt.Sprintf("---\n{apiVersion: v1, kind: Namespace, metadata: {name: %q}}\n", req.release.Namespace)
+		plan.Prerequisites += fmt.Sprintf("---\n{apiVersion: v1, kind: Namespace, metadata: {name: %q}}\n", req.release.Namespace)
 	}
 	return nil
 }

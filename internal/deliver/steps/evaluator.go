@@ -42,13 +42,13 @@ type Limits struct {
 // DefaultLimits are the defaults of the controller's flags.
 var DefaultLimits = Limits{Calls: 1000, CPU: 10 * time.Second, MemoryBytes: 512 << 20}
 
-// Offline is Trial for a command line, which has no flags for limits and takes its Packages from files.
+// Offline is WithoutIO for a command line, which has no flags for limits and takes its Packages from files.
 func Offline(next cueeval.Evaluator, packages ...*cuev1alpha1.Package) cueeval.Evaluator {
-	return Trial(next, Options{Packages: Fixed(packages...), Limits: DefaultLimits})
+	return WithoutIO(next, Options{Packages: Fixed(packages...), Limits: DefaultLimits})
 }
 
-// Trial returns an evaluator that makes the calls which need no I/O, and answers with the first call that does.
-func Trial(next cueeval.Evaluator, o Options) cueeval.Evaluator {
+// WithoutIO returns an evaluator that makes the calls which need no I/O, and answers with the first call that does.
+func WithoutIO(next cueeval.Evaluator, o Options) cueeval.Evaluator {
 	e := &evaluator{next: next, options: o}
 	return cueeval.Transport(e.serve)
 }

@@ -107,7 +107,7 @@ func BenchmarkAThousandCallsInAList(b *testing.B) {
 }
 
 func TestTheLimitsOnCalls(t *testing.T) {
-	limited := func(l Limits) cueeval.Evaluator { return Trial(cueeval.NewInProcess(), Options{Limits: l}) }
+	limited := func(l Limits) cueeval.Evaluator { return WithoutIO(cueeval.NewInProcess(), Options{Limits: l}) }
 	e := limited(Limits{Calls: 3, MemoryBytes: 1 << 20})
 	require(t, e, manyCalls(3), `{"n":3}`)
 	require(t, e, manyCalls(4), "limit: 3 calls, --max-evaluation-calls")
@@ -123,7 +123,7 @@ func TestTheLimitsOnCalls(t *testing.T) {
 
 func TestTheCPUBetweenCallsAddsUp(t *testing.T) {
 	inner := cueeval.NewInProcess()
-	e := Trial(cueeval.Transport(func(ctx context.Context, req cueeval.Request) (cueeval.Answer, error) {
+	e := WithoutIO(cueeval.Transport(func(ctx context.Context, req cueeval.Request) (cueeval.Answer, error) {
 		answer, err := cueeval.Serve(ctx, inner, req)
 		answer.Component.CPU = 4 * time.Second
 		return answer, err

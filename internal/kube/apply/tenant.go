@@ -37,7 +37,7 @@ func displacesAuthor(ctx context.Context, change *Change) bool {
 	if tenant == nil || ref.Group != v1beta1.GroupVersion.Group || ref.Kind != "Application" && ref.Kind != "Workflow" && ref.Kind != "Policy" {
 		return false
 	}
-	held := &metav1.ObjectMeta{Namespace: ref.Namespace, Annotations: policy.Heading(change.current.JSON).GetAnnotations()}
+	held := &metav1.ObjectMeta{Namespace: ref.Namespace, Annotations: policy.PartialObject(change.current.JSON).GetAnnotations()}
 	return tenancy.Named(held).Name != tenant.Name || tenancy.ActsAsTrusted(ctx)
 }
 

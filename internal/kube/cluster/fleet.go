@@ -144,8 +144,8 @@ func (f *Fleet) IsAbandoned(name string) bool {
 	return f.listErr == nil && f.abandoned[name] && f.members[name] == nil
 }
 
-// IsKeepingWaiting reports whether anything has been waiting for a member for that long.
-func (f *Fleet) IsKeepingWaiting(name string, threshold time.Duration) bool {
+// IsSlow reports whether anything has been waiting for a member for that long.
+func (f *Fleet) IsSlow(name string, threshold time.Duration) bool {
 	f.mu.RLock()
 	m := f.members[name]
 	f.mu.RUnlock()

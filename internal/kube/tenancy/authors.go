@@ -46,8 +46,8 @@ func (a *Authors) IdentityOf(app *v1beta1.Application) (identity *user.DefaultIn
 	}
 }
 
-// Vouch fails unless the author of the document is identity, or may impersonate it.
-func (a *Authors) Vouch(ctx context.Context, d Document, identity *user.DefaultInfo) error {
+// CheckAuthor fails unless the author of the document is identity, or may impersonate it.
+func (a *Authors) CheckAuthor(ctx context.Context, d Document, identity *user.DefaultInfo) error {
 	if !a.sealer.IsSealed(d) {
 		return fmt.Errorf("%s %q has no verified author; read it, and then set its annotation %s to \"renew\"", d.Kind, d.Name, oam.AnnotationIdentitySeal)
 	}

@@ -14,10 +14,10 @@ import (
 
 // Trackers is what an Application's trackers say of its past. Only administrators can write them.
 type Trackers interface {
-	// HaveHadAuthor reports whether any tracker was in use under least privilege. HaveStrays reports whether any is orphaned,
+	// HaveHadAuthor reports whether any tracker was in use under least privilege. HaveOrphaned reports whether any is orphaned,
 	// that is, left by an earlier Application of the same name.
 	HaveHadAuthor() bool
-	HaveStrays() bool
+	HaveOrphaned() bool
 	IsEmpty() bool
 }
 
@@ -25,7 +25,7 @@ type Trackers interface {
 // had an author. It is false for one that has lost its seal. Otherwise, breaking a seal would swap the author's rights for the
 // controller's.
 func Predates(app *v1beta1.Application, trackers Trackers) bool {
-	return app.Annotations[oam.AnnotationIdentitySeal] == "" && !trackers.HaveHadAuthor() && !trackers.HaveStrays()
+	return app.Annotations[oam.AnnotationIdentitySeal] == "" && !trackers.HaveHadAuthor() && !trackers.HaveOrphaned()
 }
 
 // MaintainerOf returns the identity that an Application had before least privilege was turned on. It returns nil if the

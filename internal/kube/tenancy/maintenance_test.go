@@ -15,7 +15,7 @@ import (
 type fakeTrackers struct{ hadAuthor, strays, empty bool }
 
 func (f fakeTrackers) HaveHadAuthor() bool { return f.hadAuthor }
-func (f fakeTrackers) HaveStrays() bool    { return f.strays }
+func (f fakeTrackers) HaveOrphaned() bool  { return f.strays }
 func (f fakeTrackers) IsEmpty() bool       { return f.empty }
 
 func TestWhoMaintainsAnApplicationWithoutASeal(t *testing.T) {

@@ -52,7 +52,7 @@ func HasManifest(entry Entry) bool {
 // SubjectOf returns what policies select an entry's object by. manifest may be nil.
 func SubjectOf(entry Entry, manifest []byte) policy.Subject {
 	if manifest != nil {
-		return policy.SubjectOf(policy.Heading(manifest))
+		return policy.SubjectOf(policy.PartialObject(manifest))
 	}
 	subject := policy.Subject{Component: entry.Component, TraitType: entry.Trait, Group: entry.GroupVersionKind().Group, Kind: entry.Kind, Name: entry.Name}
 	if entry.Trait != "" {
@@ -69,7 +69,7 @@ func OutputOf(entry Entry, object *live.Object) (key, traitIndex string) {
 		return m.Output, m.TraitIndex
 	}
 	if object.OutputKey == "" && entry.Trait != "" {
-		return policy.Heading(ManifestOf(entry)).GetLabels()[oam.LabelTraitResource], object.TraitIndex
+		return policy.PartialObject(ManifestOf(entry)).GetLabels()[oam.LabelTraitResource], object.TraitIndex
 	}
 	return object.OutputKey, object.TraitIndex
 }

@@ -176,7 +176,7 @@ func ComponentOf(entries []Entry) v1beta1.Component {
 	for _, entry := range entries {
 		switch trait := (v1beta1.Trait{Type: entry.Trait}); {
 		case entry.Trait == "" && entry.Raw != nil:
-			component.Type = policy.Heading(entry.Raw.Raw).GetLabels()[oam.LabelWorkloadType]
+			component.Type = policy.PartialObject(entry.Raw.Raw).GetLabels()[oam.LabelWorkloadType]
 		case entry.Trait != "" && entry.Trait != oam.AuxiliaryWorkload && !slices.Contains(component.Traits, trait):
 			component.Traits = append(component.Traits, trait)
 		}

@@ -24,7 +24,7 @@ func (inv *Inventory) TreatmentOf(subject policy.Subject, key live.Key) policy.T
 
 // TreatmentOfEntry is TreatmentOf for a tracked object, whose marks outlast the policies. manifest may be nil.
 func (inv *Inventory) TreatmentOfEntry(entry Entry, manifest []byte) (treatment policy.Treatment) {
-	if inv.Target.Rules().SinglesOut() {
+	if inv.Target.Rules().HasObjectRules() {
 		treatment = inv.TreatmentOf(SubjectOf(entry, manifest), KeyOf(entry))
 	}
 	m := MetadataOf(entry)
@@ -35,7 +35,7 @@ func (inv *Inventory) TreatmentOfEntry(entry Entry, manifest []byte) (treatment 
 // MarksOf returns what is recorded of the run's policies for an object. A protection from elsewhere is not, or it could never be lifted.
 func MarksOf(rules *policy.Rules, object *unstructured.Unstructured) PolicyMarks {
 	treatment := rules.For(policy.SubjectOf(object))
-	marks := PolicyMarks{ReadOnly: treatment.ReadOnly, Shared: treatment.Shared, Lasting: treatment.Lasts(), Protected: treatment.Protected}
+	marks := PolicyMarks{ReadOnly: treatment.ReadOnly, Shared: treatment.Shared, Lasting: treatment.OutlivesRevision(), Protected: treatment.Protected}
 	if marks.ReadOnly || marks.Shared {
 		marks.Output, marks.TraitIndex = object.GetLabels()[oam.LabelTraitResource], object.GetAnnotations()[oam.AnnotationTraitIndex]
 	}

@@ -34,9 +34,9 @@ type Rules struct {
 	// ByDependency removes a component's objects only after those of its dependents.
 	ByDependency bool
 
-	// Doubt is the error in a policy that may be meant to protect objects from deletion. While it is set, nothing may be
+	// DeletionBlocker is the error in a policy that may be meant to protect objects from deletion. While it is set, nothing may be
 	// deleted.
-	Doubt error
+	DeletionBlocker error
 
 	onceEnabled, mayBeReadOnly bool
 	once                       []onceRule
@@ -68,7 +68,7 @@ func RulesOf(policies []v1beta1.ApplicationPolicy, labels map[string]string) (*R
 		// Check refuses an unknown property or value, but only when a run starts. For a run that has finished, the mistake must
 		// still not get an object deleted.
 		if mistake := cmp.Or(err, unknown); mistake != nil && (policy.Type == TypeGarbageCollect || policy.Type == TypeReadOnly) {
-			r.Doubt, r.mayBeReadOnly = cmp.Or(r.Doubt, blame(mistake)), r.mayBeReadOnly || policy.Type == TypeReadOnly
+			r.DeletionBlocker, r.mayBeReadOnly = cmp.Or(r.DeletionBlocker, blame(mistake)), r.mayBeReadOnly || policy.Type == TypeReadOnly
 		}
 		if err != nil {
 			faults = errors.Join(faults, blame(err))

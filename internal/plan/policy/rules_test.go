@@ -34,9 +34,9 @@ func policiesOf(t *testing.T, texts ...string) (policies []v1beta1.ApplicationPo
 }
 
 func TestSelectors(t *testing.T) {
-	workload := policy.SubjectOf(policy.Heading([]byte(`{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"shop","labels":{
+	workload := policy.SubjectOf(policy.PartialObject([]byte(`{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"shop","labels":{
 		"app.oam.dev/component":"web","workload.oam.dev/type":"webservice","app.oam.dev/resourceType":"WORKLOAD","odd":1}}}`)))
-	lateTrait := policy.SubjectOf(policy.Heading([]byte(`{"apiVersion":"v1","kind":"Service","metadata":{"name":"shop","labels":{
+	lateTrait := policy.SubjectOf(policy.PartialObject([]byte(`{"apiVersion":"v1","kind":"Service","metadata":{"name":"shop","labels":{
 		"app.oam.dev/component":"web","trait.oam.dev/type":"expose"}}}`)))
 	for selector, want := range map[string][2]bool{
 		`{}`:                             {false, false},
@@ -97,8 +97,8 @@ func TestFaultyRules(t *testing.T) {
 		} else if isUnknown {
 			err = policy.Check(policiesOf(t, text), false)[0]
 		}
-		if err == nil || !strings.Contains(err.Error(), want.message) || (rules.Doubt != nil) != want.doubt {
-			t.Errorf("%s gives the error %v and the doubt %v; want %+v", text, err, rules.Doubt, want)
+		if err == nil || !strings.Contains(err.Error(), want.message) || (rules.DeletionBlocker != nil) != want.doubt {
+			t.Errorf("%s gives the error %v and the doubt %v; want %+v", text, err, rules.DeletionBlocker, want)
 		}
 	}
 }

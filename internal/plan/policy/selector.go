@@ -32,15 +32,15 @@ func SubjectOf(object *unstructured.Unstructured) Subject {
 	return subject
 }
 
-// Heading decodes only the kind and the metadata of an object's JSON. What cannot be read is left empty.
-func Heading(content []byte) *unstructured.Unstructured {
-	var heading struct {
+// PartialObject decodes only the kind and the metadata of an object's JSON. What cannot be read is left empty.
+func PartialObject(content []byte) *unstructured.Unstructured {
+	var partial struct {
 		APIVersion string         `json:"apiVersion"`
 		Kind       string         `json:"kind"`
 		Metadata   map[string]any `json:"metadata"`
 	}
-	_ = json.Unmarshal(content, &heading)
-	return &unstructured.Unstructured{Object: map[string]any{"apiVersion": heading.APIVersion, "kind": heading.Kind, "metadata": heading.Metadata}}
+	_ = json.Unmarshal(content, &partial)
+	return &unstructured.Unstructured{Object: map[string]any{"apiVersion": partial.APIVersion, "kind": partial.Kind, "metadata": partial.Metadata}}
 }
 
 type selector struct {

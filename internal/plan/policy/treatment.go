@@ -54,11 +54,13 @@ type Treatment struct {
 	Consented bool
 }
 
-// Lasts reports whether the object stays when a revision drops it.
-func (t Treatment) Lasts() bool { return t.Strategy == OnAppDelete || t.Strategy == Never }
+// OutlivesRevision reports whether the object stays when a revision drops it.
+func (t Treatment) OutlivesRevision() bool { return t.Strategy == OnAppDelete || t.Strategy == Never }
 
-// Spared reports whether the object is orphaned where it would otherwise be deleted.
-func (t Treatment) Spared() bool { return t.Strategy == Never || t.Propagation == Orphan || t.ReadOnly }
+// IsOrphaned reports whether the object is orphaned where it would otherwise be deleted.
+func (t Treatment) IsOrphaned() bool {
+	return t.Strategy == Never || t.Propagation == Orphan || t.ReadOnly
+}
 
 // For returns the treatment of an object.
 func (r *Rules) For(subject Subject) Treatment {
@@ -76,7 +78,7 @@ func (r *Rules) For(subject Subject) Treatment {
 	}
 	gc, selected := firstMatch(r.gc, subject)
 	t.Strategy = gc.Strategy
-	t.Consented = selected && !t.Lasts() && r.Doubt == nil && !r.Release.DeletionProtection
+	t.Consented = selected && !t.OutlivesRevision() && r.DeletionBlocker == nil && !r.Release.DeletionProtection
 	for _, rule := range r.gc {
 		if rule.matches(subject) {
 			t.Propagation = cmp.Or(t.Propagation, rule.Propagation)
@@ -86,8 +88,8 @@ func (r *Rules) For(subject Subject) Treatment {
 	return t
 }
 
-// SinglesOut reports whether any rule applies to individual objects. If not, For gives the zero Treatment for all.
-func (r *Rules) SinglesOut() bool {
+// HasObjectRules reports whether any rule applies to individual objects. If not, For gives the zero Treatment for all.
+func (r *Rules) HasObjectRules() bool {
 	return len(r.readOnly)+len(r.shared)+len(r.takeOver)+len(r.once)+len(r.update)+len(r.gc) > 0 || r.Release.DeletionProtection
 }
 

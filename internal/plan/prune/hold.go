@@ -139,8 +139,8 @@ func (e *PolicyError) Error() string {
 // CheckPolicies fails if a faulty policy may have been meant to save something.
 func CheckPolicies(all ...*policy.Rules) error {
 	for _, rules := range all {
-		if rules.Doubt != nil {
-			return &PolicyError{rules.Doubt}
+		if rules.DeletionBlocker != nil {
+			return &PolicyError{rules.DeletionBlocker}
 		}
 	}
 	return nil

@@ -89,16 +89,16 @@ func (r Removal) For(object *live.Object) Removal {
 	inherited := object.Annotation(AnnotationProtection)
 	r.Orphan, r.Protected = r.Orphan || inherited == protectionKeep, r.Protected || inherited == protectionConfirm
 	for _, rules := range r.Rules {
-		if rules.SinglesOut() {
-			treatment := rules.For(policy.SubjectOf(policy.Heading(object.JSON)))
-			r.Orphan, r.Protected = r.Orphan || treatment.Spared(), r.Protected || treatment.Protected
+		if rules.HasObjectRules() {
+			treatment := rules.For(policy.SubjectOf(policy.PartialObject(object.JSON)))
+			r.Orphan, r.Protected = r.Orphan || treatment.IsOrphaned(), r.Protected || treatment.Protected
 			r.cascade = r.cascade || treatment.Propagation == policy.Cascading
-			r.protectsData, r.lasts = r.protectsData || rules.Release.DeletionProtection, r.lasts || treatment.Lasts()
+			r.protectsData, r.lasts = r.protectsData || rules.Release.DeletionProtection, r.lasts || treatment.OutlivesRevision()
 		}
 	}
 	if r.Pruning != nil {
 		r.consented = slices.ContainsFunc(r.Pruning.Rules, func(rules *policy.Rules) bool {
-			return rules.SinglesOut() && rules.For(policy.SubjectOf(policy.Heading(object.JSON))).Consented
+			return rules.HasObjectRules() && rules.For(policy.SubjectOf(policy.PartialObject(object.JSON))).Consented
 		})
 	}
 	return r

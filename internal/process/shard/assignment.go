@@ -20,8 +20,8 @@ import (
 // Master is the shard that runs the scheduler.
 const Master = "master"
 
-// Marks is an Application's shard assignment, as its labels and annotations give it.
-type Marks struct {
+// Assignment is an Application's shard assignment, as its labels and annotations give it.
+type Assignment struct {
 	// Shard is the shard that it belongs in, and Owner the shard that may be reconciling it. Either may be empty.
 	Shard, Owner string
 	// Move is the reason for the move that is under way, if one is.
@@ -30,10 +30,10 @@ type Marks struct {
 	Placed, Pinned bool
 }
 
-// MarksOf reads an Application's shard assignment.
-func MarksOf(app metav1.Object) Marks {
+// AssignmentOf reads an Application's shard assignment.
+func AssignmentOf(app metav1.Object) Assignment {
 	id, annotations := app.GetLabels()[oam.LabelShard], app.GetAnnotations()
-	return Marks{
+	return Assignment{
 		Shard:  id,
 		Owner:  app.GetLabels()[oam.LabelShardOwner],
 		Move:   annotations[oam.AnnotationShardMove],
@@ -65,8 +65,8 @@ func Selector(id string) labels.Selector {
 	return labels.SelectorFromSet(labels.Set{oam.LabelShard: id})
 }
 
-// Departures selects the Applications that a shard still owns, though their label no longer names it.
-func Departures(id string) (labels.Selector, error) {
+// LeavingSelector selects the Applications that a shard still owns, though their label no longer names it.
+func LeavingSelector(id string) (labels.Selector, error) {
 	elsewhere, err := labels.NewRequirement(oam.LabelShard, selection.NotEquals, []string{id})
 	if err != nil {
 		return nil, err

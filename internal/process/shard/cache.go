@@ -13,19 +13,19 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 )
 
-// WatchMarks adds to a manager a cache of the metadata of the Applications that match, in any shard. A standby fills it too.
-func WatchMarks(ctx context.Context, mgr manager.Manager, selector labels.Selector) (cache.Cache, error) {
-	marks, err := cache.New(mgr.GetConfig(), cache.Options{
+// WatchAssignments adds to a manager a cache of the metadata of the Applications that match, in any shard. A standby fills it too.
+func WatchAssignments(ctx context.Context, mgr manager.Manager, selector labels.Selector) (cache.Cache, error) {
+	assignments, err := cache.New(mgr.GetConfig(), cache.Options{
 		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(),
 		DefaultLabelSelector: selector, DefaultTransform: trim, ReaderFailOnMissingInformer: true,
 	})
 	if err == nil {
-		_, err = marks.GetInformer(ctx, ApplicationMetadata())
+		_, err = assignments.GetInformer(ctx, ApplicationMetadata())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("setting up the cache of Applications' metadata: %w", err)
 	}
-	return marks, mgr.Add(marks)
+	return assignments, mgr.Add(assignments)
 }
 
 // trim keeps only the shard keys, and the keys that say whether the Application is to be left alone.

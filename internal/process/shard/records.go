@@ -19,8 +19,8 @@ import (
 // Records are an Application's trackers and revisions. A shard's cache has only those that carry its label.
 type Records []client.Object
 
-// Carry gives all of an Application's records a shard's label, reading their metadata alone. It can be repeated.
-func Carry(ctx context.Context, server client.Reader, writer client.Writer, app types.NamespacedName, to string) error {
+// MoveRecords gives all of an Application's records a shard's label, reading their metadata alone. It can be repeated.
+func MoveRecords(ctx context.Context, server client.Reader, writer client.Writer, app types.NamespacedName, to string) error {
 	list := func(kind string) *metav1.PartialObjectMetadataList {
 		return &metav1.PartialObjectMetadataList{TypeMeta: typeOf(kind)}
 	}

@@ -48,7 +48,7 @@ func (c *Catalog) UsesOf(ctx context.Context, app *v1beta1.Application) ([]Use, 
 			return nil, err
 		}
 	}
-	whole := Spelled(&app.Spec, referred)
+	whole := WithRunSteps(&app.Spec, referred)
 	for _, name := range PolicyObjectsOf(&whole) {
 		var held v1alpha1.Policy
 		if err := s.get(ctx, "Policy", name, &held); isMissing(err) {

@@ -19,7 +19,7 @@ func (c *Catalog) Snapshot(ctx context.Context, app *v1beta1.Application) (*v1be
 	if err != nil {
 		return nil, err
 	}
-	whole := Spelled(&app.Spec, snapshot.Workflow)
+	whole := WithRunSteps(&app.Spec, snapshot.Workflow)
 	for _, name := range PolicyObjectsOf(&whole) {
 		held := snapshot.Policies[app.Namespace+"/"+name]
 		whole.Policies = append(slices.Clip(whole.Policies), v1beta1.ApplicationPolicy{Name: name, Type: held.Type, Properties: held.Properties})
@@ -43,7 +43,7 @@ func (c *Catalog) References(ctx context.Context, app *v1beta1.Application) (*v1
 		held.ObjectMeta, snapshot.Workflow = identity(held.ObjectMeta), held
 		held.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Workflow"))
 	}
-	for _, name := range PolicyObjectsOf(new(Spelled(&app.Spec, snapshot.Workflow))) {
+	for _, name := range PolicyObjectsOf(new(WithRunSteps(&app.Spec, snapshot.Workflow))) {
 		var held v1alpha1.Policy
 		if err := s.get(ctx, "Policy", name, &held); err != nil {
 			return nil, fmt.Errorf("a deploy step names a policy that is not in spec.policies: %w", err)
@@ -66,8 +66,8 @@ func WorkflowObjectOf(spec *v1beta1.ApplicationSpec) string {
 	return spec.Workflow.Ref
 }
 
-// Spelled returns a spec with the steps that a run would have written out. referred is its Workflow object, or nil.
-func Spelled(spec *v1beta1.ApplicationSpec, referred *v1alpha1.Workflow) v1beta1.ApplicationSpec {
+// WithRunSteps returns a spec with the steps that a run would have written out. referred is its Workflow object, or nil.
+func WithRunSteps(spec *v1beta1.ApplicationSpec, referred *v1alpha1.Workflow) v1beta1.ApplicationSpec {
 	var steps []v1alpha1.Step
 	if referred != nil {
 		steps = referred.Steps

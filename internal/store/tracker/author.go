@@ -36,8 +36,8 @@ func (s *Set) HaveHadAuthor() bool {
 	return s.hasAuthor || slices.ContainsFunc(s.trackers, hasAuthor)
 }
 
-// HaveStrays implements tenancy.Trackers.
-func (s *Set) HaveStrays() bool { return len(s.Orphaned()) > 0 }
+// HaveOrphaned implements tenancy.Trackers.
+func (s *Set) HaveOrphaned() bool { return len(s.Orphaned()) > 0 }
 
 // IsEmpty implements tenancy.Trackers.
 func (s *Set) IsEmpty() bool { return len(s.trackers) == 0 }

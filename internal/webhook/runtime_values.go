@@ -12,8 +12,8 @@ import (
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
-// laterValues are the properties that steps and override policies give to components once a workflow runs.
-type laterValues struct {
+// runtimeValues are the properties that steps and override policies give to components once a workflow runs.
+type runtimeValues struct {
 	byComponent map[string][]v1alpha1.Input
 	overrides   []override
 }
@@ -29,8 +29,8 @@ type override struct {
 	names *regexp.Regexp
 }
 
-func (r *review) laterValues() laterValues {
-	later := laterValues{byComponent: map[string][]v1alpha1.Input{}}
+func (r *review) runtimeValues() runtimeValues {
+	later := runtimeValues{byComponent: map[string][]v1alpha1.Input{}}
 	for _, step := range r.steps {
 		if step.Type == "apply-component" {
 			name := catalog.Decoded[struct{ Component string }](step.Properties).Component
@@ -60,7 +60,7 @@ func wildcards(patterns ...string) *regexp.Regexp {
 }
 
 // inputsOf returns the component's own inputs, and one more for each property that comes from elsewhere.
-func (l laterValues) inputsOf(component v1beta1.Component) []v1alpha1.Input {
+func (l runtimeValues) inputsOf(component v1beta1.Component) []v1alpha1.Input {
 	inputs := slices.Concat(component.Inputs, l.byComponent[component.Name])
 	add := func(prefix string, properties map[string]json.RawMessage) {
 		for key := range properties {

@@ -25,11 +25,11 @@ func NewInstallation(registration, cluster string) *extensions.OperatorInstallat
 	}
 }
 
-// Demand asks for an operator on an Application's behalf, and says what it still waits for.
+// RequestOperator asks for an operator on an Application's behalf, and says what it still waits for.
 //
 // The installation is read from the server, and must be wanted as well as healthy. Its removal begins with a write that is
 // conditional on the same object, so an operator that is let through here is not on its way out.
-func (r Records) Demand(ctx context.Context, app client.Object, registration *extensions.OperatorRegistration, cluster string) (waiting string, err error) {
+func (r Records) RequestOperator(ctx context.Context, app client.Object, registration *extensions.OperatorRegistration, cluster string) (waiting string, err error) {
 	installation, appName := NewInstallation(registration.Name, cluster), client.ObjectKeyFromObject(app).String()
 	err = r.Reader.Get(ctx, client.ObjectKeyFromObject(installation), installation)
 	switch spec := &installation.Spec; {

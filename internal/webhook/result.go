@@ -23,17 +23,17 @@ var (
 	annotationsPath = field.NewPath("metadata", "annotations")
 )
 
-// verdict collects the answer to one request. Any problem refuses it.
-type verdict struct {
+// result collects the answer to one request. Any problem refuses it.
+type result struct {
 	problems, warnings []metav1.StatusCause
 	patches            []jsonpatch.Operation
 }
 
-func (v *verdict) refuse(path *field.Path, format string, args ...any) {
+func (v *result) refuse(path *field.Path, format string, args ...any) {
 	v.problems = append(v.problems, cause(path, fmt.Sprintf(format, args...)))
 }
 
-func (v *verdict) warn(path *field.Path, format string, args ...any) {
+func (v *result) warn(path *field.Path, format string, args ...any) {
 	v.warnings = append(v.warnings, cause(path, fmt.Sprintf(format, args...)))
 }
 
@@ -43,14 +43,14 @@ func cause(path *field.Path, message string) metav1.StatusCause {
 
 var oneLine = strings.NewReplacer("\n", " ", "\r", " ", "\t", " ")
 
-func (v *verdict) isClean() bool { return len(v.problems)+len(v.warnings) == 0 }
+func (v *result) isClean() bool { return len(v.problems)+len(v.warnings) == 0 }
 
-func (v *verdict) add(other *verdict) {
+func (v *result) add(other *result) {
 	v.problems, v.warnings = append(v.problems, other.problems...), append(v.warnings, other.warnings...)
 }
 
-// passSlow turns an evaluation that outlasts the request into a warning, and returns any other error.
-func (v *verdict) passSlow(evaluation context.Context, path *field.Path, err error) error {
+// warnIfSlow turns an evaluation that outlasts the request into a warning, and returns any other error.
+func (v *result) warnIfSlow(evaluation context.Context, path *field.Path, err error) error {
 	if _, slow := errors.AsType[*cueeval.SlowError](err); slow || err != nil && evaluation.Err() != nil {
 		v.warn(path, "evaluation is too slow for admission, so checking stopped here; any mistake will show in the status")
 		return nil
@@ -59,13 +59,13 @@ func (v *verdict) passSlow(evaluation context.Context, path *field.Path, err err
 }
 
 // set adds or replaces the value at a JSON pointer.
-func (v *verdict) set(pointer string, value any) {
+func (v *result) set(pointer string, value any) {
 	v.patches = append(v.patches, jsonpatch.NewOperation("add", pointer, value))
 }
 
 // setMetadata patches the labels or annotations from held, their current values, to have each wanted value. An empty value
 // removes its key.
-func (v *verdict) setMetadata(section string, held, wanted map[string]string) {
+func (v *result) setMetadata(section string, held, wanted map[string]string) {
 	exists := len(held) > 0
 	for key, value := range wanted {
 		pointer := "/metadata/" + section + "/" + strings.ReplaceAll(key, "/", "~1")
@@ -83,7 +83,7 @@ func (v *verdict) setMetadata(section string, held, wanted map[string]string) {
 }
 
 // response gives problems both as causes, which kubectl prints, and as the message, which other clients do.
-func (v *verdict) response(in admission.Request) admission.Response {
+func (v *result) response(in admission.Request) admission.Response {
 	warnings := lines(shorten(v.warnings))
 	if len(v.problems) == 0 {
 		return admission.Patched("", v.patches...).WithWarnings(warnings...)
