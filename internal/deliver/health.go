@@ -163,8 +163,11 @@ func (c *healthChecker) explain(ctx context.Context, found liveObjects, h *Healt
 		h.Cause = cmp.Or(h.Cause, health.Cause(object.JSON, object.Sensitive))
 	}
 	isWorkloads := found.workload != nil && !h.WorkloadHealthy
-	if h.Cause == "" && isWorkloads {
-		h.Cause = c.pods.diagnose(ctx, c.d, found)
+	for _, object := range found.placed {
+		// The main workload may be of any kind that selects pods. A chart, or a list of manifests, has others.
+		if h.Cause == "" && isWorkloads && (object.Object == found.workload || health.IsUnreadyWorkload(object.JSON)) {
+			h.Cause = c.pods.diagnose(ctx, c.d, object, found.sensitive)
+		}
 	}
 	switch {
 	case h.Cause != "" && !strings.Contains(h.Message, h.Cause):

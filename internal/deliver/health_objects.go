@@ -21,8 +21,9 @@ type liveObjects struct {
 	// problems are those that no health policy gets to see.
 	problems []objectProblem
 
-	workload        *live.Object
-	workloadCluster string
+	// placed has the same objects as objects, and workload is the main one of them.
+	placed   []placedObject
+	workload *live.Object
 	// removed says that a step has deleted the workload, and completed that it is a Job which has succeeded and is gone.
 	removed, completed bool
 	sensitive          bool
@@ -30,6 +31,11 @@ type liveObjects struct {
 	helmState     string
 	failedJob     error
 	droppedFields []string
+}
+
+type placedObject struct {
+	*live.Object
+	cluster string
 }
 
 type objectProblem struct{ trait, message string }
@@ -70,9 +76,9 @@ func (l *liveObjects) add(entry inventory.Entry, object *live.Object) {
 	ref, metadata := inventory.RefOf(entry), inventory.MetadataOf(entry)
 	key, traitIndex := inventory.OutputOf(entry, object)
 	l.objects = append(l.objects, health.Object{Trait: entry.Trait, Key: key, TraitIndex: traitIndex, JSON: object.JSON, Sensitive: metadata.Sensitive})
-	l.sensitive = l.sensitive || metadata.Sensitive
+	l.placed, l.sensitive = append(l.placed, placedObject{object, ref.Cluster}), l.sensitive || metadata.Sensitive
 	if entry.Trait == "" {
-		l.workload, l.workloadCluster, l.completed = object, ref.Cluster, object.Job.Succeeded && object.UID == ""
+		l.workload, l.completed = object, object.Job.Succeeded && object.UID == ""
 	}
 	if object.Job.Failed && metadata.Job.Phase != jobs.Creating { // until then it is an earlier run's
 		l.failedJob = &JobError{Job: ref.Key, Phase: jobs.Failed}

@@ -30,8 +30,7 @@ type podInspector struct {
 
 // diagnose says what is wrong with the pods of a workload, if they show it. A failure to ask leaves the cause unsaid.
 // Of a sensitive one it gives only the reason, since the kubelet's message quotes the pod's spec.
-func (p *podInspector) diagnose(ctx context.Context, d *Delivery, of liveObjects) string {
-	workload := of.workload
+func (p *podInspector) diagnose(ctx context.Context, d *Delivery, workload placedObject, sensitive bool) string {
 	var selecting struct {
 		Spec struct {
 			Selector metav1.LabelSelector `json:"selector"`
@@ -50,7 +49,7 @@ func (p *podInspector) diagnose(ctx context.Context, d *Delivery, of liveObjects
 	}
 	p.lists++
 	interest := live.Interest{Ref: live.Ref{Version: "v1"}, Labels: selector.String()}
-	interest.Cluster, interest.Kind, interest.Namespace = of.workloadCluster, "Pod", workload.Namespace
+	interest.Cluster, interest.Kind, interest.Namespace = workload.cluster, "Pod", workload.Namespace
 	resource, err := d.shared.Cluster.Resource(interest.Ref)
 	if err != nil {
 		return ""
@@ -67,7 +66,7 @@ func (p *podInspector) diagnose(ctx context.Context, d *Delivery, of liveObjects
 			continue
 		}
 		if problem := problemOf(&pod); problem != "" {
-			if of.sensitive {
+			if sensitive {
 				problem, _, _ = strings.Cut(problem, ": ")
 			}
 			return fmt.Sprintf("pod %s: %s", pod.Name, strings.TrimSuffix(problem, ": "))

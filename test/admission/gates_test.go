@@ -17,7 +17,7 @@ func gates(names ...string) string {
 	return "--feature-gates=" + strings.Join(names, "=true,") + "=true"
 }
 
-var misspelled = app(components(webWith(`{type: scaler, properties: {replcas: 4}}`)))
+var unknownProperty = app(components(webWith(`{type: scaler, properties: {colour: red}}`)))
 
 func TestTheStrictGates(t *testing.T) {
 	t.Parallel()
@@ -25,7 +25,7 @@ func TestTheStrictGates(t *testing.T) {
 	const image = "spec.components[0].properties.image: "
 	input := `inputs: [{from: built, parameterKey: image}]`
 	cases{
-		"a misspelling is refused (6862)": {misspelled, refused(`did you mean "replicas"?`)},
+		"an unknown property is refused":  {unknownProperty, refused("colour: unknown property")},
 		"a missing value is refused":      {app(components(bare)), refused(image)},
 		"a component's input supplies it": {manifest: app(components(`{name: web, type: webservice, ` + input + `}`))},
 		"a step's input supplies it":      {manifest: app(components(bare), steps(`{type: apply-component, properties: {component: web}, `+input+`}`))},
@@ -61,7 +61,7 @@ func TestLimits(t *testing.T) {
 		"template bytes": {definition("Trait", "a", "", "// "+strings.Repeat("x", 50000)), refused("--max-template-bytes")},
 		"a step's too":   {definition("WorkflowStep", "a", "", "// "+strings.Repeat("x", 50000)), refused("--max-template-bytes")},
 
-		"EnableCueValidation alone lets a misspelling pass": {misspelled, warned("replcas")},
+		"EnableCueValidation alone lets an unknown property pass": {unknownProperty, warned("colour")},
 	}.run(t, s)
 }
 

@@ -2,14 +2,19 @@ package delivery_test
 
 import (
 	"encoding/base64"
+	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
@@ -28,14 +33,18 @@ func (s *scene) diff(code int, path string, flags ...string) *invocation {
 
 var diffHeading = regexp.MustCompile(`(?m)^# Application \S+: (\w+ \w+) (?:\S+/)?(\S+) \(`)
 
-// foresees checks the diff's headings, each given as "create ConfigMap note".
+// headings returns those of a diff, each as "create ConfigMap note".
+func (i *invocation) headings() (changes []string) {
+	for _, match := range diffHeading.FindAllStringSubmatch(i.stdout.String(), -1) {
+		changes = append(changes, match[1]+" "+match[2])
+	}
+	return changes
+}
+
+// foresees checks the diff's headings.
 func (i *invocation) foresees(changes ...string) *invocation {
 	i.s.Helper()
-	var got []string
-	for _, match := range diffHeading.FindAllStringSubmatch(i.stdout.String(), -1) {
-		got = append(got, match[1]+" "+match[2])
-	}
-	if !slices.Equal(changes, got) {
+	if got := i.headings(); !slices.Equal(changes, got) {
 		i.s.Fatalf("the changes are %q, want %q:\n%s", got, changes, i)
 	}
 	return i
@@ -286,4 +295,45 @@ func TestCLIDiffOfADefinition(t *testing.T) {
 		s.waitRunning(app)
 		s.mizzen("rollback", "app").exits(1).complains("only as policies rewrote it")
 	})
+}
+
+func TestCLIDiffForeseesRandomEdits(t *testing.T) {
+	s, random := newScene(t), rand.New(rand.NewPCG(1, 0))
+	app := s.deliver("app", note("always", ""))
+	for range 8 {
+		next := s.app("app", note("always", ""))
+		for _, name := range []string{"a", "b", "c", "d"} {
+			switch value := fmt.Sprint(random.IntN(2)); random.IntN(3) {
+			case 0:
+				next.Spec.Components = append(next.Spec.Components, note(name, value))
+			case 1:
+				next.Spec.Components = append(next.Spec.Components, web(name, "web:"+value))
+			}
+		}
+		before := s.contents(app)
+		forecast := s.mizzen("diff", "-f", s.manifestFile(next)).exits(1)
+		s.rollOut(app, next)
+		after, done := s.contents(app), sets.New[string]()
+		for object, content := range after {
+			if earlier, existed := before[object]; !existed {
+				done.Insert("create " + object)
+			} else if earlier != content {
+				done.Insert("update " + object)
+			}
+		}
+		for object := range sets.KeySet(before).Difference(sets.KeySet(after)) {
+			done.Insert("delete " + object)
+		}
+		s.equal("the forecast", sets.List(done), slices.Sorted(slices.Values(forecast.headings())))
+	}
+}
+
+// contents returns the spec or the data of each of an Application's objects, by its kind and name.
+func (s *scene) contents(app *v1beta1.Application) map[string]string {
+	contents := map[string]string{}
+	kinds := []schema.GroupVersionKind{appsv1.SchemeGroupVersion.WithKind("Deployment"), {Version: "v1", Kind: "Service"}, {Version: "v1", Kind: "ConfigMap"}}
+	for _, object := range s.list(kinds, ownerLabels(app)) {
+		contents[object.GetKind()+" "+object.GetName()] = s.json([]any{object.Object["spec"], object.Object["data"]})
+	}
+	return contents
 }

@@ -5,9 +5,6 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
@@ -74,17 +71,4 @@ func TestAnEditedListKeyIsRepaired(t *testing.T) {
 	port := service.Spec.Ports[0].Port
 	env.Update(s, service, func() { service.Spec.Ports[0].Port = 9090 })
 	env.WaitFor(s, service, "the port to be back", func() bool { return len(service.Spec.Ports) == 1 && service.Spec.Ports[0].Port == port })
-}
-
-func TestAJobThatExpiresIsNotRunAgain(t *testing.T) {
-	s := newScene(t)
-	app := s.submit("app", objects("migrate", `{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {ttlSecondsAfterFinished: 0,
-		template: {spec: {restartPolicy: Never, containers: [{name: main, image: "migrate:1"}]}}}}`))
-	s.endHook("migrate", true)
-	s.waitRunning(app)
-	job := &batchv1.Job{ObjectMeta: s.meta("migrate")}
-	s.must(env.Client.Delete(s.Context(), job, client.PropagationPolicy(metav1.DeletePropagationBackground)))
-	s.requireQuiet()
-	s.equal("whether the Job exists", false, s.exists(job))
-	s.waitPhase(app, v1beta1.PhaseRunning)
 }

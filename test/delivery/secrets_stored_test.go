@@ -40,6 +40,9 @@ func TestWhatWasStoredInPlainStillOpensAndIsEncrypted(t *testing.T) {
 		return all
 	}
 	before := runs()
+	// Under autoUpdate, today's definition would be a reason for a run.
+	recorded := s.snapshot(s.revision("copier-v1")).ComponentDefinitions["ref-objects"]
+	s.create(&v1beta1.ComponentDefinition{ObjectMeta: s.meta("ref-objects"), Spec: recorded.Spec})
 
 	requests := s.record()
 	s.start()

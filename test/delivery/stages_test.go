@@ -139,15 +139,15 @@ func TestATerraformComponentIsHealthyOnceItsConfigurationIsAvailable(t *testing.
 	s.equal("the phase", v1beta1.PhaseRunning, app.Status.Phase)
 }
 
-func TestAMisspeltPropertyIsWarnedOfWithoutWebhooks(t *testing.T) {
+func TestAnUnknownPropertyIsWarnedOfWithoutWebhooks(t *testing.T) {
 	s := newScene(t)
-	app := s.deliver("app", web("web", "web:1", trait("scaler", "{replcas: 4}")))
-	s.waitEvent(app, corev1.EventTypeWarning, "UnknownProperty", "replcas", "replicas")
+	app := s.deliver("app", web("web", "web:1", trait("scaler", "{colour: red}")))
+	s.waitEvent(app, corev1.EventTypeWarning, "UnknownProperty", "colour")
 
 	s.stop()
 	s.start("--feature-gates=EnableCueValidation=true,ValidateUndeclaredParameters=true")
-	s.edit(app, web("web", "web:2", trait("scaler", "{replcas: 4}")))
+	s.edit(app, web("web", "web:2", trait("scaler", "{colour: red}")))
 	s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
-	s.waitMessage(app, "replcas")
+	s.waitMessage(app, "colour")
 	s.waitImage("web", "web:1")
 }

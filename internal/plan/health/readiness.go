@@ -2,6 +2,7 @@ package health
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
@@ -46,6 +47,11 @@ func readinessOf(objects []Object) readiness {
 		}
 	}
 	return readiness{Ready: true}
+}
+
+// IsUnreadyWorkload reports whether an object is a workload that is failing, or has not finished its rollout.
+func IsUnreadyWorkload(object json.RawMessage) bool {
+	return !readinessOf([]Object{{JSON: object}}).Ready
 }
 
 func (w *workload) isExempt() bool {

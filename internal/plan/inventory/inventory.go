@@ -125,7 +125,8 @@ func (inv *Inventory) RunEntries() []Entry {
 // isOfRun reports whether the run wants an object that vela-core has put into the root tracker.
 func (inv *Inventory) isOfRun(entry Entry) bool {
 	if entry.Raw != nil {
-		return policy.PartialObject(entry.Raw.Raw).GetLabels()[oam.LabelAppRevision] == inv.Current.Object.Labels[oam.LabelAppRevision]
+		label := policy.PartialObject(entry.Raw.Raw).GetLabels()[oam.LabelAppRevision]
+		return label != "" && label == inv.Current.Object.Labels[oam.LabelAppRevision]
 	}
 	// Under apply-once it records no manifest. Mizzen would have recorded a hash, so this tells whose run it is.
 	if inv.Target.Revision == nil || slices.ContainsFunc(inv.Current.Entries, func(own Entry) bool { return own.Raw != nil || HasMetadata(own) }) {

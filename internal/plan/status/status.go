@@ -73,6 +73,14 @@ type Removal struct {
 	Held *Held
 }
 
+// failure returns the problem, unless it is only a wait.
+func (r Removal) failure() *Problem {
+	if r.Problem == nil || r.Problem.Waiting {
+		return nil
+	}
+	return r.Problem
+}
+
 // Held is the deletions that wait for a person.
 type Held struct {
 	Unconfirmed []*prune.UnconfirmedError
@@ -106,7 +114,7 @@ func Compute(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, outcom
 	r, blocked := newReport(app, stored, now), outcome.Blocked
 	if blocked == nil || outcome.Stage != StageStart {
 		r.stages(blocked, outcome.Stage)
-		r.problem(v1beta1.ConditionSynced, "FailedGC", outcome.Records)
+		r.problem(v1beta1.ConditionSynced, "FailedGC", cmp.Or(outcome.Records, outcome.Removal.failure()))
 		r.problem(v1beta1.ConditionStateKeep, "FailedStateKeep", outcome.Repair)
 		r.operators(outcome.AwaitedOperator)
 	}
@@ -146,6 +154,9 @@ func Deleting(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, remov
 	r.held(removal.Held)
 	if removal.Problem == nil && len(removal.Deleting) == 0 && removal.Held != nil && len(removal.Held.Unconfirmed) > 0 {
 		removal.Problem = &Problem{Message: r.Status.Conditions.Get(v1beta1.ConditionDeletionHeld).Message}
+	}
+	if failure := removal.failure(); failure != nil && !failure.Conflict && r.isNew(v1beta1.ConditionReady, failure.Message) {
+		r.event(corev1.EventTypeWarning, "FailedGC", failure.Message)
 	}
 	r.removal(removal)
 	return r
@@ -192,11 +203,9 @@ func (r *Report) run(removal Removal) {
 		r.notReady(v1beta1.ReasonWorkflowFailed, withDegradation("The workflow was terminated.", status))
 	case !workflow.Succeeded(run):
 		status.Phase = v1beta1.PhaseWorkflowFailed
-		r.removal(removal)
 		r.notReady(v1beta1.ReasonWorkflowFailed, withDegradation(DescribeFailure(status), status))
 	case unhealthy != nil:
 		status.Phase = v1beta1.PhaseUnhealthy
-		r.removal(removal)
 		r.notReady(v1beta1.ReasonUnhealthy, DescribeUnhealthy(*unhealthy))
 	default:
 		status.Phase = v1beta1.PhaseRunning
@@ -215,9 +224,6 @@ func (r *Report) removal(removal Removal) bool {
 	case problem != nil && problem.Conflict:
 		r.notReady(v1beta1.ReasonDeleting, "Removing what earlier revisions applied.")
 	case problem != nil:
-		if !problem.Waiting && r.isNew(v1beta1.ConditionReady, problem.Message) && r.Status.Phase != v1beta1.PhaseUnhealthy {
-			r.event(corev1.EventTypeWarning, "FailedGC", problem.Message)
-		}
 		r.notReady(v1beta1.ReasonDeleting, problem.Message)
 	case len(removal.Deleting) > 0:
 		r.notReady(v1beta1.ReasonDeleting, describeDeleting(removal.Deleting))

@@ -1,0 +1,230 @@
+package delivery_test
+
+import (
+	"fmt"
+	"testing"
+
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
+// migration gives the Job "migrate", which may be deleted as soon as it ends.
+func migration(image string) v1beta1.Component { return objects("migrate", expiringJob(image)) }
+
+func expiringJob(image string) string {
+	return fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {ttlSecondsAfterFinished: 0,
+		template: {spec: {restartPolicy: Never, containers: [{name: main, image: %q}]}}}}`, image)
+}
+
+// task gives the Job "app-migrate".
+func task(image string) v1beta1.Component {
+	return component("migrate", "task", fmt.Sprintf("{image: %q}", image))
+}
+
+// expire stands in for the controller that deletes finished Jobs.
+func (s *scene) expire(name string) {
+	s.Helper()
+	s.must(env.Client.Delete(s.Context(), s.hook(name), client.PropagationPolicy(metav1.DeletePropagationBackground)))
+}
+
+// finishTask is endHook with the counts that a task's health policy reads.
+func (s *scene) finishTask(name string) *batchv1.Job {
+	s.Helper()
+	job := s.waitHook(name)
+	s.must(env.Client.Status().Patch(s.Context(), job, mergePatch(`{"status": {"succeeded": 1}}`)))
+	s.endHook(name, true)
+	return job
+}
+
+// requireNoJob checks that a Job stays away, also after a restart of the manager.
+func (s *scene) requireNoJob(name string) {
+	s.Helper()
+	s.requireQuiet()
+	s.equal("whether the Job exists", false, s.exists(s.hook(name)))
+}
+
+func TestAJobThatExpiresIsNotRunAgain(t *testing.T) {
+	s := newScene(t)
+	app := s.submit("app", objects("migrate", expiringJob("migrate:1"), deployment("web", oneContainer)))
+	s.endHook("migrate", true)
+	s.waitRunning(app)
+	s.expire("migrate")
+	s.requireNoJob("migrate")
+	s.waitPhase(app, v1beta1.PhaseRunning)
+
+	// The rest of its component is still checked, and has no say in whether the Job runs.
+	env.SetDeploymentReady(s, s.namespace, "web", false)
+	s.waitComponentMessage(app, "Deployment web has no ready pod")
+	s.requireNoJob("migrate")
+}
+
+func TestAJobThatEndsWhileTheWorkersAreBusy(t *testing.T) {
+	s := newScene(t)
+	app := s.submit("app", migration("migrate:1"), after(note("next", "yes"), "migrate"))
+	s.waitHook("migrate")
+	s.settle()
+	busy := s.proxy.Hold(s, func(r testenv.Request) bool { return r.IsWrite() && r.Resource == "applications" })
+	s.patch(app, `{"spec": {"components": [`+s.json(migration("migrate:1"))+","+s.json(after(note("next", "yes"), "migrate"))+`]}}`)
+	s.must(env.Client.Status().Patch(s.Context(), app, mergePatch(`{"status": {"status": "starting"}}`)))
+	busy.WaitHits(s, 1)
+	s.endHook("migrate", true)
+	s.expire("migrate")
+	busy.Lift()
+	s.waitPhase(app, v1beta1.PhaseRunning)
+	s.equal("the next step's object", "yes", s.text("next"))
+	s.requireNoJob("migrate")
+}
+
+func TestAJobWhoseEndNobodySaw(t *testing.T) {
+	s := newScene(t)
+	app := s.submit("app", migration("migrate:1"), after(note("next", "yes"), "migrate"))
+	s.waitHook("migrate")
+	s.settle()
+	s.whileStopped(func() {
+		s.endHook("migrate", true)
+		s.expire("migrate")
+	})
+	s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
+	s.waitMessage(app, "Job", "migrate is gone, and nobody saw how it ended")
+	s.requireNoJob("migrate")
+	s.equal("whether the next step has run", false, s.exists(s.configMap("next")))
+
+	s.mizzen("workflow", "restart", "app").exits(0)
+	s.endHook("migrate", true)
+	s.waitPhase(app, v1beta1.PhaseRunning)
+}
+
+func TestAFailedJobRunsOnce(t *testing.T) {
+	fails := func(t *testing.T, app func(s *scene) *v1beta1.Application) {
+		s := newScene(t)
+		created := app(s)
+		s.endHook("migrate", false)
+		s.expire("migrate")
+		s.waitPhase(created, v1beta1.PhaseWorkflowFailed)
+		s.waitMessage(created, "migrate has failed")
+		s.requireNoJob("migrate")
+	}
+	t.Run("of a component", func(t *testing.T) {
+		fails(t, func(s *scene) *v1beta1.Application { return s.submit("app", migration("migrate:1")) })
+	})
+	t.Run("of a deploy step", func(t *testing.T) {
+		fails(t, func(s *scene) *v1beta1.Application {
+			return s.submitFlow(`{steps: [{name: deploy, type: deploy, properties: {policies: []}}]}`, migration("migrate:1"))
+		})
+	})
+	t.Run("of a step's template", func(t *testing.T) {
+		fails(t, func(s *scene) *v1beta1.Application {
+			s.stepType("run-job", `import ("vela/kube", "vela/builtin")
+job: kube.#Apply & {$params: value: `+string(properties(expiringJob("migrate:1")).Raw)+` & {metadata: namespace: context.namespace}}
+wait: builtin.#ConditionalWait & {$params: continue: (*job.$returns.value.status.succeeded | 0) > 0}`)
+			return s.submitFlow(`{steps: [{name: migrate, type: run-job}]}`)
+		})
+	})
+}
+
+func TestTheLastReleasesJobIsNotRunAgain(t *testing.T) {
+	deliver := func(t *testing.T) (*scene, *v1beta1.Application) {
+		s := newScene(t)
+		app := inSteps(s.app("app", task("migrate:1"), note("card", "one")), stepDelivering("migrate"), stepDelivering("card"))
+		s.create(app)
+		s.finishTask("app-migrate")
+		s.waitPhase(app, v1beta1.PhaseRunning)
+		return s, app
+	}
+	release := func(s *scene, app *v1beta1.Application, steps ...string) {
+		env.Update(s, app, func() {
+			inSteps(app, steps...).Spec.Components = []v1beta1.Component{task("migrate:2"), note("card", "two")}
+		})
+	}
+	t.Run("while a run waits", func(t *testing.T) {
+		s, app := deliver(t)
+		release(s, app, "{name: approve, type: suspend}", stepDelivering("migrate"), stepDelivering("card"))
+		s.waitPhase(app, v1beta1.PhaseWorkflowSuspending)
+		s.expire("app-migrate")
+		s.requireNoJob("app-migrate")
+		s.resume(app)
+		s.equal("the image", "migrate:2", s.finishTask("app-migrate").Spec.Template.Spec.Containers[0].Image)
+		s.waitPhase(app, v1beta1.PhaseRunning)
+	})
+	t.Run("after a run has failed", func(t *testing.T) {
+		s, app := deliver(t)
+		s.stepType("fail", failStep)
+		release(s, app, stepDelivering("card"), "{name: check, type: fail}", stepDelivering("migrate"))
+		s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
+		s.expire("app-migrate")
+		s.requireNoJob("app-migrate")
+
+		s.mizzen("rollback", "app").exits(0)
+		s.waitText("card", "one")
+		s.waitPhase(app, v1beta1.PhaseRunning)
+		s.requireNoJob("app-migrate")
+	})
+	t.Run("when a policy rolls back", func(t *testing.T) {
+		s := newScene(t)
+		app := withPolicies(s.app("app", task("migrate:1"), note("card", "one")), policyOf("release", "{rollback: true}"))
+		s.create(app)
+		s.finishTask("app-migrate")
+		s.waitPhase(app, v1beta1.PhaseRunning)
+		s.edit(app, note("card", "two"), after(task("migrate:2"), "card"))
+		s.waitText("card", "two")
+		failed := s.waitJobOf("app-migrate", "migrate:2")
+		s.endHook("app-migrate", false)
+		s.waitText("card", "one")
+		s.requireQuiet()
+		s.requireKept(failed)
+		s.expire("app-migrate")
+		s.requireNoJob("app-migrate")
+	})
+}
+
+func (s *scene) waitJobOf(name, image string) *batchv1.Job {
+	s.Helper()
+	job := s.hook(name)
+	env.WaitFor(s, job, "a Job of the image "+image, func() bool { return job.Spec.Template.Spec.Containers[0].Image == image })
+	return job
+}
+
+func TestAJobThatChanges(t *testing.T) {
+	s := newScene(t)
+	s.run("is replaced once it has finished", func(s *scene) {
+		app := s.submit("app", task("migrate:1"))
+		s.finishTask("app-migrate")
+		s.waitPhase(app, v1beta1.PhaseRunning)
+		s.edit(app, task("migrate:2"))
+		s.waitJobOf("app-migrate", "migrate:2")
+		s.waitPhase(app, v1beta1.PhaseRunningWorkflow)
+		s.finishTask("app-migrate")
+		s.waitPhase(app, v1beta1.PhaseRunning)
+	})
+	s.run("is waited for while it runs", func(s *scene) {
+		app := s.submit("app", task("migrate:1"))
+		running := s.waitHook("app-migrate")
+		s.edit(app, task("migrate:2"))
+		s.waitMessage(app, "app-migrate", "still running")
+		s.requireKept(running)
+		s.finishTask("app-migrate")
+		s.waitJobOf("app-migrate", "migrate:2")
+	})
+	s.run("is left alone by a release that changes something else", func(s *scene) {
+		app := s.submit("app", task("migrate:1"))
+		done := s.finishTask("app-migrate")
+		s.waitPhase(app, v1beta1.PhaseRunning)
+		s.release(app, task("migrate:1"), note("card", "new"))
+		s.requireKept(done)
+	})
+}
+
+func TestAnImmutableFieldIsNamedInOneLine(t *testing.T) {
+	s := newScene(t)
+	app := s.deliver("app", objects("web", deployment("web", oneContainer)))
+	s.edit(app, objects("web", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {
+		selector: {matchLabels: {app: other}}, template: {metadata: {labels: {app: other}}, spec: {`+oneContainer+`}}}}`))
+	s.waitMessage(app, "Deployment", "spec.selector is immutable", "recreateFields")
+	if message := stepOf(app, "web").Message; len(message) > 300 {
+		t.Errorf("the message has %d bytes: %s", len(message), message)
+	}
+}
