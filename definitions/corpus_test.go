@@ -51,7 +51,8 @@ func checkCorpus(t *testing.T, defs *v1beta1.Definitions, except ...string) {
 			}
 		})
 	}
-	if t.Logf("checked %d of %d cases", checked, len(cases)); checked == 0 {
+	t.Logf("checked %d of %d cases", checked, len(cases))
+	if checked == 0 {
 		t.Error("no case applies")
 	}
 }

@@ -48,7 +48,8 @@ func TestVelaCoreRunsOurDefinitions(t *testing.T) {
 	for name, objects := range rendered {
 		t.Run(name, func(t *testing.T) { awaitAndCompare(t, env, apps[name], objects) })
 	}
-	if t.Logf("ran %d of %d", len(rendered), len(apps)); len(rendered) == 0 {
+	t.Logf("ran %d of %d", len(rendered), len(apps))
+	if len(rendered) == 0 {
 		t.Error("none applies")
 	}
 }

@@ -12,9 +12,6 @@ import (
 
 const repositoryRoot = "../.."
 
-// checkedDirs are searched with all that is below them.
-var checkedDirs = []string{"app", "cmd", "config", "hack", "hooks", "options"}
-
 // headersWithSideEffects returns the if and switch statements whose init statement does anything but declare variables.
 // An assignment or a call there is easy to miss, and reads as part of the condition.
 func headersWithSideEffects(file *ast.File) (found []ast.Node) {
@@ -67,30 +64,27 @@ func TestWhichHeadersHaveSideEffects(t *testing.T) {
 func TestNoHeaderHasSideEffects(t *testing.T) {
 	t.Parallel()
 	positions := token.NewFileSet()
-	for _, dir := range checkedDirs {
-		root := filepath.Join(repositoryRoot, dir)
-		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return err
-			}
-			isIgnoredByGo := strings.HasPrefix(entry.Name(), ".") || entry.Name() == "testdata"
-			if entry.IsDir() && path != root && isIgnoredByGo {
-				return fs.SkipDir
-			}
-			if entry.IsDir() || filepath.Ext(path) != ".go" {
-				return nil
-			}
-			file, err := parser.ParseFile(positions, path, nil, parser.ParseComments|parser.SkipObjectResolution)
-			if err != nil || ast.IsGenerated(file) {
-				return err
-			}
-			for _, node := range headersWithSideEffects(file) {
-				t.Errorf("%s: this header has a side effect; move it to a line of its own", positions.Position(node.Pos()))
-			}
-			return nil
-		})
+	err := filepath.WalkDir(repositoryRoot, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
-			t.Fatal(err)
+			return err
 		}
+		isIgnoredByGo := strings.HasPrefix(entry.Name(), ".") || entry.Name() == "testdata"
+		if entry.IsDir() && path != repositoryRoot && isIgnoredByGo {
+			return fs.SkipDir
+		}
+		if entry.IsDir() || filepath.Ext(path) != ".go" {
+			return nil
+		}
+		file, err := parser.ParseFile(positions, path, nil, parser.ParseComments|parser.SkipObjectResolution)
+		if err != nil || ast.IsGenerated(file) {
+			return err
+		}
+		for _, node := range headersWithSideEffects(file) {
+			t.Errorf("%s: this header has a side effect; move it to a line of its own", positions.Position(node.Pos()))
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }

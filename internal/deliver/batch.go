@@ -78,11 +78,13 @@ func (b *batch) apply(ctx context.Context, objects []*rendered) {
 
 // send tries each write, records the objects in the tracker, and only then writes them.
 func (b *batch) send(ctx context.Context, objects []*rendered) {
-	if objects = b.remaining(objects); len(objects) == 0 {
+	objects = b.remaining(objects)
+	if len(objects) == 0 {
 		return
 	}
 	b.compare(ctx, objects)
-	if objects = b.remaining(objects); len(objects) == 0 {
+	objects = b.remaining(objects)
+	if len(objects) == 0 {
 		return
 	}
 	b.record(ctx, objects)

@@ -76,7 +76,8 @@ func (b *batch) installCharts(ctx context.Context, objects []*rendered) []*rende
 		}
 		head := objects[i]
 		in := &installation{d: b.d, batch: b, head: head}
-		if in.Plan, b.errs[head.request] = helm.TakePlan(head.object); b.errs[head.request] != nil {
+		in.Plan, b.errs[head.request] = helm.TakePlan(head.object)
+		if b.errs[head.request] != nil {
 			continue
 		}
 		in.release = in.Record.Key()
@@ -104,7 +105,8 @@ func (in *installation) run(ctx context.Context) (err error) {
 		return err
 	}
 	if !in.SkipHooks {
-		if in.before, in.after, err = in.Record.Hooks(); err != nil {
+		in.before, in.after, err = in.Record.Hooks()
+		if err != nil {
 			return err
 		}
 	}
@@ -195,14 +197,16 @@ func (in *installation) createPrerequisites(ctx context.Context) error {
 
 // advance returns what the release waits for, if anything.
 func (in *installation) advance(ctx context.Context) (awaited string, err error) {
-	if awaited, err = in.hooks.run(ctx, in.before, 0); awaited != "" || err != nil {
+	awaited, err = in.hooks.run(ctx, in.before, 0)
+	if awaited != "" || err != nil {
 		return awaited, err
 	}
 	if err := in.apply(ctx, in.objects...); err != nil {
 		return "", err
 	}
 	if in.Record.Notes.Done <= len(in.before) {
-		if awaited, err = in.firstUnready(ctx); awaited != "" || err != nil {
+		awaited, err = in.firstUnready(ctx)
+		if awaited != "" || err != nil {
 			return awaited, err
 		}
 		in.Record.Notes.Next()

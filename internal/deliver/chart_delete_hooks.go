@@ -77,7 +77,8 @@ func (u *uninstall) advance(ctx context.Context) error {
 
 // runEvents returns what it waits for, unless that is the removal of the objects.
 func (u *uninstall) runEvents(ctx context.Context, hooks *hookRunner) (awaited string, err error) {
-	if awaited, err = hooks.run(ctx, u.before, 0); awaited != "" || err != nil {
+	awaited, err = hooks.run(ctx, u.before, 0)
+	if awaited != "" || err != nil {
 		return awaited, err
 	}
 	if hooks.progress.Done == len(u.before) {
@@ -192,7 +193,8 @@ func (u *uninstall) begin(ctx context.Context) (err error) {
 	default:
 		return nil
 	}
-	if u.before, u.after, err = u.record.DeleteHooks(); err != nil {
+	u.before, u.after, err = u.record.DeleteHooks()
+	if err != nil {
 		return err
 	}
 	return u.saveProgress(ctx)

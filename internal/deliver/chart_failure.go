@@ -72,7 +72,8 @@ func (in *installation) undo(ctx context.Context) error {
 		return err
 	}
 	if record != nil {
-		if good, err = record.Objects(); err != nil {
+		good, err = record.Objects()
+		if err != nil {
 			return err
 		}
 	} else if in.Record.Notes.Upgrade {

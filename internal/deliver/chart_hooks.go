@@ -73,7 +73,8 @@ func (r *hookRunner) runOne(ctx context.Context, hook helm.Hook) (awaited string
 			if gone, err := r.delete(ctx, ref, object); err != nil || !gone {
 				return fmt.Sprintf("%s to be deleted, so that the hook can be made anew", ref), err
 			}
-			if object, err = r.d.Client.Fetch(ctx, ref); err != nil {
+			object, err = r.d.Client.Fetch(ctx, ref)
+			if err != nil {
 				return "", err
 			}
 		}
@@ -85,7 +86,8 @@ func (r *hookRunner) runOne(ctx context.Context, hook helm.Hook) (awaited string
 		if err := r.host.createHook(ctx, hook, created); err != nil {
 			return "", err
 		}
-		if object, err = r.d.Client.read(ctx, ref); err != nil {
+		object, err = r.d.Client.read(ctx, ref)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -106,7 +108,8 @@ func (r *hookRunner) runOne(ctx context.Context, hook helm.Hook) (awaited string
 func (r *hookRunner) find(ctx context.Context, hook helm.Hook) (ref live.Ref, object *live.Object, err error) {
 	ref = live.RefOf(hook.Object)
 	ref.Cluster = r.cluster
-	if ref, err = r.d.Client.permit(ref); err == nil {
+	ref, err = r.d.Client.permit(ref)
+	if err == nil {
 		object, err = r.d.Client.read(ctx, ref)
 	}
 	return ref, object, err

@@ -43,7 +43,8 @@ func (d *Delivery) recordChecker(cluster string) recordChecker {
 
 // check also returns the digest of the record.
 func (c recordChecker) check(ctx context.Context, record *helm.Record) (trust recordTrust, digest string, err error) {
-	if digest, err = c.digests.Digest(ctx, record.Fingerprint()); err != nil {
+	digest, err = c.digests.Digest(ctx, record.Fingerprint())
+	if err != nil {
 		return recordChanged, "", err
 	}
 	var known, listed, noted bool

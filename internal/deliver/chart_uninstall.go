@@ -148,10 +148,12 @@ func (u *uninstall) load(ctx context.Context) (err error) {
 	if wanted, err := u.d.shared.Applier.IsWantedUnderAlias(u.d.Client.AsApplication(ctx), u.latest.Removal); wanted || err != nil {
 		return err
 	}
-	if u.stored, err = u.d.Client.read(ctx, u.latest.Ref); u.stored == nil || u.stored.Owner != u.d.Target.Owner() {
+	u.stored, err = u.d.Client.read(ctx, u.latest.Ref)
+	if u.stored == nil || u.stored.Owner != u.d.Target.Owner() {
 		return err
 	}
-	if u.record, _ = helm.ReadRecord(u.stored.JSON); u.record == nil {
+	u.record, _ = helm.ReadRecord(u.stored.JSON)
+	if u.record == nil {
 		return nil
 	}
 	u.distrust = u.checkRecord(ctx)

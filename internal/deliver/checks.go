@@ -80,7 +80,8 @@ func (g Group) Review(ctx context.Context, review func() error) error {
 		hashes[i] = plain
 		// A hook may take a Secret's value out of the object, and guesses at it could be tested against the plain hash.
 		if member.metadata.Sensitive {
-			if hashes[i], err = g.batch.d.shared.Key.Hash(ctx, annotationReviewed, plain); err != nil {
+			hashes[i], err = g.batch.d.shared.Key.Hash(ctx, annotationReviewed, plain)
+			if err != nil {
 				return err
 			}
 		}

@@ -109,7 +109,8 @@ func (d *Delivery) losesState(ctx context.Context, key live.Key, treatment polic
 // compareWithRecord looks at what the run has recorded for an object, and reports whether the live object is due a look too.
 func (b *batch) compareWithRecord(ctx context.Context, inv *inventory.Inventory, o *rendered, entry inventory.Entry) (due bool, err error) {
 	target := inv.Target
-	if o.recorded, err = b.isRecorded(ctx, inv.Current, o, entry); err != nil || !o.onlyIfChanged {
+	o.recorded, err = b.isRecorded(ctx, inv.Current, o, entry)
+	if err != nil || !o.onlyIfChanged {
 		return true, err
 	}
 	if !o.recorded {

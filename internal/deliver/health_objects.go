@@ -103,7 +103,8 @@ func (c *healthChecker) readUsable(ctx context.Context, t *inventory.Tracker, en
 	}
 	if object != nil && object.Owner.Name != "" {
 		// The watch that woke this reconcile may be ahead of the one that the object came from, which wakes only its owner.
-		if object, err = d.Client.Fetch(ctx, ref); err != nil {
+		object, err = d.Client.Fetch(ctx, ref)
+		if err != nil {
 			return nil, true, fmt.Errorf("reading %s: %w", ref, err)
 		}
 	}

@@ -63,7 +63,8 @@ func (b *batch) planJobs(ctx context.Context, objects []*rendered) {
 			continue
 		}
 		o.job = &plannedJob{}
-		if o.job.current, b.errs[o.request] = b.d.Client.read(ctx, ref); b.errs[o.request] != nil {
+		o.job.current, b.errs[o.request] = b.d.Client.read(ctx, ref)
+		if b.errs[o.request] != nil {
 			continue
 		}
 		o.job.action, o.metadata.Job = jobs.Decide(record, o.job.current, jobs.Request{

@@ -55,7 +55,8 @@ func (d *Delivery) ApplyObjects(ctx context.Context, step Step, objects []*unstr
 // Application's, but must be no other's. It reports whether the object is gone or released yet. While deletion
 // protection holds it, the error says how to confirm, and apply.IsTransient is true of it.
 func (d *Delivery) DeleteObject(ctx context.Context, ref live.Ref) (done bool, err error) {
-	if ref, err = d.Client.permit(ref); err != nil {
+	ref, err = d.Client.permit(ref)
+	if err != nil {
 		return false, err
 	}
 	if err := prune.CheckPolicies(d.Target.ProtectingRules()...); err != nil {
@@ -67,7 +68,7 @@ func (d *Delivery) DeleteObject(ctx context.Context, ref live.Ref) (done bool, e
 	}
 	removal := prune.ByStep(d.Inventory(), ref)
 	// The mark comes first, or repair would bring the object back.
-	if err := d.trackers.MarkDeleted(ctx, ref.Key, object != nil && removal.MaySpare(object)); err != nil {
+	if err := d.trackers.MarkDeleted(ctx, ref.Key, object != nil && removal.MayKeep(object)); err != nil {
 		return false, err
 	}
 	done, err = d.Client.remove(ctx, removal)

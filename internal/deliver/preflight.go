@@ -20,7 +20,8 @@ func (d *Delivery) Preflight(ctx context.Context, instances []render.Instance, k
 		if errors.Is(err, render.ErrNeedsCall) {
 			return nil
 		}
-		if err = cmp.Or(err, size.Add(result.Objects...)); err != nil {
+		err = cmp.Or(err, size.Add(result.Objects...))
+		if err != nil {
 			return err
 		}
 		return d.shared.checkSize(size, name)

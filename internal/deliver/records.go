@@ -23,7 +23,8 @@ func (d *Delivery) RecordsOf(ctx context.Context, app *v1beta1.Application) (rec
 	trackers, run := d.trackers, d.Target.Run
 	if app.UID != d.Target.App.UID {
 		// From the server, since the cache has no trackers of another shard.
-		if trackers, err = d.shared.Trackers.LoadFresh(ctx, app); err != nil {
+		trackers, err = d.shared.Trackers.LoadFresh(ctx, app)
+		if err != nil {
 			return nil, err
 		}
 		run = revision.RunInStatus(app)

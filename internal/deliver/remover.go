@@ -76,7 +76,7 @@ func (r *remover) spareContents(ctx context.Context) {
 	for i, it := range r.items {
 		removals[i] = &it.Removal
 	}
-	failures := r.d.shared.Applier.SpareContents(r.d.Client.AsApplication(ctx), r.d.Target.Owner(), removals, r.plan.Staying, r.plan.Lasting)
+	failures := r.d.shared.Applier.ProtectContents(r.d.Client.AsApplication(ctx), r.d.Target.Owner(), removals, r.plan.Staying, r.plan.Lasting)
 	for _, it := range r.items {
 		it.err = failures[it.Ref.Key]
 		it.tried = it.err != nil

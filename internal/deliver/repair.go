@@ -58,7 +58,8 @@ func (d *Delivery) findDrift(ctx context.Context, object repair.Object) (*apply.
 		return nil, err
 	}
 	handling := RepairHandling(d.Inventory(), object, manifest.JSON)
-	if handling.Stateful, err = d.losesState(ctx, manifest.Ref.Key, handling.Treatment); err != nil {
+	handling.Stateful, err = d.losesState(ctx, manifest.Ref.Key, handling.Treatment)
+	if err != nil {
 		return nil, err
 	}
 	ctx = d.Client.AsApplication(ctx)

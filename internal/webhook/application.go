@@ -108,7 +108,7 @@ func (r *review) againstDefinitions(ctx context.Context, v *result) error {
 	found := &result{}
 	cached, err := r.resolve(ctx, r.client)
 	if err == nil && len(cached.missing) == 0 {
-		if err := r.judge(ctx, cached, found); err != nil || found.isClean() {
+		if err := r.check(ctx, cached, found); err != nil || found.isClean() {
 			return err
 		}
 	}
@@ -120,10 +120,10 @@ func (r *review) againstDefinitions(ctx context.Context, v *result) error {
 		v.add(found)
 		return nil
 	}
-	return r.judge(ctx, current, v)
+	return r.check(ctx, current, v)
 }
 
-func (r *review) judge(ctx context.Context, found resolution, v *result) error {
+func (r *review) check(ctx context.Context, found resolution, v *result) error {
 	if r.CheckPermissions {
 		// Further messages would tell of definitions that the requester may not read.
 		if allowed, err := r.permissions(ctx, found, v); err != nil || !allowed {

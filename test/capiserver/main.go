@@ -56,7 +56,8 @@ func main() {
 	flag.StringVar(&options.CertDir, "certs", "", "The folder with tls.crt and tls.key.")
 	flag.Parse()
 	version, err := schema.ParseGroupVersion(hooks.APIVersion)
-	if err = errors.Join(err, capi.AddToCatalog(options.Catalog)); err != nil {
+	err = errors.Join(err, capi.AddToCatalog(options.Catalog))
+	if err != nil {
 		log.Fatal(err)
 	}
 	for _, hook := range []catalog.Hook{BeforeApplicationApply, MutateResources, ValidateResources} {

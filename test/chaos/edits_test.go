@@ -65,7 +65,8 @@ func (e *editor) valid() string {
 		what, spec.Components[at] = "change "+name, e.make(name)
 	}
 	for i := range spec.Components {
-		if spec.Components[i].DependsOn = nil; i > 0 && e.IntN(4) == 0 {
+		spec.Components[i].DependsOn = nil
+		if i > 0 && e.IntN(4) == 0 {
 			spec.Components[i].DependsOn = []string{spec.Components[i-1].Name}
 		}
 	}
@@ -125,7 +126,8 @@ func TestAfterAnyEditsTheClusterEqualsAFreshInstall(t *testing.T) {
 				trap := s.arm(f, nth)
 				s.release("shop", e.spec)
 				s.settle()
-				if trap.Lift(); trap.struck.Load() != nil {
+				trap.Lift()
+				if trap.struck.Load() != nil {
 					points++
 				}
 				s.requireWorkloads(twin.fresh(e.spec))

@@ -67,11 +67,15 @@ func (w *world) take(c change) (err error) {
 	key := keyOf(c.object)
 	before := w.objects[key]
 	if c.deleted {
-		if delete(w.objects, key); before != nil && !w.byHand.Has(before.GetUID()) {
+		delete(w.objects, key)
+		if before != nil && !w.byHand.Has(before.GetUID()) {
 			err = w.checkDeletion(before)
 		}
-	} else if w.objects[key], err = newRecord(c, before); err == nil {
-		err = w.checkWrite(before, w.objects[key])
+	} else {
+		w.objects[key], err = newRecord(c, before)
+		if err == nil {
+			err = w.checkWrite(before, w.objects[key])
+		}
 	}
 	if err != nil {
 		return err
@@ -82,7 +86,8 @@ func (w *world) take(c change) (err error) {
 func newRecord(c change, before *record) (r *record, err error) {
 	r = &record{Unstructured: c.object, born: c.version, edited: c.version}
 	if before != nil {
-		if r.born = before.born; before.GetGeneration() == r.GetGeneration() {
+		r.born = before.born
+		if before.GetGeneration() == r.GetGeneration() {
 			r.edited = before.edited
 		}
 	}
@@ -92,8 +97,10 @@ func newRecord(c change, before *record) (r *record, err error) {
 		r.app = as[v1beta1.Application](c.object)
 	case kindTracker:
 		spec := as[v1beta1.ResourceTracker](c.object).Spec
-		if r.entries = spec.ManagedResources; spec.Compression.Type != v1beta1.CodecNone {
-			if r.entries, err = codec.Decode[[]v1beta1.ManagedResource](spec.Compression, 1<<30); err != nil {
+		r.entries = spec.ManagedResources
+		if spec.Compression.Type != v1beta1.CodecNone {
+			r.entries, err = codec.Decode[[]v1beta1.ManagedResource](spec.Compression, 1<<30)
+			if err != nil {
 				return nil, err
 			}
 		}

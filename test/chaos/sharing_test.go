@@ -62,7 +62,8 @@ func TestTwentyApplicationsJoinAndLeaveOneObjectAtOnce(t *testing.T) {
 		}
 		s.requireSharers(first, members)
 		s.settle()
-		if trap.Lift(); trap.struck.Load() != nil {
+		trap.Lift()
+		if trap.struck.Load() != nil {
 			points++
 		}
 		for i, name := range leavers {

@@ -25,7 +25,8 @@ func TestAPassThatRunsOutOfTimeLogsOneLineAndLosesNothing(t *testing.T) {
 	s.remove("shop")
 	var logged string
 	s.eventually("the error to be logged", func() error {
-		if logged = s.manager.Log(t)[start:]; !strings.Contains(logged, "Reconciler error") {
+		logged = s.manager.Log(t)[start:]
+		if !strings.Contains(logged, "Reconciler error") {
 			return fmt.Errorf("the log has %q", logged)
 		}
 		return nil

@@ -35,7 +35,8 @@ func TestEachSelectorFindsItsOwnShardsAndNoOthers(t *testing.T) {
 				selected = append(selected, name)
 			}
 		}
-		if slices.Sort(selected); len(selected) > 0 {
+		slices.Sort(selected)
+		if len(selected) > 0 {
 			got[object.GetKind()+" "+object.GetName()] = strings.Join(selected, " ")
 		}
 	}

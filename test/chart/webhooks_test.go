@@ -97,7 +97,8 @@ func (c cluster) checkReleaseSize(t *testing.T) {
 	var releases corev1.SecretList
 	testenv.Must(t, c.Client.List(t.Context(), &releases, client.InNamespace(releaseNamespace), client.MatchingLabels{"status": "deployed"}))
 	size := len(releases.Items[0].Data["release"])
-	if t.Logf("the release takes %d KiB", size>>10); size > corev1.MaxSecretSize*3/4 {
+	t.Logf("the release takes %d KiB", size>>10)
+	if size > corev1.MaxSecretSize*3/4 {
 		t.Errorf("that is close to the limit of a Secret")
 	}
 }

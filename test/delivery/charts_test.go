@@ -99,7 +99,8 @@ func TestChartSourcesAndContents(t *testing.T) {
 	})
 	s.run("KubeVela's own definition", func(s *scene) {
 		theirs, err := testenv.KubeVelaDefinitions()
-		if s.must(err); len(theirs) == 0 {
+		s.must(err)
+		if len(theirs) == 0 {
 			s.Skipf("%s does not name a folder of KubeVela's definitions", testenv.KubeVelaDefinitionsVariable)
 		}
 		definition := theirs[slices.IndexFunc(theirs, func(o *unstructured.Unstructured) bool { return o.GetName() == "helmchart" })]

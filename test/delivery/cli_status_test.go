@@ -121,7 +121,8 @@ func TestCLIWaitNeverTakesAnEarlierStatusForSuccess(t *testing.T) {
 	}
 	apps, waits := map[string]*v1beta1.Application{}, map[string]*invocation{}
 	for name, tc := range cases {
-		if apps[name] = s.app(name, note(name, "one")); name == "following" {
+		apps[name] = s.app(name, note(name, "one"))
+		if name == "following" {
 			apps[name].Spec.Components[0] = greet("you")
 		} else if name == "referring" {
 			withWorkflow(apps[name], `{ref: steps}`)
@@ -156,7 +157,8 @@ func TestCLIShowsApplicationsWithoutAutoUpdateAsBehind(t *testing.T) {
 	apps := make([]*v1beta1.Application, count)
 	for i := range apps {
 		name := fmt.Sprintf("app-%02d", i)
-		if apps[i] = s.app(name, component(name, "greeting", "{who: you}")); i < following {
+		apps[i] = s.app(name, component(name, "greeting", "{who: you}"))
+		if i < following {
 			apps[i].Annotations[oam.AnnotationAutoUpdate] = "true"
 		}
 		s.create(apps[i])

@@ -104,7 +104,8 @@ func TestCLIDoesNotSteerARunThatIsAboutToBeReplaced(t *testing.T) {
 func (s *scene) publishEdit(app *v1beta1.Application, version string, components ...v1beta1.Component) {
 	s.Helper()
 	env.Update(s, app, func() {
-		if app.Spec.Components = components; version != "" {
+		app.Spec.Components = components
+		if version != "" {
 			metav1.SetMetaDataAnnotation(&app.ObjectMeta, oam.AnnotationPublishVersion, version)
 		}
 	})

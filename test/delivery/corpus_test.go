@@ -38,7 +38,8 @@ func TestCorpusGivesVelaCoresObjects(t *testing.T) {
 			s.runCorpusCase(app, want)
 		})
 	}
-	if t.Logf("ran %d cases", len(cases)); len(cases) == 0 {
+	t.Logf("ran %d cases", len(cases))
+	if len(cases) == 0 {
 		t.Error("the corpus is empty")
 	}
 }

@@ -24,6 +24,7 @@ func withPolicies(app *v1beta1.Application, policies ...v1beta1.ApplicationPolic
 
 // withWorkflow sets spec.workflow from YAML.
 func withWorkflow(app *v1beta1.Application, text string) *v1beta1.Application {
+	app.Spec.Workflow = nil
 	if err := yaml.UnmarshalStrict([]byte(text), &app.Spec.Workflow); err != nil {
 		panic(fmt.Sprintf("fixture %s: %v", text, err))
 	}

@@ -130,7 +130,8 @@ func TestConfigFunctionsShareConfigsWithKubeVelasCommandLine(t *testing.T) {
 		`seen: r.$returns.config`), `{host: old}`)
 	s.equal("what exists", []bool{false, false}, []bool{s.exists(s.secret("theirs")), s.exists(s.configMap("theirs-note"))})
 	listing := s.vela("config", "list", "--template", "database")
-	if listing.exits(0); !strings.Contains(listing.stdout.String(), "ours") {
+	listing.exits(0)
+	if !strings.Contains(listing.stdout.String(), "ours") {
 		s.Fatalf("vela lists:\n%s", listing.stdout.String())
 	}
 }

@@ -135,7 +135,8 @@ func (s *scene) createLoopbackNode(kubelet http.HandlerFunc) string {
 func TestQueryFunctionsFindEndpointsAndLogs(t *testing.T) {
 	s := newScene(t, "--max-http-reply-bytes=1000")
 	node := s.createLoopbackNode(func(w http.ResponseWriter, r *http.Request) {
-		if fmt.Fprint(w, "last ", r.FormValue("tailLines")); r.FormValue("tailLines") == "" {
+		fmt.Fprint(w, "last ", r.FormValue("tailLines"))
+		if r.FormValue("tailLines") == "" {
 			fmt.Fprint(w, strings.Repeat("x", 1000))
 		}
 	})

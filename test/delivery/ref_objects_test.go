@@ -27,7 +27,8 @@ func labelledNote(name, text string) string {
 func (s *scene) serveManifests() (url string, hits *atomic.Int32) {
 	hits = &atomic.Int32{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch hits.Add(1); r.URL.Path {
+		hits.Add(1)
+		switch r.URL.Path {
 		case "/file":
 			fmt.Fprint(w, configMap("fetched", "{text: far}")+"\n---\n"+serviceAccount("fetched"))
 		case "/large":

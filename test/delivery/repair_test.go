@@ -84,7 +84,8 @@ func TestRepairBacksOffFromAControllerThatKeepsUndoingIt(t *testing.T) {
 	// Each repair after the fifth waits longer, so even a slow test catches up with the delay.
 	repairs := -1
 	for stateKeep().Status != corev1.ConditionFalse {
-		if repairs++; repairs > 12 {
+		repairs++
+		if repairs > 12 {
 			s.Fatalf("%d repairs were made at once", repairs)
 		}
 		s.setText("contested", "theirs")

@@ -73,7 +73,8 @@ func (i *invocation) String() string {
 // exits waits for the end, and checks the exit code.
 func (i *invocation) exits(code int) *invocation {
 	i.s.Helper()
-	if <-i.done; i.code != code {
+	<-i.done
+	if i.code != code {
 		i.s.Fatalf("the exit code is %d, want %d:\n%s", i.code, code, i)
 	}
 	return i

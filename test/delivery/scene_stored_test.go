@@ -140,7 +140,8 @@ func (s *scene) waitTracked(app *v1beta1.Application) (current *v1beta1.Resource
 	s.Helper()
 	testenv.Eventually(s, "every live object to be safely tracked", func() (err error) {
 		run, safe := read(s, app).Status.Workflow, s.trackers(app)
-		if current, err = currentTracker(app, safe); err != nil {
+		current, err = currentTracker(app, safe)
+		if err != nil {
 			return err
 		}
 		if run != nil && run.Phase == v1beta1.WorkflowSucceeded {

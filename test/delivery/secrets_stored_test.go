@@ -41,7 +41,7 @@ func TestWhatWasStoredInPlainStillOpensAndIsEncrypted(t *testing.T) {
 	}
 	before := runs()
 	// Under autoUpdate, today's definition would be a reason for a run.
-	recorded := s.snapshot(s.revision("copier-v1")).ComponentDefinitions["ref-objects"]
+	recorded := s.snapshot(read(s, s.revision("copier-v1"))).ComponentDefinitions["ref-objects"]
 	s.create(&v1beta1.ComponentDefinition{ObjectMeta: s.meta("ref-objects"), Spec: recorded.Spec})
 
 	requests := s.record()

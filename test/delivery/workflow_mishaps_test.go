@@ -22,7 +22,7 @@ func TestUnusualRuns(t *testing.T) {
 		app := withPolicies(s.app("app", note("note", "")), policyOf("memo", "{}"), policyOf("release", "{deadline: 1s}"))
 		s.create(app)
 		s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
-		s.waitMessage(app, "passed its deadline", "no key")
+		s.waitMessage(app, "exceeded its deadline", "no key")
 	})
 
 	s.run("a wait without a message names its step", func(s *scene) {

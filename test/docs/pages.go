@@ -76,7 +76,8 @@ func Parse(path string, source []byte) Page {
 			page.Links = append(page.Links, string(node.Destination))
 		case *ast.Heading:
 			anchor := anchorOf(textOf(node, source))
-			if headings[anchor]++; headings[anchor] > 1 {
+			headings[anchor]++
+			if headings[anchor] > 1 {
 				anchor = fmt.Sprintf("%s-%d", anchor, headings[anchor]-1)
 			}
 			page.Anchors = append(page.Anchors, anchor)

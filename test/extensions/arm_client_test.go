@@ -50,7 +50,8 @@ func TestMicrosoftsClientWorksAgainstTheStandIn(t *testing.T) {
 			}
 
 			server.with(func() { server.outcome = "SkuNotAvailable" })
-			if _, err = put(); err == nil {
+			_, err = put()
+			if err == nil {
 				t.Error("an operation that has failed gives no error")
 			}
 			server.with(func() { server.outcome = "" })

@@ -198,7 +198,8 @@ func (a *armServer) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 func (a *armServer) get(w http.ResponseWriter, id string) {
-	if a.look(a.running(id)); a.resources[id] == nil {
+	a.look(a.running(id))
+	if a.resources[id] == nil {
 		armError(w, http.StatusNotFound, "ResourceNotFound")
 		return
 	}
@@ -244,10 +245,12 @@ func (a *armServer) put(w http.ResponseWriter, r *http.Request, id string) {
 			a.creations[id]++
 		}
 		operation, state := &armOperation{id: id, style: a.style, before: a.resources[id]}, "Updating"
-		if a.resources[id] = resource; a.leavesNoTrace {
+		a.resources[id] = resource
+		if a.leavesNoTrace {
 			state = "Succeeded"
 		}
-		if a.begin(w, operation, state); a.style == byLocation {
+		a.begin(w, operation, state)
+		if a.style == byLocation {
 			w.WriteHeader(http.StatusAccepted)
 			return
 		}
@@ -312,13 +315,15 @@ func (a *armServer) look(operation *armOperation) {
 	if operation == nil || operation.ended || a.held {
 		return
 	}
-	if operation.looks++; operation.looks > a.patience {
+	operation.looks++
+	if operation.looks > a.patience {
 		a.end(operation)
 	}
 }
 
 func (a *armServer) end(operation *armOperation) {
-	switch operation.ended, operation.failure = true, a.outcome; {
+	operation.ended, operation.failure = true, a.outcome
+	switch {
 	case operation.failure != "" && a.leavesNoTrace:
 		a.resources[operation.id] = operation.before
 	case operation.failure != "":
@@ -331,7 +336,8 @@ func (a *armServer) end(operation *armOperation) {
 }
 
 func (a *armServer) poll(w http.ResponseWriter, operation *armOperation) {
-	switch a.look(operation); {
+	a.look(operation)
+	switch {
 	case operation == nil:
 		armError(w, http.StatusNotFound, "OperationNotFound")
 	case operation.style == byOperation && !operation.ended:

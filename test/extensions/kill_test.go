@@ -167,7 +167,8 @@ func TestKilledAtEachStepOnVSphere(t *testing.T) {
 	k, groups := newKiller(s.scene), s.nodeGroup(s.vcenter.vms[0][:2]...)
 	created := `patch externalresources/status "claim" "id" "appliedHash"`
 	s.vcenter.setAfter(func(call string) {
-		if k.mu.Lock(); call == createModule {
+		k.mu.Lock()
+		if call == createModule {
 			k.met[created], k.met[call] = true, true
 		}
 		k.mu.Unlock()

@@ -101,12 +101,14 @@ func (v *vcenter) serve(w http.ResponseWriter, r *http.Request, forward http.Han
 	} else if ofModules {
 		call = r.Method + " module"
 	}
-	if v.calls = append(v.calls, call); v.failing[call] != 0 {
+	v.calls = append(v.calls, call)
+	if v.failing[call] != 0 {
 		w.WriteHeader(v.failing[call])
 		return
 	}
 	answer := httptest.NewRecorder()
-	if forward.ServeHTTP(answer, r.WithContext(context.WithoutCancel(r.Context()))); ofModules && v.after != nil {
+	forward.ServeHTTP(answer, r.WithContext(context.WithoutCancel(r.Context())))
+	if ofModules && v.after != nil {
 		v.after(call)
 	}
 	maps.Copy(w.Header(), answer.Header())

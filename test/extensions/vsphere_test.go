@@ -76,7 +76,8 @@ func (s *vsphereScene) waitModules(modules ...[]vm) {
 		for _, members := range s.vcenter.modules() {
 			got = append(got, fmt.Sprint(members))
 		}
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			return fmt.Errorf("they are %v", got)
 		}
 		return nil

@@ -151,7 +151,8 @@ func waitAnswer(t *testing.T, address, path string, want int) (body string) {
 	t.Helper()
 	testenv.Eventually(t, fmt.Sprintf("%s to give %d", path, want), func() (err error) {
 		var code int
-		if code, body, err = testenv.Get(t.Context(), "http://"+address+path); err == nil && code != want {
+		code, body, err = testenv.Get(t.Context(), "http://"+address+path)
+		if err == nil && code != want {
 			return fmt.Errorf("it gives %d: %s", code, body)
 		}
 		return err

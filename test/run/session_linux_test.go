@@ -24,7 +24,8 @@ var binDir string
 
 func TestMain(m *testing.M) {
 	var err error
-	if binDir, err = os.MkdirTemp("", "mizzen-run-"); err != nil {
+	binDir, err = os.MkdirTemp("", "mizzen-run-")
+	if err != nil {
 		panic(err)
 	}
 	defer func() { _ = os.RemoveAll(binDir) }()

@@ -187,7 +187,8 @@ func (s *scene) remember(untouched bool) (check func(*scene)) {
 			if is.UID != was.UID || untouched && is.ResourceVersion != was.ResourceVersion {
 				s.Errorf("%s was %s at version %s, and is %s at %s", name, was.UID, was.ResourceVersion, is.UID, is.ResourceVersion)
 			}
-			if is.ManagedFields = nil; strings.Contains(is.String(), "shard") {
+			is.ManagedFields = nil
+			if strings.Contains(is.String(), "shard") {
 				s.Errorf("%s shows its shard: %s", name, is.String())
 			}
 		}

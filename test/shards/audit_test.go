@@ -70,7 +70,8 @@ func (s *scene) audit() {
 		case w.Resource == "leases":
 			var lease coordinationv1.Lease
 			s.must(json.Unmarshal(w.Body, &lease))
-			if expiry[w.by] = w.At; *lease.Spec.HolderIdentity != "" {
+			expiry[w.by] = w.At
+			if *lease.Spec.HolderIdentity != "" {
 				expiry[w.by] = w.At.Add(time.Duration(*lease.Spec.LeaseDurationSeconds) * time.Second)
 			}
 		case w.Resource == "applications" && setsOwner && w.Code != http.StatusConflict:
@@ -85,7 +86,8 @@ func (s *scene) audit() {
 			work++
 		}
 	}
-	if s.Logf("audited %d writes, %d of them work on Applications, and %d hand-overs", len(writes), work, releases); work == 0 || releases == 0 {
+	s.Logf("audited %d writes, %d of them work on Applications, and %d hand-overs", len(writes), work, releases)
+	if work == 0 || releases == 0 {
 		s.Error("the audit has not recognised the requests")
 	}
 }

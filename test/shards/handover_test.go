@@ -67,7 +67,8 @@ func TestTurningShardingOnOverExistingApplications(t *testing.T) {
 		s.waitEvent(names[0], "Moved", "it had none")
 		one.WaitIdle(s, 1)
 		second.WaitIdle(s, 1)
-		if checkObjects(s); len(s.records()) != records {
+		checkObjects(s)
+		if len(s.records()) != records {
 			s.Errorf("there were %d trackers and revisions, and are %d", records, len(s.records()))
 		}
 	})

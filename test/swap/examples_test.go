@@ -37,7 +37,8 @@ func (s *site) createExamples() {
 			s.create(in(name, object))
 		}
 		// A few at a time, or one wait would have to outlast the work on all.
-		if pending = append(pending, in(name, application(name+"-example"))); len(pending) > 5 {
+		pending = append(pending, in(name, application(name+"-example")))
+		if len(pending) > 5 {
 			s.waitPhase(pending[0], v1beta1.PhaseRunning)
 			pending = pending[1:]
 		}

@@ -149,7 +149,8 @@ func (s *site) recordAsVelaCore(app string, object *corev1.ConfigMap) {
 	s.env.Update(s, tracker, func() {
 		for i := range tracker.Spec.ManagedResources {
 			entry := &tracker.Spec.ManagedResources[i]
-			if entry.FieldPath = ""; entry.Name == object.Name {
+			entry.FieldPath = ""
+			if entry.Name == object.Name {
 				entry.Raw = &runtime.RawExtension{Object: manifest}
 			}
 		}
@@ -188,7 +189,8 @@ func TestPreflightComparesChartsOnlyIfAskedAndShowsNoValueFromASecret(t *testing
 	s.patch(configMap("guarded"), types.MergePatchType, `{"data":{"edition":"by hand"}}`)
 	requireMasked := func(text string, patterns ...string) {
 		t.Helper()
-		if s.requireMatches(text, patterns...); strings.Contains(text, "hunter") {
+		s.requireMatches(text, patterns...)
+		if strings.Contains(text, "hunter") {
 			t.Errorf("a Secret's value is shown:\n%s", text)
 		}
 	}

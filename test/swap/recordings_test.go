@@ -40,7 +40,8 @@ func (s *site) record(controller string, all stored) {
 		if object.GetKind() == "Deployment" && object.GetNamespace() == testenv.SystemNamespace {
 			continue // it is from KubeVela's chart
 		}
-		if object.SetResourceVersion(""); object.GetLabels()[oam.LabelAppNamespace] == "" && !isWorkload(object) || isRecord(object) {
+		object.SetResourceVersion("")
+		if object.GetLabels()[oam.LabelAppNamespace] == "" && !isWorkload(object) || isRecord(object) {
 			object.SetManagedFields(nil)
 		}
 		line, err := object.MarshalJSON()

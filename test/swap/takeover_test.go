@@ -14,7 +14,8 @@ const policiesReport = "application-policies-shop-rewritten"
 // requireTakeover checks what a controller has done since it started, to a cluster that was as before.
 func (s *site) requireTakeover(c *controller, before stored) {
 	s.Helper()
-	if s.settle(c); !c.isMizzen {
+	s.settle(c)
+	if !c.isMizzen {
 		s.settle(c) // it collects garbage over two passes
 	}
 	after := s.stored()

@@ -93,7 +93,8 @@ func pastAdmissionIsNobody(s *scene) {
 	}
 
 	labelled := s.app("plain")
-	if s.admin.patch(labelled, "metadata: {labels: {seen: it}}"); labelled.Annotations[oam.AnnotationIdentitySeal] != "" {
+	s.admin.patch(labelled, "metadata: {labels: {seen: it}}")
+	if labelled.Annotations[oam.AnnotationIdentitySeal] != "" {
 		s.Error("an administrator's label sealed it")
 	}
 	s.requireRefusal(s.bob.tryPatch(s.app("copied"), annotate(renew)), "may not impersonate users")
@@ -177,7 +178,8 @@ func aChildIsItsParents(s *scene) {
 	s.bob.patch(child, "spec: {components: [], workflow: {steps: [{name: more, type: apply-object, properties: {value: "+noteObject(s.vault, "added")+"}}]}}")
 	s.WaitFor(s, child, "the parent's repair", func() bool { return child.Annotations[oam.AnnotationUsername] == s.alice.name })
 	child = s.app("hers") // decoding would not clear a field that has gone
-	if s.waitRunning(child); child.Spec.Workflow != nil {
+	s.waitRunning(child)
+	if child.Spec.Workflow != nil {
 		s.Error("the repair made his step hers")
 	}
 	s.requireAbsent(configMap(s.vault, "added"))

@@ -227,7 +227,8 @@ func (s *scene) requireRefusal(err error, text string) {
 func (s *scene) requireAuthor(name string, author actor) {
 	s.Helper()
 	app := s.app(name)
-	if s.waitExists(app); app.Annotations[oam.AnnotationUsername] != author.name {
+	s.waitExists(app)
+	if app.Annotations[oam.AnnotationUsername] != author.name {
 		s.Errorf("%s should be %s's, and has %v", name, author.name, app.Annotations)
 	}
 }

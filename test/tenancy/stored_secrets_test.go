@@ -78,7 +78,8 @@ func companionsNeedNoRightOfTheAccount(s *scene) {
 			s.Errorf("%s should have companions, all encrypted: %v", name, companions)
 		}
 		s.bob.writeStatus(app, func(*v1beta1.ApplicationStatus) {})
-		if s.waitRunning(app); app.Status.Conditions.Get("StateKeep").Status == corev1.ConditionFalse {
+		s.waitRunning(app)
+		if app.Status.Conditions.Get("StateKeep").Status == corev1.ConditionFalse {
 			s.Errorf("%s has no drift, and says %v", name, app.Status.Conditions)
 		}
 	}
@@ -143,7 +144,8 @@ func anEditedCompanionIsRenderedAgain(s *scene) {
 		})
 		cancel()
 		s.must(err)
-		if s.requireRepaired(s.Env, delivered); len(delivered.Data) != 1 || string(delivered.Data["word"]) != "letmein" {
+		s.requireRepaired(s.Env, delivered)
+		if len(delivered.Data) != 1 || string(delivered.Data["word"]) != "letmein" {
 			s.Errorf("the Secret of %s was repaired to %q", name, delivered.Data)
 		}
 	}

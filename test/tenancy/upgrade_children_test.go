@@ -54,7 +54,8 @@ func anEditedChildIsRestored(s *scene) {
 		app := s.app("grandchild")
 		s.WaitFor(s, app, "the repair", func() bool { return len(app.Spec.Components) > 0 })
 		app = s.waitTrusted("grandchild")
-		if s.waitRunning(app); app.Spec.Workflow != nil || app.Annotations[oam.AnnotationServiceAccount] != "" {
+		s.waitRunning(app)
+		if app.Spec.Workflow != nil || app.Annotations[oam.AnnotationServiceAccount] != "" {
 			s.Errorf("the repair has sealed what Bob added: %v %+v", app.Annotations, app.Spec.Workflow)
 		}
 		s.requireRepaired(s.Env, configMap(s.vault, "note"))

@@ -19,7 +19,8 @@ func followedSourcesKeepTheirStatus(s *scene) {
 	app, copied := s.app("app"), configMap(s.home, "source")
 	s.requireRepaired(s.Env, copied, secret(s.home, "source"))
 	s.bob.writeStatus(app, func(*v1beta1.ApplicationStatus) {})
-	if s.waitRunning(app); app.Status.LatestRevision.Name != "app-v1" {
+	s.waitRunning(app)
+	if app.Status.LatestRevision.Name != "app-v1" {
 		s.Errorf("the upgrade has made revision %s", app.Status.LatestRevision.Name)
 	}
 

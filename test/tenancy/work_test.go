@@ -107,7 +107,8 @@ func (d *deployment) audit(t *testing.T) {
 	for _, r := range d.proxy.Requests() {
 		authors, isTenants := d.authors.Load(r.Namespace)
 		if r.User != "" {
-			if impersonated++; isTenants && !slices.Contains(authors.([]string), r.User) {
+			impersonated++
+			if isTenants && !slices.Contains(authors.([]string), r.User) {
 				t.Errorf("nobody wrote an Application as this user: %s", r)
 			}
 			continue
@@ -126,7 +127,8 @@ func (d *deployment) audit(t *testing.T) {
 			t.Errorf("on the member, the controller acted as itself: %s", r)
 		}
 	}
-	if t.Logf("%d requests were the controller's and %d the authors'", own, impersonated); own == 0 || impersonated == 0 {
+	t.Logf("%d requests were the controller's and %d the authors'", own, impersonated)
+	if own == 0 || impersonated == 0 {
 		t.Error("there should be both")
 	}
 }
@@ -169,7 +171,8 @@ func repairAndDeletionAreTheAuthors(s *scene) {
 
 	s.must(s.Client.Delete(s.Context(), app))
 	s.waitSays(app, append(forbids(s.bob, s.vault), `"status":"deleting"`)...)
-	if s.waitExists(delivered); delivered.Data["text"] != "drifted" {
+	s.waitExists(delivered)
+	if delivered.Data["text"] != "drifted" {
 		s.Error("it was repaired without the right")
 	}
 	s.alice.patch(app, annotate(oam.AnnotationUsername+": null")) // she takes it over
@@ -183,7 +186,8 @@ func anEditDoesNotHaltDeletion(s *scene) {
 	s.must(s.Client.Delete(s.Context(), app))
 	s.WaitFor(s, delivered, "its deletion to begin", func() bool { return delivered.DeletionTimestamp != nil })
 	seal := app.Annotations[oam.AnnotationIdentitySeal]
-	if s.alice.patch(app, "spec: {components: []}"); app.Annotations[oam.AnnotationIdentitySeal] == seal {
+	s.alice.patch(app, "spec: {components: []}")
+	if app.Annotations[oam.AnnotationIdentitySeal] == seal {
 		s.Fatal("the new spec has the old one's seal")
 	}
 	s.admin.patch(delivered, "metadata: {finalizers: null}")

@@ -67,7 +67,8 @@ func NewChartServer(t testing.TB, secure bool, admit func(http.ResponseWriter, *
 			http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
 		}
 	}))
-	if t.Cleanup(s.Close); secure {
+	t.Cleanup(s.Close)
+	if secure {
 		s.StartTLS()
 	} else {
 		s.Start()

@@ -108,14 +108,17 @@ func New(t testing.TB, options Options) *Env {
 // Start starts the control plane. After an error, nothing is left running.
 func (e *Env) Start(options Options) (err error) {
 	ctrllog.SetLogger(logr.Discard())
-	if e.Assets, err = controlPlaneAssets(); err != nil {
+	e.Assets, err = controlPlaneAssets()
+	if err != nil {
 		return err
 	}
-	if e.reaper, err = startReaper(); err != nil {
+	e.reaper, err = startReaper()
+	if err != nil {
 		return err
 	}
 	e.coreBinary = sync.OnceValues(func() (string, error) { return findOrBuildCore(e.reaper.dir) })
-	if err = e.startPlane(options); err == nil {
+	err = e.startPlane(options)
+	if err == nil {
 		err = e.install(context.Background(), options)
 	}
 	if err != nil {
@@ -148,11 +151,13 @@ func (e *Env) startPlane(options Options) error {
 	defer func() { _ = log.Close() }() // the processes have their own descriptors
 
 	etcd := &envtest.Etcd{Out: log, Err: log}
-	if etcd.Path, etcd.DataDir, err = e.reaper.wrap(filepath.Join(e.Assets, "etcd")); err != nil {
+	etcd.Path, etcd.DataDir, err = e.reaper.wrap(filepath.Join(e.Assets, "etcd"))
+	if err != nil {
 		return err
 	}
 	server := &envtest.APIServer{Out: log, Err: log}
-	if server.Path, server.CertDir, err = e.reaper.wrap(filepath.Join(e.Assets, "kube-apiserver")); err != nil {
+	server.Path, server.CertDir, err = e.reaper.wrap(filepath.Join(e.Assets, "kube-apiserver"))
+	if err != nil {
 		return err
 	}
 	server.Configure().
@@ -173,7 +178,8 @@ func (e *Env) startPlane(options Options) error {
 	if options.CRDs || options.Definitions {
 		e.plane.CRDDirectoryPaths = []string{filepath.Join(Root(), "charts", "mizzen", "crds")}
 	}
-	if e.Config, err = e.plane.Start(); err != nil {
+	e.Config, err = e.plane.Start()
+	if err != nil {
 		return fmt.Errorf("starting the control plane: %w\n%s", err, tail(log.Name(), 30))
 	}
 	e.Config.WarningHandler = rest.NoWarnings{}

@@ -23,7 +23,8 @@ func (e *Env) Member(t testing.TB, index int) *Env {
 	member := &e.members[index]
 	member.once.Do(func() {
 		env := &Env{}
-		if member.err = env.Start(Options{}); member.err == nil {
+		member.err = env.Start(Options{})
+		if member.err == nil {
 			member.env = env
 		}
 	})

@@ -39,7 +39,8 @@ func (m *Manager) scrape(t testing.TB) string {
 	var text string
 	Eventually(t, "/metrics to answer", func() (err error) {
 		var code int
-		if code, text, err = Get(t.Context(), "http://"+m.MetricsAddr+"/metrics"); err == nil && code != http.StatusOK {
+		code, text, err = Get(t.Context(), "http://"+m.MetricsAddr+"/metrics")
+		if err == nil && code != http.StatusOK {
 			return fmt.Errorf("it gives %d: %s", code, text)
 		}
 		return err
@@ -102,7 +103,8 @@ func (m *Manager) WaitIdle(t testing.TB, reconciles int) {
 		running := metrics.Sum(workersMetric, applicationController) + metrics.Sum(awaitingMetric)
 		// A reading is not atomic, so two in a row must agree.
 		previous := idleAt
-		if idleAt = -1; queued+running == 0 && done >= reconciles {
+		idleAt = -1
+		if queued+running == 0 && done >= reconciles {
 			idleAt = done
 		}
 		if idleAt < 0 || idleAt != previous {
@@ -113,7 +115,8 @@ func (m *Manager) WaitIdle(t testing.TB, reconciles int) {
 	Eventually(t, "the Application controller to be idle", func() error {
 		err := look()
 		// The pauses between tries grow, until a short resync period falls into each of them.
-		if tries++; err != nil && tries > 10 {
+		tries++
+		if err != nil && tries > 10 {
 			err = look()
 		}
 		return err

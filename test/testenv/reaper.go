@@ -41,7 +41,8 @@ func startReaper() (*reaper, error) {
 	}
 	r := &reaper{dir: dir, process: exec.Command("sh", "-c", reapScript, "reaper", dir)}
 	r.process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // out of reach of Ctrl-C
-	if r.lifeline, err = r.process.StdinPipe(); err == nil {
+	r.lifeline, err = r.process.StdinPipe()
+	if err == nil {
 		err = r.process.Start()
 	}
 	if err != nil {

@@ -20,7 +20,8 @@ func (e *Env) ReportWorkloadsReady(t testing.TB, namespace string) {
 		Must(t, e.Client.List(t.Context(), list, client.InNamespace(namespace)))
 		Must(t, meta.EachListItem(list, func(item runtime.Object) error {
 			before, after := item.(client.Object), item.DeepCopyObject().(client.Object)
-			if makeReady(after); equality.Semantic.DeepEqual(before, after) {
+			makeReady(after)
+			if equality.Semantic.DeepEqual(before, after) {
 				return nil
 			}
 			return client.IgnoreNotFound(e.Client.Status().Patch(t.Context(), after, client.MergeFrom(before)))

@@ -16,8 +16,8 @@ import (
 	"mizzen.dev/mizzen/test/testenv"
 )
 
-const migration = `{name: migrate, type: k8s-objects, properties: {objects: [{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {
-  ttlSecondsAfterFinished: 0, backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [{name: main, image: migrate}]}}}}]}}`
+const migration = `{name: migrate, type: task, properties: {image: migrate},
+  traits: [{type: json-merge-patch, properties: {spec: {ttlSecondsAfterFinished: 0, backoffLimit: 0}}}]}`
 
 // site is one namespace of the control plane.
 type site struct {
@@ -45,7 +45,7 @@ func TestWithKubernetesControllers(t *testing.T) {
 		run(fmt.Sprintf("a Job with a time to live runs once, and has %s", phase), func(s site) {
 			app := s.submit(migration + `, {name: next, type: k8s-objects, dependsOn: [migrate], properties: {objects: [{apiVersion: v1, kind: ConfigMap}]}}`)
 			s.endPod(phase)
-			env.WaitGone(s, &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "migrate"}})
+			env.WaitGone(s, &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "app-migrate"}})
 			env.WaitFor(s, app, "the phase "+string(want), func() bool { return app.Status.Phase == want })
 			manager.WaitIdle(s, 0)
 			created := proxy.Requests().Filter(func(r testenv.Request) bool {

@@ -29,7 +29,7 @@ import (
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
-// Differ looks at a control plane and its members.
+// Differ looks at a hub cluster and its members.
 type Differ struct {
 	Inspector *inspect.Inspector
 	// Catalog finds definitions as they would be once Given is applied.

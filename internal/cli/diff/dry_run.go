@@ -37,7 +37,8 @@ func (j *job) tryOnServer(ctx context.Context) {
 	last := map[live.Key]*dryRun{}
 	for _, w := range j.wanted {
 		r := &dryRun{wanted: w}
-		if r.manifest, r.err = j.Applier.Prepare(j.Application, w.object); r.err != nil {
+		r.manifest, r.err = j.Applier.Prepare(j.Application, w.object)
+		if r.err != nil {
 			r.manifest = apply.Manifest{Ref: live.DestinationOf(w.object)}
 		}
 		key := r.manifest.Ref.Key
@@ -55,7 +56,8 @@ func (j *job) tryOnServer(ctx context.Context) {
 			return
 		}
 		var handling apply.Handling
-		if handling, r.err = j.handlingOf(ctx, r); r.err == nil {
+		handling, r.err = j.handlingOf(ctx, r)
+		if r.err == nil {
 			r.preview, r.err = j.Applier.Preview(ctx, j.Application, r.manifest.With(handling))
 		}
 	})
@@ -104,17 +106,20 @@ func (j *job) conclude(r *dryRun) (err error) {
 	case held:
 		change.Action = Recreate
 		change.hold(unconfirmed)
-		if r.preview.After, err = live.Compact(r.object); err != nil {
+		r.preview.After, err = live.Compact(r.object)
+		if err != nil {
 			return err
 		}
 	case apply.IsHeld(r.err):
 		change.Action, change.Remark = Recreate, fmt.Sprintf("%s; %v", r.source, r.err)
-		if r.preview.After, err = live.Compact(r.object); err != nil {
+		r.preview.After, err = live.Compact(r.object)
+		if err != nil {
 			return err
 		}
 	case missing != "":
 		change.Remark += fmt.Sprintf("; not tried on the server, which has no %s yet", missing)
-		if r.preview.After, err = live.Compact(r.object); err != nil {
+		r.preview.After, err = live.Compact(r.object)
+		if err != nil {
 			return err
 		}
 	case r.err != nil:

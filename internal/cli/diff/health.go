@@ -30,7 +30,8 @@ func (j *job) unhealthy(ctx context.Context) (found []string) {
 			continue
 		}
 		status, err := j.checkHealth(ctx, instance, objects)
-		if j.fail(err); err == nil && !status.Healthy {
+		j.fail(err)
+		if err == nil && !status.Healthy {
 			found = append(found, strings.TrimSuffix(fmt.Sprintf("%s would be reported unhealthy: %s", instance.String(), status.Message), ": "))
 		}
 	}

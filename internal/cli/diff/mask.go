@@ -16,14 +16,14 @@ func maskContent(before, after map[string]any) {
 	maskFields(before, after, fieldsBut(before, after, "apiVersion", "kind", "metadata")...)
 }
 
-func fieldsBut(before, after map[string]any, spared ...string) []string {
+func fieldsBut(before, after map[string]any, ignored ...string) []string {
 	fields := slices.Sorted(maps.Keys(before))
 	for field := range after {
 		if _, both := before[field]; !both {
 			fields = append(fields, field)
 		}
 	}
-	return slices.DeleteFunc(fields, func(field string) bool { return slices.Contains(spared, field) })
+	return slices.DeleteFunc(fields, func(field string) bool { return slices.Contains(ignored, field) })
 }
 
 // maskFields hides the values in some fields. It keeps their keys, and shows which values differ.

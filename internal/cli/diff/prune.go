@@ -37,7 +37,7 @@ func (j *job) prune(ctx context.Context) {
 		r := &removal{Removal: object.Removal}
 		removals, planned = append(removals, r), append(planned, &r.Removal)
 	}
-	failures := j.Applier.SpareContents(ctx, j.Application, planned, plan.Staying, plan.Lasting)
+	failures := j.Applier.ProtectContents(ctx, j.Application, planned, plan.Staying, plan.Lasting)
 	wanted := inventory.Trackers{after.Current}.Keys()
 	for _, ref := range after.Wanted().Refs() {
 		if plan.Lasting.Has(ref.Key) && !wanted.Has(ref.Key) {
@@ -45,7 +45,8 @@ func (j *job) prune(ctx context.Context) {
 		}
 	}
 	concurrently(removals, func(r *removal) {
-		if r.err = failures[r.Ref.Key]; r.err == nil {
+		r.err = failures[r.Ref.Key]
+		if r.err == nil {
 			r.RemovalPreview, r.err = j.Applier.PreviewRemoval(ctx, j.Application, r.Removal)
 		}
 	})

@@ -60,7 +60,8 @@ func (j *job) takeOver(ctx context.Context, t *Takeover) error {
 	next, err := j.nextRevision(ctx, latest)
 	j.fail(err)
 	j.Notes = nil // they speak of an edit
-	if t.Revision = cmp.Or(next, latest); t.Revision == nil {
+	t.Revision = cmp.Or(next, latest)
+	if t.Revision == nil {
 		return nil
 	}
 	reason, err := j.Inspector.WhyNewRun(ctx, j.app, t.Revision, false)
@@ -133,7 +134,7 @@ func (j *job) repairs(ctx context.Context) (changes []Change) {
 	if inspect.Hold(j.app) != "" {
 		return nil
 	}
-	for _, object := range repair.Plan(j.inventory, repair.Occasion{ApplyOnce: j.Gates.ApplyOnce}) {
+	for _, object := range repair.Plan(j.inventory, repair.Options{ApplyOnce: j.Gates.ApplyOnce}) {
 		if object.Entry.Raw == nil {
 			continue // only the controller opens companions
 		}

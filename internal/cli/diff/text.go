@@ -29,7 +29,8 @@ var noise = [][]string{
 func (j *job) describe(change *Change, before, after *live.Object) (err error) {
 	var sides [2]map[string]any
 	for i, object := range []*live.Object{before, after} {
-		if sides[i], err = contentOf(object); err != nil {
+		sides[i], err = contentOf(object)
+		if err != nil {
 			return err
 		}
 	}

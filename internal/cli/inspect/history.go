@@ -64,7 +64,8 @@ func releaseOf(app *v1beta1.Application, object *v1beta1.ApplicationRevision) Re
 		r.Result, r.Message = run.Phase, run.Message
 	}
 	var err error
-	if r.Revision, err = revision.Open(object, DecompressedBytes); err != nil {
+	r.Revision, err = revision.Open(object, DecompressedBytes)
+	if err != nil {
 		r.Message = err.Error()
 	}
 	return r
@@ -79,7 +80,8 @@ func changesBetween(old, recent *v1beta1.Snapshot) (changes []string) {
 	}
 	for _, component := range after.Components {
 		was, existed := left[component.Name]
-		if delete(left, component.Name); !existed {
+		delete(left, component.Name)
+		if !existed {
 			changes = append(changes, "added "+component.Name)
 		} else if !revision.SameSpec(&spec{Components: []v1beta1.Component{was}}, &spec{Components: []v1beta1.Component{component}}) {
 			changes = append(changes, "changed "+component.Name)

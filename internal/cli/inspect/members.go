@@ -46,7 +46,7 @@ func ClustersOf(app *v1beta1.Application) []string {
 	return sets.List(names)
 }
 
-// MembersAmong drops the control plane and repeats, and sorts the rest.
+// MembersAmong drops the hub cluster and repeats, and sorts the rest.
 func MembersAmong(names []string) []string {
 	return sets.List(sets.New(names...).Delete("", oam.LocalCluster))
 }

@@ -73,7 +73,8 @@ func (i *Inspector) summarize(ctx context.Context, app *v1beta1.Application) (Su
 	}
 	latest, err := i.Latest(ctx, app)
 	if latest != nil {
-		if s.Behind, err = i.Behind(ctx, app, latest); len(s.Behind) > 0 {
+		s.Behind, err = i.Behind(ctx, app, latest)
+		if len(s.Behind) > 0 {
 			s.Definitions = Behind
 		} else if err == nil {
 			s.Definitions = Current
@@ -82,7 +83,8 @@ func (i *Inspector) summarize(ctx context.Context, app *v1beta1.Application) (Su
 	newRun := whyNewRunByStatus(app)
 	if latest != nil {
 		var unknown error
-		if newRun, unknown = i.WhyNewRun(ctx, app, latest, isRestartDue(app)); unknown != nil {
+		newRun, unknown = i.WhyNewRun(ctx, app, latest, isRestartDue(app))
+		if unknown != nil {
 			s.Warnings = append(s.Warnings, unknown.Error())
 		}
 	}

@@ -120,7 +120,7 @@ func (c *Checker) faultsOfOutput(output diff.Output) (faults []error) {
 		if property.Incomplete {
 			gate = "EnableCueValidation"
 		}
-		faults = append(faults, fmt.Errorf("under the gate %s its next run would fail: %w", gate, property))
+		faults = append(faults, fmt.Errorf("under the feature gate %s its next run would fail: %w", gate, property))
 	}
 	return faults
 }

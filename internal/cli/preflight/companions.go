@@ -49,7 +49,7 @@ func (c *Checker) keepsSecrets(ctx context.Context, app *v1beta1.Application, ta
 	if slices.ContainsFunc(slices.Concat(takeover.AtOnce, takeover.AtNextRun), func(change diff.Change) bool { return change.Ref.IsSecret() }) {
 		return true
 	}
-	trackers, err := c.Differ.Inspector.Trackers(ctx, app) // the forecast has reported an error
+	trackers, err := c.Differ.Inspector.Trackers(ctx, app) // the diff has reported an error
 	return err == nil && slices.ContainsFunc(trackers.All(), func(t *inventory.Tracker) bool {
 		return slices.ContainsFunc(t.Entries, func(entry v1beta1.ManagedResource) bool {
 			return !entry.Deleted && (inventory.KeyOf(entry).IsSecret() || inventory.HasCompanion(entry))

@@ -50,7 +50,8 @@ func CheckControllers(ctx context.Context, reader client.Reader, named []client.
 		subject, parsed := checkController(deployment)
 		rules := rulesOf(parsed)
 		rules.Account = client.ObjectKey{Namespace: deployment.Namespace, Name: cmp.Or(deployment.Spec.Template.Spec.ServiceAccountName, "default")}
-		if first = cmp.Or(first, &rules); parsed.Settings().Sharding.IsMaster() {
+		first = cmp.Or(first, &rules)
+		if parsed.Settings().Sharding.IsMaster() {
 			master = cmp.Or(master, &rules)
 		}
 		subjects = append(subjects, subject)

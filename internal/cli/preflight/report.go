@@ -102,7 +102,8 @@ func (r Report) Text(p tree.Painter) string {
 	r.Cluster.write(&text, p, "Cluster")
 	counts := map[Verdict]int{}
 	for _, app := range r.Applications {
-		if counts[app.Verdict]++; len(app.Findings) > 0 {
+		counts[app.Verdict]++
+		if len(app.Findings) > 0 {
 			app.write(&text, p, "Application")
 		}
 	}

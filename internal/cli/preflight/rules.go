@@ -27,7 +27,7 @@ type Rules struct {
 
 	LeastPrivilege                    bool
 	KeySecret, UnsealedServiceAccount string
-	// Authenticates is the gate AuthenticateApplication. Account is the controller's service account, if its Deployment was found.
+	// Authenticates is the feature gate AuthenticateApplication. Account is the controller's service account, if its Deployment was found.
 	Authenticates bool
 	Account       types.NamespacedName
 

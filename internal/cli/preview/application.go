@@ -47,7 +47,8 @@ func Read(docs []*manifests.Document, namespace Namespace, r *report.Report) []*
 		}
 		app, before := &Application{doc: doc}, r.Count(report.Error)
 		app.wrong = r.Decode(doc, &app.Application, app.label)
-		if app.Namespace = cmp.Or(app.Namespace, namespace.Name); namespace.Enforced && app.Namespace != namespace.Name {
+		app.Namespace = cmp.Or(app.Namespace, namespace.Name)
+		if namespace.Enforced && app.Namespace != namespace.Name {
 			r.Addf(report.Error, doc.At("metadata.namespace"), "the Application's namespace is %q, but --namespace is %q", app.Namespace, namespace.Name)
 		}
 		app.checkMetadata(r)
@@ -147,7 +148,8 @@ func (a *Application) checkOrder(r *report.Report) {
 	for i, component := range a.Spec.Components {
 		for j, name := range component.DependsOn {
 			path := fmt.Sprintf("%s.dependsOn[%d]", componentPath(i), j)
-			if first = cmp.Or(first, path); !slices.Contains(names, name) {
+			first = cmp.Or(first, path)
+			if !slices.Contains(names, name) {
 				known = false
 				r.Addf(report.Error, a.doc.At(path), "%s: there is no component %q%s", a.label(path), name, report.Suggestion(name, names))
 			}

@@ -128,7 +128,8 @@ func (r *run) pathsOf(ctx context.Context, instance placement.Instance, i int) (
 		r.find(ctx, path, instance.String(), kind, typ)
 		return path
 	}
-	if path = componentPath(i); i < 0 || written.Type != instance.Component.Type {
+	path = componentPath(i)
+	if i < 0 || written.Type != instance.Component.Type {
 		path = added(v1beta1.DefinitionComponent, instance.Component.Type)
 	}
 	next := 0

@@ -25,7 +25,8 @@ func without(properties *runtime.RawExtension, field string) (*runtime.RawExtens
 	for _, step := range steps[:len(steps)-1] {
 		object, _ := parent.(map[string]any)
 		items, _ := parent.([]any)
-		if parent = object[step.Field]; step.Index >= 0 && step.Index < len(items) {
+		parent = object[step.Field]
+		if step.Index >= 0 && step.Index < len(items) {
 			parent = items[step.Index]
 		}
 	}

@@ -47,7 +47,8 @@ func Choose(ctx context.Context, inspector *inspect.Inspector, app *v1beta1.Appl
 	if p.IsInPlace {
 		return p, nil
 	}
-	if p.spec = &p.To.Snapshot.Application.Spec; hasSpecOf(app, chosen) {
+	p.spec = &p.To.Snapshot.Application.Spec
+	if hasSpecOf(app, chosen) {
 		p.spec = &app.Spec
 	} else if !p.To.WasMadeFrom(p.spec) {
 		return nil, fmt.Errorf("revision %d holds its spec only as policies rewrote it, and they would rewrite it again; apply its manifest instead", chosen.Number)
@@ -88,7 +89,8 @@ func pick(app *v1beta1.Application, releases []inspect.Release, number int64) (n
 	}
 	var numbers []string
 	for _, r := range releases {
-		if numbers = append(numbers, strconv.FormatInt(r.Number, 10)); r.Number != number {
+		numbers = append(numbers, strconv.FormatInt(r.Number, 10))
+		if r.Number != number {
 			continue
 		}
 		if r.Revision == nil {

@@ -50,15 +50,18 @@ func Add(mgr ctrl.Manager, fleet *cluster.Fleet, evaluator, trial cueeval.Evalua
 		catalog:  catalog.New(mgr.GetCache(), options.SystemDefinitionNamespace),
 	}}
 	var err error
-	if r.deliverer, err = newDeliverer(ctx, mgr, fleet, evaluator, trial, options); err != nil {
+	r.deliverer, err = newDeliverer(ctx, mgr, fleet, evaluator, trial, options)
+	if err != nil {
 		return err
 	}
-	if r.applications, err = objcache.NewRecords(ctx, mgr.GetCache(), &v1beta1.Application{}, &v1beta1.ApplicationList{},
-		func(app *v1beta1.Application) types.NamespacedName { return client.ObjectKeyFromObject(app) }); err != nil {
+	r.applications, err = objcache.NewRecords(ctx, mgr.GetCache(), &v1beta1.Application{}, &v1beta1.ApplicationList{},
+		func(app *v1beta1.Application) types.NamespacedName { return client.ObjectKeyFromObject(app) })
+	if err != nil {
 		return err
 	}
-	if r.revisions, err = objcache.NewRecords(ctx, mgr.GetCache(), &v1beta1.ApplicationRevision{}, &v1beta1.ApplicationRevisionList{},
-		applicationOfRevision); err != nil {
+	r.revisions, err = objcache.NewRecords(ctx, mgr.GetCache(), &v1beta1.ApplicationRevision{}, &v1beta1.ApplicationRevisionList{},
+		applicationOfRevision)
+	if err != nil {
 		return err
 	}
 	var entry reconcile.Reconciler = r

@@ -20,7 +20,8 @@ func (r *route) delete(ctx context.Context) error {
 	}
 	remaining, err := r.removeEverything(ctx)
 	if err == nil && len(remaining.Deleting)+len(remaining.Unconfirmed) == 0 {
-		if err = r.removeFinalizers(ctx); err == nil {
+		err = r.removeFinalizers(ctx)
+		if err == nil {
 			return nil
 		}
 	}

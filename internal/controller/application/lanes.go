@@ -179,14 +179,14 @@ func (l *lanes) setAside(ctx context.Context, app types.NamespacedName, member s
 	}
 	l.byMember[member].running++
 	l.aside[app] = false
-	metrics.PassesAside.Inc()
+	metrics.ReconcilesAwaitingCluster.Inc()
 	l.running.Go(func() {
 		end := <-ended
 		if end.err != nil {
 			ctrl.LoggerFrom(ctx).Error(end.err, "Reconciler error")
 		}
 		l.leave(app, member, end)
-		metrics.PassesAside.Dec()
+		metrics.ReconcilesAwaitingCluster.Dec()
 	})
 	return true
 }

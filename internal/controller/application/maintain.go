@@ -68,7 +68,7 @@ func (a *activeRun) repair(ctx context.Context) error {
 			return err
 		}
 	}
-	objects, now := repair.Plan(a.delivery.Inventory(), repair.Occasion{ApplyOnce: a.options.ApplyOnce, Overtaken: a.overtaken}), time.Now()
+	objects, now := repair.Plan(a.delivery.Inventory(), repair.Options{ApplyOnce: a.options.ApplyOnce, Overtaken: a.overtaken}), time.Now()
 	if len(objects) == 0 {
 		return nil
 	}

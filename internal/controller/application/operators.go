@@ -69,7 +69,8 @@ func (o *operatorCheck) await(ctx context.Context, object *unstructured.Unstruct
 	}
 	waiting, asked := o.asked[registration.Name+"."+cluster]
 	if !asked {
-		if waiting, err = o.states().RequestOperator(ctx, o.app, registration, cluster); err != nil {
+		waiting, err = o.states().RequestOperator(ctx, o.app, registration, cluster)
+		if err != nil {
 			return err
 		}
 		if o.asked == nil {

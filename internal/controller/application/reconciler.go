@@ -42,7 +42,7 @@ type shared struct {
 
 type reconciler struct {
 	*shared
-	dormant dormant
+	unchecked unchecked
 	// shard is nil without sharding.
 	shard *shardMember
 }
@@ -61,7 +61,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	if app == nil {
 		r.memories.forget(request.NamespacedName)
-		r.dormant.remove(request.NamespacedName)
+		r.unchecked.remove(request.NamespacedName)
 		r.deliverer.Cluster.Follow(ctx, request.NamespacedName, nil)
 		return ctrl.Result{}, nil
 	}

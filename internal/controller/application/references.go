@@ -18,12 +18,12 @@ import (
 // copies are the objects of ref-objects components, kept for an Application whose every reconcile takes a snapshot.
 type copies struct {
 	catalog.Copies
-	occasion occasion
-	readAt   time.Time
+	key    copiesKey
+	readAt time.Time
 }
 
-// occasion changes with anything else that makes a new revision, for which the sources are read again.
-type occasion struct {
+// copiesKey changes with anything else that makes a new revision, for which the sources are read again.
+type copiesKey struct {
 	generation           int64
 	hash, publishVersion string
 	// reader is part of it so that no author is handed what was read with another's rights.
@@ -56,12 +56,12 @@ func (r *route) completeSnapshot(ctx context.Context, delivery *deliver.Delivery
 		ctx = r.identity.forMaintenance(ctx)
 	}
 	follows := revision.FollowsDefinitions(r.app)
-	now := occasion{generation: r.app.Generation, hash: hash, publishVersion: (&revision.Revision{Snapshot: snapshot}).PublishVersion()}
+	now := copiesKey{generation: r.app.Generation, hash: hash, publishVersion: (&revision.Revision{Snapshot: snapshot}).PublishVersion()}
 	if tenant := cluster.TenantOf(ctx); tenant != nil {
 		now.reader = fmt.Sprintf("%q %q", tenant.Name, tenant.Groups)
 	}
 	cached := r.memory.copies
-	if cached == nil || cached.occasion != now || follows && r.mayHaveChanged(cached) {
+	if cached == nil || cached.key != now || follows && r.mayHaveChanged(cached) {
 		r.memory.copies = nil
 		read, err := r.deliverer.Copier.Copy(delivery.Client.AsApplication(ctx), &snapshot.Application)
 		if _, faulty := errors.AsType[*catalog.SourceError](err); faulty {
@@ -69,7 +69,7 @@ func (r *route) completeSnapshot(ctx context.Context, delivery *deliver.Delivery
 		} else if err != nil {
 			return err
 		}
-		cached = &copies{Copies: read, occasion: now, readAt: time.Now()}
+		cached = &copies{Copies: read, key: now, readAt: time.Now()}
 	}
 	if follows || r.options.DisableRevisions {
 		r.memory.copies = cached
@@ -86,5 +86,5 @@ func (r *route) completeSnapshot(ctx context.Context, delivery *deliver.Delivery
 
 // mayHaveChanged goes by watches, and by the resync for URLs and whatever cannot be watched.
 func (r *route) mayHaveChanged(cached *copies) bool {
-	return r.deliverer.Cluster.TakeNews(r.key(), cached.Seen) || time.Since(cached.readAt) >= r.resyncPeriod()
+	return r.deliverer.Cluster.TakeChanged(r.key(), cached.Seen) || time.Since(cached.readAt) >= r.resyncPeriod()
 }

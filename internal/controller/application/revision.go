@@ -54,7 +54,8 @@ func (r *route) chooseRevision(ctx context.Context, seen observed) (*revision.Re
 		if err != nil {
 			return nil, failedAt(status.StageParse, r.identity.explain(err))
 		}
-		if chosen, err = r.revisionFor(ctx, seen.history, snapshot); err != nil {
+		chosen, err = r.revisionFor(ctx, seen.history, snapshot)
+		if err != nil {
 			return nil, failedAt(status.StageRevision, err)
 		}
 	}
@@ -102,7 +103,8 @@ func (r *route) beginRun(ctx context.Context, seen observed, chosen *revision.Re
 		return run, err
 	}
 	if revision.WhyNewRun(current, chosen.Ref, run, restartDue) != "" {
-		if run, err = r.permitRun(ctx, chosen, run, values); err != nil {
+		run, err = r.permitRun(ctx, chosen, run, values)
+		if err != nil {
 			current.WorkflowRestartScheduledAt = cmp.Or(current.WorkflowRestartScheduledAt, scheduled) // it is still due
 			return run, err
 		}

@@ -30,7 +30,8 @@ func (r *route) rollBack(ctx context.Context, failed *activeRun) (*activeRun, er
 	hasBegun := revision.IsRolledBack(r.stored)
 	var moves []extensions.StateMove
 	if !hasBegun {
-		if moves, err = r.operators.moves(ctx, failed.trackers.All()); err != nil {
+		moves, err = r.operators.moves(ctx, failed.trackers.All())
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -74,7 +74,8 @@ func (r *route) deliver(ctx context.Context) error {
 			return done.blocked.err
 		}
 	}
-	if run, err = r.rollBack(ctx, run); err != nil {
+	run, err = r.rollBack(ctx, run)
+	if err != nil {
 		return r.report(nil, results{blocked: failedAt(status.StageRun, fmt.Errorf("rolling back: %w", err))})
 	}
 	if !hadSucceeded {
@@ -112,7 +113,8 @@ func (r *route) observe(ctx context.Context) (seen observed, err error) {
 	if err := r.addFinalizer(ctx); err != nil {
 		return seen, err
 	}
-	if seen.trackers, err = r.deliverer.Trackers.Load(ctx, r.app); err != nil {
+	seen.trackers, err = r.deliverer.Trackers.Load(ctx, r.app)
+	if err != nil {
 		return seen, err
 	}
 	if err := r.identity.checkTrackers(ctx, seen.trackers); err != nil {

@@ -65,7 +65,7 @@ func (r *shardMember) admit(ctx context.Context, key types.NamespacedName, app *
 		return nil, r.handOver(ctx, departed)
 	}
 	if app == nil {
-		r.deliverer.Cluster.Shed()
+		r.deliverer.Cluster.EvictDeparted()
 		return nil, nil
 	}
 	switch marks := shard.AssignmentOf(app); {
@@ -91,7 +91,7 @@ func hasHistory(app *v1beta1.Application) bool {
 
 // handOver hands over an Application whose label was changed or removed by hand.
 func (r *shardMember) handOver(ctx context.Context, app *metav1.PartialObjectMetadata) error {
-	r.deliverer.Cluster.Shed()
+	r.deliverer.Cluster.EvictDeparted()
 	if r.options.Ignores(app) {
 		return nil
 	}

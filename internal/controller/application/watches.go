@@ -92,7 +92,7 @@ func (r *reconciler) applicationEvents() handler.Funcs {
 			priority := priorityEdit
 			if app := e.Object.(*v1beta1.Application); e.IsInInitialList && app.Status.ObservedGeneration == app.Generation {
 				priority = priorityResync
-				r.dormant.addIfSettled(app)
+				r.unchecked.addIfSettled(app)
 			}
 			enqueue(q, client.ObjectKeyFromObject(e.Object), priority)
 		},
@@ -103,7 +103,7 @@ func (r *reconciler) applicationEvents() handler.Funcs {
 			case old.ResourceVersion == app.ResourceVersion:
 				enqueue(q, key, priorityResync)
 			case !r.memories.isOwnWrite(old, app) || old.Generation != app.Generation:
-				r.dormant.remove(key)
+				r.unchecked.remove(key)
 				enqueue(q, key, priorityEdit)
 			}
 		},

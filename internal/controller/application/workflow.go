@@ -136,7 +136,7 @@ func (a *activeRun) enforceDeadline(run *v1beta1.WorkflowStatus, obstacle error)
 		a.waits.Until(deadline)
 		return
 	}
-	message := fmt.Sprintf("the run passed its deadline of %s", limit)
+	message := fmt.Sprintf("the run exceeded its deadline of %s", limit)
 	if obstacle != nil {
 		message = status.Shorten(message + ": " + obstacle.Error())
 	}

@@ -60,7 +60,8 @@ func contentOf(manifest apply.Manifest) string {
 	for key, value := range data {
 		data[key] = append([]byte{}, value...) // null is stored as an empty value
 	}
-	if delete(parts, "data"); len(data) > 0 {
+	delete(parts, "data")
+	if len(data) > 0 {
 		parts["data"], _ = json.Marshal(data) // bytes always encode
 	}
 	content, _ := json.Marshal(parts) // it has just been decoded

@@ -119,10 +119,12 @@ func (s *Store) write(ctx context.Context, ref live.Ref, manifest apply.Manifest
 		return err
 	}
 	// An apply leaves the keys and annotations that someone else has added, and with them the companion would never match.
-	if companion, err = s.readOwnSecret(ctx, ref); err != nil {
+	companion, err = s.readOwnSecret(ctx, ref)
+	if err != nil {
 		return err
 	}
-	if stored, err = s.open(ctx, companion, manifest.Ref); err != nil || contentOf(stored) == contentOf(manifest) {
+	stored, err = s.open(ctx, companion, manifest.Ref)
+	if err != nil || contentOf(stored) == contentOf(manifest) {
 		return err
 	}
 	if err := s.removeOwnSecret(ctx, ref); err != nil {
@@ -221,11 +223,13 @@ func join(companion *corev1.Secret, wanted live.Ref) (content []byte, err error)
 		return companion.Data[keyManifest], nil
 	}
 	var parts secretParts
-	if _ = json.Unmarshal([]byte(companion.Annotations[annotationManifest]), &parts); parts == nil {
+	_ = json.Unmarshal([]byte(companion.Annotations[annotationManifest]), &parts)
+	if parts == nil {
 		return nil, nil
 	}
 	if companion.Data != nil {
-		if parts["data"], err = json.Marshal(companion.Data); err != nil {
+		parts["data"], err = json.Marshal(companion.Data)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -123,7 +123,8 @@ func (a *Applier) Plan(ctx context.Context, owner types.NamespacedName, manifest
 	// A dry run of a create-only write shows an unlabelled object too, so it stands in for the read.
 	if current == nil && (!watched || !a.options.DryRun || manifest.Treatment.ReadOnly) {
 		var err error
-		if current, err = a.cluster.Fetch(ctx, manifest.Ref); err != nil {
+		current, err = a.cluster.Fetch(ctx, manifest.Ref)
+		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", manifest.Ref, err)
 		}
 	}
@@ -133,7 +134,8 @@ func (a *Applier) Plan(ctx context.Context, owner types.NamespacedName, manifest
 		needed, err = a.withdrawConfirmation(ctx, change)
 	}
 	if err == nil && needed && a.options.DryRun {
-		if needed, err = a.write(ctx, change, true); err != nil && !isOwnershipError(err) && !prune.IsUnconfirmed(err) && !IsHeld(err) {
+		needed, err = a.write(ctx, change, true)
+		if err != nil && !isOwnershipError(err) && !prune.IsUnconfirmed(err) && !IsHeld(err) {
 			err = fmt.Errorf("pre-dispatch dryrun failed: %w", err)
 		}
 	}

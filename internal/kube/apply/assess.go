@@ -26,7 +26,8 @@ func (a *Applier) Inspect(ctx context.Context, owner types.NamespacedName, manif
 	current, watched := a.cluster.Peek(ctx, manifest.Ref)
 	if !watched {
 		var err error
-		if current, err = a.cluster.Fetch(ctx, manifest.Ref); err != nil {
+		current, err = a.cluster.Fetch(ctx, manifest.Ref)
+		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", manifest.Ref, err)
 		}
 	}
@@ -67,7 +68,8 @@ func (a *Applier) assess(ctx context.Context, change *Change, current *live.Obje
 	if current != nil && !reruns && after.areThoseOf(current) && current.Matches.Load() == manifest.digest() {
 		return false, nil
 	}
-	if change.body, err = manifest.body(); err != nil {
+	change.body, err = manifest.body()
+	if err != nil {
 		return false, fmt.Errorf("%s: %w", manifest.Ref, err)
 	}
 	if reruns {
@@ -105,7 +107,8 @@ func (a *Applier) assessContent(ctx context.Context, change *Change, after holde
 		current.Matches.Store(change.Manifest.digest())
 		return nil
 	}
-	if change.Drift, err = a.yieldReplicas(ctx, change, drift, history.Owned); err != nil || len(change.Drift) == 0 {
+	change.Drift, err = a.yieldReplicas(ctx, change, drift, history.Owned)
+	if err != nil || len(change.Drift) == 0 {
 		return err
 	}
 	if change.Manifest.Repairing && slices.Equal(change.Drift, []string{hashPath}) {

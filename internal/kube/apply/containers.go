@@ -24,11 +24,11 @@ func scopesOf(key live.Key) []scope {
 	return []scope{{cluster: key.Cluster, namespace: key.Namespace}, {cluster: key.Cluster, kind: key.GroupKind}}
 }
 
-// SpareContents keeps the deletion of a Namespace or a CRD from taking along what is to stay. One that contains an object
+// ProtectContents keeps the deletion of a Namespace or a CRD from taking along what is to stay. One that contains an object
 // which a policy keeps, others share, or is wanted and holds data, is released. One that contains any other wanted object, or one that
 // waits for confirmation, is past a rule's consent. lasting holds those of wanted that outlive revisions.
 // The result has an error for each that could not be checked, and so must not go yet.
-func (a *Applier) SpareContents(ctx context.Context, owner types.NamespacedName, removals []*prune.Removal, wanted, lasting sets.Set[live.Key]) map[live.Key]error {
+func (a *Applier) ProtectContents(ctx context.Context, owner types.NamespacedName, removals []*prune.Removal, wanted, lasting sets.Set[live.Key]) map[live.Key]error {
 	var containers []*prune.Removal
 	for _, r := range removals {
 		if r.Ref.IsPrerequisite() && !r.Orphan && !r.Passive {
@@ -56,7 +56,7 @@ func (a *Applier) SpareContents(ctx context.Context, owner types.NamespacedName,
 		if object != nil && !object.Deleting {
 			s := scopeOf(container.Ref, object)
 			*container = container.Containing(occupied.Has(s), kept.Has(s))
-			err = a.spare(ctx, owner, container, contents[s])
+			err = a.protect(ctx, owner, container, contents[s])
 		}
 		if err != nil {
 			failures[container.Ref.Key] = fmt.Errorf("removing %s: %w", container.Ref, err)
@@ -73,7 +73,7 @@ func scopeOf(container live.Ref, object *live.Object) scope {
 	return scope{cluster: container.Cluster, kind: schema.GroupKind{Group: spec.Get("group").Str, Kind: spec.Get("names.kind").Str}}
 }
 
-func (a *Applier) spare(ctx context.Context, owner types.NamespacedName, container *prune.Removal, contents []*prune.Removal) error {
+func (a *Applier) protect(ctx context.Context, owner types.NamespacedName, container *prune.Removal, contents []*prune.Removal) error {
 	for _, content := range contents {
 		switch outcome, err := a.PreviewRemoval(ctx, owner, *content); {
 		case err != nil:

@@ -70,7 +70,8 @@ func noteDropped(merged, body, trial *unstructured.Unstructured) error {
 	if err != nil {
 		return err
 	}
-	if dropped = slices.Compact(dropped); len(dropped) == 0 {
+	dropped = slices.Compact(dropped)
+	if len(dropped) == 0 {
 		return nil
 	}
 	text, err := json.Marshal(dropped)

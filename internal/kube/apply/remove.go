@@ -57,7 +57,8 @@ func (a *Applier) remove(ctx context.Context, owner types.NamespacedName, remova
 	if current.Namespace != ref.Namespace {
 		return false, errMisnamed
 	}
-	if removal, err = a.withClaims(ctx, owner, removal.For(current), current); err != nil {
+	removal, err = a.withClaims(ctx, owner, removal.For(current), current)
+	if err != nil {
 		return false, err
 	}
 	// An object that has been orphaned has no owner, like one that a step names and may delete.
@@ -95,7 +96,8 @@ func (a *Applier) carryOut(ctx context.Context, owner types.NamespacedName, remo
 		}
 		return resource.Delete(ctx, removal.Ref.Name, options)
 	case prune.LeaveToSharers:
-		if current, err = leaveProtection(ctx, resource, current, removal.Protection()); err != nil {
+		current, err = leaveProtection(ctx, resource, current, removal.Protection())
+		if err != nil {
 			return err
 		}
 	}

@@ -66,7 +66,8 @@ func (a *Applier) request(ctx context.Context, resource dynamic.ResourceInterfac
 		return answer, conflictIfGone(err, ref)
 	case change.Refusal == "":
 		answer, err := a.serverSide(ctx, resource, change, dryRun)
-		if change.Refusal = refusalIn(err, change.Manifest); apierrors.IsInvalid(err) {
+		change.Refusal = refusalIn(err, change.Manifest)
+		if apierrors.IsInvalid(err) {
 			// The merge may be at fault, not the manifest: it keeps nulls, stale defaults and list elements whose key was edited.
 			change.Refusal = describeRefusal(change.Manifest, err.Error())
 		}
@@ -98,7 +99,7 @@ func (a *Applier) serverSide(ctx context.Context, resource dynamic.ResourceInter
 		if err := a.inheritFields(ctx, resource, change); err != nil {
 			return nil, err
 		}
-		// Also before a dry run, which would otherwise be judged with the fields that the change drops still in place.
+		// Also before a dry run, which would otherwise be validated with the fields that the change drops still in place.
 		if err := a.upgradeManagers(ctx, resource, change); err != nil {
 			return nil, err
 		}

@@ -103,7 +103,8 @@ func (o *Object) Content() (*unstructured.Unstructured, error) {
 func parseSharers(annotation string) []types.NamespacedName {
 	var sharers []types.NamespacedName
 	for entry := range strings.SplitSeq(annotation, ",") {
-		if entry = strings.TrimSpace(entry); entry == "" {
+		entry = strings.TrimSpace(entry)
+		if entry == "" {
 			continue
 		}
 		namespace, name, qualified := strings.Cut(entry, "/")

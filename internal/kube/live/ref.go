@@ -12,7 +12,7 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 )
 
-// Key identifies an object whatever its API version. Cluster is empty for the control plane.
+// Key identifies an object whatever its API version. Cluster is empty for the hub cluster.
 type Key struct {
 	Cluster string
 	schema.GroupKind

@@ -47,7 +47,7 @@ func (c *Cluster) Start(ctx context.Context, enqueue func(types.NamespacedName))
 			enqueue(sharer)
 		}
 	}
-	served := audience{changed: changed, has: c.share.has}
+	served := subscriber{changed: changed, has: c.share.has}
 	c.local.start(ctx, served)
 	c.members.start(ctx, served)
 }
@@ -99,36 +99,36 @@ func (c *Cluster) Fetch(ctx context.Context, ref live.Ref) (*live.Object, error)
 	}
 	object, err := live.Compact(full)
 	if err == nil {
-		c.offer(ref, object, false)
+		c.addAnswer(ref, object, false)
 	}
 	return object, err
 }
 
 // Wrote takes the server's answer to a write by the object's owner, so that the next read sees it.
-func (c *Cluster) Wrote(ref live.Ref, answer *live.Object) { c.offer(ref, answer, true) }
+func (c *Cluster) Wrote(ref live.Ref, answer *live.Object) { c.addAnswer(ref, answer, true) }
 
-func (c *Cluster) offer(ref live.Ref, object *live.Object, ownWrite bool) {
+func (c *Cluster) addAnswer(ref live.Ref, object *live.Object, ownWrite bool) {
 	if v, err := c.viewOf(ref.Cluster); err == nil && object.Owner.Name != "" {
 		if w := v.runningWatch(ref); w != nil {
 			// The event of a shared object must still enqueue the other Applications that share it.
-			w.store.offer(object, ownWrite && len(object.SharedBy) < 2)
+			w.store.addAnswer(object, ownWrite && len(object.SharedBy) < 2)
 		}
 	}
 }
 
-// Filling starts the hub cluster's watches for the kinds of those objects. If one has not synced yet, it reports true, and
+// NotifyWhenSynced starts the hub cluster's watches for the kinds of those objects. If one has not synced yet, it reports true, and
 // calls then once that watch has synced, failed or timed out.
-func (c *Cluster) Filling(objects []v1beta1.ClusterObjectReference, then func()) bool {
-	var filling *kindWatch
+func (c *Cluster) NotifyWhenSynced(objects []v1beta1.ClusterObjectReference, then func()) bool {
+	var unsynced *kindWatch
 	for _, stored := range objects {
 		if ref := live.RefFrom(stored); ref.Cluster == "" {
 			if w := c.local.watchOf(ref); w != nil && w.tried.Err() == nil {
-				filling = w
+				unsynced = w
 			}
 		}
 	}
-	if filling != nil {
-		context.AfterFunc(filling.tried, then)
+	if unsynced != nil {
+		context.AfterFunc(unsynced.tried, then)
 	}
-	return filling != nil
+	return unsynced != nil
 }

@@ -32,7 +32,7 @@ type follower struct {
 	// ctx ends when the watch does.
 	ctx  context.Context
 	stop context.CancelFunc
-	// changed is set by an event, and cleared by TakeNews.
+	// changed is set by an event, and cleared by TakeChanged.
 	changed atomic.Bool
 }
 
@@ -79,8 +79,8 @@ func (c *Cluster) Follow(ctx context.Context, app types.NamespacedName, interest
 	}
 }
 
-// TakeNews reports whether an object of any of the interests has changed since this was last asked.
-func (c *Cluster) TakeNews(app types.NamespacedName, interests map[live.Interest]string) (changed bool) {
+// TakeChanged reports whether an object of any of the interests has changed since this was last asked.
+func (c *Cluster) TakeChanged(app types.NamespacedName, interests map[live.Interest]string) (changed bool) {
 	c.followers.mu.Lock()
 	defer c.followers.mu.Unlock()
 	for interest := range interests {

@@ -28,7 +28,7 @@ type members struct {
 	startView func(*view)
 }
 
-func (m *members) start(ctx context.Context, served audience) {
+func (m *members) start(ctx context.Context, served subscriber) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.startView = func(v *view) {

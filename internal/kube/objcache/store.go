@@ -15,7 +15,7 @@ import (
 
 // store holds the owned objects of one kind. A reflector fills it, and answers to our own requests may run ahead of it.
 type store struct {
-	audience
+	subscriber
 	// listed is told when a full list has arrived.
 	listed func()
 
@@ -41,8 +41,8 @@ func (s *store) get(name types.NamespacedName) *live.Object {
 	return s.objects[name].Object
 }
 
-// offer adds a server's answer, unless the watch is already past it and may have seen the object go.
-func (s *store) offer(object *live.Object, ownWrite bool) {
+// addAnswer adds a server's answer, unless the watch is already past it and may have seen the object go.
+func (s *store) addAnswer(object *live.Object, ownWrite bool) {
 	object = s.reduce(object)
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -14,7 +14,7 @@ import (
 func TestAStoreKeepsOnlyItsShareAndForgetsNoName(t *testing.T) {
 	ours, theirs := types.NamespacedName{Namespace: "team", Name: "ours"}, types.NamespacedName{Namespace: "team", Name: "theirs"}
 	share := map[types.NamespacedName]bool{ours: true}
-	s := &store{audience: audience{changed: func(*live.Object) {}, has: func(app types.NamespacedName) bool { return share[app] }}, listed: func() {}}
+	s := &store{subscriber: subscriber{changed: func(*live.Object) {}, has: func(app types.NamespacedName) bool { return share[app] }}, listed: func() {}}
 	object := func(name, version string, owner types.NamespacedName, sharers ...types.NamespacedName) *unstructured.Unstructured {
 		full := &unstructured.Unstructured{}
 		full.SetName(name)
@@ -32,7 +32,7 @@ func TestAStoreKeepsOnlyItsShareAndForgetsNoName(t *testing.T) {
 	read := func(name, version string) {
 		answer, err := live.Compact(object(name, version, theirs))
 		must(err)
-		s.offer(answer, false)
+		s.addAnswer(answer, false)
 	}
 	holds := func(when, want string) {
 		t.Helper()
@@ -61,7 +61,7 @@ func TestAStoreKeepsOnlyItsShareAndForgetsNoName(t *testing.T) {
 	holds("after an arrival", "own shared other")
 
 	delete(share, ours)
-	s.shed()
+	s.evictDeparted()
 	holds("after a departure", "(own) shared other")
 }
 
@@ -83,14 +83,14 @@ func TestStoreKeepsTheNewestTruth(t *testing.T) {
 		"versions are compared as numbers, not as text": {"wrote:9 event:10", "10", true},
 	} {
 		woken := false
-		s := &store{audience: audience{changed: func(*live.Object) { woken = true }}, listed: func() {}}
+		s := &store{subscriber: subscriber{changed: func(*live.Object) { woken = true }}, listed: func() {}}
 		for step := range strings.FieldsSeq("list:5 " + tc.script) {
 			verb, version, _ := strings.Cut(step, ":")
 			object := &live.Object{NamespacedName: name, ResourceVersion: version}
 			var err error
 			switch verb {
 			case "wrote", "read":
-				s.offer(object, verb == "wrote")
+				s.addAnswer(object, verb == "wrote")
 			case "event":
 				err = s.Update(object)
 			case "gone":

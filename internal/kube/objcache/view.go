@@ -55,7 +55,7 @@ func newView(config *rest.Config, httpClient *http.Client, mapper meta.RESTMappe
 }
 
 // start lets each kind be watched from its first read until ctx ends.
-func (v *view) start(ctx context.Context, served audience) {
+func (v *view) start(ctx context.Context, served subscriber) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.startWatch = func(gvk schema.GroupVersionKind, resource schema.GroupVersionResource) *kindWatch {

@@ -20,7 +20,7 @@ const (
 	ownedSelector = oam.LabelAppName + "," + oam.LabelAppNamespace
 	// readerTimeout is how long readers wait for a kind's first list before they ask the server themselves.
 	readerTimeout = time.Second
-	// firstListTimeout is how long Filling waits for it. That wait holds no worker, so it can be longer.
+	// firstListTimeout is how long NotifyWhenSynced waits for it. That wait holds no worker, so it can be longer.
 	firstListTimeout = time.Minute
 )
 
@@ -36,12 +36,12 @@ type kindWatch struct {
 func (w *kindWatch) isCurrent() bool { return w.listed.Load() && w.watching.Load() }
 
 // newWatch watches resource until ctx ends or the kind is removed, and then calls stopped.
-func (v *view) newWatch(ctx context.Context, name string, resource schema.GroupVersionResource, served audience, stopped func()) *kindWatch {
+func (v *view) newWatch(ctx context.Context, name string, resource schema.GroupVersionResource, served subscriber, stopped func()) *kindWatch {
 	ctx, stop := context.WithCancel(ctx)
 	tried, markTried := context.WithTimeout(context.Background(), firstListTimeout)
 	readersWait, endWait := context.WithTimeout(tried, readerTimeout)
 	w := &kindWatch{tried: tried, readersWait: readersWait}
-	w.store.audience = served
+	w.store.subscriber = served
 	w.store.listed = func() {
 		w.listed.Store(true)
 		if w.watching.Load() {

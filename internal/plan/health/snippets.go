@@ -44,7 +44,8 @@ func (c *Checker) check(ctx context.Context, s subject, defined *v1beta1.StatusS
 	answer := cueeval.StatusAnswer{Healthy: !workloads.Failing}
 	if prints(snippets) {
 		var err error
-		if answer, err = c.evaluate(ctx, s, withHealth(snippets, answer.Healthy)); err != nil {
+		answer, err = c.evaluate(ctx, s, withHealth(snippets, answer.Healthy))
+		if err != nil {
 			return answer, err
 		}
 	}
@@ -144,7 +145,8 @@ func selectObjects(reads *cueeval.Reads, objects []Object, redacted bool) (map[s
 		content := o.JSON
 		if redacted && o.hasSecrets() {
 			var err error
-			if content, err = redact(content); err != nil {
+			content, err = redact(content)
+			if err != nil {
 				return nil, fmt.Errorf("redacting an object: %w", err)
 			}
 		}

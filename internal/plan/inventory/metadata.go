@@ -21,8 +21,8 @@ type Metadata struct {
 	Sensitive bool
 	// Adopted says that the object existed before the run took it over.
 	Adopted bool
-	// Spared stands for the entry's deleted mark where the object may live on. vela-core deletes whatever has that mark.
-	Spared bool
+	// LivesOn stands for the entry's deleted mark where the object may live on. vela-core deletes whatever has that mark.
+	LivesOn bool
 	// HelmRelease is the one that the object is part of, as namespace/name.
 	HelmRelease string
 	// Unmanaged says that the object is tracked only to be cleaned up. It has no manifest, and no part in health.
@@ -54,7 +54,7 @@ func (m *Metadata) texts() map[string]*string {
 
 func (m *Metadata) switches() map[string]*bool {
 	return map[string]*bool{
-		"sensitive": &m.Sensitive, "adopted": &m.Adopted, "spared": &m.Spared, "listed": &m.Unmanaged,
+		"sensitive": &m.Sensitive, "adopted": &m.Adopted, "spared": &m.LivesOn, "listed": &m.Unmanaged,
 		"readOnly": &m.ReadOnly, "shared": &m.Shared, "protected": &m.Protected, "lasting": &m.Lasting,
 	}
 }

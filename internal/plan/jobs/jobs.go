@@ -73,7 +73,7 @@ const (
 	Rerun
 )
 
-// Request is the occasion on which a Job has been rendered.
+// Request is a Job that has been rendered, and by what.
 type Request struct {
 	// Step is the ID of the step, if one has. Run is its workflow's state.
 	Step string

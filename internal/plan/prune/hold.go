@@ -17,7 +17,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/policy"
 )
 
-// Pruning is the occasion for deletions that nobody asked for: an edit, a rollback or a chart's upgrade has dropped the objects.
+// Pruning describes deletions that nobody asked for: an edit, a rollback or a chart's upgrade has dropped the objects.
 type Pruning struct {
 	// Rules are the policies whose garbage-collect rules consent to a deletion.
 	Rules []*policy.Rules

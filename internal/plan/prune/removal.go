@@ -65,7 +65,7 @@ func RemovalOf(target *revision.Target, ref live.Ref, entries []inventory.Entry)
 func ByStep(inv *inventory.Inventory, ref live.Ref) Removal {
 	entries := inv.All.EntriesFor(ref.Key)
 	removal := RemovalOf(inv.Target, ref, entries)
-	removal.Named = !slices.ContainsFunc(entries, func(entry inventory.Entry) bool { return inventory.MetadataOf(entry).Spared })
+	removal.Named = !slices.ContainsFunc(entries, func(entry inventory.Entry) bool { return inventory.MetadataOf(entry).LivesOn })
 	return removal
 }
 
@@ -144,8 +144,8 @@ func (r Removal) Protection() string {
 	}
 }
 
-// MaySpare reports whether the object might outlast its removal.
-func (r Removal) MaySpare(object *live.Object) bool {
+// MayKeep reports whether the object might outlast its removal.
+func (r Removal) MayKeep(object *live.Object) bool {
 	r = r.For(object)
 	return r.Orphan || r.Protected || r.Unconfirmed(object) != nil || len(object.SharedBy) > 0
 }

@@ -62,7 +62,8 @@ func (r *Renderer) systemLabels(in *Input) map[string]string {
 }
 
 func (a *assembly) setWorkload(data json.RawMessage) (err error) {
-	if a.workload, err = decode(data); err != nil {
+	a.workload, err = decode(data)
+	if err != nil {
 		return err
 	}
 	if a.workload.GetName() == "" {

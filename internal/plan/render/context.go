@@ -38,7 +38,8 @@ func (c templateContext) forTrait(reads *cueeval.Reads) (map[string]json.RawMess
 		return nil, err
 	}
 	if reads.Field("componentType") != nil {
-		if context["componentType"], err = json.Marshal(ExposedType(c.in.Component.Type)); err != nil {
+		context["componentType"], err = json.Marshal(ExposedType(c.in.Component.Type))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 )
 
-// InvalidError is a failure that only an edit of the Application or of a definition can mend.
+// InvalidError is a failure that only an edit of the Application or of a definition can fix.
 type InvalidError struct {
 	// Component or Policy is the name of what failed. A step's own failure has neither.
 	Component, Policy string

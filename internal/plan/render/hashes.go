@@ -49,12 +49,14 @@ func (a *assembly) nameOutput(traitType string, obj *unstructured.Unstructured) 
 func componentRevision(component v1beta1.Component) (string, error) {
 	component.DependsOn, component.Inputs, component.Outputs = nil, nil, nil // they belong to the step that applies it
 	var err error
-	if component.Properties, err = canonical(component.Properties); err != nil {
+	component.Properties, err = canonical(component.Properties)
+	if err != nil {
 		return "", err
 	}
 	component.Traits = slices.Clone(component.Traits)
 	for i, trait := range component.Traits {
-		if component.Traits[i].Properties, err = canonical(trait.Properties); err != nil {
+		component.Traits[i].Properties, err = canonical(trait.Properties)
+		if err != nil {
 			return "", err
 		}
 	}

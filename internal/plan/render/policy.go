@@ -87,11 +87,13 @@ func (r *Renderer) policyTemplate(in *Input, policy v1beta1.ApplicationPolicy) (
 	if err != nil {
 		return t, err
 	}
-	if t, err = r.template(text, policy.Properties); err != nil {
+	t, err = r.template(text, policy.Properties)
+	if err != nil {
 		return t, err
 	}
 	reads := r.inspector.Usage(text).Context
-	if t.Context, err = (templateContext{in: in}).shared(reads); err != nil {
+	t.Context, err = (templateContext{in: in}).shared(reads)
+	if err != nil {
 		return t, err
 	}
 	for name, value := range map[string]string{"cluster": `""`, "revision": `""`, "artifacts": "{}"} {

@@ -26,7 +26,7 @@ type Options struct {
 	MaxTemplateBytes int64
 	// MaxPropertyDepth is --max-property-depth. Zero means no limit.
 	MaxPropertyDepth int
-	// SingleStage treats all traits as unstaged, as with the gate MultiStageComponentApply off.
+	// SingleStage treats all traits as unstaged, as with the feature gate MultiStageComponentApply off.
 	SingleStage bool
 }
 

@@ -24,22 +24,26 @@ func (r *Renderer) request(in *Input) (req cueeval.ComponentRequest, err error) 
 	}
 	context := templateContext{in: in, properties: req.Component.Parameter}
 	if module := TerraformOf(FindComponent(in.Definitions, in.Component.Type)); module != nil {
-		if req.Component.Parameter, err = r.terraform(in, module, context.properties); err != nil {
+		req.Component.Parameter, err = r.terraform(in, module, context.properties)
+		if err != nil {
 			return req, in.invalid(cueeval.NoTrait, err.Error())
 		}
 	}
-	if req.Component.Context, err = context.forComponent(r.inspector.Usage(source).Context); err != nil {
+	req.Component.Context, err = context.forComponent(r.inspector.Usage(source).Context)
+	if err != nil {
 		return req, err
 	}
 	req.Traits = make([]cueeval.Template, len(in.Component.Traits))
 	for i, trait := range in.Component.Traits {
-		if source, err = traitSource(in.Definitions, trait.Type); err == nil {
+		source, err = traitSource(in.Definitions, trait.Type)
+		if err == nil {
 			req.Traits[i], err = r.template(source, trait.Properties)
 		}
 		if err != nil {
 			return req, in.invalid(i, err.Error())
 		}
-		if req.Traits[i].Context, err = context.forTrait(r.inspector.Usage(source).Context); err != nil {
+		req.Traits[i].Context, err = context.forTrait(r.inspector.Usage(source).Context)
+		if err != nil {
 			return req, err
 		}
 	}

@@ -63,7 +63,8 @@ func (r *Renderer) scopedTemplate(in *Input, policy ScopedPolicy) (t cueeval.Tem
 	if err != nil {
 		return t, err
 	}
-	if t, err = r.template(text, policy.Properties); err != nil {
+	t, err = r.template(text, policy.Properties)
+	if err != nil {
 		return t, err
 	}
 	app := in.Application

@@ -54,7 +54,8 @@ func (r *Renderer) StepTemplate(in Input, step Step, source string, properties *
 	}
 	in.Application = &v1beta1.Application{ObjectMeta: in.Application.ObjectMeta}
 	in.Component, in.Placement = v1beta1.Component{Name: in.Application.Name}, Placement{}
-	if template.Context, err = (templateContext{in: &in}).shared(cueeval.Everything()); err != nil {
+	template.Context, err = (templateContext{in: &in}).shared(cueeval.Everything())
+	if err != nil {
 		return template, err
 	}
 	own := map[string]string{"cluster": "", "revision": "", "stepName": step.Name, "stepSessionID": step.ID, "spanID": step.ID}

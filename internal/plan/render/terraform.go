@@ -51,7 +51,8 @@ func configuration(module *v1beta1.TerraformSchematic, properties json.RawMessag
 	if value, set := variables["deleteResource"]; set {
 		spec["deleteResource"] = value // vela-core passes this one on as a variable too
 	}
-	if spec["writeConnectionSecretToRef"], err = withNamespace(spec["writeConnectionSecretToRef"], namespace); err != nil {
+	spec["writeConnectionSecretToRef"], err = withNamespace(spec["writeConnectionSecretToRef"], namespace)
+	if err != nil {
 		return nil, fmt.Errorf("writeConnectionSecretToRef: %w", err)
 	}
 	spec["variable"] = cueeval.Object(variables)

@@ -12,8 +12,8 @@ import (
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
-// Occasion is what bears on repair beside the inventory.
-type Occasion struct {
+// Options is what bears on repair beside the inventory.
+type Options struct {
 	// ApplyOnce is the feature gate.
 	ApplyOnce bool
 	// Overtaken says that a later run than the target's has recorded objects.
@@ -37,9 +37,9 @@ type Object struct {
 }
 
 // Plan returns each object that is kept in repair, with the newest entry that has been recorded for it.
-func Plan(inv *inventory.Inventory, on Occasion) (objects []Object) {
+func Plan(inv *inventory.Inventory, options Options) (objects []Object) {
 	seen := sets.New[live.Key]()
-	for _, t := range trackers(inv, on).Where(func(t *inventory.Tracker) bool { return !t.IsAdopted() }) {
+	for _, t := range trackers(inv, options).Where(func(t *inventory.Tracker) bool { return !t.IsAdopted() }) {
 		for _, entry := range inventory.LastOfEach(t.Entries) {
 			key := inventory.KeyOf(entry)
 			if !seen.Has(key) && inventory.HasManifest(entry) && !isLeftByRollback(inv, entry) {
@@ -51,7 +51,7 @@ func Plan(inv *inventory.Inventory, on Occasion) (objects []Object) {
 	return objects
 }
 
-func trackers(inv *inventory.Inventory, on Occasion) inventory.Trackers {
+func trackers(inv *inventory.Inventory, options Options) inventory.Trackers {
 	target := inv.Target
 	run := target.App.Status.Workflow
 	// Without the revision, the spec may not be the one whose policies the objects were delivered under.
@@ -61,13 +61,13 @@ func trackers(inv *inventory.Inventory, on Occasion) inventory.Trackers {
 	switch {
 	case IsRollingBack(inv):
 		return inv.Wanted()
-	case target.Rules().AppliesOnce(), on.ApplyOnce && run.Finished:
+	case target.Rules().AppliesOnce(), options.ApplyOnce && run.Finished:
 		return nil
-	case on.ApplyOnce, target.IsRollback():
+	case options.ApplyOnce, target.IsRollback():
 		// A step that waits for a deleted object would wait for ever. With an apply-once policy the step creates it again.
 		// With the ApplyOnce feature gate, repair does.
 		return inv.Wanted()
-	case workflow.Succeeded(run) && !on.Overtaken && workflow.Undecided(run) == "":
+	case workflow.Succeeded(run) && !options.Overtaken && workflow.Undecided(run) == "":
 		return inv.Wanted()
 	default:
 		return append(inv.Wanted(), inv.Superseded()...) // the objects of earlier runs serve until a run succeeds

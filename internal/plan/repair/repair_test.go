@@ -18,7 +18,7 @@ import (
 )
 
 // planned lists each object with the number of the revision whose manifest it is brought back to.
-func planned(inv *inventory.Inventory, on repair.Occasion) (objects []string) {
+func planned(inv *inventory.Inventory, on repair.Options) (objects []string) {
 	for _, object := range repair.Plan(inv, on) {
 		objects = append(objects, fmt.Sprint(plantest.Name(inventory.KeyOf(object.Entry)), " ", revision.Number(object.Tracker.Revision())))
 	}
@@ -32,17 +32,17 @@ func TestWhatIsRepaired(t *testing.T) {
 	for name, tc := range map[string]struct {
 		phase    v1beta1.WorkflowPhase
 		policies []string
-		on       repair.Occasion
+		on       repair.Options
 		change   func(earlier, current *inventory.Tracker)
 		want     []string
 	}{
 		"after a success, only its own objects":      {phase: v1beta1.WorkflowSucceeded, want: own},
 		"until then, earlier ones too":               {phase: v1beta1.WorkflowSuspending, want: all},
 		"also after a failure":                       {phase: v1beta1.WorkflowFailed, want: all},
-		"and while status is behind the trackers":    {phase: v1beta1.WorkflowSucceeded, on: repair.Occasion{Overtaken: true}, want: all},
+		"and while status is behind the trackers":    {phase: v1beta1.WorkflowSucceeded, on: repair.Options{Overtaken: true}, want: all},
 		"nothing under an apply-once policy":         {phase: v1beta1.WorkflowExecuting, policies: []string{applyOnce}},
-		"nothing after a run under the feature gate": {phase: v1beta1.WorkflowSucceeded, on: repair.Occasion{ApplyOnce: true}},
-		"but what a step waits for":                  {phase: v1beta1.WorkflowExecuting, on: repair.Occasion{ApplyOnce: true}, want: own},
+		"nothing after a run under the feature gate": {phase: v1beta1.WorkflowSucceeded, on: repair.Options{ApplyOnce: true}},
+		"but what a step waits for":                  {phase: v1beta1.WorkflowExecuting, on: repair.Options{ApplyOnce: true}, want: own},
 		"not what a namesake has left": {phase: v1beta1.WorkflowExecuting, want: own, change: func(earlier, _ *inventory.Tracker) {
 			earlier.Object.Annotations[inventory.AnnotationAdopted] = "true"
 		}},
@@ -63,13 +63,13 @@ func TestWhatIsRepaired(t *testing.T) {
 
 func TestNoJobIsRunAgain(t *testing.T) {
 	inv := plantest.Inventory(plantest.App(t, 2, v1beta1.WorkflowFailed, nil), plantest.Tracker(2, "Job/migrate", "Deployment/web"))
-	for _, object := range repair.Plan(inv, repair.Occasion{}) {
+	for _, object := range repair.Plan(inv, repair.Options{}) {
 		if object.MayCreate() != (object.Entry.Kind != "Job") {
 			t.Errorf("repair may create a %s: %t", object.Entry.Kind, object.MayCreate())
 		}
 	}
 	rolledBack := inventory.New(inv.Target.RolledBackTo(inv.Target.Revision), inv.All)
-	if diff := cmp.Diff([]string{"Deployment/web 2"}, planned(rolledBack, repair.Occasion{})); diff != "" {
+	if diff := cmp.Diff([]string{"Deployment/web 2"}, planned(rolledBack, repair.Options{})); diff != "" {
 		t.Errorf("a rollback (-want +got):\n%s", diff)
 	}
 }

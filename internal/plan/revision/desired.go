@@ -97,7 +97,8 @@ func (r Resolver) rewrite(ctx context.Context, app *v1beta1.Application, pinned 
 	if err != nil || len(d.policies) == 0 {
 		return d, err
 	}
-	if d.Rewrite, err = r.Rewrite(ctx, d.policies); err != nil {
+	d.Rewrite, err = r.Rewrite(ctx, d.policies)
+	if err != nil {
 		return d, err
 	}
 	d.App.Spec = d.Rewrite.Spec

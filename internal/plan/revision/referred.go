@@ -64,7 +64,8 @@ func dropAnnotations(object *unstructured.Unstructured, unwanted func(key string
 }
 
 func without(entries map[string]string, unwanted func(key string) bool) map[string]string {
-	if maps.DeleteFunc(entries, func(key, _ string) bool { return unwanted(key) }); len(entries) == 0 {
+	maps.DeleteFunc(entries, func(key, _ string) bool { return unwanted(key) })
+	if len(entries) == 0 {
 		return nil
 	}
 	return entries
@@ -183,7 +184,8 @@ func prepareForDelivery(object *unstructured.Unstructured) {
 
 // Completed fills in what the selector leaves to its component and Application.
 func (s Selector) Completed(component, namespace string) Selector {
-	if s.Namespace = cmp.Or(s.Namespace, namespace); s.Labels() == nil {
+	s.Namespace = cmp.Or(s.Namespace, namespace)
+	if s.Labels() == nil {
 		s.Name = cmp.Or(s.Name, component)
 	}
 	return s

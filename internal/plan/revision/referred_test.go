@@ -26,7 +26,8 @@ func snapshotOf(t *testing.T, sources ...string) *v1beta1.Snapshot {
 	snapshot := &v1beta1.Snapshot{}
 	snapshot.Application.Namespace = "shop"
 	var err error
-	if snapshot.ReferredObjects, err = Referred(copies); err != nil {
+	snapshot.ReferredObjects, err = Referred(copies)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return snapshot

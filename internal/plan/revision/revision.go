@@ -98,7 +98,8 @@ func (r *Revision) Encode(app *v1beta1.Application, with v1beta1.Codec, limit in
 	object := &v1beta1.ApplicationRevision{ObjectMeta: metav1.ObjectMeta{Name: r.Ref.Name, Namespace: app.Namespace}}
 	r.Describe(&object.ObjectMeta, app)
 	Own(&object.ObjectMeta, app)
-	if object.Spec.Compression = compression; compression.Type == v1beta1.CodecNone {
+	object.Spec.Compression = compression
+	if compression.Type == v1beta1.CodecNone {
 		r.Snapshot.DeepCopyInto(&object.Spec.Snapshot)
 	}
 	if object.Spec.Application.Spec.Components == nil {

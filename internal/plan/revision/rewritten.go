@@ -31,7 +31,8 @@ func OriginOf(snapshot *v1beta1.Snapshot) Origin {
 
 // newOrigin returns the origin of what policies made of a written spec.
 func newOrigin(written *v1beta1.ApplicationSpec, custom map[string]json.RawMessage) (origin Origin, err error) {
-	if origin.Written, err = Hash(&v1beta1.Snapshot{Application: v1beta1.Application{Spec: *written}}); err != nil || len(custom) == 0 {
+	origin.Written, err = Hash(&v1beta1.Snapshot{Application: v1beta1.Application{Spec: *written}})
+	if err != nil || len(custom) == 0 {
 		return origin, err
 	}
 	encoded, err := json.Marshal(custom)

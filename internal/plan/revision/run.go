@@ -61,7 +61,8 @@ func WantedRun(app *v1beta1.Application, revisionName string, values ChartValues
 		return run, nil
 	}
 	status := app.Status.Workflow
-	if run.ValuesSuffix, err = values.Suffix(); err != nil {
+	run.ValuesSuffix, err = values.Suffix()
+	if err != nil {
 		// An error is no change. The next run that needs the values reports it.
 		run.ValuesSuffix = ""
 		if status != nil && strings.HasPrefix(status.AppRevision, revisionName+valuesSeparator) {

@@ -87,7 +87,7 @@ func (r Reach) SourcesOf(component v1beta1.Component, namespace string) (sources
 		return sources, errors.New("properties: give objects or urls")
 	}
 	if r.NoURLs && len(sources.URLs) > 0 {
-		return sources, errors.New("urls: the gate DisableReferObjectsFromURL forbids them")
+		return sources, errors.New("urls: the feature gate DisableReferObjectsFromURL forbids them")
 	}
 	for i, selector := range sources.Objects {
 		if err := r.check(selector, namespace); err != nil {
@@ -102,11 +102,11 @@ func (r Reach) check(s Selector, namespace string) error {
 	case s.Name != "" && (s.LabelSelector != nil || s.OldSelector != nil && r.DeprecatedLabelSelector):
 		return errors.New("give either name or labelSelector")
 	case s.Labels() != nil && s.LabelSelector == nil && !r.DeprecatedLabelSelector:
-		return errors.New("write labelSelector; selector needs the gate DeprecatedObjectLabelSelector")
+		return errors.New("write labelSelector; selector needs the feature gate DeprecatedObjectLabelSelector")
 	case s.Resource == "" && (s.APIVersion == "" || s.Kind == ""):
 		return errors.New("resource is required")
 	case s.Resource == "" && !r.LegacyTypeIdentifier:
-		return errors.New("write resource and group; apiVersion and kind need the gate LegacyObjectTypeIdentifier")
+		return errors.New("write resource and group; apiVersion and kind need the feature gate LegacyObjectTypeIdentifier")
 	case r.Scope == "namespace" && s.Namespace != "" && s.Namespace != namespace:
 		return fmt.Errorf("namespace %s is out of reach (--ref-objects-available-scope=namespace)", s.Namespace)
 	case slices.Contains([]string{"namespace", "cluster"}, r.Scope) && !s.IsLocal():
@@ -116,7 +116,7 @@ func (r Reach) check(s Selector, namespace string) error {
 	}
 }
 
-// IsLocal reports whether the selector looks in the control plane.
+// IsLocal reports whether the selector looks in the hub cluster.
 func (s Selector) IsLocal() bool { return s.cluster() == oam.LocalCluster }
 
 func (s Selector) cluster() string { return cmp.Or(s.Cluster, oam.LocalCluster) }

@@ -20,7 +20,7 @@ func (p *Plan) Abort(status *v1beta1.WorkflowStatus, now metav1.Time, step, mess
 	})
 }
 
-// Expire fails a run that has passed its deadline. The messages of the run and of its steps keep what each was waiting for.
+// Expire fails a run that has exceeded its deadline. The messages of the run and of its steps keep what each was waiting for.
 func (p *Plan) Expire(status *v1beta1.WorkflowStatus, now metav1.Time, message string) {
 	r := p.load(status, now)
 	all := make([]int, len(p.Steps))

@@ -42,10 +42,10 @@ var (
 	TrackerLists = factory.NewCounter(prometheus.CounterOpts{
 		Name: "list_resourcetracker_num", Help: "Look-ups of an Application's trackers.", ConstLabels: ofController,
 	})
-	PassesAside = factory.NewGauge(prometheus.GaugeOpts{
+	ReconcilesAwaitingCluster = factory.NewGauge(prometheus.GaugeOpts{
 		Name: "mizzen_reconciles_awaiting_cluster", Help: "Reconciles that wait for a slow member cluster, and hold no worker.",
 	})
-	Dormant = factory.NewGauge(prometheus.GaugeOpts{
+	UncheckedApplications = factory.NewGauge(prometheus.GaugeOpts{
 		Name: "mizzen_unchecked_applications", Help: "Applications that were settled when this process began to lead, and have not been checked since.",
 	})
 	Repairs = factory.NewCounter(prometheus.CounterOpts{

@@ -67,19 +67,19 @@ func (s *Set) Amend(ctx context.Context, t *inventory.Tracker, change func(inven
 	return s.Rewrite(ctx, t, entries)
 }
 
-// MarkDeleted notes that a step removes an object, wherever repair would find its manifest. spared says that it may live on.
-func (s *Set) MarkDeleted(ctx context.Context, key live.Key, spared bool) error {
+// MarkDeleted notes that a step removes an object, wherever repair would find its manifest. livesOn says that it may live on.
+func (s *Set) MarkDeleted(ctx context.Context, key live.Key, livesOn bool) error {
 	for _, t := range s.trackers {
 		err := s.Amend(ctx, t, func(entry inventory.Entry) inventory.Entry {
 			if inventory.KeyOf(entry) != key {
 				return entry
 			}
 			entry.Deleted = true
-			if !spared {
+			if !livesOn {
 				return entry
 			}
 			entry.Raw = nil
-			return inventory.Amended(entry, func(m *inventory.Metadata) { m.Spared = true })
+			return inventory.Amended(entry, func(m *inventory.Metadata) { m.LivesOn = true })
 		})
 		if err != nil {
 			return err

@@ -79,7 +79,7 @@ func (s *Store) open(ctx context.Context, app *v1beta1.Application, stored []*v1
 			return nil, fmt.Errorf("tracker %s: %w", object.Name, err)
 		}
 		for i, entry := range entries {
-			entries[i].Deleted = entry.Deleted || inventory.MetadataOf(entry).Spared
+			entries[i].Deleted = entry.Deleted || inventory.MetadataOf(entry).LivesOn
 			cluster.Visit(ctx, entry.Cluster)
 			if s.cluster.HasStrayNamespace(entry.ClusterObjectReference) {
 				entries[i].Namespace = ""
@@ -103,7 +103,7 @@ func (s *Store) HasAny(ctx context.Context, app types.NamespacedName) (bool, err
 func (s *Store) setEntries(object *v1beta1.ResourceTracker, entries []v1beta1.ManagedResource) error {
 	entries = slices.Clone(entries)
 	for i, entry := range entries {
-		entries[i].Deleted = entry.Deleted && !inventory.MetadataOf(entry).Spared
+		entries[i].Deleted = entry.Deleted && !inventory.MetadataOf(entry).LivesOn
 	}
 	compression, err := codec.Encode(entries, object.Spec.Compression.Type, s.limit)
 	if err != nil {

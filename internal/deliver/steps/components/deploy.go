@@ -38,7 +38,8 @@ func place(snapshot *v1beta1.Snapshot, deploy policy.Deploy, fleet policy.Fleet)
 		return nil, err
 	}
 	for i, instance := range instances {
-		if instances[i].Component, err = revision.ReferredBy(snapshot, instance.Component); err != nil {
+		instances[i].Component, err = revision.ReferredBy(snapshot, instance.Component)
+		if err != nil {
 			return nil, err
 		}
 	}

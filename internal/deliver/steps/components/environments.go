@@ -84,7 +84,8 @@ func (p environmentParams) cloudResources(c *call.Call) (resources []cloudResour
 		secret := types.NamespacedName{Name: cmp.Or(properties.Secret.Name, component.Name), Namespace: cmp.Or(properties.Secret.Namespace, c.App.Namespace)}
 		source := types.NamespacedName{Name: secret.Name + "-" + p.Env, Namespace: secret.Namespace}
 		ref, _ := json.Marshal(map[string]string{"name": source.Name, "namespace": source.Namespace}) // strings always encode
-		if component, err = render.WithInput(component, "properties.writeConnectionSecretToRef", ref); err != nil {
+		component, err = render.WithInput(component, "properties.writeConnectionSecretToRef", ref)
+		if err != nil {
 			return nil, nil, err
 		}
 		component.Name += "-" + p.Env
@@ -102,7 +103,8 @@ func deployCloudResources(ctx context.Context, c *call.Call, params environmentP
 	for i, resource := range resources {
 		requests[i].Component = resource.component
 	}
-	if reply.Waiting, err = applyAndWait(ctx, c, requests, nil); err == nil && reply.Waiting == "" {
+	reply.Waiting, err = applyAndWait(ctx, c, requests, nil)
+	if err == nil && reply.Waiting == "" {
 		reply.Waiting, err = copySecrets(ctx, c, resources, places)
 	}
 	return reply, err

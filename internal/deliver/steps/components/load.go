@@ -50,7 +50,8 @@ func componentsOf(snapshot *v1beta1.Snapshot) (components []v1beta1.Component, e
 	components = make([]v1beta1.Component, len(snapshot.Application.Spec.Components))
 	for i, component := range snapshot.Application.Spec.Components {
 		component.Inputs, component.Outputs = nil, nil
-		if components[i], err = revision.ReferredBy(snapshot, component); err != nil {
+		components[i], err = revision.ReferredBy(snapshot, component)
+		if err != nil {
 			return nil, &render.InvalidError{Component: component.Name, Problem: err.Error()}
 		}
 	}

@@ -97,7 +97,8 @@ func (r *rollout) waves(work func([]*part) []*part) (blockers map[*part]int) {
 	blockers = map[*part]int{}
 	var due []*part
 	for _, p := range r.parts {
-		if blockers[p] = len(p.after); len(p.after) == 0 {
+		blockers[p] = len(p.after)
+		if len(p.after) == 0 {
 			due = append(due, p)
 		}
 	}
@@ -106,7 +107,8 @@ func (r *rollout) waves(work func([]*part) []*part) (blockers map[*part]int) {
 		due = nil
 		for _, p := range done {
 			for _, later := range p.before {
-				if blockers[later]--; blockers[later] == 0 {
+				blockers[later]--
+				if blockers[later] == 0 {
 					due = append(due, later)
 				}
 			}
@@ -140,7 +142,8 @@ func (r *rollout) advance(ctx context.Context, parallelism int) (waiting string,
 		if failure != nil && (!cluster.IsUnreachable(failure) || cluster.IsUnreachable(err)) {
 			return // an outage passes by itself, so any other failure goes before it
 		}
-		if failure = err; p.sensitive && !cluster.IsUnreachable(err) {
+		failure = err
+		if p.sensitive && !cluster.IsUnreachable(err) {
 			failure = redact.Error(err)
 		}
 	}
@@ -177,19 +180,25 @@ func (r *rollout) requestOf(ctx context.Context, p *part) (request deliver.Reque
 		var value json.RawMessage
 		var sensitive bool
 		if producer := p.producers[input.From]; producer == nil {
-			if value, sensitive, err = r.Variable(ctx, input.From); err != nil {
+			value, sensitive, err = r.Variable(ctx, input.From)
+			if err != nil {
 				return request, err
 			}
-		} else if value, sensitive = producer.outputs[input.From], producer.sensitive; value == nil {
-			value, _ = fields.GetJSON(cueeval.Object(producer.outputs), input.From)
+		} else {
+			value, sensitive = producer.outputs[input.From], producer.sensitive
+			if value == nil {
+				value, _ = fields.GetJSON(cueeval.Object(producer.outputs), input.From)
+			}
 		}
 		if value == nil {
 			return request, &render.InvalidError{Component: p.Component.Name, Problem: fmt.Sprintf("no component of this step and no earlier step gives the input %q", input.From)}
 		}
-		if p.sensitive = p.sensitive || sensitive; input.ParameterKey == "" {
+		p.sensitive = p.sensitive || sensitive
+		if input.ParameterKey == "" {
 			continue
 		}
-		if request.Component, err = render.WithInput(request.Component, "properties."+input.ParameterKey, value); err != nil {
+		request.Component, err = render.WithInput(request.Component, "properties."+input.ParameterKey, value)
+		if err != nil {
 			return request, &render.InvalidError{Component: p.Component.Name, Problem: fmt.Sprintf("parameterKey %q: %v", input.ParameterKey, err)}
 		}
 	}

@@ -141,7 +141,8 @@ func (s store) list(ctx context.Context, c *call.Call, p params) (call.Reply, er
 		}
 		summaries[i] = summary{Name: secret.Name, Alias: secret.Annotations[annotationAlias], Description: secret.Annotations[annotationDescription]}
 		if !isSensitive(secret.ObjectMeta) {
-			if summaries[i].Config, err = propertiesOf(secret); err != nil {
+			summaries[i].Config, err = propertiesOf(secret)
+			if err != nil {
 				return call.Reply{}, err
 			}
 		}

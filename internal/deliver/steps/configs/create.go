@@ -38,7 +38,8 @@ func (s store) create(ctx context.Context, c *call.Call, p params) (_ call.Reply
 	}
 	d := &draft{}
 	if p.Template != "" {
-		if d, err = s.render(ctx, c, p); err != nil {
+		d, err = s.render(ctx, c, p)
+		if err != nil {
 			return call.Reply{}, fmt.Errorf("config template %s: %w", p.Template, err)
 		}
 	}
@@ -92,7 +93,8 @@ func (d *draft) manifests(c *call.Call, p params) (objects []kube.Value, err err
 		objects, references = append(objects, object), append(references, ref.Stored().ObjectReference)
 	}
 	if len(references) > 0 {
-		if secret.Data[keyObjects], err = json.Marshal(references); err != nil {
+		secret.Data[keyObjects], err = json.Marshal(references)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -69,7 +69,8 @@ func (a Access) Delete(ctx context.Context, c *call.Call, refs ...live.Ref) (rep
 		}
 		if err == nil && !done {
 			var object *live.Object
-			if object, err = a.Reader(c).Get(ctx, ref); err == nil && !object.Deleting {
+			object, err = a.Reader(c).Get(ctx, ref)
+			if err == nil && !object.Deleting {
 				reply.Waiting = fmt.Sprintf("%s has not been deleted yet", ref)
 			}
 		}

@@ -27,7 +27,7 @@ func (c Cluster) Ref(apiVersion, kind, namespace, name string) live.Ref {
 	})
 }
 
-// Ref returns a reference to an object of the control plane or, without a name, to its kind.
+// Ref returns a reference to an object of the hub cluster or, without a name, to its kind.
 func Ref(apiVersion, kind, namespace, name string) live.Ref {
 	return Cluster(oam.LocalCluster).Ref(apiVersion, kind, namespace, name)
 }
@@ -54,7 +54,8 @@ func (v *Value) Ref(cluster Cluster) (live.Ref, error) {
 		return live.Ref{}, redact.Safe("the object's metadata.namespace must be a string")
 	}
 	ref, err := v.kind(cluster, cmp.Or(v.GetNamespace(), metav1.NamespaceDefault))
-	if ref.Name = v.GetName(); err == nil && ref.Name == "" {
+	ref.Name = v.GetName()
+	if err == nil && ref.Name == "" {
 		err = redact.Safe("the object needs a metadata.name")
 	}
 	return ref, err

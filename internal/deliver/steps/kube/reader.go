@@ -127,7 +127,8 @@ type Listing struct {
 func (r *Reader) List(ctx context.Context, kind live.Ref, options metav1.ListOptions) (l Listing, err error) {
 	cluster.Visit(ctx, kind.Cluster)
 	kind.Name = ""
-	if l.Kind, err = r.Resolve(kind); err != nil {
+	l.Kind, err = r.Resolve(kind)
+	if err != nil {
 		return l, err
 	}
 	resource, err := r.call.Client.Cluster().Resource(l.Kind)

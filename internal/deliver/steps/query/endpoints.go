@@ -90,7 +90,8 @@ func (f finder) portsOf(ctx context.Context, cluster kube.Cluster, service *core
 			continue
 		case corev1.ServiceTypeNodePort:
 			e.Port = port.NodePort
-			if e.Host, err = f.nodeAddress(ctx, cluster); err != nil {
+			e.Host, err = f.nodeAddress(ctx, cluster)
+			if err != nil {
 				return nil, err
 			}
 		default:

@@ -109,7 +109,8 @@ func (s *survey) open(ctx context.Context, namespace, name string) (err error) {
 	}
 	app := s.call.App
 	if app.Namespace != namespace || app.Name != name {
-		if app, err = kube.GetAs[v1beta1.Application](ctx, s.Reader, kube.Ref("core.oam.dev/v1beta1", "Application", namespace, name)); err != nil {
+		app, err = kube.GetAs[v1beta1.Application](ctx, s.Reader, kube.Ref("core.oam.dev/v1beta1", "Application", namespace, name))
+		if err != nil {
 			return err
 		}
 	}

@@ -85,7 +85,8 @@ func (f finder) ofRoute(ctx context.Context, n *node) (found []endpoint, _ error
 	for _, host := range route.Spec.Hostnames {
 		for _, rule := range route.Spec.Rules {
 			for _, match := range rule.Matches {
-				if e.Host, e.Path = host, match.Path.Value; match.Path.Type == "RegularExpression" {
+				e.Host, e.Path = host, match.Path.Value
+				if match.Path.Type == "RegularExpression" {
 					e.Path = ""
 				}
 				if !slices.Contains(found, e) {

@@ -17,7 +17,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 )
 
-// health is for display. It is judged by Kubernetes' conventions, and not by any definition.
+// health is for display. It goes by Kubernetes' conventions, and not by any definition.
 type health struct {
 	Code    string `json:"statusCode"`
 	Reason  string `json:"reason"`

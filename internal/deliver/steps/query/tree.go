@@ -186,7 +186,8 @@ func (g *grower) list(ctx context.Context, key listKey) ([]*unstructured.Unstruc
 	}
 	contents := make([]*unstructured.Unstructured, len(listing.Objects))
 	for i, object := range listing.Objects {
-		if contents[i], err = g.decode(object); err != nil {
+		contents[i], err = g.decode(object)
+		if err != nil {
 			return nil, err
 		}
 	}

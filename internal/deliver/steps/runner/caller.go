@@ -48,7 +48,8 @@ func (c *caller) Note(key string) (value string, found bool, err error) {
 	if err != nil {
 		return "", false, err
 	}
-	if value, found = c.Memory.notes[c.key(key)]; found {
+	value, found = c.Memory.notes[c.key(key)]
+	if found {
 		held.note(c.key(key), value, false)
 	}
 	value, found = held.plain[c.key(key)]
@@ -66,7 +67,8 @@ func (c *caller) Remember(key, value string) {
 func (c *caller) Await(interest live.Interest, since string) { c.awaited[interest] = since }
 
 func (c *caller) Variable(ctx context.Context, path string) (value json.RawMessage, sensitive bool, err error) {
-	if _, err = c.open(ctx); err == nil {
+	_, err = c.open(ctx)
+	if err == nil {
 		value, sensitive, _ = c.context.variable(path)
 	}
 	return value, sensitive, err

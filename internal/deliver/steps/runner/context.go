@@ -135,7 +135,8 @@ func (c *runContext) forget(key string) {
 // Save stores what has changed. It must succeed before status records a step that made the change.
 func (r *Run) Save(ctx context.Context) error {
 	c, unsaved := r.context, r.unsaved
-	if r.unsaved = nil; c == nil || c.changes == c.saved {
+	r.unsaved = nil
+	if c == nil || c.changes == c.saved {
 		return nil
 	}
 	for _, sensitive := range []bool{false, true} {
@@ -145,7 +146,8 @@ func (r *Run) Save(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if c.part(sensitive)[keyVariables] = string(encoded); sensitive && len(own) == 0 {
+		c.part(sensitive)[keyVariables] = string(encoded)
+		if sensitive && len(own) == 0 {
 			delete(c.secret, keyVariables)
 		}
 	}

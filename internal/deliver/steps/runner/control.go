@@ -114,7 +114,7 @@ type patchParams struct {
 
 func (c *caller) patchObject(ctx context.Context, params patchParams) (call.Reply, error) {
 	patched, err := c.Patch(ctx, params.Value, "patch")
-	if conflict, is := err.(redact.Safe); is { //nolint:errorlint // Only Patch's own verdict is the template's to handle.
+	if conflict, is := err.(redact.Safe); is { //nolint:errorlint // Only Patch's own refusal is the template's to handle.
 		return call.Answer(map[string]string{"err": conflict.Error()}, false)
 	}
 	return call.Reply{Value: cueeval.Object(map[string]json.RawMessage{"result": patched})}, err

@@ -45,7 +45,8 @@ func (r *Run) inputsOf(ctx context.Context, task workflow.Task) (inputs, error) 
 		}
 		value, sensitive, found := c.variable(input.From)
 		if !found {
-			if value, err = r.absentInput(c, task, input.From); err != nil {
+			value, err = r.absentInput(c, task, input.From)
+			if err != nil {
 				return in, err
 			}
 		}
@@ -131,7 +132,8 @@ func (r *Run) FillInputs(ctx context.Context, task workflow.Task, instance rende
 		if root := fields.Root(key); root != "properties" && !strings.HasPrefix(key, "traits[") {
 			key = "properties." + key
 		}
-		if instance.Component, err = render.WithInput(instance.Component, key, in.values[input.From]); err != nil {
+		instance.Component, err = render.WithInput(instance.Component, key, in.values[input.From])
+		if err != nil {
 			return instance, false, badKey(input.ParameterKey, err)
 		}
 	}

@@ -87,7 +87,8 @@ func (r *Run) Conclude(ctx context.Context, task workflow.Task, instance *render
 		return "", nil
 	}
 	var req cueeval.StepRequest
-	if req.Template, err = r.Delivery.StepTemplate(identityOf(task), "", task.Properties); err != nil {
+	req.Template, err = r.Delivery.StepTemplate(identityOf(task), "", task.Properties)
+	if err != nil {
 		return "", err
 	}
 	if instance == nil {
@@ -112,7 +113,8 @@ func (r *Run) Conclude(ctx context.Context, task workflow.Task, instance *render
 		req.Secret, req.Fields = observed.Sensitive, observed.Fields()
 	}
 	r.dump(ctx, task, req)
-	if message, err = r.saveOutputs(ctx, task, req); err == nil && message != "" && instance == nil {
+	message, err = r.saveOutputs(ctx, task, req)
+	if err == nil && message != "" && instance == nil {
 		return "", &FinalError{v1beta1.StepReasonOutput, message}
 	}
 	return message, err
@@ -130,7 +132,8 @@ func (r *Run) dump(ctx context.Context, task workflow.Task, req cueeval.StepRequ
 	text := "// Withheld, since the step has seen a value from a Secret.\n"
 	if !req.Secret {
 		answer, err := r.report(ctx, req, cueeval.StepReport{Dump: true})
-		if text = answer.Dump; err != nil {
+		text = answer.Dump
+		if err != nil {
 			text = fmt.Sprintf("// %q\n", err)
 		} else if len(text) > maxDumpBytes {
 			text = fmt.Sprintf("// Left out, since it has %d bytes.\n", len(text))

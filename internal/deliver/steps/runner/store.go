@@ -34,7 +34,8 @@ type stored struct {
 }
 
 func (r *Run) load(ctx context.Context) (s stored, exists bool, err error) {
-	if s, exists, err = r.loadPlain(ctx); err != nil {
+	s, exists, err = r.loadPlain(ctx)
+	if err != nil {
 		return s, false, err
 	}
 	readable, err := r.loadSecret(ctx, &s)
@@ -46,7 +47,8 @@ func (r *Run) loadPlain(ctx context.Context) (s stored, exists bool, err error) 
 	app := r.Delivery.Target.App
 	name := "workflow-" + app.Name + "-context"
 	if r.InMemory {
-		if s.configMap.Name = name; r.Memory.context != nil {
+		s.configMap.Name = name
+		if r.Memory.context != nil {
 			maps.Copy(s.plain, r.Memory.context.plain)
 			maps.Copy(s.secret, r.Memory.context.secret)
 		}
@@ -56,7 +58,8 @@ func (r *Run) loadPlain(ctx context.Context) (s stored, exists bool, err error) 
 	if backend := r.Status.ContextBackend; backend != nil {
 		names[0] = backend.Name
 	}
-	if exists, err = r.find(ctx, &s.configMap, names...); err != nil {
+	exists, err = r.find(ctx, &s.configMap, names...)
+	if err != nil {
 		return s, false, err
 	}
 	maps.Copy(s.plain, s.configMap.Data)

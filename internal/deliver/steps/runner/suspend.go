@@ -39,7 +39,8 @@ func (e *evaluation) stillSuspended(ctx context.Context) (Attempt, bool) {
 		attempt.Wake = time.Now().Add(time.Second) // failing the step would lift the suspension
 		return attempt, true
 	}
-	if attempt.Wake, err = time.Parse(time.RFC3339, c.plain[state.ID+noteResumeTime]); err != nil {
+	attempt.Wake, err = time.Parse(time.RFC3339, c.plain[state.ID+noteResumeTime])
+	if err != nil {
 		return attempt, !c.lost
 	}
 	return attempt, time.Now().Before(attempt.Wake)

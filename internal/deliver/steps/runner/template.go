@@ -96,7 +96,8 @@ func (r *Run) Template(ctx context.Context, task workflow.Task) Attempt {
 func (e *evaluation) prepare(ctx context.Context) (err error) {
 	source := suspendSource
 	if e.task.Type != workflow.TypeSuspend {
-		if source, err = render.StepSource(&e.Delivery.Target.Revision.Snapshot.Definitions, e.task.Type); err != nil {
+		source, err = render.StepSource(&e.Delivery.Target.Revision.Snapshot.Definitions, e.task.Type)
+		if err != nil {
 			return err
 		}
 	}
@@ -104,11 +105,13 @@ func (e *evaluation) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if e.template, err = e.templateOf(e.task, source, in); err != nil {
+	e.template, err = e.templateOf(e.task, source, in)
+	if err != nil {
 		return err
 	}
 	var parked bool
-	if e.session, parked = e.Memory.parked[e.task.Status.ID]; parked {
+	e.session, parked = e.Memory.parked[e.task.Status.ID]
+	if parked {
 		delete(e.Memory.parked, e.task.Status.ID)
 		return nil
 	}
@@ -151,7 +154,8 @@ func waitingFor(message string) Attempt {
 
 func (e *evaluation) call(ctx context.Context, answer cueeval.StepAnswer) error {
 	c := *answer.Call
-	if e.usage.cpu += answer.CPU; e.usage.cpu > e.Limits.CPU {
+	e.usage.cpu += answer.CPU
+	if e.usage.cpu > e.Limits.CPU {
 		return &cueeval.LimitError{Limit: e.Limits.CPU.String() + " of CPU", Flag: "--max-evaluation-cpu"}
 	}
 	if len(e.results) >= e.Limits.Calls {
