@@ -137,7 +137,7 @@ func (b *batch) record(ctx context.Context, objects []*rendered) {
 	}
 	err := d.trackers.Record(ctx, d.Target.Run, entries)
 	if err == nil && toRoot {
-		err = d.updateRoot(ctx, false)
+		err = d.Recorder.updateRoot(ctx, false)
 	}
 	if err != nil {
 		for _, o := range b.remaining(all) {

@@ -17,27 +17,27 @@ import (
 
 // RecordAbsentClusters notes which clusters with objects of earlier runs are not members. No step can choose them, and they may
 // come back before their labels do, so the run must not prune them. starting says that the run has just begun.
-func (d *Delivery) RecordAbsentClusters(ctx context.Context, starting bool) error {
-	known := d.Inventory().AbsentClusters()
+func (r *Recorder) RecordAbsentClusters(ctx context.Context, starting bool) error {
+	known := r.d.Inventory().AbsentClusters()
 	if starting {
 		known.Clear()
 	}
 	var earlier []inventory.Entry
-	if len(d.absent) > 0 {
-		earlier = d.Inventory().Superseded().Entries()
+	if len(r.d.absent) > 0 {
+		earlier = r.d.Inventory().Superseded().Entries()
 	}
-	return d.recordAbsent(ctx, known, earlier)
+	return r.recordAbsent(ctx, known, earlier)
 }
 
-func (d *Delivery) recordAbsent(ctx context.Context, known sets.Set[string], earlier []inventory.Entry) error {
-	absent := known.Union(d.absent.Intersection(inventory.ClustersOf(earlier)))
-	return d.trackers.Annotate(ctx, d.Target.Run, inventory.AnnotationAbsentClusters, strings.Join(sets.List(absent), ","))
+func (r *Recorder) recordAbsent(ctx context.Context, known sets.Set[string], earlier []inventory.Entry) error {
+	absent := known.Union(r.d.absent.Intersection(inventory.ClustersOf(earlier)))
+	return r.d.trackers.Annotate(ctx, r.d.Target.Run, inventory.AnnotationAbsentClusters, strings.Join(sets.List(absent), ","))
 }
 
 // ForgetAbandoned takes the objects on abandoned clusters out of the trackers. Whoever abandoned them has listed them elsewhere.
-func (d *Delivery) ForgetAbandoned(ctx context.Context) error {
-	isAbandoned := func(entry inventory.Entry) bool { return d.shared.Cluster.Fleet().IsAbandoned(entry.Cluster) }
-	for _, t := range d.trackers.All() {
+func (r *Recorder) ForgetAbandoned(ctx context.Context) error {
+	isAbandoned := func(entry inventory.Entry) bool { return r.d.shared.Cluster.Fleet().IsAbandoned(entry.Cluster) }
+	for _, t := range r.d.trackers.All() {
 		if !slices.ContainsFunc(t.Entries, isAbandoned) {
 			continue
 		}
@@ -48,16 +48,16 @@ func (d *Delivery) ForgetAbandoned(ctx context.Context) error {
 				kept = append(kept, entry)
 				continue
 			}
-			if err := d.companions.Remove(ctx, d.companions.PrefixOf(t), entry); err != nil {
+			if err := r.d.companions.Remove(ctx, r.d.companions.PrefixOf(t), entry); err != nil {
 				return err
 			}
 			forgotten[entry.Cluster]++
 		}
-		if err := d.trackers.Rewrite(ctx, t, kept); err != nil {
+		if err := r.d.trackers.Rewrite(ctx, t, kept); err != nil {
 			return err
 		}
 		for name, count := range forgotten {
-			d.eventf(corev1.EventTypeWarning, "Abandoned", "Cluster %s has been abandoned; objects that are left there and no longer tracked: %d", name, count)
+			r.d.eventf(corev1.EventTypeWarning, "Abandoned", "Cluster %s has been abandoned; objects that are left there and no longer tracked: %d", name, count)
 		}
 	}
 	return nil

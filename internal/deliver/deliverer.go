@@ -54,8 +54,9 @@ type Setup struct {
 
 // Delivery brings the cluster to one target, during one reconcile. It is not safe for concurrent use.
 type Delivery struct {
-	Target *revision.Target
-	Client *Client
+	Target   *revision.Target
+	Client   *Client
+	Recorder *Recorder
 
 	shared     *Deliverer
 	setup      Setup
@@ -95,7 +96,7 @@ func (d *Deliverer) Companions(app *v1beta1.Application) *companion.Store {
 func (d *Delivery) For(target *revision.Target) *Delivery {
 	next := *d
 	next.Target, next.inventory = target, nil
-	next.renderer, next.health = &renderer{d: &next}, &healthChecker{d: &next}
+	next.Recorder, next.renderer, next.health = &Recorder{d: &next}, &renderer{d: &next}, &healthChecker{d: &next}
 	return &next
 }
 

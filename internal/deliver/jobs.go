@@ -93,14 +93,14 @@ func (b *batch) recordCreatedJobs(ctx context.Context, objects []*rendered) {
 	if len(records) == 0 {
 		return
 	}
-	err := b.d.setJobRecords(ctx, b.d.Inventory().Current, records)
+	err := b.d.Recorder.setJobRecords(ctx, b.d.Inventory().Current, records)
 	for _, o := range objects {
 		b.errs[o.request] = cmp.Or(b.errs[o.request], err)
 	}
 }
 
-func (d *Delivery) setJobRecords(ctx context.Context, t *inventory.Tracker, records map[live.Key]jobs.Record) error {
-	return d.trackers.Amend(ctx, t, func(entry inventory.Entry) inventory.Entry {
+func (r *Recorder) setJobRecords(ctx context.Context, t *inventory.Tracker, records map[live.Key]jobs.Record) error {
+	return r.d.trackers.Amend(ctx, t, func(entry inventory.Entry) inventory.Entry {
 		if record, found := records[inventory.KeyOf(entry)]; found {
 			return inventory.Amended(entry, func(m *inventory.Metadata) { m.Job = record })
 		}
@@ -109,8 +109,8 @@ func (d *Delivery) setJobRecords(ctx context.Context, t *inventory.Tracker, reco
 }
 
 // RecordJobs notes in the trackers how each Job has ended. It comes before any status that depends on that.
-func (d *Delivery) RecordJobs(ctx context.Context) error {
-	inv := d.Inventory()
+func (r *Recorder) RecordJobs(ctx context.Context) error {
+	inv := r.d.Inventory()
 	seen := sets.New[live.Key]()
 	for _, t := range inv.All.Where(func(t *inventory.Tracker) bool { return t == inv.Current || t.IsWhole() }) {
 		records := map[live.Key]jobs.Record{}
@@ -123,19 +123,19 @@ func (d *Delivery) RecordJobs(ctx context.Context) error {
 			if record.Phase.IsFinal() {
 				continue
 			}
-			current, err := d.Client.read(ctx, inventory.RefOf(entry))
+			current, err := r.d.Client.read(ctx, inventory.RefOf(entry))
 			if err != nil {
 				continue // its health says so
 			}
 			// A swap or an upgrade writes to no tracker, unless there is a failure to remember.
-			if next := d.jobRecord(t, entry, current); next != record && (record.Phase != "" || next.Phase.IsFailure()) {
+			if next := r.jobRecord(t, entry, current); next != record && (record.Phase != "" || next.Phase.IsFailure()) {
 				records[key] = next
 			}
 		}
 		if len(records) == 0 {
 			continue
 		}
-		if err := d.setJobRecords(ctx, t, records); err != nil {
+		if err := r.setJobRecords(ctx, t, records); err != nil {
 			return err
 		}
 	}
@@ -143,16 +143,16 @@ func (d *Delivery) RecordJobs(ctx context.Context) error {
 }
 
 // jobRecord returns the record of an entry's Job, brought up to what the cluster shows. current is the live Job, or nil.
-func (d *Delivery) jobRecord(t *inventory.Tracker, entry inventory.Entry, current *live.Object) jobs.Record {
-	inv, record := d.Inventory(), inventory.MetadataOf(entry).Job
-	if record.Phase == "" && d.Target.IsRollback() {
+func (r *Recorder) jobRecord(t *inventory.Tracker, entry inventory.Entry, current *live.Object) jobs.Record {
+	inv, record := r.d.Inventory(), inventory.MetadataOf(entry).Job
+	if record.Phase == "" && r.d.Target.IsRollback() {
 		return jobs.Record{Phase: jobs.Skipped} // the Job of that name may be the failed run's
 	}
 	seen := jobs.Sighting{Current: current, Now: time.Now()}
 	if current == nil {
-		seen.Deleted = d.shared.Cluster.DeletedJob(inventory.RefOf(entry))
+		seen.Deleted = r.d.shared.Cluster.DeletedJob(inventory.RefOf(entry))
 		wasHealthy := inv.Instances().LastHealth(inv.Instances().IDOfEntry(entry)).Healthy
-		seen.HadSucceeded = t != inv.Current || wasHealthy || entry.Component == "" || workflow.Succeeded(d.Target.Workflow())
+		seen.HadSucceeded = t != inv.Current || wasHealthy || entry.Component == "" || workflow.Succeeded(r.d.Target.Workflow())
 	}
 	return jobs.Observe(record, seen)
 }
@@ -165,7 +165,7 @@ func (d *Delivery) readEntry(ctx context.Context, t *inventory.Tracker, entry in
 	if err != nil || !isManagedJob(entry) {
 		return object, err
 	}
-	record := d.jobRecord(t, entry, object)
+	record := d.Recorder.jobRecord(t, entry, object)
 	isGone := object == nil || object.Deleting || object.UID != record.UID
 	switch {
 	case !record.Phase.IsFinal() || !isGone:

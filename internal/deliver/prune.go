@@ -29,14 +29,14 @@ func (d *Delivery) Prune(ctx context.Context, scope prune.Scope, confirm func(co
 			return Remaining{}, err
 		}
 	}
-	if len(d.untracked()) > 0 {
+	if len(d.Recorder.untracked()) > 0 {
 		return Remaining{}, errors.New("the trackers of earlier runs are kept, because that of the current run is missing or incomplete")
 	}
-	if err := d.updateRoot(ctx, scope == prune.Everything); err != nil {
+	if err := d.Recorder.updateRoot(ctx, scope == prune.Everything); err != nil {
 		return Remaining{}, err
 	}
 	unwanted, _ := prune.Unwanted(d.Inventory(), scope)
-	if err := d.recordAbsent(ctx, d.Inventory().AbsentClusters(), unwanted); err != nil {
+	if err := d.Recorder.recordAbsent(ctx, d.Inventory().AbsentClusters(), unwanted); err != nil {
 		return Remaining{}, err
 	}
 	stateful := sets.New[live.Key]()
@@ -55,7 +55,7 @@ func (d *Delivery) Prune(ctx context.Context, scope prune.Scope, confirm func(co
 // RemoveAll removes everything that a deleted Application has applied, and then its trackers, which must be fresh from the server.
 // orphan releases the objects instead of deleting them.
 func (d *Delivery) RemoveAll(ctx context.Context, orphan bool) (Remaining, error) {
-	if err := d.ForgetAbandoned(ctx); err != nil {
+	if err := d.Recorder.ForgetAbandoned(ctx); err != nil {
 		return Remaining{}, err
 	}
 	var listed []inventory.Entry

@@ -14,32 +14,35 @@ import (
 	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
+// Recorder keeps a delivery's trackers true between applies: it restores lost ones, and records what has become of Jobs and clusters.
+type Recorder struct{ d *Delivery }
+
 // Restore writes the run's records again if someone has removed any. applied returns the instances that the run has applied
 // and that can be rendered again; that writes to no object that is already as wanted.
-func (d *Delivery) Restore(ctx context.Context, applied func() []render.Instance) error {
-	if err := d.trackers.ReplaceDeleted(ctx, d.Target.Run); err != nil {
+func (r *Recorder) Restore(ctx context.Context, applied func() []render.Instance) error {
+	if err := r.d.trackers.ReplaceDeleted(ctx, r.d.Target.Run); err != nil {
 		return err
 	}
-	lost, err := d.hasLostRecords(ctx)
+	lost, err := r.hasLostRecords(ctx)
 	if err != nil {
 		return err
 	}
 	if !lost {
-		if d.trackers.All().Root() == nil && d.Target.Rules().HasObjectRules() {
-			return d.updateRoot(ctx, false)
+		if r.d.trackers.All().Root() == nil && r.d.Target.Rules().HasObjectRules() {
+			return r.updateRoot(ctx, false)
 		}
 		return nil
 	}
-	if err := d.applyAgain(ctx, applied(), true); err != nil {
+	if err := r.d.applyAgain(ctx, applied(), true); err != nil {
 		return err
 	}
 	// What cannot be rendered stays tracked, without a manifest, so that it still has a health and is cleaned up.
-	entries := d.untracked()
+	entries := r.untracked()
 	for i, entry := range entries {
-		object, _ := d.shared.Cluster.Peek(ctx, inventory.RefOf(entry))
-		entries[i] = restoredEntry(d.Target, entry, object, cluster.TenantOf(ctx) != nil)
+		object, _ := r.d.shared.Cluster.Peek(ctx, inventory.RefOf(entry))
+		entries[i] = restoredEntry(r.d.Target, entry, object, cluster.TenantOf(ctx) != nil)
 	}
-	return d.trackers.Record(ctx, d.Target.Run, entries)
+	return r.d.trackers.Record(ctx, r.d.Target.Run, entries)
 }
 
 // restoredEntry completes an entry that only status had from its live object, which may be nil.
@@ -52,12 +55,12 @@ func restoredEntry(target *revision.Target, entry inventory.Entry, object *live.
 	if object == nil {
 		return entry
 	}
-	heading := policy.PartialObject(object.JSON)
-	subject := policy.SubjectOf(heading)
+	partial := policy.PartialObject(object.JSON)
+	subject := policy.SubjectOf(partial)
 	if subject.OAMType != "" {
 		entry.Component, entry.Trait = subject.Component, subject.TraitType
 	}
-	metadata := inventory.Metadata{PolicyMarks: inventory.MarksOf(target.Rules(), heading)}
+	metadata := inventory.Metadata{PolicyMarks: inventory.MarksOf(target.Rules(), partial)}
 	if unverified {
 		metadata.Digest = companion.DigestOfNothing
 	}
@@ -67,19 +70,19 @@ func restoredEntry(target *revision.Target, entry inventory.Entry, object *live.
 
 // KeepTrackers is Restore for an Application without an author. It takes nothing from status or from a revision, which tenants
 // can write, so it only reports a tracker that is gone.
-func (d *Delivery) KeepTrackers(ctx context.Context) error {
-	if err := d.trackers.ReplaceDeleted(ctx, d.Target.Run); err != nil {
+func (r *Recorder) KeepTrackers(ctx context.Context) error {
+	if err := r.d.trackers.ReplaceDeleted(ctx, r.d.Target.Run); err != nil {
 		return err
 	}
-	if lost := d.untracked(); len(lost) > 0 {
+	if lost := r.untracked(); len(lost) > 0 {
 		return fmt.Errorf("no tracker lists %s, and none is written: %w", inventory.RefOf(lost[0]), cluster.ErrNoIdentity)
 	}
 	return nil
 }
 
 // MigrateCompanions brings the companions and digests that Mizzen 0.1 or vela-core stored up to today's format.
-func (d *Delivery) MigrateCompanions(ctx context.Context) error {
-	return d.companions.Migrate(ctx, d.trackers, d.Client.read)
+func (r *Recorder) MigrateCompanions(ctx context.Context) error {
+	return r.d.companions.Migrate(ctx, r.d.trackers, r.d.Client.read)
 }
 
 // Reapply applies instances once more. A rollback needs that if apply-once has left the good run without manifests.
@@ -97,17 +100,17 @@ func (d *Delivery) applyAgain(ctx context.Context, instances []render.Instance, 
 	return cmp.Or(b.errs...)
 }
 
-func (d *Delivery) hasLostRecords(ctx context.Context) (bool, error) {
-	t := d.Inventory().Current
-	if t == nil || len(d.untracked()) > 0 {
+func (r *Recorder) hasLostRecords(ctx context.Context) (bool, error) {
+	t := r.d.Inventory().Current
+	if t == nil || len(r.untracked()) > 0 {
 		return true, nil
 	}
-	if d.Target.OmitsManifests() {
+	if r.d.Target.OmitsManifests() {
 		return false, nil
 	}
 	for _, entry := range inventory.LastOfEach(t.Entries) {
 		if inventory.HasCompanion(entry) && !entry.Deleted && inventory.IsOfComponent(entry) {
-			if manifest, err := d.companions.Manifest(ctx, t, entry); err != nil || manifest.JSON == nil {
+			if manifest, err := r.d.companions.Manifest(ctx, t, entry); err != nil || manifest.JSON == nil {
 				return err == nil, err
 			}
 		}
@@ -116,6 +119,6 @@ func (d *Delivery) hasLostRecords(ctx context.Context) (bool, error) {
 }
 
 // untracked returns the objects that status says the run applied, and that its trackers do not list.
-func (d *Delivery) untracked() []inventory.Entry {
-	return d.Inventory().Untracked(d.trackers.ListedInStatus())
+func (r *Recorder) untracked() []inventory.Entry {
+	return r.d.Inventory().Untracked(r.d.trackers.ListedInStatus())
 }

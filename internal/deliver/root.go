@@ -18,8 +18,8 @@ import (
 // The root tracker has a copy of its newest entry, which keeps it once no run lists it.
 
 // updateRoot brings the copies up to date. With final, it drops those of objects that the run wants, and not for longer.
-func (d *Delivery) updateRoot(ctx context.Context, final bool) error {
-	inv := d.Inventory()
+func (r *Recorder) updateRoot(ctx context.Context, final bool) error {
+	inv := r.d.Inventory()
 	var entries []inventory.Entry
 	if root := inv.All.Root(); root != nil {
 		entries = slices.Clone(inventory.LastOfEach(root.Entries))
@@ -37,13 +37,13 @@ func (d *Delivery) updateRoot(ctx context.Context, final bool) error {
 			switch {
 			case seen.Has(key):
 			case lasting && !inRoot:
-				entry, err = copyToRoot(ctx, d.companions, t, entry, inventory.Entry{})
+				entry, err = copyToRoot(ctx, r.d.companions, t, entry, inventory.Entry{})
 				entries = append(entries, entry)
 			case inRoot && !lasting && final && t == inv.Current:
 				dropped.Insert(key)
-				err = d.companions.Remove(ctx, d.companions.RootPrefix(), entries[i])
+				err = r.d.companions.Remove(ctx, r.d.companions.RootPrefix(), entries[i])
 			case inRoot && (lasting || inventory.MetadataOf(entries[i]).Lasting):
-				entries[i], err = copyToRoot(ctx, d.companions, t, entry, entries[i])
+				entries[i], err = copyToRoot(ctx, r.d.companions, t, entry, entries[i])
 			}
 			if err != nil {
 				return err
@@ -52,7 +52,7 @@ func (d *Delivery) updateRoot(ctx context.Context, final bool) error {
 		}
 	}
 	entries = slices.DeleteFunc(entries, func(entry inventory.Entry) bool { return dropped.Has(inventory.KeyOf(entry)) })
-	return d.trackers.SetRoot(ctx, d.Target.Run, entries)
+	return r.d.trackers.SetRoot(ctx, r.d.Target.Run, entries)
 }
 
 // copyToRoot returns the root tracker's new copy of an entry. old is the one that it has.

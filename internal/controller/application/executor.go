@@ -62,7 +62,7 @@ func (e *executor) Decide(task workflow.Task, states []v1beta1.SubStepStatus) (b
 }
 
 func (e *executor) Checkpoint() bool {
-	e.err = e.delivery.RecordJobs(e.ctx)
+	e.err = e.delivery.Recorder.RecordJobs(e.ctx)
 	if e.err == nil {
 		e.stopEarlyStatus()
 		e.adopt(status.InProgress(e.app, e.stored, e.now))

@@ -34,9 +34,9 @@ func (a *activeRun) restoreRecords(ctx context.Context) error {
 		return nil
 	}
 	if lacksAuthor(ctx) {
-		return a.identity.explain(a.delivery.KeepTrackers(ctx))
+		return a.identity.explain(a.delivery.Recorder.KeepTrackers(ctx))
 	}
-	return a.delivery.Restore(ctx, func() []render.Instance {
+	return a.delivery.Recorder.Restore(ctx, func() []render.Instance {
 		if applied := a.reproducible(); len(applied) > 0 && a.isPredictable() && a.identity.mayRender(ctx, a.target().Revision) {
 			return applied
 		}
@@ -94,7 +94,7 @@ func (a *activeRun) updateRecords(ctx context.Context) error {
 	if err := a.trackers.Align(ctx, a.target().Run); err != nil {
 		return err
 	}
-	if err := a.delivery.RecordJobs(ctx); err != nil {
+	if err := a.delivery.Recorder.RecordJobs(ctx); err != nil {
 		return err
 	}
 	if inv := a.delivery.Inventory(); inv.Current != nil && a.target().Revision != nil {
@@ -175,7 +175,7 @@ func (r *route) migrateSecrets(ctx context.Context, a *activeRun) {
 	for _, object := range history.Stored {
 		runs = append(runs, object.Status.Workflow)
 	}
-	err = errors.Join(err, a.delivery.MigrateCompanions(ctx))
+	err = errors.Join(err, a.delivery.Recorder.MigrateCompanions(ctx))
 	if i := slices.IndexFunc(runs, func(run *v1beta1.WorkflowStatus) bool { return run != nil && run.ContextBackend != nil }); i >= 0 {
 		err = errors.Join(err, r.stepRunner(a.delivery, runs[i], nil).EncryptContext(ctx))
 	}

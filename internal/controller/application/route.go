@@ -125,7 +125,7 @@ func (r *route) observe(ctx context.Context) (seen observed, err error) {
 	}
 	seen.history, seen.historyErr = r.store.open(ctx)
 	seen.delivery = r.open(seen.history.Latest, seen.trackers, r.checks())
-	if err := seen.delivery.ForgetAbandoned(ctx); err != nil {
+	if err := seen.delivery.Recorder.ForgetAbandoned(ctx); err != nil {
 		return seen, err
 	}
 	dropAbandoned(&r.app.Status, r.deliverer.Cluster.Fleet())

@@ -90,7 +90,7 @@ func (a *activeRun) start(ctx context.Context) (*v1beta1.WorkflowStatus, error) 
 			return run, err
 		}
 	}
-	if err := a.delivery.RecordAbsentClusters(ctx, isNew); err != nil {
+	if err := a.delivery.Recorder.RecordAbsentClusters(ctx, isNew); err != nil {
 		return run, err
 	}
 	if a.planErr != nil {
