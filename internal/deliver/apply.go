@@ -13,6 +13,9 @@ import (
 	"mizzen.dev/mizzen/internal/plan/render"
 )
 
+// These say whether a render includes the PostDispatch traits, which read the live workload.
+const withPostDispatch, withoutPostDispatch = true, false
+
 // Step is the workflow step that applies something. It is zero outside a run.
 type Step struct {
 	ID string
@@ -29,7 +32,7 @@ func StepOf(state v1beta1.SubStepStatus) Step {
 type Request struct {
 	render.Instance
 	Step Step
-	// OnlyChanges says that the step has applied it before. Only what now renders otherwise is then sent; drift is left to repair.
+	// OnlyChanges says that the step has applied it before. Only what now renders differently is then sent; drift is left to repair.
 	OnlyChanges bool
 	// Sensitive says that the component's properties may hold a value from a Secret.
 	Sensitive bool
@@ -54,19 +57,19 @@ func (d *Delivery) Apply(ctx context.Context, requests []Request, parallelism in
 
 func (b *batch) applyInStages(ctx context.Context, requests []Request) []Result {
 	d := b.d
-	renders, waiting := make([]render.Result, len(requests)), make([]bool, len(requests))
+	renders, awaitsStage := make([]render.Result, len(requests)), make([]bool, len(requests))
 	for i, request := range requests {
-		renders[i], b.errs[i] = d.renderer.request(ctx, request, false)
+		renders[i], b.errs[i] = d.renderer.request(ctx, request, withoutPostDispatch)
 	}
 	for _, stage := range []v1beta1.Stage{v1beta1.StagePreDispatch, v1beta1.StageDefaultDispatch, v1beta1.StagePostDispatch} {
 		var objects []*rendered
 		for i, request := range requests {
-			waiting[i] = waiting[i] || b.errs[i] == nil && !d.health.allowsStage(ctx, stage, request.Instance)
-			if b.errs[i] != nil || waiting[i] {
+			awaitsStage[i] = awaitsStage[i] || b.errs[i] == nil && !d.health.allowsStage(ctx, stage, request.Instance)
+			if b.errs[i] != nil || awaitsStage[i] {
 				continue
 			}
 			if stage == v1beta1.StagePostDispatch && d.Target.HasStage(request.Component, stage) {
-				renders[i], b.errs[i] = d.renderer.request(ctx, request, true)
+				renders[i], b.errs[i] = d.renderer.request(ctx, request, withPostDispatch)
 			}
 			objects = append(objects, b.objectsOfStage(i, request, renders[i], stage)...)
 		}
@@ -77,7 +80,7 @@ func (b *batch) applyInStages(ctx context.Context, requests []Request) []Result 
 	}
 	results := make([]Result, len(requests))
 	for i := range results {
-		results[i] = Result{Complete: b.errs[i] == nil && !waiting[i] && b.waiting[i] == "", Err: b.errs[i]}
+		results[i] = Result{Complete: b.errs[i] == nil && !awaitsStage[i] && b.helmWaits[i] == "", Err: b.errs[i]}
 	}
 	return results
 }
@@ -95,7 +98,7 @@ func (b *batch) objectsOfStage(position int, request Request, result render.Resu
 }
 
 // tolerateRefusals lets an instance go on although the server has refused the objects of its PostDispatch traits, as under vela-core.
-// Its status then says so. That is not done where it would cost what the traits had delivered before.
+// The trait's status shows the error. If such objects were delivered before, the error stands, or pruning would delete them.
 func (b *batch) tolerateRefusals(objects []*rendered, requests []Request) {
 	for _, o := range objects {
 		err, instance := b.errs[o.request], requests[o.request].Instance
@@ -112,7 +115,7 @@ func (b *batch) tolerateRefusals(objects []*rendered, requests []Request) {
 	}
 }
 
-// ApplyPolicies applies the objects of the revision's policies where they render otherwise than recorded.
+// ApplyPolicies applies the objects of the revision's policies where they render differently than recorded.
 func (d *Delivery) ApplyPolicies(ctx context.Context) error {
 	policies := d.Target.ObjectPolicies()
 	b := d.newBatch(len(policies))
@@ -149,12 +152,13 @@ func (d *Delivery) Refresh(ctx context.Context, instances []render.Instance) err
 			continue
 		}
 		_, varies := d.shared.Renderer.Varies(d.Target.Definitions(), instance.Component)
-		if !varies && d.Inventory().HasStage(instance, stage) || !d.health.allowsStage(ctx, stage, instance) {
+		isUpToDate := !varies && d.Inventory().HasStage(instance, stage)
+		if isUpToDate || !d.health.allowsStage(ctx, stage, instance) {
 			continue
 		}
 		var result render.Result
 		requests[i] = Request{Instance: instance, OnlyChanges: true}
-		result, b.errs[i] = d.renderer.request(ctx, requests[i], true)
+		result, b.errs[i] = d.renderer.request(ctx, requests[i], withPostDispatch)
 		objects = append(objects, b.objectsOfStage(i, requests[i], result, stage)...)
 	}
 	b.apply(ctx, objects)

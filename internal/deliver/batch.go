@@ -22,8 +22,10 @@ type rendered struct {
 	// request is the position in the batch of the component or policy that rendered it.
 	request int
 	step    Step
-	// onlyIfChanged says to send it only if it differs from what is recorded, and recorded that it does not.
-	onlyIfChanged, recorded bool
+	// onlyIfChanged skips the object if the tracker has the same manifest.
+	onlyIfChanged bool
+	// recorded is true if the tracker has the same manifest.
+	recorded bool
 
 	object   *unstructured.Unstructured
 	entry    inventory.Entry
@@ -42,16 +44,18 @@ type batch struct {
 	d           *Delivery
 	parallelism int
 	errs        []error
-	// outsideRun says that its objects are rendered again in every reconcile, also in the first after a swap.
+	// outsideRun says that its objects are rendered again in every reconcile, also in the first after vela-core has been replaced.
 	outsideRun bool
-	// repeats says that its objects have been applied before, and restores that only their records are lost.
-	repeats, restores bool
-	// waiting says, by request, what a Helm release waits for.
-	waiting map[int]string
+	// repeats says that its objects have been applied before.
+	repeats bool
+	// restores says that the objects are there, and only their tracker entries are lost.
+	restores bool
+	// helmWaits says, by request, what a Helm release waits for.
+	helmWaits map[int]string
 }
 
 func (d *Delivery) newBatch(requests int) *batch {
-	return &batch{d: d, errs: make([]error, requests), waiting: map[int]string{}}
+	return &batch{d: d, errs: make([]error, requests), helmWaits: map[int]string{}}
 }
 
 // apply is the one way to the cluster for a rendered object.
@@ -76,36 +80,37 @@ func (b *batch) apply(ctx context.Context, objects []*rendered) {
 	b.send(ctx, rest)
 }
 
-// send tries each write, records the objects in the tracker, and only then writes them.
+// send dry-runs each write, records the objects in the tracker, and only then writes them.
 func (b *batch) send(ctx context.Context, objects []*rendered) {
 	objects = b.remaining(objects)
 	if len(objects) == 0 {
 		return
 	}
-	b.compare(ctx, objects)
+	b.compareAndDryRun(ctx, objects)
 	objects = b.remaining(objects)
 	if len(objects) == 0 {
 		return
 	}
 	b.record(ctx, objects)
 	objects = b.remaining(objects)
+	// An object that is moving from another cluster gets its operator's state before it is created.
 	for _, o := range objects {
 		if b.errs[o.request] == nil {
-			b.errs[o.request] = b.d.setup.State.Receive(ctx, b.d, o.manifest)
+			b.errs[o.request] = b.d.setup.OperatorState.Receive(ctx, b.d, o.manifest)
 		}
 	}
 	b.write(ctx, b.remaining(objects))
 	b.recordCreatedJobs(ctx, objects)
 }
 
-// resumeMoves has an object sent although it is recorded, if its move may have been cut short. Repair would leave it alone.
+// resumeMoves forces the write of an object whose move between clusters was interrupted. Repair skips such objects.
 func (b *batch) resumeMoves(ctx context.Context, objects []*rendered) {
 	if run := b.d.Target.App.Status.Workflow; run == nil || run.Finished || b.restores {
 		return
 	}
 	for _, o := range objects {
-		if key := live.DestinationOf(o.object).Key; o.onlyIfChanged && key.Group != "" {
-			inTransit, err := b.d.setup.State.IsInTransit(ctx, key)
+		if key := live.DestinationOf(o.object).Key; o.onlyIfChanged && key.Group != "" { // core kinds have no operator
+			inTransit, err := b.d.setup.OperatorState.IsInTransit(ctx, key)
 			o.onlyIfChanged = !inTransit && err == nil
 		}
 	}
@@ -116,10 +121,11 @@ func (b *batch) record(ctx context.Context, objects []*rendered) {
 	d := b.d
 	b.addDigests(ctx, objects)
 	objects = b.remaining(objects)
-	// Even if it is recorded: the write to the root tracker may have failed after the other.
+	// The root tracker is updated even if the run's tracker has every object. An earlier try may have failed between the two writes.
 	toRoot := d.trackers.All().Root() != nil || slices.ContainsFunc(objects, func(o *rendered) bool { return o.metadata.Lasting })
 	all, last := objects, lastOfEachObject(objects)
-	if len(last) == len(objects) {
+	// If an object is rendered twice, all are recorded again, because the order of the entries says which version counts.
+	if hasDuplicates := len(last) != len(objects); !hasDuplicates {
 		objects = slices.DeleteFunc(slices.Clone(objects), func(o *rendered) bool { return o.recorded })
 		last = slices.Clone(objects)
 	}

@@ -52,7 +52,7 @@ func (d *Delivery) InstallChart(ctx context.Context, step Step, objects []*unstr
 		all[i] = &rendered{step: step, object: object, metadata: inventory.Metadata{Sensitive: sensitive}}
 	}
 	b.apply(ctx, all)
-	return b.waiting[0], b.errs[0]
+	return b.helmWaits[0], b.errs[0]
 }
 
 // installCharts installs the releases among the objects. It returns the other objects, but not of a request whose release waits for its first hooks.
@@ -132,7 +132,7 @@ func (in *installation) run(ctx context.Context) (err error) {
 		return in.conclude(ctx, nil)
 	}
 	in.Record.Waiting("waiting for " + awaited)
-	in.batch.waiting[in.head.request] = fmt.Sprintf("Helm release %s is waiting for %s", in.release.Name, awaited)
+	in.batch.helmWaits[in.head.request] = fmt.Sprintf("Helm release %s is waiting for %s", in.release.Name, awaited)
 	return in.save(ctx)
 }
 

@@ -22,7 +22,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/prune"
 )
 
-// advance runs the delete hooks as far as it can, and sets the stage. While a hook runs, the error is an *apply.HeldError.
+// advance runs the delete hooks as far as it can, and sets the stage. While a hook runs, the error is an *apply.WaitingError.
 func (u *uninstall) advance(ctx context.Context) error {
 	notes := &u.record.Notes
 	if u.request() == helm.DeleteHooksSkip || notes.Uninstall != nil && notes.Uninstall.Skipped {
@@ -65,7 +65,7 @@ func (u *uninstall) advance(ctx context.Context) error {
 	case err != nil:
 		return u.cannotRun(err)
 	case awaited != "":
-		return &apply.HeldError{Message: fmt.Sprintf("Helm release %s is waiting for %s", u.release.Name, awaited)}
+		return &apply.WaitingError{Message: fmt.Sprintf("Helm release %s is waiting for %s", u.release.Name, awaited)}
 	}
 	// Only now, with all progress stored, may more be removed.
 	u.stage = removeManifest

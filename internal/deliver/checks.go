@@ -21,13 +21,13 @@ import (
 // annotationReviewed has a hash of an object as it was before the hooks, by which a later render finds their result in the tracker.
 const annotationReviewed = oam.MizzenDomain + "/reviewed"
 
-// Check stands between rendering and applying. An *apply.HeldError from it is a wait, and no failure.
+// Check stands between rendering and applying. An *apply.WaitingError from it is a wait, and no failure.
 type Check interface {
 	Check(ctx context.Context, group Group) error
 }
 
-// StateKeeper looks after the state that operators generate for objects.
-type StateKeeper interface {
+// OperatorState looks after the state that operators generate for objects.
+type OperatorState interface {
 	// Receive gives its state to an object that is moving in. It comes after the record, and before the apply.
 	Receive(ctx context.Context, d *Delivery, manifest apply.Manifest) error
 	// IsInTransit reports whether an object is changing clusters, and so is not to be repaired.

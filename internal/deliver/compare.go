@@ -16,12 +16,12 @@ import (
 	"mizzen.dev/mizzen/internal/process/metrics"
 )
 
-// compare works out for each object its entry, and the write that it needs.
-func (b *batch) compare(ctx context.Context, objects []*rendered) {
+// compareAndDryRun works out for each object its entry and the write that it needs, and has the server try that write.
+func (b *batch) compareAndDryRun(ctx context.Context, objects []*rendered) {
 	defer metrics.Since(metrics.ComponentStages.WithLabelValues("plan"), time.Now())
 	inv := b.d.Inventory()
 	recorded, byKubeVela := inv.Recorded(), b.entriesOfKubeVela(inv)
-	// The state keeper is asked before the work is spread.
+	// The operators' state is asked before the work is spread.
 	stateful, stateErrs := map[*rendered]bool{}, map[*rendered]error{}
 	if rules := inv.Target.Rules(); rules.HasObjectRules() {
 		for _, o := range objects {
@@ -103,7 +103,7 @@ func (d *Delivery) losesState(ctx context.Context, key live.Key, treatment polic
 	if len(treatment.RecreateFields) == 0 {
 		return false, nil
 	}
-	return d.setup.State.HasUnmovedState(ctx, key)
+	return d.setup.OperatorState.HasUnmovedState(ctx, key)
 }
 
 // compareWithRecord looks at what the run has recorded for an object, and reports whether the live object is due a look too.

@@ -45,9 +45,9 @@ type Deliverer struct {
 type Setup struct {
 	Trackers *tracker.Set
 	// Checks stand, in this order, between rendering and applying.
-	Checks []Check
-	State  StateKeeper
-	Waits  *Waits
+	Checks        []Check
+	OperatorState OperatorState
+	Waits         *Waits
 	// Diagnose lets a health check look at the pods of an unhealthy workload.
 	Diagnose bool
 }

@@ -41,7 +41,7 @@ func (d *Delivery) Prune(ctx context.Context, scope prune.Scope, confirm func(co
 	}
 	stateful := sets.New[live.Key]()
 	for _, entry := range unwanted {
-		has, err := d.setup.State.HasUnmovedState(ctx, inventory.KeyOf(entry))
+		has, err := d.setup.OperatorState.HasUnmovedState(ctx, inventory.KeyOf(entry))
 		if err != nil {
 			return Remaining{}, err
 		}

@@ -67,7 +67,7 @@ func (d *Delivery) findDrift(ctx context.Context, object repair.Object) (*apply.
 	if err != nil || change == nil {
 		return nil, err
 	}
-	if moving, err := d.setup.State.IsInTransit(ctx, manifest.Ref.Key); moving || err != nil {
+	if moving, err := d.setup.OperatorState.IsInTransit(ctx, manifest.Ref.Key); moving || err != nil {
 		return nil, err
 	}
 	if tenancy.IsMaintenance(ctx) && NeedsAuthorForRepair(d.Target.App, object.Entry) {

@@ -17,12 +17,15 @@ type Waits struct {
 	unwatched  atomic.Bool
 }
 
-// Until asks for another reconcile no later than at. The zero time asks for none.
-func (w *Waits) Until(at time.Time) {
+// RequeueAt asks for another reconcile no later than at. The zero time asks for none.
+func (w *Waits) RequeueAt(at time.Time) {
 	if !at.IsZero() && (w.until.IsZero() || at.Before(w.until)) {
 		w.until = at
 	}
 }
+
+// RequeueNow asks for another reconcile as soon as this one has ended.
+func (w *Waits) RequeueNow() { w.RequeueAt(time.Now()) }
 
 // ForObjects asks for a reconcile when objects of others change. since is the version that was seen, if one was.
 func (w *Waits) ForObjects(interest live.Interest, since string) {
@@ -49,7 +52,7 @@ func (w *Waits) IfSlow(err error) error {
 	return err
 }
 
-// Time returns the earliest that Until was given, or the zero time.
+// Time returns the earliest that RequeueAt was given, or the zero time.
 func (w *Waits) Time() time.Time { return w.until }
 
 // Objects returns what ForObjects was given.

@@ -128,7 +128,7 @@ func (m Mover) restoreObject(ctx context.Context, ref live.Ref, saved *unstructu
 	if found != nil {
 		differs := func(field string) bool { return !reflect.DeepEqual(found.Object[field], saved.Object[field]) }
 		if !keep && slices.ContainsFunc([]string{"data", "binaryData"}, differs) {
-			return &apply.HeldError{Message: fmt.Sprintf("%s exists with other content than the saved state has; delete it to go on", ref)}
+			return &apply.WaitingError{Message: fmt.Sprintf("%s exists with other content than the saved state has; delete it to go on", ref)}
 		}
 		return nil
 	}

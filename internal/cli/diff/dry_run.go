@@ -110,7 +110,7 @@ func (j *job) conclude(r *dryRun) (err error) {
 		if err != nil {
 			return err
 		}
-	case apply.IsHeld(r.err):
+	case apply.IsWaiting(r.err):
 		change.Action, change.Remark = Recreate, fmt.Sprintf("%s; %v", r.source, r.err)
 		r.preview.After, err = live.Compact(r.object)
 		if err != nil {

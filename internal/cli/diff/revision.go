@@ -75,7 +75,7 @@ func (j *job) choose(ctx context.Context, snapshot *v1beta1.Snapshot, latest *re
 
 // withoutNewRun returns the latest revision if its run still has work to do.
 func (j *job) withoutNewRun(latest *revision.Revision) *revision.Revision {
-	if status.HeldBy(j.app, latest) != "" {
+	if status.HoldingVersion(j.app, latest) != "" {
 		j.notef("publishVersion is still %q, so the edits of the spec are not rolled out", latest.PublishVersion())
 	}
 	switch run := j.app.Status.Workflow; {

@@ -84,7 +84,7 @@ func (f facts) state() (State, string) {
 	case current.Phase != v1beta1.PhaseRunning || ready.Status != corev1.ConditionTrue:
 		return Progressing, cmp.Or(ready.Message, "the Application is not ready")
 	}
-	if version := status.HeldBy(f.app, f.latest); version != "" {
+	if version := status.HoldingVersion(f.app, f.latest); version != "" {
 		return Unpublished, status.DescribeHeldSpec(version)
 	}
 	return Ready, ""
@@ -141,7 +141,7 @@ func (f facts) awaited() string {
 func isRestartDue(app *v1beta1.Application) bool {
 	soon := time.Now().Add(2 * time.Second) // a restart is put at least a second after the run's end
 	restart, run := revision.PlanRestart(app, false, soon), app.Status.Workflow
-	return run != nil && run.Finished && !restart.Periodic && (restart.Due || restart.TakesRequest && !restart.At.After(soon))
+	return run != nil && run.Finished && !restart.Periodic && (restart.Due || restart.ConsumesAnnotation && !restart.At.After(soon))
 }
 
 // Hold says why the controller leaves an Application alone, or is empty.

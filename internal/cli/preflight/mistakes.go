@@ -17,7 +17,7 @@ func (s *Subject) addMistakes(app *v1beta1.Application, takeover diff.Takeover) 
 			s.addf(AtNextRun, "its next run would fail before it writes: %v", misspelt)
 		}
 	}
-	if step := workflow.Undecided(app.Status.Workflow); step != "" {
+	if step := workflow.StepSkippedByError(app.Status.Workflow); step != "" {
 		s.addf(AtNextRun, "step %q was skipped because its condition could not be evaluated; that would fail its next run", step)
 	}
 }

@@ -45,7 +45,7 @@ func (a *activeRun) continueForNewClusters() {
 	states := workflow.States(run)
 	for i := range a.plan.Steps {
 		step := &a.plan.Steps[i]
-		if step.Target != nil || states[step.Name].Phase != v1beta1.StepSucceeded {
+		if step.Applies != nil || states[step.Name].Phase != v1beta1.StepSucceeded {
 			continue
 		}
 		due := slices.DeleteFunc(a.placements.UnservedMembers(step, inv.Instances()), func(name string) bool {

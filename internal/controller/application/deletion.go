@@ -35,7 +35,7 @@ func (r *route) delete(ctx context.Context) error {
 	if err == nil || len(remaining.Unconfirmed) > 0 {
 		result.held = &status.Held{Unconfirmed: remaining.Unconfirmed}
 	}
-	r.adopt(status.Deleting(r.app, r.stored, r.removal(result), r.now))
+	r.setStatus(status.Deleting(r.app, r.stored, r.removal(result), r.now))
 	return unlessInvalid(err)
 }
 
@@ -48,7 +48,7 @@ func (r *route) removeEverything(ctx context.Context) (remaining deliver.Remaini
 		return remaining, nil // nothing can have been labelled with it
 	}
 	// A cached copy could be of an earlier Application of this name, whose labels the new one's objects carry too.
-	if err := r.confirm(ctx); err != nil {
+	if err := r.requireUnchanged(ctx); err != nil {
 		return remaining, err
 	}
 	history, _ := r.store.open(ctx) // no limit blocks a deletion, and the trackers have the protections too
@@ -70,7 +70,7 @@ func (r *route) removeEverything(ctx context.Context) (remaining deliver.Remaini
 	delivery := r.open(history.Latest, trackers, []deliver.Check{r.hooks})
 	remaining, err = delivery.RemoveAll(r.identity.forMaintenance(ctx), orphansObjects(r.app, revisions) || r.memory.sawOrphanFinalizer.Load())
 	if err != nil || len(remaining.Deleting)+len(remaining.Unconfirmed) > 0 {
-		return remaining, r.identity.explain(err)
+		return remaining, r.identity.addRenewalHint(err)
 	}
 	return remaining, r.store.delete(ctx, revisions)
 }
@@ -85,7 +85,7 @@ func (r *route) removeFinalizers(ctx context.Context) error {
 	if r.isGone {
 		r.applications.Removed(r.app)
 	} else {
-		r.adopt(status.Deleted(r.app, r.stored, r.now))
+		r.setStatus(status.Deleted(r.app, r.stored, r.now))
 	}
 	return nil
 }

@@ -26,32 +26,11 @@ type invalidError struct{ message string }
 
 func (e *invalidError) Error() string { return e.message }
 
-// stageError has kept a reconcile from following the spec, at a stage that status shows.
-type stageError struct {
-	stage status.Stage
-	err   error
-}
-
-// failedAt returns nil for a nil error.
-func failedAt(stage status.Stage, err error) *stageError {
-	if err == nil {
-		return nil
-	}
-	return &stageError{stage, err}
-}
-
-func (e *stageError) cause() error {
-	if e == nil {
-		return nil
-	}
-	return e.err
-}
-
 // retryable returns the error unless only an edit can help. Applications and definitions are watched, so an edit is noticed.
-func (e *stageError) retryable() error {
+func (e *blockedError) retryable() error {
 	_, missing := errors.AsType[*catalog.NotFoundError](e.cause())
 	_, invalid := errors.AsType[*render.InvalidError](e.cause())
-	if missing || invalid || apply.IsTooLarge(e.cause()) || isSlow(e.cause()) {
+	if missing || invalid || apply.IsTooLarge(e.cause()) || isStillEvaluating(e.cause()) {
 		return nil
 	}
 	return unlessInvalid(e.cause())
@@ -69,7 +48,7 @@ func problemOf(err error) *status.Problem {
 	if err == nil {
 		return nil
 	}
-	return &status.Problem{Message: err.Error(), Waiting: apply.IsHeld(err), Conflict: isConflict(err)}
+	return &status.Problem{Message: err.Error(), Waiting: apply.IsWaiting(err), Conflict: isConflict(err)}
 }
 
 func staleIfGone(err error) error {
@@ -91,7 +70,8 @@ func awaitsMember(err error) bool {
 	return isOnly(err, func(err error) bool { return cluster.IsUnreachable(err) || cluster.IsUnknown(err) })
 }
 
-func isSlow(err error) bool {
+// isStillEvaluating reports whether err says that a template goes on in the background. Its end requeues the Application.
+func isStillEvaluating(err error) bool {
 	_, slow := errors.AsType[*cueeval.SlowError](err)
 	return slow
 }

@@ -27,18 +27,19 @@ import (
 	"mizzen.dev/mizzen/internal/process/metrics"
 )
 
-// executor does the work of a run's steps during one reconcile. It implements workflow.Executor.
+// executor does the work of a run's steps during one reconcile. It implements workflow.Executor: Plan.Advance decides which
+// steps are due, and calls it.
 type executor struct {
 	*scope
-	ctx      context.Context // the engine knows none
-	delivery *deliver.Delivery
-	run      *runner.Run
+	ctx       context.Context // the methods of workflow.Executor take none
+	delivery  *deliver.Delivery
+	templates *runner.Run
 	// err is why a checkpoint failed.
 	err error
 }
 
 func newExecutor(ctx context.Context, a *activeRun, controller call.Controller) *executor {
-	return &executor{scope: a.scope, ctx: ctx, delivery: a.delivery, run: a.stepRunner(a.delivery, a.app.Status.Workflow, controller)}
+	return &executor{scope: a.scope, ctx: ctx, delivery: a.delivery, templates: a.stepRunner(a.delivery, a.app.Status.Workflow, controller)}
 }
 
 // stepRunner returns what runs the templates of a run's steps, and keeps its context. controller is nil if no step is run.
@@ -46,15 +47,15 @@ func (s *scope) stepRunner(delivery *deliver.Delivery, run *v1beta1.WorkflowStat
 	return &runner.Run{Runner: s.runner, Delivery: delivery, Controller: controller, Waits: &s.waits, Status: run, Memory: &s.memory.run.steps}
 }
 
-func (e *executor) HasInput(from string) bool { return e.run.HasInput(e.ctx, from) }
+func (e *executor) HasInput(from string) bool { return e.templates.HasInput(e.ctx, from) }
 
 func (e *executor) Decide(task workflow.Task, states []v1beta1.SubStepStatus) (bool, workflow.Outcome) {
-	holds, err := e.run.Decide(e.ctx, task, states)
+	holds, err := e.templates.Decide(e.ctx, task, states)
 	switch _, isFinal := errors.AsType[*runner.FinalError](err); {
 	case err == nil:
 		return holds, workflow.Outcome{Phase: v1beta1.StepSkipped, Reason: v1beta1.StepReasonSkip}
 	case isFinal:
-		return false, e.failed(task, err)
+		return false, e.outcomeOfError(task, err)
 	default:
 		e.pollAfter(task.Status)
 		return false, workflow.Outcome{Phase: v1beta1.StepPending, Message: status.Shorten(err.Error())}
@@ -65,7 +66,7 @@ func (e *executor) Checkpoint() bool {
 	e.err = e.delivery.Recorder.RecordJobs(e.ctx)
 	if e.err == nil {
 		e.stopEarlyStatus()
-		e.adopt(status.InProgress(e.app, e.stored, e.now))
+		e.setStatus(status.InProgress(e.app, e.stored, e.now))
 		e.err = e.saveStatus(e.ctx)
 	}
 	return e.err == nil
@@ -75,9 +76,9 @@ func (e *executor) Execute(tasks []workflow.Task) []workflow.Outcome {
 	applied, applyTime := e.applyComponents(tasks)
 	outcomes, unsaved := make([]workflow.Outcome, len(tasks)), []int{}
 	for i, task := range tasks {
-		start, changes := time.Now(), e.run.Changes()
+		start, changes := time.Now(), e.templates.Changes()
 		switch {
-		case task.Target != nil:
+		case task.Applies != nil:
 			outcomes[i] = e.awaitHealth(task, applied[i])
 			start = start.Add(-applyTime)
 		case task.IsGroup():
@@ -85,18 +86,18 @@ func (e *executor) Execute(tasks []workflow.Task) []workflow.Outcome {
 		default:
 			outcomes[i] = e.runTemplate(task)
 		}
-		if e.run.Changes() != changes {
+		if e.templates.Changes() != changes {
 			unsaved = append(unsaved, i)
 		}
 		metrics.Steps.WithLabelValues(task.Type).Observe(time.Since(start).Seconds() * 1000)
 	}
-	if lost := e.run.Lost(); lost != "" && !e.memory.run.toldOfLoss {
+	if lost := e.templates.Lost(); lost != "" && !e.memory.run.toldOfLoss {
 		e.memory.run.toldOfLoss = true
 		e.event(corev1.EventTypeWarning, "ContextLost", "Variables and suspensions are lost, because "+lost+" is gone")
 	}
-	if err := e.run.Save(e.ctx); err != nil {
+	if err := e.templates.Save(e.ctx); err != nil {
 		for _, i := range unsaved {
-			outcomes[i] = e.failed(tasks[i], err)
+			outcomes[i] = e.outcomeOfError(tasks[i], err)
 		}
 	}
 	for i, task := range tasks {
@@ -107,21 +108,22 @@ func (e *executor) Execute(tasks []workflow.Task) []workflow.Outcome {
 	return outcomes
 }
 
-// applyComponents applies together the components of those tasks that have something to apply. The rest leave drift to repair.
+// applyComponents applies the tasks' components together. It skips one that was applied and cannot render differently,
+// since repair handles its drift.
 func (e *executor) applyComponents(tasks []workflow.Task) ([]deliver.Result, time.Duration) {
 	start, results := time.Now(), make([]deliver.Result, len(tasks))
 	var requests []deliver.Request
 	var positions []int
 	for i, task := range tasks {
-		if task.Target == nil {
+		if task.Applies == nil {
 			continue
 		}
 		hasApplied := placement.HasApplied(task.Step, task.Status)
-		if hasApplied && !e.delivery.MayChangeWhileWaiting(task.Target.Component) {
+		if hasApplied && !e.delivery.MayChangeWhileWaiting(task.Applies.Component) {
 			results[i] = deliver.Result{Complete: true}
 			continue
 		}
-		instance, sensitive, err := e.run.FillInputs(e.ctx, task, placement.TargetOf(task.Step))
+		instance, sensitive, err := e.templates.FillInputs(e.ctx, task, placement.InstanceOf(task.Step))
 		if err != nil {
 			results[i] = deliver.Result{Err: err}
 			continue
@@ -140,17 +142,17 @@ func (e *executor) applyComponents(tasks []workflow.Task) ([]deliver.Result, tim
 
 func (e *executor) awaitHealth(task workflow.Task, result deliver.Result) workflow.Outcome {
 	if result.Err != nil {
-		return e.failed(task, result.Err)
+		return e.outcomeOfError(task, result.Err)
 	}
-	instance := placement.TargetOf(task.Step)
+	instance := placement.InstanceOf(task.Step)
 	health := e.delivery.Health(e.ctx, instance)
 	if health.Failure != nil {
-		return e.failed(task, health.Failure)
+		return e.outcomeOfError(task, health.Failure)
 	}
 	if result.Complete && health.IsReady() {
 		return e.conclude(task, &instance)
 	}
-	if e.waits.NeedsPolling() || e.delivery.MayChangeWhileWaiting(task.Target.Component) {
+	if e.waits.NeedsPolling() || e.delivery.MayChangeWhileWaiting(task.Applies.Component) {
 		e.pollAfter(task.Status)
 	}
 	return workflow.Outcome{Phase: v1beta1.StepRunning, Reason: v1beta1.StepReasonWait, Message: status.Shorten(strings.TrimSuffix("wait healthy: "+health.Cause, ": "))}
@@ -158,27 +160,28 @@ func (e *executor) awaitHealth(task workflow.Task, result deliver.Result) workfl
 
 // conclude ends a step that has no template.
 func (e *executor) conclude(task workflow.Task, instance *render.Instance) workflow.Outcome {
-	message, err := e.run.Conclude(e.ctx, task, instance)
+	message, err := e.templates.Conclude(e.ctx, task, instance)
 	if err != nil {
-		return e.failed(task, err)
+		return e.outcomeOfError(task, err)
 	}
 	return workflow.Outcome{Phase: v1beta1.StepSucceeded, Message: status.Shorten(message)}
 }
 
 func (e *executor) runTemplate(task workflow.Task) workflow.Outcome {
-	// Its calls have effects, so an event that wakes the Application does not bring the next try forward.
+	// A template's calls have side effects, so it waits out its back-off even if an event has woken the Application.
 	if retry := e.memory.run.retries[task.Name]; retry != nil && task.Status.Reason == v1beta1.StepReasonExecute {
+		cluster.Visit(e.ctx, retry.awaitedCluster) // so that the member's return wakes the Application
 		if time.Now().Before(retry.Due()) && !e.mayRetryEarly(task, retry.awaitedCluster) {
-			e.waits.Until(retry.Due())
+			e.waits.RequeueAt(retry.Due())
 			return workflow.Outcome{Phase: task.Status.Phase, Reason: task.Status.Reason, Message: task.Status.Message}
 		}
 	}
-	attempt := e.run.Template(e.ctx, task)
-	e.hasCalledOut = e.hasCalledOut || attempt.Called
+	attempt := e.templates.Template(e.ctx, task)
+	e.hasSideEffects = e.hasSideEffects || attempt.Called
 	if attempt.Err != nil {
-		return e.failed(task, attempt.Err)
+		return e.outcomeOfError(task, attempt.Err)
 	}
-	e.waits.Until(attempt.Wake)
+	e.waits.RequeueAt(attempt.Wake)
 	if attempt.Reason == v1beta1.StepReasonWait {
 		e.pollAfter(task.Status)
 	}
@@ -188,7 +191,6 @@ func (e *executor) runTemplate(task workflow.Task) workflow.Outcome {
 // mayRetryEarly reports whether a step that failed for an unreachable member is to be tried now. A deploy step always is,
 // since it can get on with the other members.
 func (e *executor) mayRetryEarly(task workflow.Task, member string) bool {
-	cluster.Visit(e.ctx, member)
 	return member != "" && (task.Type == workflow.TypeDeploy || e.deliverer.Cluster.Fleet().Health(member) == nil)
 }
 
@@ -198,24 +200,24 @@ func (e *executor) pollAfter(state v1beta1.SubStepStatus) {
 	if state.Reason == v1beta1.StepReasonWait {
 		waited = time.Since(state.LastExecuteTime.Time)
 	}
-	e.waits.Until(time.Now().Add(max(min(waited/2, e.options.MaxWaitBackoff), time.Second)))
+	e.waits.RequeueAt(time.Now().Add(max(min(waited/2, e.options.MaxWaitBackoff), time.Second)))
 }
 
-// failed returns the outcome of a step whose try has ended in err. That may be a wait, a failure for good, or one to retry.
-func (e *executor) failed(task workflow.Task, err error) workflow.Outcome {
+// outcomeOfError returns the outcome of a step whose try has ended in err. That may be a wait, a failure for good, or one to retry.
+func (e *executor) outcomeOfError(task workflow.Task, err error) workflow.Outcome {
 	message := status.Shorten(err.Error())
-	held, isHeld := errors.AsType[*apply.HeldError](err)
+	wait, isWait := errors.AsType[*apply.WaitingError](err)
 	final, isFinal := errors.AsType[*runner.FinalError](err)
 	job, isJob := errors.AsType[*deliver.JobError](err)
 	_, isInvalid := errors.AsType[*render.InvalidError](err)
 	switch {
-	case isHeld, isSlow(err):
-		if isHeld {
-			message = status.Shorten(held.Message)
+	case isWait, isStillEvaluating(err):
+		if isWait {
+			message = status.Shorten(wait.Message)
 		}
 		outcome := workflow.Outcome{Phase: v1beta1.StepRunning, Message: message}
 		if task.Status.Reason == v1beta1.StepReasonSuspend {
-			outcome.Reason = task.Status.Reason // which shows that it has been resumed
+			outcome.Reason = task.Status.Reason // running with this reason means resumed
 		}
 		return outcome
 	case isFinal:
@@ -233,7 +235,7 @@ func (e *executor) failed(task workflow.Task, err error) workflow.Outcome {
 	}
 	outcome := retry.Failed(workflow.RetryPolicy{Times: e.options.StepRetries, MaxDelay: e.options.MaxFailedBackoff}, time.Now(), message, apply.IsTransient(err))
 	if outcome.Reason == v1beta1.StepReasonExecute {
-		e.waits.Until(retry.Due())
+		e.waits.RequeueAt(retry.Due())
 	}
 	if task.Status.Message != message && !isConflict(err) {
 		e.event(corev1.EventTypeWarning, "FailedApply", "Step "+task.Name+": "+message)
@@ -249,7 +251,7 @@ type stepController struct {
 }
 
 func (c stepController) MoveState(ctx context.Context, route operator.Route) (waiting string, err error) {
-	return c.operators.release(ctx, c.delivery, route)
+	return c.operators.moveState(ctx, c.delivery, route)
 }
 
 // RequestRestart sets the annotation as the controller: a step needs no right to the Application that runs it, and the write

@@ -104,7 +104,7 @@ func (h *hookCaller) callHook(ctx context.Context, hook hooks.Hook, subject stri
 	return last.Error
 }
 
-func (h *hookCaller) heldError() error { return &apply.HeldError{Message: h.result.Message} }
+func (h *hookCaller) waitingError() error { return &apply.WaitingError{Message: h.result.Message} }
 
 func (h *hookCaller) hookRequest(of *revision.Revision) hooks.Request {
 	request := hooks.Request{Application: *h.app.DeepCopy()}
@@ -128,7 +128,7 @@ func (h *hookCaller) beforeRun(ctx context.Context, chosen *revision.Revision, r
 	if h.callHook(ctx, hooks.BeforeApplicationApply, "", func(s lifecycle.Selection) error {
 		return s.BeforeApply(ctx, h.hookRequest(chosen), h.app.Status.LatestRevision)
 	}) != nil {
-		return h.heldError()
+		return h.waitingError()
 	}
 	h.memory.hooks.refusals = nil
 	return h.states().Change(ctx, h.app, func(state *operator.State) {
@@ -166,7 +166,7 @@ func (h *hookCaller) review(ctx context.Context, group deliver.Group) error {
 	case failure.Reason == v1beta1.ReasonRejected:
 		return &render.InvalidError{Component: resources.Component, Problem: h.result.Message}
 	}
-	return h.heldError()
+	return h.waitingError()
 }
 
 // afterHealthy comes one reconcile after status has shown the health, which a slow extension must not delay. Only an Application
@@ -179,7 +179,7 @@ func (h *hookCaller) afterHealthy(ctx context.Context, healthy *revision.Revisio
 		return nil
 	}
 	if h.stored.Phase != v1beta1.PhaseRunning || h.stored.LatestRevision == nil || *h.stored.LatestRevision != *current.LatestRevision {
-		h.waits.Until(time.Now())
+		h.waits.RequeueNow()
 		return nil
 	}
 	state, err := h.states().StateOf(ctx, h.app)
@@ -217,7 +217,7 @@ func (h *hookCaller) beforeDelete(ctx context.Context, latest *revision.Revision
 	// Without the note, which a namespace that is being deleted has no room for, the hook is only called again.
 	if state, err := h.states().StateOf(ctx, h.app); err != nil || !slices.Contains(state.Hooks.Passed, string(hooks.BeforeApplicationDelete)) {
 		if h.callHook(ctx, hooks.BeforeApplicationDelete, "", func(s lifecycle.Selection) error { return s.BeforeDelete(ctx, h.hookRequest(latest)) }) != nil {
-			return h.heldError()
+			return h.waitingError()
 		}
 		if err := h.states().Change(ctx, h.app, func(state *operator.State) { notePassed(&state.Hooks, hooks.BeforeApplicationDelete) }); err != nil {
 			ctrl.LoggerFrom(ctx).V(1).Info("Could not note that the deletion may go ahead", "cause", err.Error())

@@ -33,8 +33,8 @@ type identity struct {
 	maintainer *user.DefaultInfo
 }
 
-// confine returns the context of all work on the Application, which says whom it acts as and what it may reach.
-func (i *identity) confine(ctx context.Context) context.Context {
+// withIdentity returns the context of all work on the Application, which says whom it acts as and what it may reach.
+func (i *identity) withIdentity(ctx context.Context) context.Context {
 	ctx = egress.Within(ctx, i.options.AllowedHosts)
 	if i.options.Authors == nil {
 		return ctx
@@ -66,7 +66,7 @@ func (i *identity) checkTrackers(ctx context.Context, trackers *tracker.Set) err
 	case !lacksAuthor(ctx):
 		return trackers.RecordAuthor(ctx)
 	case !tenancy.Predates(i.app, trackers):
-		return i.requireIdentity(ctx)
+		return i.stopWithoutAuthor(ctx)
 	default:
 		return i.findMaintainer(ctx, trackers)
 	}
@@ -79,8 +79,8 @@ func (i *identity) findMaintainer(ctx context.Context, trackers *tracker.Set) (e
 	return err
 }
 
-// explain makes an error that only an author can end say how to give the Application one. It leaves others as they are.
-func (i *identity) explain(err error) error {
+// addRenewalHint makes an error that only an author can end say how to give the Application one. It leaves others as they are.
+func (i *identity) addRenewalHint(err error) error {
 	if !errors.Is(err, cluster.ErrNoIdentity) {
 		return err
 	}
@@ -88,13 +88,13 @@ func (i *identity) explain(err error) error {
 		"kubectl annotate --overwrite application %s -n %s %s=renew", err, i.app.Name, i.app.Namespace, oam.AnnotationIdentitySeal)
 }
 
-// requireIdentity stops all work on an Application that may act as nobody.
-func (i *identity) requireIdentity(ctx context.Context) error {
+// stopWithoutAuthor stops all work on an Application that may act as nobody.
+func (i *identity) stopWithoutAuthor(ctx context.Context) error {
 	if !lacksAuthor(ctx) {
 		return nil
 	}
-	i.deliverer.Cluster.Follow(ctx, i.key(), nil)
-	return &invalidError{i.explain(cluster.ErrNoIdentity).Error()}
+	i.deliverer.Cluster.Unfollow(ctx, i.key())
+	return &invalidError{i.addRenewalHint(cluster.ErrNoIdentity).Error()}
 }
 
 // requireAuthor comes before all that starts or continues a run.
@@ -102,7 +102,7 @@ func (i *identity) requireAuthor(ctx context.Context) error {
 	if !lacksAuthor(ctx) {
 		return nil
 	}
-	return &invalidError{i.explain(fmt.Errorf("its run waits: %w", cluster.ErrNoIdentity)).Error()}
+	return &invalidError{i.addRenewalHint(fmt.Errorf("its run waits: %w", cluster.ErrNoIdentity)).Error()}
 }
 
 // verify fails if a revision holds what someone else wrote, who would so borrow the Application's identity.

@@ -30,11 +30,11 @@ const (
 
 // restoreRecords writes again what someone has removed of the run's trackers and companions.
 func (a *activeRun) restoreRecords(ctx context.Context) error {
-	if !a.isCurrent() || revision.IsRolledBack(&a.app.Status) {
+	if !a.hasUsableRevision() || revision.IsRolledBack(&a.app.Status) {
 		return nil
 	}
 	if lacksAuthor(ctx) {
-		return a.identity.explain(a.delivery.Recorder.KeepTrackers(ctx))
+		return a.identity.addRenewalHint(a.delivery.Recorder.KeepTrackers(ctx))
 	}
 	return a.delivery.Recorder.Restore(ctx, func() []render.Instance {
 		if applied := a.reproducible(); len(applied) > 0 && a.isPredictable() && a.identity.mayRender(ctx, a.target().Revision) {
@@ -47,10 +47,10 @@ func (a *activeRun) restoreRecords(ctx context.Context) error {
 // refresh keeps the objects of PostDispatch traits in step with their workloads after the run.
 func (a *activeRun) refresh(ctx context.Context) error {
 	isAfterRun := workflow.Succeeded(a.stored.Workflow) && workflow.Succeeded(a.app.Status.Workflow)
-	if !isAfterRun || !a.isCurrent() || !repair.Refreshes(a.target(), a.options.ApplyOnce) || !a.identity.mayRender(ctx, a.target().Revision) {
+	if !isAfterRun || !a.hasUsableRevision() || !repair.Refreshes(a.target(), a.options.ApplyOnce) || !a.identity.mayRender(ctx, a.target().Revision) {
 		return nil
 	}
-	if err := a.delivery.Refresh(ctx, a.reproducible()); !isSlow(err) {
+	if err := a.delivery.Refresh(ctx, a.reproducible()); !isStillEvaluating(err) {
 		return err
 	}
 	return nil
@@ -74,7 +74,7 @@ func (a *activeRun) repair(ctx context.Context) error {
 	}
 	if a.options.RepairOnTimer && !rollingBack {
 		if now.Before(a.memory.nextRepair) {
-			a.waits.Until(a.memory.nextRepair)
+			a.waits.RequeueAt(a.memory.nextRepair)
 			return nil
 		}
 		a.memory.nextRepair = now.Add(a.resyncPeriod())
@@ -84,12 +84,13 @@ func (a *activeRun) repair(ctx context.Context) error {
 		a.memory.nextRepair = time.Time{}
 	}
 	if repaired && !a.target().HasFinished() {
-		a.waits.Until(now) // our own write wakes nobody, and a step may have been waiting for it
+		a.waits.RequeueAt(now) // our own write wakes nobody, and a step may have been waiting for it
 	}
 	return err
 }
 
-// updateRecords brings the run's tracker up to the Application's generation and its Jobs' ends, and status up to the tracker.
+// updateRecords stores the Application's generation and the Jobs' results in the tracker. It then copies the tracker's objects
+// to status.appliedResources.
 func (a *activeRun) updateRecords(ctx context.Context) error {
 	if err := a.trackers.Align(ctx, a.target().Run); err != nil {
 		return err
@@ -105,22 +106,22 @@ func (a *activeRun) updateRecords(ctx context.Context) error {
 
 // checkHealth returns the health of all that is serving. Where that cannot be checked, it is what status has.
 func (a *activeRun) checkHealth(ctx context.Context) deliver.Services {
-	if !a.isCurrent() || a.hasHandedOverHealth() {
+	if !a.hasUsableRevision() || a.hasHandedOverHealth() {
 		return deliver.Services{List: a.app.Status.Services}
 	}
 	services := a.delivery.Services(ctx, a.placements.Renderable(a.applied()), func(name string) (*revision.Revision, []render.Instance) {
 		return a.earlierRun(ctx, name)
 	})
 	if a.waits.NeedsPolling() && slices.ContainsFunc(services.List, func(service v1beta1.ComponentStatus) bool { return !service.Healthy }) {
-		a.waits.Until(time.Now().Add(a.options.MaxWaitBackoff))
+		a.waits.RequeueAt(time.Now().Add(a.options.MaxWaitBackoff))
 	}
 	if services.Undiagnosed {
-		a.waits.Until(a.diagnosisTime())
+		a.waits.RequeueAt(a.diagnosisTime())
 	}
 	return services
 }
 
-// hasHandedOverHealth reports whether a policy has taken over health now that the run has succeeded, which leaves all healthy.
+// hasHandedOverHealth reports whether a policy manages health. After a successful run, status then stays as the run left it.
 func (a *activeRun) hasHandedOverHealth() bool {
 	stored, run := a.stored.Workflow, a.app.Status.Workflow
 	return workflow.Succeeded(stored) && workflow.Succeeded(run) && stored.AppRevision == run.AppRevision && a.target().HandsOverHealth()
@@ -147,15 +148,18 @@ func (r *route) prune(ctx context.Context, a *activeRun, repairErr error) pruned
 		if err := r.operators.requireMovesDone(ctx, a.trackers.All()); err != nil {
 			return err
 		}
-		return r.confirm(ctx)
+		return r.requireUnchanged(ctx)
 	})
 	if _, faulty := errors.AsType[*prune.PolicyError](err); faulty {
 		return pruned{held: &status.Held{Mistake: err.Error()}}
 	}
 	result := pruned{deleting: remaining.Deleting, err: err}
-	switch undecided := workflow.Undecided(a.target().Workflow()); {
-	case undecided != "" && workflow.Succeeded(a.target().Workflow()) && remaining.Serving > 0 && len(remaining.Unconfirmed) == 0:
-		result.held = &status.Held{Mistake: fmt.Sprintf("Objects of earlier revisions are kept, because the condition of step %q could not be evaluated", undecided)}
+	// vela-core skips a step whose condition it cannot evaluate. That step's objects may still be wanted.
+	skipped := workflow.StepSkippedByError(a.target().Workflow())
+	keptForSkippedStep := skipped != "" && workflow.Succeeded(a.target().Workflow()) && remaining.Serving > 0
+	switch {
+	case keptForSkippedStep && len(remaining.Unconfirmed) == 0:
+		result.held = &status.Held{Mistake: fmt.Sprintf("Objects of earlier revisions are kept, because the condition of step %q could not be evaluated", skipped)}
 	case err == nil || len(remaining.Unconfirmed) > 0: // after an error, an empty list does not say that nothing is held
 		ofSteps := r.memory.run.unconfirmed(r.app.Status.Workflow)
 		result.held = &status.Held{Unconfirmed: slices.Concat(remaining.Unconfirmed, prune.UnconfirmedIn(repairErr), ofSteps)}
@@ -163,8 +167,8 @@ func (r *route) prune(ctx context.Context, a *activeRun, repairErr error) pruned
 	return result
 }
 
-// migrateSecrets encrypts what Mizzen 0.1 stored in plain, and takes the digests that its trackers lack. It looks once in
-// the life of the process, and again only after a failure, which holds up nothing else: the plain copies still serve.
+// migrateSecrets encrypts what Mizzen 0.1 stored in plain, and adds missing digests to the trackers. It runs once for each
+// Application and process, and again after a failure. A failure holds up nothing else, since the plain copies still work.
 func (r *route) migrateSecrets(ctx context.Context, a *activeRun) {
 	if r.memory.migrated {
 		return

@@ -23,7 +23,7 @@ import (
 const operatorPoll = 10 * time.Second
 
 // operatorCheck holds objects back until their operator on demand is ready, and looks after the state that operators generate.
-// It implements deliver.Check and deliver.StateKeeper.
+// It implements deliver.Check and deliver.OperatorState.
 type operatorCheck struct {
 	*scope
 	// asked says what each installation that has been asked for is waited for, and awaited is the last such wait.
@@ -34,7 +34,7 @@ type operatorCheck struct {
 func (o *operatorCheck) waitForOperator(message string) error {
 	o.awaitExtensions(time.Now().Add(operatorPoll))
 	o.awaited = message
-	return &apply.HeldError{Message: message}
+	return &apply.WaitingError{Message: message}
 }
 
 func (o *operatorCheck) registrations(ctx context.Context) (operator.Registrations, error) {
@@ -89,8 +89,8 @@ func (o *operatorCheck) mover(ctx context.Context, d *deliver.Delivery, all oper
 	return operator.Mover{State: state, Registrations: all, Clusters: o.deliverer.Cluster, Run: d.Target.Run.Key()}, err
 }
 
-// release is the work of a move-state step.
-func (o *operatorCheck) release(ctx context.Context, d *deliver.Delivery, route operator.Route) (waiting string, err error) {
+// moveState is the work of a move-state step.
+func (o *operatorCheck) moveState(ctx context.Context, d *deliver.Delivery, route operator.Route) (waiting string, err error) {
 	route.From, route.To = operator.ClusterName(route.From), operator.ClusterName(route.To)
 	if route.From == route.To {
 		return "", &render.InvalidError{Problem: "from and to are the same cluster"}
@@ -135,8 +135,8 @@ func (o *operatorCheck) Receive(ctx context.Context, d *deliver.Delivery, manife
 	waiting, err := mover.Receive(d.Client.AsApplication(ctx), manifest.Ref, object, func(key live.Key) bool {
 		return inventory.Trackers{d.Inventory().Current}.Keys().Has(key)
 	})
-	if held, is := errors.AsType[*apply.HeldError](err); is {
-		waiting = held.Message
+	if wait, is := errors.AsType[*apply.WaitingError](err); is {
+		waiting = wait.Message
 	} else if err != nil || waiting == "" {
 		return err
 	}

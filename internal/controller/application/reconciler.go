@@ -42,6 +42,7 @@ type shared struct {
 
 type reconciler struct {
 	*shared
+	// unchecked holds the settled Applications that this process has not reconciled yet.
 	unchecked unchecked
 	// shard is nil without sharding.
 	shard *shardMember
@@ -57,15 +58,15 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 
 	app, err := r.find(ctx, request.NamespacedName)
 	if err != nil {
-		return retryAfter(ctx, err)
+		return retryWithBackoff(ctx, err)
 	}
 	if app == nil {
 		r.memories.forget(request.NamespacedName)
 		r.unchecked.remove(request.NamespacedName)
-		r.deliverer.Cluster.Follow(ctx, request.NamespacedName, nil)
+		r.deliverer.Cluster.Unfollow(ctx, request.NamespacedName)
 		return ctrl.Result{}, nil
 	}
-	if r.postpones(app) {
+	if r.deferUntilCachesSync(app) {
 		return ctrl.Result{}, nil
 	}
 
@@ -77,11 +78,11 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if !app.DeletionTimestamp.IsZero() {
 		act = route.delete
 	}
-	limited, cancelLimited := context.WithTimeout(route.identity.confine(ctx), r.options.ReconcileTimeout)
+	limited, cancelLimited := context.WithTimeout(route.identity.withIdentity(ctx), r.options.ReconcileTimeout)
 	defer cancelLimited()
 	err = act(limited)
 	timedOut := errors.Is(limited.Err(), context.DeadlineExceeded)
-	route.adopt(status.WithHooks(route.app, route.hooks.outcome(limited), route.now))
+	route.setStatus(status.WithHooks(route.app, route.hooks.outcome(limited), route.now))
 
 	// Outside the time limit, so that a reconcile that ran out of it can still say so and keep its progress.
 	result, err := route.result(ctx, errors.Join(err, route.finalSave(ctx)))
@@ -123,9 +124,11 @@ func withGrace(parent context.Context, period time.Duration) (context.Context, c
 // result says when the Application is reconciled again.
 func (s *scope) result(ctx context.Context, err error) (ctrl.Result, error) {
 	wake := s.waits.Time()
+	// A watch or a timer ends these waits, so they need no back-off.
+	isOnlyWaiting := awaitsMember(err) || isOnly(err, apply.IsWaiting)
 	switch {
-	case isConflict(err), err != nil && !awaitsMember(err) && !isOnly(err, apply.IsHeld):
-		return retryAfter(ctx, err)
+	case isConflict(err), err != nil && !isOnlyWaiting:
+		return retryWithBackoff(ctx, err)
 	case !wake.IsZero() && time.Until(wake) < s.resyncPeriod():
 		return ctrl.Result{RequeueAfter: max(time.Until(wake), time.Millisecond), Priority: new(priorityEvent)}, nil
 	default:
@@ -133,7 +136,7 @@ func (s *scope) result(ctx context.Context, err error) (ctrl.Result, error) {
 	}
 }
 
-func retryAfter(ctx context.Context, err error) (ctrl.Result, error) {
+func retryWithBackoff(ctx context.Context, err error) (ctrl.Result, error) {
 	if isConflict(err) {
 		ctrl.LoggerFrom(ctx).V(1).Info("Another write came first; trying again", "cause", err.Error())
 		return ctrl.Result{Requeue: true}, nil // backs off without logging an error

@@ -75,7 +75,7 @@ func (r *route) completeSnapshot(ctx context.Context, delivery *deliver.Delivery
 		r.memory.copies = cached
 	}
 	if follows {
-		r.waits.Until(cached.readAt.Add(r.resyncPeriod()))
+		r.waits.RequeueAt(cached.readAt.Add(r.resyncPeriod()))
 		for interest, since := range cached.Seen {
 			r.waits.ForObjects(interest, since)
 		}

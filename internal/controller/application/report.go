@@ -26,29 +26,29 @@ func (r *route) report(run *activeRun, done results) error {
 	r.stopEarlyStatus()
 	outcome := r.outcome(run, done)
 	outcome.NewCause = done.services.HasCause && !r.memory.toldCause
-	r.adopt(status.Compute(r.app, r.stored, outcome, r.now))
+	r.setStatus(status.Compute(r.app, r.stored, outcome, r.now))
 	r.memory.toldCause = status.Degraded(&r.app.Status) != nil && (r.memory.toldCause || done.services.HasCause)
-	return errors.Join(done.blocked.retryable(), done.records, done.repair, unlessInvalid(done.pruned.err))
+	return errors.Join(done.blocked.retryable(), done.recordsErr, done.repairErr, unlessInvalid(done.pruned.err))
 }
 
 func (r *route) outcome(run *activeRun, done results) status.Outcome {
 	outcome := status.Outcome{
-		Records: problemOf(done.records), Repair: problemOf(done.repair), Removal: r.removal(done.pruned), AwaitedOperator: r.operators.awaited,
+		Records: problemOf(done.recordsErr), Repair: problemOf(done.repairErr), Removal: r.removal(done.pruned), AwaitedOperator: r.operators.awaited,
 	}
 	if done.blocked != nil {
-		outcome.Blocked, outcome.Stage = problemOf(done.blocked.err), done.blocked.stage
+		outcome.Blocked, outcome.At = problemOf(done.blocked.err), done.blocked.at
 	}
 	backingOff, recheck := r.memory.repairs.Describe(time.Now())
-	r.waits.Until(recheck)
-	if backingOff != "" && (done.repair == nil || isConflict(done.repair)) {
+	r.waits.RequeueAt(recheck)
+	if backingOff != "" && (done.repairErr == nil || isConflict(done.repairErr)) {
 		outcome.Repair = &status.Problem{Message: backingOff}
 	}
-	if run == nil || !run.isCurrent() {
+	if run == nil || !run.hasUsableRevision() {
 		return outcome
 	}
 	outcome.Revision = &status.Revision{DroppedFields: done.services.DroppedFields}
 	if !run.target().IsRollback() {
-		outcome.Revision.HeldBy = status.HeldBy(r.app, run.target().Revision)
+		outcome.Revision.HoldingVersion = status.HoldingVersion(r.app, run.target().Revision)
 	}
 	findings := run.propertyFindings()
 	for _, ignored := range slices.Concat(findings.Misspelt, findings.Unknown) {
@@ -58,25 +58,25 @@ func (r *route) outcome(run *activeRun, done results) status.Outcome {
 }
 
 func (s *scope) removal(p pruned) status.Removal {
-	if len(p.deleting) > 0 && (p.err == nil || apply.IsHeld(p.err)) {
-		s.waits.Until(time.Now().Add(deletionPoll))
+	if len(p.deleting) > 0 && (p.err == nil || apply.IsWaiting(p.err)) {
+		s.waits.RequeueAt(time.Now().Add(deletionPoll))
 	}
 	return status.Removal{Deleting: p.deleting, Problem: problemOf(p.err), Held: p.held}
 }
 
-// adopt makes a report's status the one that the reconcile will store.
-func (s *scope) adopt(report *status.Report) {
+// setStatus makes a report's status the one that the reconcile will store.
+func (s *scope) setStatus(report *status.Report) {
 	s.app.Status, s.events = report.Status, append(s.events, report.Events...)
 }
 
-// finalSave is the reconcile's last write. If it fails after a step has called out, it still stores which steps are done,
+// finalSave is the reconcile's last write. If it fails after a step has had side effects, it still stores which steps are done,
 // so that they do not run again.
 func (s *scope) finalSave(ctx context.Context) error {
 	if s.isGone {
 		return nil
 	}
 	err := s.saveStatus(ctx)
-	if s.hasCalledOut && apply.IsTransient(err) {
+	if s.hasSideEffects && apply.IsTransient(err) {
 		return errors.Join(err, retry.OnError(retry.DefaultBackoff, apply.IsTransient, func() error { return s.mergeProgress(ctx) }))
 	}
 	return err
@@ -88,10 +88,10 @@ func (s *scope) saveStatus(ctx context.Context) error {
 	if s.memory.statusSize.generation != s.app.Generation {
 		s.memory.statusSize = statusSize{generation: s.app.Generation}
 	}
-	for size := &s.memory.statusSize.Size; !equality.Semantic.DeepEqual(s.stored, &s.app.Status); *size++ {
+	for truncation := &s.memory.statusSize.Size; !equality.Semantic.DeepEqual(s.stored, &s.app.Status); *truncation++ {
 		saved := s.app.DeepCopy()
-		status.Reduce(&saved.Status, *size)
-		if *size != status.Whole && equality.Semantic.DeepEqual(s.stored, &saved.Status) {
+		status.Reduce(&saved.Status, *truncation)
+		if *truncation != status.Whole && equality.Semantic.DeepEqual(s.stored, &saved.Status) {
 			break
 		}
 		err := s.writeStatus(ctx, saved, s.stored.Phase, s.events)
@@ -101,15 +101,15 @@ func (s *scope) saveStatus(ctx context.Context) error {
 				do()
 			}
 		}
-		if !apply.IsTooLarge(err) || *size == status.Smallest {
+		if !apply.IsTooLarge(err) || *truncation == status.Smallest {
 			return err
 		}
 	}
 	return nil
 }
 
-// writeStatus fails if anything else has touched the Application, because command lines steer a run through its status.
-// It takes over app, and sends the events if it succeeds.
+// writeStatus fails on a stale resourceVersion. The command lines suspend and resume a run by writing status, and that must
+// not be overwritten. It modifies app, and sends the events if it succeeds.
 func (sh *shared) writeStatus(ctx context.Context, app *v1beta1.Application, lastPhase v1beta1.Phase, events []status.Event) error {
 	app.ManagedFields = nil // the server keeps its own
 	if err := sh.memories.write(app, func() error { return sh.client.Status().Update(ctx, app) }); err != nil {

@@ -23,9 +23,9 @@ type earlyStatus struct {
 	err  error
 }
 
-// reportIfSlow checks health before the work that may be slow. If something that is serving has turned unhealthy, it has that
+// scheduleEarlyStatus checks health before the work that may be slow. If something that is serving has turned unhealthy, it has that
 // written to status unless the work ends first. A repair can hang on admission, and must not keep Ready true meanwhile.
-func (r *route) reportIfSlow(ctx context.Context, run *activeRun, done results) {
+func (r *route) scheduleEarlyStatus(ctx context.Context, run *activeRun, done results) {
 	current, inv := r.app.Status.Workflow, run.delivery.Inventory()
 	hasServed := current != nil && (inv.Current != nil && (current.Finished || current.Suspend) || len(inv.Superseded()) > 0 && !workflow.Succeeded(current))
 	if !hasServed || status.Degraded(r.stored) != nil {

@@ -22,28 +22,29 @@ import (
 
 // chooseRun finds or makes the revision that stands for the Application, and begins a run of it if one is needed.
 // If that is blocked, it returns the run that status describes.
-func (r *route) chooseRun(ctx context.Context, seen observed) (*activeRun, *stageError) {
+func (r *route) chooseRun(ctx context.Context, seen observed) (*activeRun, *blockedError) {
 	defer metrics.Since(metrics.Stages.WithLabelValues("revision"), time.Now())
 	delivery := seen.delivery
 	chosen, blocked := r.chooseRevision(ctx, seen)
 	if blocked == nil {
 		if run, err := r.beginRun(ctx, seen, chosen); err != nil {
-			blocked = failedAt(status.StageRun, err)
+			blocked = failedAt(status.AtRun, err)
 		} else {
 			delivery = delivery.For(revision.NewTarget(r.app, chosen, run, r.options.SingleStage))
 		}
 	}
-	return r.newRun(ctx, delivery, seen.trackers, blocked != nil && delivery.Inventory().IsOvertaken()), blocked
+	statusIsBehind := blocked != nil && delivery.Inventory().IsOvertaken()
+	return r.newRun(ctx, delivery, seen.trackers, statusIsBehind), blocked
 }
 
-func (r *route) chooseRevision(ctx context.Context, seen observed) (*revision.Revision, *stageError) {
+func (r *route) chooseRevision(ctx context.Context, seen observed) (*revision.Revision, *blockedError) {
 	if seen.historyErr != nil {
-		return nil, failedAt(status.StageRevision, seen.historyErr)
+		return nil, failedAt(status.AtRevision, seen.historyErr)
 	}
 	policies := scopedPolicies{r.scope, seen.delivery}
 	desired, err := policies.desired(ctx)
 	if err != nil {
-		return nil, failedAt(status.StageStart, r.identity.explain(err))
+		return nil, failedAt(status.AtStart, r.identity.addRenewalHint(err))
 	}
 	chosen := seen.history.Latest
 	if !desired.UpToDate {
@@ -52,17 +53,17 @@ func (r *route) chooseRevision(ctx context.Context, seen observed) (*revision.Re
 			err = r.completeSnapshot(ctx, seen.delivery, snapshot)
 		}
 		if err != nil {
-			return nil, failedAt(status.StageParse, r.identity.explain(err))
+			return nil, failedAt(status.AtParse, r.identity.addRenewalHint(err))
 		}
 		chosen, err = r.revisionFor(ctx, seen.history, snapshot)
 		if err != nil {
-			return nil, failedAt(status.StageRevision, err)
+			return nil, failedAt(status.AtRevision, err)
 		}
 	}
 	if err := r.identity.verify(ctx, chosen); err != nil {
-		return nil, failedAt(status.StageRevision, err)
+		return nil, failedAt(status.AtRevision, err)
 	}
-	return chosen, failedAt(status.StageRevision, r.store.updateMetadata(ctx, chosen))
+	return chosen, failedAt(status.AtRevision, r.store.updateMetadata(ctx, chosen))
 }
 
 // revisionFor returns the revision that has the snapshot's content, once it and the Secrets that it copies are stored.
@@ -89,7 +90,7 @@ func (r *route) revisionFor(ctx context.Context, history revision.History, snaps
 	return choice.Revision, r.deliverer.Companions(r.app).SaveSources(ctx, choice.Revision, split.Secrets)
 }
 
-// beginRun returns the run of the chosen revision. If status is of another, it clears the way for this one.
+// beginRun returns the run of the chosen revision. If status describes another run, it ends that one.
 func (r *route) beginRun(ctx context.Context, seen observed, chosen *revision.Revision) (revision.Run, error) {
 	values := r.chartValues(ctx, seen.delivery.Client, chosen)
 	run, err := revision.WantedRun(r.app, chosen.Ref.Name, values)
@@ -116,7 +117,7 @@ func (r *route) beginRun(ctx context.Context, seen observed, chosen *revision.Re
 	return run, nil
 }
 
-// permitRun comes before anything of the last run is cleared away, so that one is looked after for as long as this fails.
+// permitRun checks the author and calls the hooks. It comes before endLastRun, so the last run is still repaired while this fails.
 func (r *route) permitRun(ctx context.Context, chosen *revision.Revision, run revision.Run, values revision.ChartValues) (revision.Run, error) {
 	if err := r.identity.requireAuthor(ctx); err != nil {
 		return run, err
@@ -132,8 +133,9 @@ func (r *route) permitRun(ctx context.Context, chosen *revision.Revision, run re
 // endLastRun records the run in status as superseded if it is unfinished, and takes it out of status.
 func (r *route) endLastRun(ctx context.Context, seen observed, next revision.Run) error {
 	current, last := &r.app.Status, seen.delivery.Inventory()
-	// A repeat of a run that succeeded has taken nothing from its tracker, so cutting it short leaves the revision good.
-	if old := current.Workflow; old != nil && !old.Finished && (!seen.history.Latest.HasSucceeded() || last.HasUnprunedRun()) {
+	// A good revision is not marked as terminated only because a restart of it was interrupted. Its tracker is still complete.
+	isRepeat := seen.history.Latest.HasSucceeded() && !last.HasUnprunedRun()
+	if old := current.Workflow; old != nil && !old.Finished && !isRepeat {
 		superseded := old.DeepCopy()
 		superseded.Phase, superseded.Terminated, superseded.Finished, superseded.EndTime = v1beta1.WorkflowTerminated, true, true, r.now
 		if err := r.store.recordRun(ctx, seen.delivery, superseded); err != nil {
@@ -143,6 +145,7 @@ func (r *route) endLastRun(ctx context.Context, seen observed, next revision.Run
 	if err := seen.trackers.Begin(ctx, next); err != nil {
 		return err
 	}
+	// The last run's components keep serving, so they stay in status, marked with their revision.
 	if last.Current != nil && last.Current != seen.trackers.OfRun(next) {
 		current.Services = status.OfEarlierRevision(current.Services, last.Current.Revision())
 	} else if last.Current == nil {
@@ -182,20 +185,21 @@ func (r *route) scheduleRestart(ctx context.Context) (due bool, err error) {
 		r.memory.refusedRestart = request
 		r.deliverer.Events.Eventf(r.app, corev1.EventTypeWarning, "InvalidRestart", "%s is ignored: %v", oam.AnnotationRestartWorkflow, restart.Invalid)
 	}
-	if restart.TakesRequest {
+	if restart.ConsumesAnnotation {
 		if err := r.saveStatus(ctx); err != nil {
 			return false, err
 		}
 		err := r.patchMetadata(ctx, func(app *v1beta1.Application) {
 			delete(app.Annotations, oam.AnnotationRestartWorkflow)
-			stampVersion(app, r.options.Version) // were no annotation left, the patch would also remove those that the cache omits
+			// One annotation must stay. Otherwise the patch sets them to null, which also removes those that the cache strips.
+			stampVersion(app, r.options.Version)
 		})
 		if err != nil {
 			return false, fmt.Errorf("removing %s: %w", oam.AnnotationRestartWorkflow, err)
 		}
 	}
-	if run := r.app.Status.Workflow; restart.At != nil && (restart.TakesRequest || run != nil && run.Finished) {
-		r.waits.Until(restart.At.Time)
+	if run := r.app.Status.Workflow; restart.At != nil && (restart.ConsumesAnnotation || run != nil && run.Finished) {
+		r.waits.RequeueAt(restart.At.Time)
 	}
 	return restart.Due, nil
 }

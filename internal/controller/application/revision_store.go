@@ -87,7 +87,7 @@ func (s revisionStore) updateMetadata(ctx context.Context, r *revision.Revision)
 	}
 	if len(base.OwnerReferences) == 0 {
 		// The cache may not show yet that the Application is being deleted with --cascade=orphan, of which this is the trace.
-		if err := s.confirm(ctx); err != nil {
+		if err := s.requireUnchanged(ctx); err != nil {
 			return err
 		}
 	}

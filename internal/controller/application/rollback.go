@@ -2,7 +2,6 @@ package application
 
 import (
 	"context"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -16,7 +15,7 @@ import (
 // rollBack returns the last good run in place of a failed one, if the policy asks for that. The good run's tracker
 // becomes the current one, so repair restores its objects, and pruning removes what only the failed run made.
 func (r *route) rollBack(ctx context.Context, failed *activeRun) (*activeRun, error) {
-	if !failed.isCurrent() {
+	if !failed.hasUsableRevision() {
 		return failed, nil
 	}
 	if !repair.WantsRollback(failed.target()) {
@@ -45,7 +44,7 @@ func (r *route) rollBack(ctx context.Context, failed *activeRun) (*activeRun, er
 	if !hasBegun {
 		// Status comes first: a run that seemed unfinished would go on to record its objects in the good run's tracker.
 		r.event(corev1.EventTypeWarning, "RolledBack", condition.Message)
-		r.waits.Until(time.Now())
+		r.waits.RequeueNow()
 		return failed, nil
 	}
 

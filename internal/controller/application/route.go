@@ -4,16 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/status"
@@ -21,6 +16,39 @@ import (
 	"mizzen.dev/mizzen/internal/process/metrics"
 	"mizzen.dev/mizzen/internal/store/tracker"
 )
+
+// scope is the Application of one reconcile, with what that reconcile waits for and will report.
+type scope struct {
+	*shared
+	// app is the reconcile's own copy. stored is its status as the cluster has it.
+	app    *v1beta1.Application
+	stored *v1beta1.ApplicationStatus
+	// memory is what earlier reconciles of this process have left. Losing it only costs time.
+	memory *memory
+	// now has the precision that status stores.
+	now metav1.Time
+	// waits collects the reasons to reconcile again: times, and objects of others.
+	waits deliver.Waits
+	// extensionChanges is how many changes of extensions and operators had been seen when the reconcile began.
+	extensionChanges uint64
+
+	// events are about the new status, and are sent once it is stored. onSaved runs then too.
+	events  []status.Event
+	onSaved []func()
+	// early is the status that is written if the reconcile takes long.
+	early *earlyStatus
+	// hasSideEffects is set once a step has made a call that must not be repeated.
+	hasSideEffects bool
+	// isGone is set once the Application has been removed.
+	isGone bool
+}
+
+func (sh *shared) newScope(app *v1beta1.Application) *scope {
+	return &scope{
+		shared: sh, app: app.DeepCopy(), stored: &app.Status, memory: sh.memories.get(app),
+		now: metav1.Now().Rfc3339Copy(), extensionChanges: sh.waiters.changes.Load(),
+	}
+}
 
 // route takes one Application through one reconcile.
 type route struct {
@@ -38,13 +66,35 @@ func newRoute(s *scope) *route {
 // checks is the one list of what stands between rendering and applying, in order.
 func (r *route) checks() []deliver.Check { return []deliver.Check{r.hooks, r.operators} }
 
-// results is what the stages of a reconcile have come to.
+// results is what each part of a reconcile has come to. Status is computed from it.
 type results struct {
 	// blocked has kept the reconcile from following the spec.
-	blocked         *stageError
-	records, repair error
-	services        deliver.Services
-	pruned          pruned
+	blocked               *blockedError
+	recordsErr, repairErr error
+	services              deliver.Services
+	pruned                pruned
+}
+
+// blockedError has kept a reconcile from following the spec. Repair and health go on.
+type blockedError struct {
+	at  status.FailurePoint
+	err error
+}
+
+// failedAt returns nil for a nil error.
+func failedAt(at status.FailurePoint, err error) *blockedError {
+	if err == nil {
+		return nil
+	}
+	return &blockedError{at, err}
+}
+
+// cause returns nil for a nil e.
+func (e *blockedError) cause() error {
+	if e == nil {
+		return nil
+	}
+	return e.err
 }
 
 // deliver is the route of an Application that is not being deleted. What has been delivered is kept in repair, and its health
@@ -52,47 +102,49 @@ type results struct {
 func (r *route) deliver(ctx context.Context) error {
 	seen, err := r.observe(ctx)
 	if err != nil {
-		return r.report(nil, results{blocked: failedAt(status.StageStart, err)})
+		return r.report(nil, results{blocked: failedAt(status.AtStart, err)})
 	}
 	run, blocked := r.chooseRun(ctx, seen)
 	if isConflict(blocked.cause()) {
 		return blocked.err
 	}
 	done := results{blocked: blocked}
-	// Recorded objects are looked after with this context, which works even if the Application has no author.
+	// Under least privilege, an older Application may have no verified author, and ctx then has no rights.
+	// This context may still repair and delete the objects in its trackers.
 	maintenance := r.identity.forMaintenance(ctx)
-
 	hadSucceeded := workflow.Succeeded(r.app.Status.Workflow)
 	if hadSucceeded {
-		r.reportIfSlow(maintenance, run, done)
+		r.scheduleEarlyStatus(maintenance, run, done) // all that follows is maintenance, and any of it may hang
 	}
-	done.records = timed(ctx, "restore", run.restoreRecords)
+	// Lost trackers are restored first, since steps, repair and pruning all read them.
+	done.recordsErr = timed(ctx, "restore", run.restoreRecords)
 	r.migrateSecrets(maintenance, run)
 	if done.blocked == nil {
-		done.blocked = timed(ctx, "workflow", func(ctx context.Context) *stageError { return r.runWorkflow(ctx, run) })
+		done.blocked = timed(ctx, "workflow", func(ctx context.Context) *blockedError { return r.runWorkflow(ctx, run) })
 		if isConflict(done.blocked.cause()) {
 			return done.blocked.err
 		}
 	}
+	// If a failed run is rolled back, run becomes the last good one, and repair restores its objects.
 	run, err = r.rollBack(ctx, run)
 	if err != nil {
-		return r.report(nil, results{blocked: failedAt(status.StageRun, fmt.Errorf("rolling back: %w", err))})
+		return r.report(nil, results{blocked: failedAt(status.AtRun, fmt.Errorf("rolling back: %w", err))})
 	}
 	if !hadSucceeded {
-		r.reportIfSlow(maintenance, run, done)
+		r.scheduleEarlyStatus(maintenance, run, done) // only now, so that it has the progress of the steps
 	}
-
-	done.repair = errors.Join(timed(ctx, "refresh", run.refresh), r.identity.explain(timed(maintenance, "repair", run.repair)))
-	if done.records == nil {
-		done.records = timed(maintenance, "records", run.updateRecords)
+	refreshErr := timed(ctx, "refresh", run.refresh)
+	done.repairErr = errors.Join(refreshErr, r.identity.addRenewalHint(timed(maintenance, "repair", run.repair)))
+	if done.recordsErr == nil {
+		done.recordsErr = timed(maintenance, "records", run.updateRecords)
 	}
 	done.services = timed(maintenance, "health", run.checkHealth)
 	r.app.Status.Services = done.services.List
-	if done.blocked == nil && done.records == nil {
-		done.records = r.recordOutcome(ctx, run)
-		done.pruned = timed(maintenance, "sweep", func(ctx context.Context) pruned { return r.prune(ctx, run, done.repair) })
+	// Pruning is safe only if the spec was followed and the trackers are complete.
+	if done.blocked == nil && done.recordsErr == nil {
+		done.recordsErr = r.recordOutcome(ctx, run)
+		done.pruned = timed(maintenance, "sweep", func(ctx context.Context) pruned { return r.prune(ctx, run, done.repairErr) })
 	}
-
 	r.watchAwaited(maintenance)
 	return errors.Join(r.report(run, done), r.hooks.afterHealthy(ctx, run.target().Revision))
 }
@@ -107,7 +159,8 @@ type observed struct {
 	delivery *deliver.Delivery
 }
 
-// observe puts our finalizer on the Application, and reads its trackers and revisions.
+// observe reads the Application's trackers and revisions. It first claims what is the Application's: it adds the finalizer, and
+// adopts the trackers of an earlier Application of the same name.
 func (r *route) observe(ctx context.Context) (seen observed, err error) {
 	defer metrics.Since(metrics.Stages.WithLabelValues("claim"), time.Now())
 	if err := r.addFinalizer(ctx); err != nil {
@@ -135,60 +188,12 @@ func (r *route) observe(ctx context.Context) (seen observed, err error) {
 // open returns the delivery of the run in status. latest may be nil.
 func (r *route) open(latest *revision.Revision, trackers *tracker.Set, checks []deliver.Check) *deliver.Delivery {
 	return r.deliverer.Open(revision.NewTarget(r.app, latest, revision.RunInStatus(r.app), r.options.SingleStage), deliver.Setup{
-		Trackers: trackers, Checks: checks, State: r.operators, Waits: &r.waits, Diagnose: !time.Now().Before(r.diagnosisTime()),
+		Trackers: trackers, Checks: checks, OperatorState: r.operators, Waits: &r.waits, Diagnose: !time.Now().Before(r.diagnosisTime()),
 	})
 }
 
-func (r *route) addFinalizer(ctx context.Context) error {
-	if !fitsLabel(r.app.Name) {
-		return &invalidError{fmt.Sprintf("the name is longer than %d characters, so it cannot label the Application's objects", validation.LabelValueMaxLength)}
-	}
-	if controllerutil.ContainsFinalizer(r.app, oam.FinalizerApplication) {
-		return nil
-	}
-	if err := r.identity.requireIdentity(ctx); err != nil {
-		return err
-	}
-	err := r.patchMetadata(ctx, func(app *v1beta1.Application) {
-		controllerutil.AddFinalizer(app, oam.FinalizerApplication)
-		stampVersion(app, r.options.Version)
-		stampShard(app, r.options.Shard)
-	})
-	if err != nil {
-		return fmt.Errorf("adding the finalizer: %w", err)
-	}
-	return nil
-}
-
-func stampVersion(app *v1beta1.Application, version string) {
-	if !metav1.HasAnnotation(app.ObjectMeta, oam.AnnotationKubeVelaVersion) {
-		metav1.SetMetaDataAnnotation(&app.ObjectMeta, oam.AnnotationKubeVelaVersion, version)
-	}
-}
-
-func fitsLabel(name string) bool { return len(name) <= validation.LabelValueMaxLength }
-
-// adoptTrackers takes over the trackers that outlived an earlier Application of the same name.
-func (r *route) adoptTrackers(ctx context.Context, trackers *tracker.Set) error {
-	orphaned := trackers.Orphaned()
-	if len(orphaned) == 0 {
-		return nil
-	}
-	if err := r.confirm(ctx); err != nil {
-		return err
-	}
-	var names []string
-	var errs []error
-	for _, t := range orphaned {
-		if err := trackers.Adopt(ctx, t); err != nil {
-			errs = append(errs, err)
-		} else {
-			names = append(names, t.Name())
-		}
-	}
-	if len(names) > 0 {
-		r.deliverer.Events.Eventf(r.app, corev1.EventTypeNormal, "Adopted",
-			"Adopted tracker %s, left by an earlier Application of this name", strings.Join(names, ", "))
-	}
-	return errors.Join(errs...)
+// timed does the work, and records how long it took.
+func timed[T any](ctx context.Context, stage string, work func(context.Context) T) T {
+	defer metrics.Since(metrics.Stages.WithLabelValues(stage), time.Now())
+	return work(ctx)
 }

@@ -63,8 +63,8 @@ func (o *Options) planOf(snapshot *v1beta1.Snapshot) (*workflow.Plan, error) {
 
 func (a *activeRun) target() *revision.Target { return a.delivery.Target }
 
-// isCurrent reports whether the run's revision is at hand, and is the one that the cluster has.
-func (a *activeRun) isCurrent() bool { return a.target().Revision != nil && !a.overtaken }
+// hasUsableRevision reports whether the run's revision is at hand, and is the one that the cluster has.
+func (a *activeRun) hasUsableRevision() bool { return a.target().Revision != nil && !a.overtaken }
 
 // applied returns the instances that the run's steps are known to have applied.
 func (a *activeRun) applied() []placement.Instance {

@@ -58,7 +58,7 @@ func (p scopedPolicies) desired(ctx context.Context) (revision.Desired, error) {
 		p.memory.rewrite.given.Labels, p.memory.rewrite.given.Annotations = p.app.Labels, p.app.Annotations
 	}
 	if desired.HasTransientFailure() {
-		p.waits.Until(p.memory.rewrite.at.Add(rewriteLifetime))
+		p.waits.RequeueAt(p.memory.rewrite.at.Add(rewriteLifetime))
 	}
 	return desired, p.report(ctx, desired.Rewrite, desired.App.Spec)
 }

@@ -28,9 +28,9 @@ func (d *unchecked) remove(app types.NamespacedName) {
 	}
 }
 
-// postpones puts off the first look at an unchecked Application until the watches have its objects. Thousands of those would
+// deferUntilCachesSync puts off the first look at an unchecked Application until the watches have its objects. Thousands of those would
 // otherwise keep the workers from edits, or read every object singly.
-func (r *reconciler) postpones(app *v1beta1.Application) bool {
+func (r *reconciler) deferUntilCachesSync(app *v1beta1.Application) bool {
 	key := client.ObjectKeyFromObject(app)
 	_, isUnchecked := r.unchecked.names.Load(key)
 	if isUnchecked && r.deliverer.Cluster.NotifyWhenSynced(app.Status.AppliedResources, func() { enqueue(r.queue, key, priorityResync) }) {

@@ -18,10 +18,10 @@ type waiters struct {
 
 // awaitExtensions has the reconcile repeated at that time, or when an extension, a registration or an installation changes.
 func (s *scope) awaitExtensions(at time.Time) {
-	s.waits.Until(at)
+	s.waits.RequeueAt(at)
 	s.waiters.applications.Store(s.key(), nil)
 	if s.waiters.changes.Load() != s.extensionChanges {
-		s.waits.Until(time.Now())
+		s.waits.RequeueNow()
 	}
 }
 

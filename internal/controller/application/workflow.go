@@ -22,48 +22,50 @@ import (
 )
 
 // runWorkflow starts the run if need be, and takes it as far as it can go.
-func (r *route) runWorkflow(ctx context.Context, a *activeRun) *stageError {
+func (r *route) runWorkflow(ctx context.Context, a *activeRun) *blockedError {
 	a.continueForNewClusters()
-	run := r.app.Status.Workflow
+	state := r.app.Status.Workflow
 	switch {
-	case run != nil && run.Finished && (lacksAuthor(ctx) || !workflow.Succeeded(run)):
-		return nil
-	case run != nil && run.Finished:
-		return failedAt(status.StagePolicy, a.delivery.ApplyPolicies(ctx))
-	case lacksAuthor(ctx) && run != nil && run.Suspend:
-		return failedAt(status.StageSuspended, r.identity.requireAuthor(ctx))
+	case state != nil && state.Finished && (lacksAuthor(ctx) || !workflow.Succeeded(state)):
+		return nil // it has ended, and nothing more is rendered
+	case state != nil && state.Finished:
+		// It has succeeded. Only the objects of policies are kept up to date.
+		return failedAt(status.AtPolicy, a.delivery.ApplyPolicies(ctx))
+	// Without an author, no run starts or continues.
+	case lacksAuthor(ctx) && state != nil && state.Suspend:
+		return failedAt(status.AtSuspended, r.identity.requireAuthor(ctx))
 	case lacksAuthor(ctx):
-		return failedAt(status.StageRun, r.identity.requireAuthor(ctx))
+		return failedAt(status.AtRun, r.identity.requireAuthor(ctx))
 	}
 
-	run, err := a.start(ctx)
-	if isSlow(err) {
-		run.Message = status.Shorten(err.Error())
+	state, err := a.start(ctx)
+	if isStillEvaluating(err) {
+		state.Message = status.Shorten(err.Error())
 		return nil
 	}
 	if err != nil {
-		return failedAt(status.StageRun, err)
+		return failedAt(status.AtRun, err)
 	}
-	if !run.Finished {
-		blocked := failedAt(status.StagePolicy, a.delivery.ApplyPolicies(ctx))
+	if !state.Finished {
+		blocked := failedAt(status.AtPolicy, a.delivery.ApplyPolicies(ctx))
 		if blocked == nil {
 			steps := newExecutor(ctx, a, stepController{r.scope, r.operators, a.delivery})
-			r.waits.Until(a.plan.Advance(run, r.now, steps))
+			r.waits.RequeueAt(a.plan.Advance(state, r.now, steps))
 			if steps.err != nil {
-				return failedAt(status.StageRun, steps.err)
+				return failedAt(status.AtRun, steps.err)
 			}
 		}
-		a.enforceDeadline(run, blocked.cause())
-		if !run.Finished {
+		a.enforceDeadline(state, blocked.cause())
+		if !state.Finished {
 			return blocked
 		}
 	}
-	// A cluster may have come while the run was under way, and pruning is next.
+	// A cluster may have come while the run was under way, and pruning is next. This may reopen the run.
 	a.continueForNewClusters()
-	if run.Finished {
-		a.announceEnd(run)
+	if state.Finished {
+		a.announceEnd(state)
 	} else {
-		r.waits.Until(time.Now())
+		r.waits.RequeueNow()
 	}
 	return nil
 }
@@ -83,86 +85,87 @@ func (a *activeRun) start(ctx context.Context) (*v1beta1.WorkflowStatus, error) 
 		}
 		metrics.RunsStarted.Inc()
 	}
-	run := a.app.Status.Workflow
+	state := a.app.Status.Workflow
 	if t := a.delivery.Inventory().Current; target.Revision.HasSucceeded() && (t == nil || len(t.Entries) == 0) {
-		// The revision is used again, and no rollback may take its new tracker for the one that succeeded.
-		if err := a.store.recordRun(ctx, a.delivery, run); err != nil {
-			return run, err
+		// The revision has succeeded before, but its tracker is new. The stored success is cleared, so that no rollback restores from that tracker.
+		if err := a.store.recordRun(ctx, a.delivery, state); err != nil {
+			return state, err
 		}
 	}
 	if err := a.delivery.Recorder.RecordAbsentClusters(ctx, isNew); err != nil {
-		return run, err
+		return state, err
 	}
 	if a.planErr != nil {
-		a.plan.Abort(run, a.now, "", a.planErr.Error())
-	} else if len(run.Steps) == 0 {
-		return run, a.preflight(ctx, run)
+		a.plan.Abort(state, a.now, "", a.planErr.Error())
+	} else if len(state.Steps) == 0 {
+		return state, a.validateRun(ctx, state)
 	}
-	return run, nil
+	return state, nil
 }
 
-// preflight does what admission would, since nothing says that it has, and renders what the run is sure to deliver.
-func (a *activeRun) preflight(ctx context.Context, run *v1beta1.WorkflowStatus) error {
+// validateRun repeats admission's checks, because the webhook may be off. It also renders the components that the run is sure to deliver.
+func (a *activeRun) validateRun(ctx context.Context, state *v1beta1.WorkflowStatus) error {
 	if mistakes := validate.Run(a.target().Revision.Snapshot, a.plan, a.options.DeprecatedPolicySpec); len(mistakes) > 0 {
 		message := mistakes[0].Error()
 		if mistakes[0].Step != "" {
 			message = mistakes[0].InStep()
 		}
-		a.plan.Abort(run, a.now, mistakes[0].Step, status.Shorten(message))
+		a.plan.Abort(state, a.now, mistakes[0].Step, status.Shorten(message))
 		return nil
 	}
 	err := a.delivery.Preflight(ctx, a.placements.Renderable(a.placements.Certain()), a.plan.IsDefault)
 	invalid, isInvalid := errors.AsType[*render.InvalidError](err)
 	// A misspelt property goes first, since it is often why another is missing.
-	if refused, _ := a.propertyFindings().Split(a.options.Properties); len(refused) > 0 && (err == nil || isInvalid && invalid.Incomplete) {
+	missesProperty := isInvalid && invalid.Incomplete
+	if refused, _ := a.propertyFindings().Split(a.options.Properties); len(refused) > 0 && (err == nil || missesProperty) {
 		invalid, isInvalid = refused[0], true
 	}
 	if !isInvalid {
 		return err
 	}
-	a.plan.Abort(run, a.now, a.placements.StepOf(invalid.Component), status.Shorten(invalid.Error()))
+	a.plan.Abort(state, a.now, a.placements.StepOf(invalid.Component), status.Shorten(invalid.Error()))
 	return nil
 }
 
 // enforceDeadline fails a run that has had its time. It comes after the steps, so that they have had a last look.
 // obstacle is what has kept them from that, if anything.
-func (a *activeRun) enforceDeadline(run *v1beta1.WorkflowStatus, obstacle error) {
+func (a *activeRun) enforceDeadline(state *v1beta1.WorkflowStatus, obstacle error) {
 	limit := a.target().Rules().Release.Deadline
-	if limit == 0 || run.Finished {
+	if limit == 0 || state.Finished {
 		return
 	}
 	// The start is stored in whole seconds, so the run gets the benefit of the doubt.
-	if deadline := run.StartTime.Add(limit + time.Second); time.Now().Before(deadline) {
-		a.waits.Until(deadline)
+	if deadline := state.StartTime.Add(limit + time.Second); time.Now().Before(deadline) {
+		a.waits.RequeueAt(deadline)
 		return
 	}
 	message := fmt.Sprintf("the run exceeded its deadline of %s", limit)
 	if obstacle != nil {
 		message = status.Shorten(message + ": " + obstacle.Error())
 	}
-	a.plan.Expire(run, a.now, message)
+	a.plan.Expire(state, a.now, message)
 }
 
-func (a *activeRun) announceEnd(run *v1beta1.WorkflowStatus) {
+func (a *activeRun) announceEnd(state *v1beta1.WorkflowStatus) {
 	a.memory.run.retries = nil
 	if _, asked := a.app.Annotations[oam.AnnotationRestartWorkflow]; asked || a.app.Status.WorkflowRestartScheduledAt != nil {
-		a.waits.Until(time.Now()) // a restart is counted from the run's end
+		a.waits.RequeueNow() // a restart is counted from the run's end
 	}
-	metrics.Since(metrics.Runs.WithLabelValues(string(run.Phase)), run.StartTime.Time)
-	if workflow.Succeeded(run) {
+	metrics.Since(metrics.Runs.WithLabelValues(string(state.Phase)), state.StartTime.Time)
+	if workflow.Succeeded(state) {
 		a.event(corev1.EventTypeNormal, "Deployed", fmt.Sprintf("Revision %s is deployed and healthy", a.target().Run.Revision))
-	} else if run.Phase == v1beta1.WorkflowFailed {
-		a.event(corev1.EventTypeWarning, "FailedWorkflow", run.Message)
+	} else if state.Phase == v1beta1.WorkflowFailed {
+		a.event(corev1.EventTypeWarning, "FailedWorkflow", state.Message)
 	}
 }
 
 // recordOutcome stores in the revision how its run has ended. After a success it deletes the revisions that are over the limit.
 func (r *route) recordOutcome(ctx context.Context, a *activeRun) error {
-	run, target := r.app.Status.Workflow, a.target()
-	if !run.Finished || target.IsRollback() {
+	state, target := r.app.Status.Workflow, a.target()
+	if !state.Finished || target.IsRollback() {
 		return nil
 	}
-	if err := r.store.recordRun(ctx, a.delivery, run); err != nil || !workflow.Succeeded(run) {
+	if err := r.store.recordRun(ctx, a.delivery, state); err != nil || !workflow.Succeeded(state) {
 		return err
 	}
 	history, err := r.store.list(ctx)

@@ -38,7 +38,7 @@ func Withhold(err error) error {
 	if down, ok := errors.AsType[*cluster.UnreachableError](err); ok {
 		return down // so that the step waits. It holds only the cluster's name, as trackers do
 	}
-	if held, ok := errors.AsType[*apply.HeldError](err); ok {
+	if held, ok := errors.AsType[*apply.WaitingError](err); ok {
 		return held // so that the step waits
 	}
 	kind := "it failed"

@@ -135,7 +135,7 @@ func (a *Applier) Plan(ctx context.Context, owner types.NamespacedName, manifest
 	}
 	if err == nil && needed && a.options.DryRun {
 		needed, err = a.write(ctx, change, true)
-		if err != nil && !isOwnershipError(err) && !prune.IsUnconfirmed(err) && !IsHeld(err) {
+		if err != nil && !isOwnershipError(err) && !prune.IsUnconfirmed(err) && !IsWaiting(err) {
 			err = fmt.Errorf("pre-dispatch dryrun failed: %w", err)
 		}
 	}

@@ -49,7 +49,7 @@ func (a *Applier) onImmutableField(ctx context.Context, change *Change, err erro
 			Message: fmt.Sprintf("%s: %s is immutable; delete the object, or list the field under recreateFields in a resource-update policy", ref, field),
 		}}
 	case !change.current.Job.HasEnded():
-		return false, &HeldError{Message: fmt.Sprintf("%s is still running, and its %s is immutable; it is replaced once it ends, or once you delete it", ref, field)}
+		return false, &WaitingError{Message: fmt.Sprintf("%s is still running, and its %s is immutable; it is replaced once it ends, or once you delete it", ref, field)}
 	}
 	change.Refusal = "" // it was the field that server-side apply refused
 	err = a.planRecreation(ctx, change, field)

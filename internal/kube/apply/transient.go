@@ -15,22 +15,22 @@ import (
 	"mizzen.dev/mizzen/internal/store/codec"
 )
 
-// HeldError says that a hook or an operator is being waited for. Whoever returns one sees to the next try.
+// WaitingError says that a hook or an operator is being waited for. Whoever returns one sees to the next try.
 // Its text holds nothing from a Secret.
-type HeldError struct{ Message string }
+type WaitingError struct{ Message string }
 
-func (e *HeldError) Error() string { return e.Message }
+func (e *WaitingError) Error() string { return e.Message }
 
-// IsHeld reports whether err is, or holds, a HeldError.
-func IsHeld(err error) bool {
-	_, is := errors.AsType[*HeldError](err)
+// IsWaiting reports whether err is, or holds, a WaitingError.
+func IsWaiting(err error) bool {
+	_, is := errors.AsType[*WaitingError](err)
 	return is
 }
 
 // IsTransient reports whether err says nothing of the request itself: the server was unreachable, busy or broken, another writer came first,
 // or an object has yet to be confirmed for deletion, or to go.
 func IsTransient(err error) bool {
-	if IsHeld(err) || prune.IsUnconfirmed(err) || cluster.IsUnreachable(err) || errors.Is(err, errStillThere) {
+	if IsWaiting(err) || prune.IsUnconfirmed(err) || cluster.IsUnreachable(err) || errors.Is(err, errStillThere) {
 		return true
 	}
 	if status, answered := errors.AsType[*apierrors.StatusError](err); answered && !IsTooLarge(err) {

@@ -79,6 +79,9 @@ func (c *Cluster) Follow(ctx context.Context, app types.NamespacedName, interest
 	}
 }
 
+// Unfollow ends all that an Application waits for.
+func (c *Cluster) Unfollow(ctx context.Context, app types.NamespacedName) { c.Follow(ctx, app, nil) }
+
 // TakeChanged reports whether an object of any of the interests has changed since this was last asked.
 func (c *Cluster) TakeChanged(app types.NamespacedName, interests map[live.Interest]string) (changed bool) {
 	c.followers.mu.Lock()

@@ -85,8 +85,8 @@ func (s *Steps) place(step *workflow.Step) placed {
 
 func (s *Steps) instancesOf(step *workflow.Step) (instances []render.Instance, known bool, err error) {
 	switch name, _, _ := strings.Cut(step.Type, "@"); {
-	case step.Target != nil:
-		return []render.Instance{TargetOf(step)}, true, nil
+	case step.Applies != nil:
+		return []render.Instance{InstanceOf(step)}, true, nil
 	case !step.RunsTemplate():
 		return nil, true, nil
 	case setsProperties(step):
@@ -111,9 +111,9 @@ func (s *Steps) instancesOf(step *workflow.Step) (instances []render.Instance, k
 	return nil, false, nil
 }
 
-// TargetOf returns what an apply-component step delivers.
-func TargetOf(step *workflow.Step) render.Instance {
-	return render.Instance{Component: step.Target.Component, Placement: render.Placement{Cluster: step.Target.Cluster, Namespace: step.Target.Namespace}}
+// InstanceOf returns what an apply-component step delivers.
+func InstanceOf(step *workflow.Step) render.Instance {
+	return render.Instance{Component: step.Applies.Component, Placement: render.Placement{Cluster: step.Applies.Cluster, Namespace: step.Applies.Namespace}}
 }
 
 // setsProperties is false for inputs without a key, which only a condition reads.
@@ -174,7 +174,7 @@ func (s *Steps) lastOfEach(all []Instance) (instances []Instance) {
 
 // HasApplied reports whether a step has got as far as applying all that it delivers.
 func HasApplied(step *workflow.Step, state v1beta1.SubStepStatus) bool {
-	return state.Phase == v1beta1.StepSucceeded || step.Target != nil && state.Reason == v1beta1.StepReasonWait
+	return state.Phase == v1beta1.StepSucceeded || step.Applies != nil && state.Reason == v1beta1.StepReasonWait
 }
 
 // Applied returns what the steps of a run are known to have applied. A step chose among the members of its time, so reached
@@ -187,7 +187,7 @@ func (s *Steps) Applied(run *v1beta1.WorkflowStatus, reached func(member string,
 			continue
 		}
 		for _, instance := range s.Of(step) {
-			if member := live.ClusterName(instance.Placement.Cluster); member == "" || reached(member, step.Target != nil) {
+			if member := live.ClusterName(instance.Placement.Cluster); member == "" || reached(member, step.Applies != nil) {
 				instances = append(instances, instance)
 			}
 		}

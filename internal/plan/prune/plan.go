@@ -35,7 +35,7 @@ func ScopeOf(target *revision.Target, repaired bool) Scope {
 	switch run := status.Workflow; {
 	case workflow.Succeeded(run), target.IsRollback() && repaired:
 		// A stored run may have skipped a step for an error in its condition, which does not say that the step's objects are unwanted.
-		if workflow.Undecided(target.Workflow()) != "" {
+		if workflow.StepSkippedByError(target.Workflow()) != "" {
 			return Dropped
 		}
 		return Everything

@@ -67,7 +67,7 @@ func trackers(inv *inventory.Inventory, options Options) inventory.Trackers {
 		// A step that waits for a deleted object would wait for ever. With an apply-once policy the step creates it again.
 		// With the ApplyOnce feature gate, repair does.
 		return inv.Wanted()
-	case workflow.Succeeded(run) && !options.Overtaken && workflow.Undecided(run) == "":
+	case workflow.Succeeded(run) && !options.Overtaken && workflow.StepSkippedByError(run) == "":
 		return inv.Wanted()
 	default:
 		return append(inv.Wanted(), inv.Superseded()...) // the objects of earlier runs serve until a run succeeds

@@ -16,9 +16,9 @@ type Restart struct {
 	At *metav1.Time
 	// Due says that a new run starts now.
 	Due bool
-	// TakesRequest says that the annotation asks for one restart. At is stored before it is removed, so that a crash neither
+	// ConsumesAnnotation says that the annotation asks for one restart. At is stored before it is removed, so that a crash neither
 	// loses nor doubles the request.
-	TakesRequest bool
+	ConsumesAnnotation bool
 	// Periodic says that the annotation gives a period.
 	Periodic bool
 	// Invalid says why the annotation is ignored.
@@ -32,7 +32,7 @@ func PlanRestart(app *v1beta1.Application, wasPeriodic bool, now time.Time) Rest
 		request, err := workflow.ParseRestart(text)
 		at, known := request.Time(run, now)
 		if known && request.IsOnce() {
-			return Restart{At: &metav1.Time{Time: at}, TakesRequest: true}
+			return Restart{At: &metav1.Time{Time: at}, ConsumesAnnotation: true}
 		}
 		if known {
 			plan.At = &metav1.Time{Time: at}

@@ -12,8 +12,8 @@ import (
 	"mizzen.dev/mizzen/internal/plan/policy"
 )
 
-// problem shows one in a condition, with a warning when it is new. It removes the condition when there is none.
-func (r *Report) problem(condition v1beta1.ConditionType, event string, problem *Problem) {
+// setErrorCondition shows a problem in a condition, with a warning when it is new. It removes the condition when there is none.
+func (r *Report) setErrorCondition(condition v1beta1.ConditionType, event string, problem *Problem) {
 	switch {
 	case problem == nil:
 		r.Status.Conditions.Remove(condition)
@@ -22,8 +22,8 @@ func (r *Report) problem(condition v1beta1.ConditionType, event string, problem 
 	}
 }
 
-// held lists the deletions that wait for a person. What is wanted is no less ready for them.
-func (r *Report) held(held *Held) {
+// setDeletionHeld lists the deletions that wait for a person. What is wanted is no less ready for them.
+func (r *Report) setDeletionHeld(held *Held) {
 	if held == nil {
 		return
 	}
@@ -50,15 +50,15 @@ func (r *Report) held(held *Held) {
 	}
 }
 
-// revision says what of the spec has no effect.
-func (r *Report) revision(of *Revision) {
+// setRevisionConditions says what of the spec has no effect.
+func (r *Report) setRevisionConditions(of *Revision) {
 	if of == nil {
 		return
 	}
-	if of.HeldBy == "" {
+	if of.HoldingVersion == "" {
 		r.Status.Conditions.Remove(v1beta1.ConditionSpecHeld)
 	} else {
-		r.set(v1beta1.ConditionSpecHeld, corev1.ConditionTrue, v1beta1.ReasonUnpublished, DescribeHeldSpec(of.HeldBy))
+		r.set(v1beta1.ConditionSpecHeld, corev1.ConditionTrue, v1beta1.ReasonUnpublished, DescribeHeldSpec(of.HoldingVersion))
 	}
 	switch ignored := strings.Join(slices.Concat(of.UnknownProperties, of.DroppedFields), "; "); {
 	case len(of.UnknownProperties) > 0:
@@ -70,7 +70,7 @@ func (r *Report) revision(of *Revision) {
 	}
 }
 
-func (r *Report) operators(awaited string) {
+func (r *Report) setOperatorsReady(awaited string) {
 	if awaited == "" {
 		r.Status.Conditions.Remove(v1beta1.ConditionOperatorsReady)
 	} else {

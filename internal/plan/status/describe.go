@@ -136,8 +136,8 @@ func DescribeFailure(status *v1beta1.ApplicationStatus) string {
 	return cmp.Or(status.Workflow.Message, DescribeObstacle(status), "the workflow failed")
 }
 
-// HeldBy returns the publishVersion that holds back edits of app's spec, if there are any. latest may be nil.
-func HeldBy(app *v1beta1.Application, latest *revision.Revision) string {
+// HoldingVersion returns the publishVersion that holds back edits of app's spec, if there are any. latest may be nil.
+func HoldingVersion(app *v1beta1.Application, latest *revision.Revision) string {
 	if latest == nil || !latest.Freezes(app) {
 		return ""
 	}

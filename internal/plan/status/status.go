@@ -16,36 +16,38 @@ import (
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
-// Stage is a point at which a reconcile can be kept from following the spec.
-type Stage struct {
+// FailurePoint is a point at which a reconcile can be kept from following the spec.
+type FailurePoint struct {
 	phase     v1beta1.Phase
 	condition v1beta1.ConditionType
 	event     string
 }
 
-// The stages, in order.
+// The points, in order.
 var (
-	StageStart    = Stage{v1beta1.PhaseStarting, v1beta1.ConditionSynced, "FailedParse"}
-	StageParse    = Stage{v1beta1.PhaseRendering, v1beta1.ConditionParsed, "FailedParse"}
-	StageRevision = Stage{v1beta1.PhaseRendering, v1beta1.ConditionRevision, "FailedRevision"}
-	StagePolicy   = Stage{v1beta1.PhaseGeneratingPolicy, v1beta1.ConditionPolicy, "FailedApply"}
-	StageRun      = Stage{v1beta1.PhaseRunningWorkflow, v1beta1.ConditionWorkflow, "FailedWorkflow"}
-	// StageSuspended is StageRun for a run that is suspended.
-	StageSuspended = Stage{v1beta1.PhaseWorkflowSuspending, v1beta1.ConditionWorkflow, "FailedWorkflow"}
+	AtStart    = FailurePoint{v1beta1.PhaseStarting, v1beta1.ConditionSynced, "FailedParse"}
+	AtParse    = FailurePoint{v1beta1.PhaseRendering, v1beta1.ConditionParsed, "FailedParse"}
+	AtRevision = FailurePoint{v1beta1.PhaseRendering, v1beta1.ConditionRevision, "FailedRevision"}
+	AtPolicy   = FailurePoint{v1beta1.PhaseGeneratingPolicy, v1beta1.ConditionPolicy, "FailedApply"}
+	AtRun      = FailurePoint{v1beta1.PhaseRunningWorkflow, v1beta1.ConditionWorkflow, "FailedWorkflow"}
+	// AtSuspended is AtRun for a run that is suspended.
+	AtSuspended = FailurePoint{v1beta1.PhaseWorkflowSuspending, v1beta1.ConditionWorkflow, "FailedWorkflow"}
 )
 
 // Problem is an error, as status needs it.
 type Problem struct {
 	Message string
-	// Waiting says that a hook or an operator is being waited for, and Conflict that another write came first. Neither is a failure.
-	Waiting, Conflict bool
+	// Waiting says that a hook or an operator is being waited for. That is no failure.
+	Waiting bool
+	// Conflict says that another write came first. Nor is that.
+	Conflict bool
 }
 
 // Outcome is what a reconcile has done. Each problem is nil if there was none.
 type Outcome struct {
-	// Blocked has stopped it at Stage.
+	// Blocked has stopped it, and At says where.
 	Blocked *Problem
-	Stage   Stage
+	At      FailurePoint
 	// Records is a problem with trackers or revisions.
 	Records, Repair *Problem
 	Removal         Removal
@@ -59,8 +61,8 @@ type Outcome struct {
 
 // Revision is what status says about the revision in force.
 type Revision struct {
-	// HeldBy is the publishVersion that holds edits of the spec back, if there are any.
-	HeldBy string
+	// HoldingVersion is the publishVersion that holds edits of the spec back, if there are any.
+	HoldingVersion string
 	// UnknownProperties have no effect. DroppedFields were rendered, and the API server has not kept them.
 	UnknownProperties, DroppedFields []string
 }
@@ -112,26 +114,26 @@ func newReport(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, now 
 // Compute returns the status of an Application that is not being deleted. It changes none of its arguments.
 func Compute(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, outcome Outcome, now metav1.Time) *Report {
 	r, blocked := newReport(app, stored, now), outcome.Blocked
-	if blocked == nil || outcome.Stage != StageStart {
-		r.stages(blocked, outcome.Stage)
-		r.problem(v1beta1.ConditionSynced, "FailedGC", cmp.Or(outcome.Records, outcome.Removal.failure()))
-		r.problem(v1beta1.ConditionStateKeep, "FailedStateKeep", outcome.Repair)
-		r.operators(outcome.AwaitedOperator)
+	if gotPastStart := blocked == nil || outcome.At != AtStart; gotPastStart {
+		r.setProgressConditions(blocked, outcome.At)
+		r.setErrorCondition(v1beta1.ConditionSynced, "FailedGC", cmp.Or(outcome.Records, outcome.Removal.failure()))
+		r.setErrorCondition(v1beta1.ConditionStateKeep, "FailedStateKeep", outcome.Repair)
+		r.setOperatorsReady(outcome.AwaitedOperator)
 	}
-	r.held(outcome.Removal.Held)
+	r.setDeletionHeld(outcome.Removal.Held)
 	if blocked != nil || outcome.Records != nil {
 		policy.SetHeld(&r.Status, nil) // nothing was pruned, so the list may name what the spec wants again
 	}
-	r.revision(outcome.Revision)
+	r.setRevisionConditions(outcome.Revision)
 	switch {
 	case blocked == nil:
-		r.run(outcome.Removal)
+		r.setPhase(outcome.Removal)
 	case blocked.Waiting:
-		r.Status.Phase = outcome.Stage.phase
+		r.Status.Phase = outcome.At.phase
 		r.notReady(v1beta1.ReasonProgressing, blocked.Message)
 	default:
-		r.Status.Phase = outcome.Stage.phase
-		r.problem(outcome.Stage.condition, outcome.Stage.event, blocked)
+		r.Status.Phase = outcome.At.phase
+		r.setErrorCondition(outcome.At.condition, outcome.At.event, blocked)
 		r.notReady(v1beta1.ReasonReconcileError, blocked.Message)
 	}
 	r.healthEvents(outcome.NewCause)
@@ -142,7 +144,7 @@ func Compute(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, outcom
 func InProgress(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, now metav1.Time) *Report {
 	r := newReport(app, stored, now)
 	r.Status.Phase = v1beta1.PhaseRunningWorkflow
-	r.stages(nil, Stage{})
+	r.setProgressConditions(nil, FailurePoint{})
 	r.notReady(v1beta1.ReasonProgressing, running)
 	return r
 }
@@ -151,14 +153,15 @@ func InProgress(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, now
 func Deleting(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, removal Removal, now metav1.Time) *Report {
 	r := newReport(app, stored, now)
 	r.Status.Phase = v1beta1.PhaseDeleting
-	r.held(removal.Held)
-	if removal.Problem == nil && len(removal.Deleting) == 0 && removal.Held != nil && len(removal.Held.Unconfirmed) > 0 {
+	r.setDeletionHeld(removal.Held)
+	awaitsConfirmation := removal.Held != nil && len(removal.Held.Unconfirmed) > 0
+	if awaitsConfirmation && removal.Problem == nil && len(removal.Deleting) == 0 {
 		removal.Problem = &Problem{Message: r.Status.Conditions.Get(v1beta1.ConditionDeletionHeld).Message}
 	}
 	if failure := removal.failure(); failure != nil && !failure.Conflict && r.isNew(v1beta1.ConditionReady, failure.Message) {
 		r.event(corev1.EventTypeWarning, "FailedGC", failure.Message)
 	}
-	r.removal(removal)
+	r.setRemoving(removal)
 	return r
 }
 
@@ -166,13 +169,13 @@ func Deleting(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, remov
 func Deleted(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, now metav1.Time) *Report {
 	r := newReport(app, stored, now)
 	r.Status.Phase, r.Status.Services, r.Status.AppliedResources = v1beta1.PhaseDeleting, nil, nil
-	r.held(&Held{})
+	r.setDeletionHeld(&Held{})
 	r.notReady(v1beta1.ReasonDeleting, "Its objects are gone; other finalizers remain.")
 	return r
 }
 
-// stages marks the stages that the reconcile got through, and clears those that it did not reach.
-func (r *Report) stages(blocked *Problem, at Stage) {
+// setProgressConditions marks the points that the reconcile got through, and clears those that it did not reach.
+func (r *Report) setProgressConditions(blocked *Problem, at FailurePoint) {
 	reached := true
 	for _, condition := range []v1beta1.ConditionType{
 		v1beta1.ConditionParsed, v1beta1.ConditionRevision, v1beta1.ConditionPolicy, v1beta1.ConditionRender, v1beta1.ConditionWorkflow,
@@ -188,8 +191,8 @@ func (r *Report) stages(blocked *Problem, at Stage) {
 	}
 }
 
-// run sets the phase and Ready from the state of the run, and from health.
-func (r *Report) run(removal Removal) {
+// setPhase sets the phase and Ready from the state of the run, and from health.
+func (r *Report) setPhase(removal Removal) {
 	status, run := &r.Status, r.Status.Workflow
 	switch unhealthy := firstUnhealthy(status); {
 	case !run.Finished && run.Suspend:
@@ -209,7 +212,7 @@ func (r *Report) run(removal Removal) {
 		r.notReady(v1beta1.ReasonUnhealthy, DescribeUnhealthy(*unhealthy))
 	default:
 		status.Phase = v1beta1.PhaseRunning
-		removing := r.removal(removal)
+		removing := r.setRemoving(removal)
 		if i := slices.IndexFunc(status.Services, func(service v1beta1.ComponentStatus) bool { return RefusalIn(service) != "" }); i >= 0 {
 			r.notReady(v1beta1.ReasonReconcileError, fmt.Sprintf("component %q: %s", status.Services[i].Name, RefusalIn(status.Services[i])))
 		} else if !removing {
@@ -218,8 +221,8 @@ func (r *Report) run(removal Removal) {
 	}
 }
 
-// removal makes Ready false while objects are being removed, and reports whether they are.
-func (r *Report) removal(removal Removal) bool {
+// setRemoving makes Ready false while objects are being removed, and reports whether they are.
+func (r *Report) setRemoving(removal Removal) bool {
 	switch problem := removal.Problem; {
 	case problem != nil && problem.Conflict:
 		r.notReady(v1beta1.ReasonDeleting, "Removing what earlier revisions applied.")

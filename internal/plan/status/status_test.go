@@ -59,9 +59,9 @@ func TestPhaseAndReady(t *testing.T) {
 		"failed":     {run: v1beta1.WorkflowFailed, services: healthy, phase: v1beta1.PhaseWorkflowFailed, notReady: "failed"},
 		"terminated": {run: v1beta1.WorkflowTerminated, services: healthy, phase: v1beta1.PhaseWorkflowTerminated, notReady: "terminated"},
 		"an edit that cannot be followed": {run: v1beta1.WorkflowSucceeded, services: healthy, phase: v1beta1.PhaseRendering, notReady: "no such type",
-			outcome: status.Outcome{Blocked: &status.Problem{Message: "no such type"}, Stage: status.StageParse}, events: []string{"FailedParse"}},
+			outcome: status.Outcome{Blocked: &status.Problem{Message: "no such type"}, At: status.AtParse}, events: []string{"FailedParse"}},
 		"a hook's wait is no failure": {run: v1beta1.WorkflowSucceeded, services: healthy, phase: v1beta1.PhaseRunningWorkflow, notReady: "freeze",
-			outcome: status.Outcome{Blocked: &status.Problem{Message: "freeze", Waiting: true}, Stage: status.StageRun}},
+			outcome: status.Outcome{Blocked: &status.Problem{Message: "freeze", Waiting: true}, At: status.AtRun}},
 		"pruning is under way": {run: v1beta1.WorkflowSucceeded, services: healthy, phase: v1beta1.PhaseRunning, notReady: "to delete",
 			outcome: status.Outcome{Removal: status.Removal{Deleting: []live.Ref{claim}}}},
 		"a held deletion leaves the rest ready": {run: v1beta1.WorkflowSucceeded, services: healthy, phase: v1beta1.PhaseRunning, events: []string{"DeletionHeld"},
@@ -84,7 +84,7 @@ func TestWhatOfTheSpecHasNoEffect(t *testing.T) {
 		revision      *status.Revision
 		held, ignored v1beta1.ConditionReason
 	}{
-		{&status.Revision{HeldBy: "one", DroppedFields: []string{"spec.x"}}, v1beta1.ReasonUnpublished, v1beta1.ReasonDroppedField},
+		{&status.Revision{HoldingVersion: "one", DroppedFields: []string{"spec.x"}}, v1beta1.ReasonUnpublished, v1beta1.ReasonDroppedField},
 		{nil, v1beta1.ReasonUnpublished, v1beta1.ReasonDroppedField}, // not knowing changes nothing
 		{&status.Revision{UnknownProperties: []string{"colour"}, DroppedFields: []string{"spec.x"}}, "", v1beta1.ReasonUnknownProperty},
 		{&status.Revision{}, "", ""},
@@ -124,8 +124,8 @@ func TestStatusIsTruthfulAndSettles(t *testing.T) {
 		app := appWith(t, run, pick(random, healthy, healthy, down, slices.Concat(healthy, status.OfEarlierRevision(down, "app-v1"))))
 		app.Status.Conditions.Set(v1beta1.Condition{Type: v1beta1.ConditionReady, Status: corev1.ConditionTrue})
 		outcome := status.Outcome{
-			Blocked: problem(), Stage: pick(random, status.StageStart, status.StageParse, status.StageRevision, status.StagePolicy, status.StageRun),
-			Records: problem(), Repair: problem(), Revision: pick(random, nil, &status.Revision{HeldBy: "one", UnknownProperties: []string{"colour"}}),
+			Blocked: problem(), At: pick(random, status.AtStart, status.AtParse, status.AtRevision, status.AtPolicy, status.AtRun),
+			Records: problem(), Repair: problem(), Revision: pick(random, nil, &status.Revision{HoldingVersion: "one", UnknownProperties: []string{"colour"}}),
 			Removal: status.Removal{Problem: problem(), Held: pick(random, nil, &status.Held{Unconfirmed: []*prune.UnconfirmedError{{Ref: claim}}})},
 		}
 		given := app.DeepCopy()

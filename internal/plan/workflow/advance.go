@@ -267,7 +267,7 @@ func (r *run) failOnMissingInput() bool {
 }
 
 // RunsTemplate reports whether the step is that of a definition.
-func (s *Step) RunsTemplate() bool { return s.Target == nil && !s.IsGroup() && s.Type != TypeSuspend }
+func (s *Step) RunsTemplate() bool { return s.Applies == nil && !s.IsGroup() && s.Type != TypeSuspend }
 
 // isPreempted reports whether what came before keeps a step without a condition from running.
 func (r *run) isPreempted(i int) bool {

@@ -118,10 +118,10 @@ func (n names) dependenciesOf(step *Step) (dependencies []int, err error) {
 		}
 		dependencies = append(dependencies, i)
 	}
-	if step.Target == nil {
+	if step.Applies == nil {
 		return dependencies, nil
 	}
-	for _, name := range step.Target.Component.DependsOn {
+	for _, name := range step.Applies.Component.DependsOn {
 		i, known := n.byName[name]
 		if !known {
 			i, known = n.bySubject[name]

@@ -30,8 +30,8 @@ type Step struct {
 	v1alpha1.SubStep
 	// Group names the enclosing group, if there is one.
 	Group string
-	// Target is set for a step that applies a component.
-	Target *Target
+	// Applies is set for a step that applies a component.
+	Applies *PlacedComponent
 
 	timeout time.Duration
 	// parent, previous and the rest are positions in the plan. previous is set only in the mode StepByStep.
@@ -39,8 +39,8 @@ type Step struct {
 	members, dependencies []int
 }
 
-// Target is what an apply-component step delivers, and where.
-type Target struct {
+// PlacedComponent is what an apply-component step delivers, and where.
+type PlacedComponent struct {
 	Component          v1beta1.Component
 	Cluster, Namespace string
 }
@@ -183,7 +183,7 @@ func (s *Step) complete(components map[string]v1beta1.Component) (err error) {
 	if !known {
 		return fmt.Errorf("%q is not a component of this Application", properties.Component)
 	}
-	s.Target = &Target{Component: component, Cluster: properties.Cluster, Namespace: properties.Namespace}
+	s.Applies = &PlacedComponent{Component: component, Cluster: properties.Cluster, Namespace: properties.Namespace}
 	s.Inputs = append(s.Inputs[:len(s.Inputs):len(s.Inputs)], component.Inputs...)
 	s.Outputs = append(s.Outputs[:len(s.Outputs):len(s.Outputs)], component.Outputs...)
 	return nil

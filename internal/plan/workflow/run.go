@@ -91,8 +91,8 @@ func Succeeded(status *v1beta1.WorkflowStatus) bool {
 	return status != nil && status.Finished && status.Phase == v1beta1.WorkflowSucceeded
 }
 
-// Undecided names the first step of a stored run that was skipped only for an error in its condition, if there is one.
-func Undecided(status *v1beta1.WorkflowStatus) string {
+// StepSkippedByError names the first step of a stored run that was skipped only for an error in its condition, if there is one.
+func StepSkippedByError(status *v1beta1.WorkflowStatus) string {
 	if status == nil {
 		return ""
 	}

@@ -139,7 +139,7 @@ func TestRandomGraphsRunInOrderAndEnd(t *testing.T) {
 			tried := map[string]bool{}
 			plan.Advance(status, start, each(func(task workflow.Task) workflow.Outcome {
 				_, again := ended[task.Name]
-				if again || tried[task.Name] || slices.ContainsFunc(task.Target.Component.DependsOn, func(name string) bool { return ended[name] != succeeded }) {
+				if again || tried[task.Name] || slices.ContainsFunc(task.Applies.Component.DependsOn, func(name string) bool { return ended[name] != succeeded }) {
 					t.Fatalf("seed %d: %s was tried out of turn", seed, task.Name)
 				}
 				tried[task.Name] = true

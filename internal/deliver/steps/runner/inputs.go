@@ -91,7 +91,7 @@ func orEmpty(object json.RawMessage) json.RawMessage {
 func (r *Run) templateOf(task workflow.Task, source string, in inputs) (cueeval.Template, error) {
 	properties := task.Properties
 	for _, input := range task.Inputs {
-		if input.ParameterKey == "" || task.Target != nil {
+		if input.ParameterKey == "" || task.Applies != nil {
 			continue
 		}
 		var raw json.RawMessage
