@@ -21,6 +21,8 @@ type Step struct {
 	ID string
 	// TriedBefore says that this is not its first try.
 	TriedBefore bool
+	// Unsaved says that the stored status does not have its ID yet.
+	Unsaved bool
 }
 
 // StepOf describes a step by its state before this try.

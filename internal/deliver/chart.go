@@ -16,6 +16,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/inventory"
+	"mizzen.dev/mizzen/internal/plan/jobs"
 )
 
 // installation takes one revision of a Helm release as far as it can go in one reconcile. How far that is is stored in the
@@ -214,7 +215,8 @@ func (in *installation) advance(ctx context.Context) (awaited string, err error)
 	return in.hooks.run(ctx, in.after, len(in.before)+1)
 }
 
-func (in *installation) firstUnready(ctx context.Context) (string, error) {
+// firstUnready names the first object that options.wait waits for. It fails if any of the Jobs has.
+func (in *installation) firstUnready(ctx context.Context) (awaited string, err error) {
 	if !in.Wait {
 		return "", nil
 	}
@@ -225,9 +227,15 @@ func (in *installation) firstUnready(ctx context.Context) (string, error) {
 		if job, failed := errors.AsType[*JobError](err); failed {
 			return "", failure(job.Error())
 		}
-		if err != nil || object == nil || !helm.IsReady(object) {
-			return o.manifest.Ref.String() + " to be ready", err
+		if err != nil {
+			return "", err
+		}
+		if object != nil && object.Job.Failed {
+			return "", failure(jobs.Describe(o.manifest.Ref.Key, jobs.Failed))
+		}
+		if awaited == "" && (object == nil || !helm.IsReady(object)) {
+			awaited = o.manifest.Ref.String() + " to be ready"
 		}
 	}
-	return "", nil
+	return awaited, nil
 }

@@ -14,6 +14,7 @@ import (
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/jobs"
 	"mizzen.dev/mizzen/internal/plan/prune"
 	"mizzen.dev/mizzen/internal/plan/render"
 )
@@ -81,6 +82,8 @@ func (in *installation) undo(ctx context.Context) error {
 	}
 	kept := in.keysOfObjects(good)
 	if in.Atomic {
+		// Like any rollback, this runs no Job again.
+		good = slices.DeleteFunc(good, func(object *unstructured.Unstructured) bool { return live.RefOf(object).GroupKind == jobs.Kind })
 		objects := make([]*rendered, len(good))
 		for i, object := range good {
 			objects[i] = in.withLabels(object, oam.LabelAppName, oam.LabelAppNamespace, oam.LabelComponent, oam.LabelCluster, oam.LabelResourceType, oam.LabelTraitType)

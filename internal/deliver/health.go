@@ -144,7 +144,9 @@ func (c *healthChecker) check(ctx context.Context, r *revision.Revision, in *inv
 	}
 	found.amend(&h.ComponentStatus, last)
 	if !h.Healthy && !h.Unknown {
-		h.Failure = found.failedJob
+		if found.helmState == "" { // a Helm release that is under way fails by itself, and undoes what its options ask for
+			h.Failure = found.failedJob
+		}
 		c.explain(ctx, found, &h)
 	}
 	h.Message = status.Shorten(h.Message)

@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ func (c *healthChecker) read(ctx context.Context, in *inventory.Instances, id in
 		}
 		ref := inventory.RefOf(entry)
 		object, usable, err := c.readUsable(ctx, in.Tracker, entry)
-		if failure, is := errors.AsType[*JobError](err); is {
+		if failure := c.failedJob(entry, object, err); failure != nil {
 			found.failedJob = failure
 		}
 		var problem string
@@ -72,6 +73,19 @@ func (c *healthChecker) read(ctx context.Context, in *inventory.Instances, id in
 	return found
 }
 
+// failedJob returns an error if the entry is of a Job that has failed in this run. object and err are what reading it has given.
+func (c *healthChecker) failedJob(entry inventory.Entry, object *live.Object, err error) *JobError {
+	failure, isGone := errors.AsType[*JobError](err)
+	if !isGone && (object == nil || !object.Job.Failed) {
+		return nil
+	}
+	// While the record says Creating, the live Job is an earlier run's.
+	if record := inventory.MetadataOf(entry).Job; !record.IsOf(c.d.Target.App.Status.Workflow) || !isGone && record.Phase == jobs.Creating {
+		return nil
+	}
+	return cmp.Or(failure, &JobError{Job: inventory.KeyOf(entry), Phase: jobs.Failed})
+}
+
 func (l *liveObjects) add(entry inventory.Entry, object *live.Object) {
 	ref, metadata := inventory.RefOf(entry), inventory.MetadataOf(entry)
 	key, traitIndex := inventory.OutputOf(entry, object)
@@ -79,9 +93,6 @@ func (l *liveObjects) add(entry inventory.Entry, object *live.Object) {
 	l.placed, l.sensitive = append(l.placed, placedObject{object, ref.Cluster}), l.sensitive || metadata.Sensitive
 	if entry.Trait == "" {
 		l.workload, l.completed = object, object.Job.Succeeded && object.UID == ""
-	}
-	if object.Job.Failed && metadata.Job.Phase != jobs.Creating { // until then it is an earlier run's
-		l.failedJob = &JobError{Job: ref.Key, Phase: jobs.Failed}
 	}
 	if paths := object.DroppedFields(); len(paths) > 0 {
 		if metadata.Sensitive {

@@ -3,15 +3,20 @@ package deliver
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"mizzen.dev/mizzen/internal/deliver/redact"
+	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/jobs"
+	"mizzen.dev/mizzen/internal/plan/policy"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
@@ -51,7 +56,10 @@ func (b *batch) planJobs(ctx context.Context, objects []*rendered) {
 			continue
 		}
 		if recorded == nil {
-			recorded = inv.Recorded()
+			recorded = map[live.Key]inventory.Entry{}
+			for _, entry := range inv.RunEntries() {
+				recorded[inventory.KeyOf(entry)] = entry
+			}
 		}
 		entry, found := recorded[ref.Key]
 		record := inventory.MetadataOf(entry).Job
@@ -67,12 +75,30 @@ func (b *batch) planJobs(ctx context.Context, objects []*rendered) {
 		if b.errs[o.request] != nil {
 			continue
 		}
+		isChanged := o.step.ID != "" && record.Step != "" && record.Step != o.step.ID && b.changesPodTemplate(ctx, o, entry)
 		o.job.action, o.metadata.Job = jobs.Decide(record, o.job.current, jobs.Request{
-			Step: o.step.ID, Run: inv.Target.App.Status.Workflow, Job: o.object, Now: time.Now(),
+			Step: o.step.ID, Run: inv.Target.App.Status.Workflow, Job: o.object, Now: time.Now(), IsChanged: isChanged,
 			AppliedBefore: found && (o.onlyIfChanged || o.step.TriedBefore), IsRollback: inv.Annotation(inventory.AnnotationRollback) != "",
 		})
 		o.onlyIfChanged = o.onlyIfChanged && !o.job.starts()
+		if o.job.starts() && o.step.Unsaved {
+			// If status were then lost, the step would get another ID, and take its own Job for an earlier run's.
+			b.errs[o.request] = &apply.WaitingError{Message: fmt.Sprintf("%s is about to be created", ref)}
+			b.d.setup.Waits.RequeueNow()
+		}
 	}
+}
+
+// changesPodTemplate reports whether a Job is known to differ from its entry's manifest. It is not known once hooks have edited that.
+func (b *batch) changesPodTemplate(ctx context.Context, o *rendered, entry inventory.Entry) bool {
+	d := b.d
+	before, err := d.companions.Manifest(ctx, d.Inventory().Current, entry)
+	if err != nil || before.JSON == nil || policy.PartialObject(before.JSON).GetAnnotations()[annotationReviewed] != "" {
+		return false
+	}
+	now, err := d.shared.Applier.Prepare(d.Target.Owner(), o.object.DeepCopy())
+	const template = "spec.template"
+	return err == nil && !equality.Semantic.DeepEqual(gjson.GetBytes(before.JSON, template).Value(), gjson.GetBytes(now.JSON, template).Value())
 }
 
 // recordCreatedJobs notes which of the Jobs that were to start have, and which are known not to have.
@@ -128,7 +154,7 @@ func (r *Recorder) RecordJobs(ctx context.Context) error {
 				continue // its health says so
 			}
 			// A swap or an upgrade writes to no tracker, unless there is a failure to remember.
-			if next := r.jobRecord(t, entry, current); next != record && (record.Phase != "" || next.Phase.IsFailure()) {
+			if next := r.jobRecord(t, entry, current); next != record && (record.Phase != "" || next.Phase == jobs.Failed) {
 				records[key] = next
 			}
 		}
@@ -142,6 +168,24 @@ func (r *Recorder) RecordJobs(ctx context.Context) error {
 	return nil
 }
 
+// CloseJobs comes before a restart. It gives the Jobs of vela-core or Mizzen 0.1 a record, which the new run can tell from its own.
+func (r *Recorder) CloseJobs(ctx context.Context) error {
+	t, records := r.d.Inventory().Current, map[live.Key]jobs.Record{}
+	for _, entry := range t.Entries {
+		if isManagedJob(entry) && inventory.MetadataOf(entry).Job.Step == "" {
+			current, err := r.d.Client.read(ctx, inventory.RefOf(entry))
+			if err != nil {
+				continue // its step will meet the same error
+			}
+			records[inventory.KeyOf(entry)] = r.jobRecord(t, entry, current).Closed()
+		}
+	}
+	if len(records) == 0 {
+		return nil
+	}
+	return r.setJobRecords(ctx, t, records)
+}
+
 // jobRecord returns the record of an entry's Job, brought up to what the cluster shows. current is the live Job, or nil.
 func (r *Recorder) jobRecord(t *inventory.Tracker, entry inventory.Entry, current *live.Object) jobs.Record {
 	inv, record := r.d.Inventory(), inventory.MetadataOf(entry).Job
@@ -152,7 +196,7 @@ func (r *Recorder) jobRecord(t *inventory.Tracker, entry inventory.Entry, curren
 	if current == nil {
 		seen.Deleted = r.d.shared.Cluster.DeletedJob(inventory.RefOf(entry))
 		wasHealthy := inv.Instances().LastHealth(inv.Instances().IDOfEntry(entry)).Healthy
-		seen.HadSucceeded = t != inv.Current || wasHealthy || entry.Component == "" || workflow.Succeeded(r.d.Target.Workflow())
+		seen.HadSucceeded = t != inv.Current || wasHealthy || workflow.Succeeded(r.d.Target.Workflow())
 	}
 	return jobs.Observe(record, seen)
 }

@@ -2,9 +2,11 @@ package delivery_test
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -150,6 +152,21 @@ func TestTheLastReleasesJobIsNotRunAgain(t *testing.T) {
 		s.equal("the image", "migrate:2", s.finishTask("app-migrate").Spec.Template.Spec.Containers[0].Image)
 		s.waitPhase(app, v1beta1.PhaseRunning)
 	})
+	t.Run("when a run that has delivered nothing is rolled back", func(t *testing.T) {
+		s, app := deliver(t)
+		release(s, app, "{name: approve, type: suspend}", stepDelivering("migrate"), stepDelivering("card"))
+		s.waitPhase(app, v1beta1.PhaseWorkflowSuspending)
+		s.expire("app-migrate")
+		s.mizzen("rollback", "app").exits(0)
+		s.waitPhase(app, v1beta1.PhaseRunning)
+		s.waitCondition(app, v1beta1.ConditionRollbackRequested, "")
+		s.settle()
+		s.equal("the tracker's mark", "", s.waitTracked(app).Annotations["mizzen.dev/rollback"])
+		s.requireNoJob("app-migrate")
+
+		s.mizzen("workflow", "restart", "app").exits(0)
+		s.waitJobOf("app-migrate", "migrate:1")
+	})
 	t.Run("after a run has failed", func(t *testing.T) {
 		s, app := deliver(t)
 		s.stepType("fail", failStep)
@@ -209,6 +226,16 @@ func TestAJobThatChanges(t *testing.T) {
 		s.finishTask("app-migrate")
 		s.waitJobOf("app-migrate", "migrate:2")
 	})
+	s.run("is replaced by a later step of the run", func(s *scene) {
+		app := s.app("app", task("migrate:1"))
+		app.Spec.Policies = []v1beta1.ApplicationPolicy{policyOf("override", `{components: [{name: migrate, properties: {image: "migrate:2"}}]}`)}
+		s.create(inSteps(app, stepDelivering("migrate"), "{name: second, type: deploy, properties: {policies: [override]}}"))
+		s.finishTask("app-migrate")
+		s.waitJobOf("app-migrate", "migrate:2")
+		second := s.finishTask("app-migrate")
+		s.waitPhase(app, v1beta1.PhaseRunning)
+		s.requireKept(second)
+	})
 	s.run("is left alone by a release that changes something else", func(s *scene) {
 		app := s.submit("app", task("migrate:1"))
 		done := s.finishTask("app-migrate")
@@ -216,6 +243,65 @@ func TestAJobThatChanges(t *testing.T) {
 		s.release(app, task("migrate:1"), note("card", "new"))
 		s.requireKept(done)
 	})
+}
+
+func TestNoJobStartsWhileStatusCannotBeWritten(t *testing.T) {
+	s := newScene(t)
+	outage := s.proxy.Fail(s, http.StatusInternalServerError, func(r testenv.Request) bool { return r.Name == "app" && r.Subresource == "status" })
+	app := s.submit("app", task("migrate:1"))
+	outage.WaitHits(s, 3)
+	s.equal("whether the Job exists", false, s.exists(s.hook("app-migrate")))
+	outage.Lift()
+	s.finishTask("app-migrate")
+	s.waitPhase(app, v1beta1.PhaseRunning)
+}
+
+func TestARestartGetsPastTheFailedJobOfALaterStage(t *testing.T) {
+	s := newScene(t)
+	smokeTest := &v1beta1.TraitDefinition{ObjectMeta: s.meta("smoke-test")}
+	smokeTest.Spec.Stage = v1beta1.StagePostDispatch
+	smokeTest.Spec.Schematic = &v1beta1.Schematic{CUE: &v1beta1.CUESchematic{Template: "outputs: job: " + string(properties(expiringJob("smoke")).Raw)}}
+	smokeTest.Spec.Status = &v1beta1.StatusSnippets{HealthPolicy: "isHealth: context.outputs.job.status.completionTime != _|_"}
+	s.create(smokeTest)
+	workload := task("migrate:1")
+	workload.Traits = []v1beta1.Trait{trait("smoke-test", "{}")}
+	app := s.submit("app", workload)
+	s.finishTask("app-migrate")
+	s.endHook("migrate", false)
+	s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
+
+	s.expire("app-migrate")
+	s.mizzen("workflow", "restart", "app").exits(0)
+	s.waitHook("app-migrate")
+	s.settle()
+	s.equal("the phase", v1beta1.PhaseRunningWorkflow, read(s, app).Status.Phase)
+	s.finishTask("app-migrate")
+	s.endHook("migrate", true)
+	s.waitPhase(app, v1beta1.PhaseRunning)
+}
+
+func TestAChartsFailedJobIsUndoneByAtomic(t *testing.T) {
+	s := newScene(t)
+	server := s.serveShop(map[string]string{"templates/migrate.yaml": expiringJob("migrate:{{ .Values.text }}"), "templates/web.yaml": `
+apiVersion: v1
+kind: Pod
+metadata: {name: "web-{{ .Values.text }}"}
+spec: {containers: [{name: main, image: web}]}`})
+	app := s.submit("app", shopRelease(server, "1.0.0", "values: {text: one}"))
+	s.endHook("migrate", true)
+	pod := &corev1.Pod{ObjectMeta: s.meta("web-one")}
+	env.WaitFor(s, pod, "the pod", func() bool { return true })
+	env.UpdateStatus(s, pod, func() { pod.Status.Phase = corev1.PodSucceeded })
+	s.waitPhase(app, v1beta1.PhaseRunning)
+
+	s.edit(app, shopRelease(server, "1.0.0", "values: {text: two}, options: {atomic: true}"))
+	failed := s.waitJobOf("migrate", "migrate:two")
+	s.endHook("migrate", false)
+	s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
+	s.waitMessage(app, "Helm release", "migrate has failed")
+	s.equal("the text", "one", s.text("shop"))
+	s.equal("history", []string{"1 deployed", "2 failed"}, s.helmHistory())
+	s.requireKept(failed)
 }
 
 func TestAnImmutableFieldIsNamedInOneLine(t *testing.T) {

@@ -24,6 +24,8 @@ const (
 	ConditionRolledBack ConditionType = "RolledBack"
 	// ConditionDeletionHeld is set while a deletion waits for confirmation, or a mistake keeps an object that no run delivers.
 	ConditionDeletionHeld ConditionType = "DeletionHeld"
+	// ConditionRollbackRequested is set by mizzen rollback, until the run that returns to the earlier revision has started.
+	ConditionRollbackRequested ConditionType = "RollbackRequested"
 	// ConditionSpecHeld is true while the spec has edits that its publishVersion holds back.
 	ConditionSpecHeld ConditionType = "SpecHeld"
 	// ConditionFieldsIgnored is true while a property has no effect, or the API server drops a rendered field.
@@ -48,6 +50,7 @@ const (
 	ReasonNoGoodRevision   ConditionReason = "NoGoodRevision"
 	ReasonStateMoved       ConditionReason = "StateMoved"
 	ReasonUnconfirmed      ConditionReason = "Unconfirmed"
+	ReasonRequested        ConditionReason = "Requested"
 	ReasonUnpublished      ConditionReason = "Unpublished"
 	ReasonUnknownProperty  ConditionReason = "UnknownProperty"
 	ReasonDroppedField     ConditionReason = "DroppedField"

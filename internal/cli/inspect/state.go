@@ -84,6 +84,9 @@ func (f facts) state() (State, string) {
 	case current.Phase != v1beta1.PhaseRunning || ready.Status != corev1.ConditionTrue:
 		return Progressing, cmp.Or(ready.Message, "the Application is not ready")
 	}
+	if held := current.Conditions.Get(v1beta1.ConditionSpecHeld); f.latest == nil && held.Status == corev1.ConditionTrue {
+		return Unpublished, held.Message // the controller has read the revision, even if this user may not
+	}
 	if version := status.HoldingVersion(f.app, f.latest); version != "" {
 		return Unpublished, status.DescribeHeldSpec(version)
 	}

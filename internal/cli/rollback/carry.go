@@ -12,6 +12,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/repair"
 	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
@@ -36,7 +37,7 @@ func (p *Plan) Carry(ctx context.Context, c client.Client, backoff wait.Backoff)
 			if latest := app.Status.LatestRevision; latest != nil && latest.Name == p.To.Ref.Name {
 				return nil // only an edit that never ran is undone
 			}
-			app.Status.LatestRevision, app.Status.Workflow = p.To.Ref.DeepCopy(), nil
+			repair.RequestRollback(&app.Status, p.To, metav1.Now())
 			return c.Status().Update(ctx, app)
 		})
 		if err != nil {

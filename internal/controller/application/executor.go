@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -114,6 +115,7 @@ func (e *executor) applyComponents(tasks []workflow.Task) ([]deliver.Result, tim
 	start, results := time.Now(), make([]deliver.Result, len(tasks))
 	var requests []deliver.Request
 	var positions []int
+	stored := sync.OnceValue(func() map[string]v1beta1.SubStepStatus { return workflow.States(e.stored.Workflow) })
 	for i, task := range tasks {
 		if task.Applies == nil {
 			continue
@@ -128,7 +130,9 @@ func (e *executor) applyComponents(tasks []workflow.Task) ([]deliver.Result, tim
 			results[i] = deliver.Result{Err: err}
 			continue
 		}
-		requests = append(requests, deliver.Request{Instance: instance, Step: deliver.StepOf(task.Status), OnlyChanges: hasApplied, Sensitive: sensitive})
+		step := deliver.StepOf(task.Status)
+		step.Unsaved = stored()[task.Name].ID != step.ID
+		requests = append(requests, deliver.Request{Instance: instance, Step: step, OnlyChanges: hasApplied, Sensitive: sensitive})
 		positions = append(positions, i)
 	}
 	for n, result := range e.delivery.Apply(e.ctx, requests, 0) {

@@ -2,6 +2,7 @@ package application
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
@@ -18,6 +19,8 @@ const earlyStatusDelay = 250 * time.Millisecond
 type earlyStatus struct {
 	timer *time.Timer
 	app   *v1beta1.Application
+	// events and onSaved count those of the reconcile that are about this status too.
+	events, onSaved int
 	// done is closed when the write has ended with err.
 	done chan struct{}
 	err  error
@@ -39,11 +42,12 @@ func (r *route) scheduleEarlyStatus(ctx context.Context, run *activeRun, done re
 	}
 	report := status.Compute(app, r.stored, r.outcome(run, done), r.now)
 	app.Status = report.Status
-	early, lastPhase := &earlyStatus{app: app.DeepCopy(), done: make(chan struct{})}, r.stored.Phase
+	early, lastPhase := &earlyStatus{app: app.DeepCopy(), events: len(r.events), onSaved: len(r.onSaved), done: make(chan struct{})}, r.stored.Phase
+	events := slices.Concat(r.events, report.Events)
 	status.Reduce(&early.app.Status, r.memory.statusSize.Size)
 	early.timer = time.AfterFunc(earlyStatusDelay, func() {
 		defer close(early.done)
-		if panicked := panics.Catch(func() { early.err = r.writeStatus(ctx, early.app, lastPhase, report.Events) }); panicked != nil {
+		if panicked := panics.Catch(func() { early.err = r.writeStatus(ctx, early.app, lastPhase, events) }); panicked != nil {
 			early.err = panicked
 		}
 	})
@@ -61,6 +65,9 @@ func (s *scope) stopEarlyStatus() {
 	if early.err != nil {
 		return // the reconcile's own write meets the same error, and reports it
 	}
-	s.app.ResourceVersion, s.stored = early.app.ResourceVersion, &early.app.Status
+	s.app.ResourceVersion, s.stored, s.events = early.app.ResourceVersion, &early.app.Status, s.events[early.events:]
+	for _, do := range s.onSaved[:early.onSaved] {
+		do()
+	}
 	s.app.Status.Conditions.Set(s.stored.Conditions.Get(v1beta1.ConditionReady))
 }

@@ -142,11 +142,17 @@ func (r *route) endLastRun(ctx context.Context, seen observed, next revision.Run
 			return err
 		}
 	}
+	if last.Current != nil && last.Current.Revision() == next.Revision { // a restart goes on in the same tracker
+		if err := seen.delivery.Recorder.CloseJobs(ctx); err != nil {
+			return err
+		}
+		last = seen.delivery.Inventory()
+	}
 	if err := seen.trackers.Begin(ctx, next); err != nil {
 		return err
 	}
 	// The last run's components keep serving, so they stay in status, marked with their revision.
-	if last.Current != nil && last.Current != seen.trackers.OfRun(next) {
+	if t := seen.trackers.OfRun(next); last.Current != nil && (t == nil || t.Name() != last.Current.Name()) {
 		current.Services = status.OfEarlierRevision(current.Services, last.Current.Revision())
 	} else if last.Current == nil {
 		current.Services = slices.DeleteFunc(current.Services, func(service v1beta1.ComponentStatus) bool { return status.EarlierRevisionOf(service) == "" })

@@ -23,6 +23,12 @@ import (
 
 // runWorkflow starts the run if need be, and takes it as far as it can go.
 func (r *route) runWorkflow(ctx context.Context, a *activeRun) *blockedError {
+	if workflow.Succeeded(r.app.Status.Workflow) && a.delivery.Inventory().Annotation(inventory.AnnotationRollback) != "" {
+		// The rollback is over, so a cluster that joins from now on gets its Jobs.
+		if err := a.trackers.Annotate(ctx, a.target().Run, inventory.AnnotationRollback, ""); err != nil {
+			return failedAt(status.AtRun, err)
+		}
+	}
 	a.continueForNewClusters()
 	state := r.app.Status.Workflow
 	switch {
@@ -75,7 +81,7 @@ func (a *activeRun) start(ctx context.Context) (*v1beta1.WorkflowStatus, error) 
 	target, isNew := a.target(), a.app.Status.Workflow == nil
 	if isNew {
 		var mark string
-		if repair.IsRollbackRun(a.delivery.Inventory(), a.stored) {
+		if repair.IsRollbackRun(a.stored, target.Run) {
 			mark = "true"
 		}
 		a.app.Status.Workflow = a.plan.Start(target.Run.Key(), a.now)
@@ -83,6 +89,7 @@ func (a *activeRun) start(ctx context.Context) (*v1beta1.WorkflowStatus, error) 
 			a.app.Status.Workflow = nil
 			return nil, err
 		}
+		a.app.Status.Conditions.Remove(v1beta1.ConditionRollbackRequested)
 		metrics.RunsStarted.Inc()
 	}
 	state := a.app.Status.Workflow

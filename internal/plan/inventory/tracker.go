@@ -21,7 +21,7 @@ const (
 	AnnotationPartial = oam.MizzenDomain + "/partial"
 	// AnnotationAbsentClusters lists, with commas, the clusters that have objects of earlier runs and were not members for the whole of this one.
 	AnnotationAbsentClusters = oam.MizzenDomain + "/absent-clusters"
-	// AnnotationRollback marks the tracker of a run that returns to a revision which has served before.
+	// AnnotationRollback marks the tracker of a run that returns to a revision which has served before, until that run has succeeded.
 	AnnotationRollback = oam.MizzenDomain + "/rollback"
 )
 

@@ -78,22 +78,29 @@ type Request struct {
 	// Step is the ID of the step, if one has. Run is its workflow's state.
 	Step string
 	Run  *v1beta1.WorkflowStatus
-	// AppliedBefore says that the Job was applied earlier in this run, and IsRollback that it was when the revision first served.
-	AppliedBefore, IsRollback bool
-	Job                       *unstructured.Unstructured
-	Now                       time.Time
+	// AppliedBefore says that the Job was applied earlier in this run.
+	AppliedBefore bool
+	// IsRollback says that the run returns to a revision whose Jobs have run already.
+	IsRollback bool
+	// IsChanged says that another step has applied the Job with a different pod template.
+	IsChanged bool
+	Job       *unstructured.Unstructured
+	Now       time.Time
 }
 
 // Decide returns what to do to a Job, and what to record before that. current is the live Job, or nil.
 func Decide(record Record, current *live.Object, r Request) (Action, Record) {
-	isOfEarlierRun := r.Step != "" && record.Step != r.Step && !hasStep(r.Run, record.Step) && (record.Step != "" || !r.AppliedBefore)
+	isOfEarlierRun := r.Step != "" && record.Step != r.Step && stepOf(r.Run, record.Step) == nil && (record.Step != "" || !r.AppliedBefore)
+	// Two steps that are both under way would replace each other's Job for ever.
+	other := stepOf(r.Run, record.Step)
+	isSecondJob := r.IsChanged && other != nil && workflow.IsFinal(*other)
 	if isOfEarlierRun {
 		record.Step = r.Step // a Job that has not ended is taken over
 	}
 	switch {
 	case r.IsRollback:
 		return Leave, Record{Phase: Skipped, Step: r.Step}
-	case isOfEarlierRun && record.Phase.IsFinal(), record.Phase == "" && !r.AppliedBefore:
+	case isOfEarlierRun && record.Phase.IsFinal(), isSecondJob, record.Phase == "" && !r.AppliedBefore:
 		return start(current, r)
 	case record.Phase == Creating && (current == nil && !mayHaveExpired(record, r.Now) || current != nil && current.UID == record.UID):
 		return start(current, r) // it was not created, or its predecessor is still there
@@ -124,13 +131,24 @@ func mayHaveExpired(record Record, now time.Time) bool {
 	return err == nil && !now.Before(expiry)
 }
 
-func hasStep(run *v1beta1.WorkflowStatus, id string) bool {
+func stepOf(run *v1beta1.WorkflowStatus, id string) *v1beta1.SubStepStatus {
 	for _, state := range workflow.States(run) {
 		if state.ID == id {
-			return true
+			return &state
 		}
 	}
-	return false
+	return nil
+}
+
+// IsOf reports whether the record may be of a run. A restart finds the records of the run before it.
+func (r Record) IsOf(run *v1beta1.WorkflowStatus) bool {
+	return r.Step == "" || stepOf(run, r.Step) != nil
+}
+
+// Closed returns the record as one of a run that has ended. One from before records has no step that would show that.
+func (r Record) Closed() Record {
+	r.Step = cmp.Or(r.Step, "earlier")
+	return r
 }
 
 // Applied returns the record of a Job once it has been applied.

@@ -23,21 +23,22 @@ func job(uid types.UID, succeeded, failed bool) *live.Object {
 	return &live.Object{UID: uid, Job: live.JobEnd{Succeeded: succeeded, Failed: failed}}
 }
 
-// byStep is a request of the step "now", in a run that also has the step "before".
+// byStep is a request of the step "now", in a run that also has the finished step "before" and the running step "beside".
 func byStep(spec map[string]any, at time.Time) Request {
 	run := &v1beta1.WorkflowStatus{Steps: []v1beta1.StepStatus{
-		{SubStepStatus: v1beta1.SubStepStatus{Name: "before", ID: "before"}}, {SubStepStatus: v1beta1.SubStepStatus{Name: "now", ID: "now"}},
+		{SubStepStatus: v1beta1.SubStepStatus{Name: "before", ID: "before", Phase: v1beta1.StepSucceeded}},
+		{SubStepStatus: v1beta1.SubStepStatus{Name: "beside", ID: "beside", Phase: v1beta1.StepRunning}}, {SubStepStatus: v1beta1.SubStepStatus{Name: "now", ID: "now"}},
 	}}
 	return Request{Step: "now", Run: run, Job: &unstructured.Unstructured{Object: map[string]any{"spec": spec}}, Now: at}
 }
 
 func TestWhenAJobIsCreated(t *testing.T) {
 	for name, tc := range map[string]struct {
-		record                  Record
-		current                 *live.Object
-		appliedBefore, rollback bool
-		want                    Action
-		phase                   Phase
+		record                           Record
+		current                          *live.Object
+		appliedBefore, rollback, changed bool
+		want                             Action
+		phase                            Phase
 	}{
 		"a new one":                                  {want: Apply, phase: Creating},
 		"the last release's is applied over":         {current: succeeded, want: Apply, phase: Creating},
@@ -46,16 +47,19 @@ func TestWhenAJobIsCreated(t *testing.T) {
 		"nor one that has failed in this run":        {record: Record{Phase: Failed, UID: "1", Step: "now"}, current: failed, want: Update, phase: Failed},
 		"one that has gone stays away":               {record: Record{Phase: Started, UID: "1", Step: "now"}, want: Leave, phase: Started},
 		"also for a later step":                      {record: Record{Phase: Succeeded, UID: "1", Step: "before"}, want: Leave, phase: Succeeded},
-		"but not for a restart":                      {record: Record{Phase: Lost, UID: "1", Step: "earlier run"}, want: Apply, phase: Creating},
+		"unless that brings another":                 {record: Record{Phase: Succeeded, UID: "1", Step: "before"}, changed: true, want: Apply, phase: Creating},
+		"once the first step has ended":              {record: Record{Phase: Succeeded, UID: "1", Step: "beside"}, changed: true, want: Leave, phase: Succeeded},
+		"a restart of vela-core's run":               {record: Record{Phase: Succeeded}.Closed(), appliedBefore: true, want: Apply, phase: Creating},
+		"any other restart":                          {record: Record{Phase: Lost, UID: "1", Step: "earlier run"}, want: Apply, phase: Creating},
 		"which takes over one that still runs":       {record: Record{Phase: Started, UID: "1", Step: "earlier run"}, current: running, want: Update, phase: Started},
 		"a crash before the creation":                {record: Record{Phase: Creating, Step: "now"}, want: Apply, phase: Creating},
 		"a crash too short for it to have expired":   {record: Record{Phase: Creating, Step: "now", EarliestExpiry: future}, want: Apply, phase: Creating},
 		"a crash in which it may have come and gone": {record: Record{Phase: Creating, Step: "now", EarliestExpiry: past}, want: Leave, phase: Creating},
 		"vela-core has applied it, and it has gone":  {appliedBefore: true, want: Leave},
-		"a rollback": {rollback: true, want: Leave, phase: Skipped},
+		"a rollback":                                 {rollback: true, want: Leave, phase: Skipped},
 	} {
 		request := byStep(map[string]any{}, now)
-		request.AppliedBefore, request.IsRollback = tc.appliedBefore, tc.rollback
+		request.AppliedBefore, request.IsRollback, request.IsChanged = tc.appliedBefore, tc.rollback, tc.changed
 		if action, record := Decide(tc.record, tc.current, request); action != tc.want || record.Phase != tc.phase {
 			t.Errorf("%s: got action %d and %+v, want action %d and the phase %q", name, action, record, tc.want, tc.phase)
 		}

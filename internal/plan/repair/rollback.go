@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
@@ -40,15 +41,19 @@ func PlanRollback(inv *inventory.Inventory, history revision.History, moves []ex
 	return plan
 }
 
-// IsRollbackRun reports whether a run that is starting returns to a revision that has served, as a command line's rollback asks.
-// That names the revision in status and clears the run. stored is the status from before the run.
-func IsRollbackRun(inv *inventory.Inventory, stored *v1beta1.ApplicationStatus) bool {
-	r := inv.Target.Revision
-	isRequested := stored.Workflow == nil && stored.LatestRevision != nil && stored.LatestRevision.Name == r.Ref.Name
-	if isRequested && r.HasSucceeded() && (inv.Current == nil && inv.HasUnprunedRun() || revision.IsRolledBack(stored)) {
-		return true
+// RequestRollback changes status so that the next run returns to an earlier revision.
+func RequestRollback(status *v1beta1.ApplicationStatus, to *revision.Revision, now metav1.Time) {
+	status.LatestRevision, status.Workflow = to.Ref.DeepCopy(), nil
+	status.Conditions.Remove(v1beta1.ConditionRollbackRequested)
+	if to.HasSucceeded() { // otherwise its Jobs may never have run
+		status.Conditions.Set(v1beta1.Condition{
+			Type: v1beta1.ConditionRollbackRequested, Status: corev1.ConditionTrue, Reason: v1beta1.ReasonRequested, LastTransitionTime: now,
+		})
 	}
-	// It may have started before, and its status never been stored. Once it has ended, another run is a restart.
-	hasEnded := r.Object != nil && r.Object.Status.Workflow != nil && r.Object.Status.Workflow.Finished && inv.Current != nil && len(inv.Current.Entries) > 0
-	return inv.Annotation(inventory.AnnotationRollback) != "" && !hasEnded
+}
+
+// IsRollbackRun reports whether a run that is starting is the one that RequestRollback has asked for. stored is the status from before the run.
+func IsRollbackRun(stored *v1beta1.ApplicationStatus, run revision.Run) bool {
+	isRequested := stored.Conditions.Get(v1beta1.ConditionRollbackRequested).Status == corev1.ConditionTrue
+	return isRequested && stored.Workflow == nil && stored.LatestRevision != nil && stored.LatestRevision.Name == run.Revision
 }
