@@ -33,9 +33,9 @@ func TestHealthCoversWhatIsServingWhileARunWaits(t *testing.T) {
 
 	env.SetDeploymentReady(s, s.namespace, "web", false)
 	s.waitComponentMessage(app, "0/1")
-	s.waitMessage(app, `step "approve" has suspended the workflow`, `component "web" of revision app-v1 is not healthy`)
+	s.waitMessage(app, `step "approve" is suspended`, `component "web" of revision app-v1 is not healthy`)
 	s.waitEvent(app, corev1.EventTypeWarning, "Unhealthy", `component "web" of revision app-v1`)
-	s.mizzen("list").exits(0).prints(`^app +suspended +0/1 .*component "web" of revision app-v1 is not healthy`)
+	s.mizzen("list", "-o", "wide").exits(0).prints(`^app +suspended +0/1 .*component "web" of revision app-v1 is not healthy`)
 	testenv.Eventually(s, "the gauge", func() error { return atLeast(s.manager.Metrics(s).Sum("mizzen_applications_unhealthy"), 1) })
 
 	env.SetDeploymentReady(s, s.namespace, "web", true)
@@ -54,7 +54,7 @@ func TestAnEditUnderTheSamePublishVersionIsShownAsHeld(t *testing.T) {
 	s.deliverApp(app)
 	s.edit(app, web("web", "web:2"))
 	s.waitCondition(app, v1beta1.ConditionSpecHeld, v1beta1.ReasonUnpublished, `publishVersion "one"`)
-	s.mizzen("status", "app").prints(`the spec has changed since publishVersion "one"`)
+	s.mizzen("status", "app").exits(0).prints(`the spec has changed since publishVersion "one"`)
 	s.requireQuiet()
 
 	s.edit(app, web("web", "web:1"))

@@ -117,6 +117,9 @@ func TestEachStateOfAnApplication(t *testing.T) {
 	}
 	published.waitRun(t, "1")
 	published.expect(t, running, healthy)
+	env.Update(t, published.app, func() { published.app.Spec.Components[0].Name = "renamed" })
+	env.WaitFor(t, published.app, "the edit to be seen", func() bool { return published.app.Status.ObservedGeneration == published.app.Generation })
+	published.expect(t, running, expected{"Suspended", "publishVersion", waiting})
 	withdrawn.waitRun(t, "1")
 	withdrawn.expect(t, "workflowFailed/WorkflowFailed", expected{"Degraded", "no/key", failed})
 	mistyped.expect(t, "rendering/ReconcileError", expected{"Degraded", "absent", waiting})

@@ -84,8 +84,8 @@ func TestPreflightFollowsTheControllersLimitsAndGates(t *testing.T) {
 	s.giveFlags(manager, "--max-components=1", "--max-steps=1", "--max-rendered-objects=1", "--max-rendered-bytes=800",
 		"--feature-gates=EnableCueValidation=true,ValidateUndeclaredParameters=true")
 	s.requireMatches(s.preflight(3),
-		`blocker: it has 2 components.*--max-components`, `blocker: it has 2 steps.*--max-steps`, `blocker: it renders 2 objects.*--max-rendered-objects`,
-		`blocker: it renders \d+ bytes.*--max-rendered-bytes`, `blocker: .*ValidateUndeclaredParameters.*surplus`, `blocker: .*EnableCueValidation.*unread`)
+		`blocker: .* has 2 components.*--max-components.* has 2 steps.*--max-steps`, `blocker: .* renders .*--max-rendered-objects.*--max-rendered-bytes`,
+		`blocker: .*ValidateUndeclaredParameters.*surplus`, `blocker: .*EnableCueValidation.*unread`)
 	for flag, blocker := range map[string]string{
 		"--max-decompressed-bytes=800":                         `tracker pair-v1-shop.*--max-decompressed-bytes`,
 		"--max-evaluation-calls=1":                             `--max-evaluation-calls`,
@@ -109,6 +109,13 @@ func TestPreflightFollowsTheControllersLimitsAndGates(t *testing.T) {
 	setPolicy("isHealth: nowhere") // as if only vela-core could read it
 	s.requireMatches(s.preflight(1), `at-swap: component "one" would be reported unhealthy: healthPolicy cannot be evaluated`)
 	setPolicy("isHealth: true")
+	template := revision.Spec.ComponentDefinitions["demanding"].Spec.Schematic.CUE.Template
+	setTemplate := func(text string) {
+		s.env.Update(s, revision, func() { revision.Spec.ComponentDefinitions["demanding"].Spec.Schematic.CUE.Template = text })
+	}
+	setTemplate(template + "\nparameter: surpluss?: string") // as if the property had been a misspelling all along
+	s.requireMatches(s.preflight(1), `at-next-run: its next run would fail before it writes: component "one": surplus: .*did you mean "surpluss"`)
+	setTemplate(template)
 
 	s.registerWithOCM("edge")
 	s.preflight(0) // without the flag, neither controller has members

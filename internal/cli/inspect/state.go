@@ -72,13 +72,13 @@ func (f facts) state() (State, string) {
 	case awaited != "":
 		return Pending, cmp.Or(Hold(f.app), "the controller has not taken up "+awaited)
 	case !run.Finished && run.Suspend:
-		return Suspended, status.DescribeSuspension(run)
+		return Suspended, status.WithDegradation(status.DescribeSuspension(run), current)
 	case !run.Finished:
-		return Progressing, cmp.Or(Hold(f.app), status.DescribeObstacle(current), "the workflow is running")
+		return Progressing, status.WithDegradation(cmp.Or(Hold(f.app), status.DescribeObstacle(current), "the workflow is running"), current)
 	case run.Phase == v1beta1.WorkflowTerminated:
-		return Terminated, "the workflow was terminated"
+		return Terminated, status.WithDegradation("the workflow was terminated", current)
 	case !workflow.Succeeded(run):
-		return Failed, status.DescribeFailure(current)
+		return Failed, status.WithDegradation(status.DescribeFailure(current), current)
 	case current.Phase == v1beta1.PhaseUnhealthy:
 		return Unhealthy, cmp.Or(status.DescribeObstacle(current), ready.Message)
 	case current.Phase != v1beta1.PhaseRunning || ready.Status != corev1.ConditionTrue:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -101,7 +102,7 @@ func (i *Inspector) summarize(ctx context.Context, app *v1beta1.Application) (Su
 	if s.State == Failed && len(s.Behind) > 0 {
 		s.Warnings = append(s.Warnings, wayToTodaysDefinitions(app))
 	}
-	if degraded := status.Degraded(&app.Status); degraded != nil && status.DescribeUnhealthy(*degraded) != s.Cause {
+	if degraded := status.Degraded(&app.Status); degraded != nil && !strings.Contains(s.Cause, status.DescribeUnhealthy(*degraded)) {
 		s.Warnings = append(s.Warnings, status.DescribeUnhealthy(*degraded))
 	}
 	for _, condition := range app.Status.Conditions {

@@ -7,9 +7,11 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/repair"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/status"
+	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // rollBack returns the last good run in place of a failed one, if the policy asks for that. The good run's tracker
@@ -59,4 +61,17 @@ func (r *route) rollBack(ctx context.Context, failed *activeRun) (*activeRun, er
 		return nil, err
 	}
 	return r.newRun(ctx, failed.delivery.For(failed.target().RolledBackTo(good)), failed.trackers, false), nil
+}
+
+// isRollback reports whether mizzen rollback has asked for the run.
+func (a *activeRun) isRollback() bool {
+	return a.delivery.Inventory().Annotation(inventory.AnnotationRollback) != ""
+}
+
+// endRollback takes the mark off such a run once it has succeeded, so that a cluster which joins later gets its Jobs.
+func (a *activeRun) endRollback(ctx context.Context) error {
+	if !workflow.Succeeded(a.app.Status.Workflow) || !a.isRollback() {
+		return nil
+	}
+	return a.trackers.Annotate(ctx, a.target().Run, inventory.AnnotationRollback, "")
 }

@@ -23,11 +23,8 @@ import (
 
 // runWorkflow starts the run if need be, and takes it as far as it can go.
 func (r *route) runWorkflow(ctx context.Context, a *activeRun) *blockedError {
-	if workflow.Succeeded(r.app.Status.Workflow) && a.delivery.Inventory().Annotation(inventory.AnnotationRollback) != "" {
-		// The rollback is over, so a cluster that joins from now on gets its Jobs.
-		if err := a.trackers.Annotate(ctx, a.target().Run, inventory.AnnotationRollback, ""); err != nil {
-			return failedAt(status.AtRun, err)
-		}
+	if err := a.endRollback(ctx); err != nil {
+		return failedAt(status.AtRun, err)
 	}
 	a.continueForNewClusters()
 	state := r.app.Status.Workflow
@@ -160,6 +157,9 @@ func (a *activeRun) announceEnd(state *v1beta1.WorkflowStatus) {
 	}
 	metrics.Since(metrics.Runs.WithLabelValues(string(state.Phase)), state.StartTime.Time)
 	if workflow.Succeeded(state) {
+		if a.isRollback() {
+			a.waits.RequeueNow() // for endRollback, which needs this status to be stored
+		}
 		a.event(corev1.EventTypeNormal, "Deployed", fmt.Sprintf("Revision %s is deployed and healthy", a.target().Run.Revision))
 	} else if state.Phase == v1beta1.WorkflowFailed {
 		a.event(corev1.EventTypeWarning, "FailedWorkflow", state.Message)

@@ -36,20 +36,28 @@ func (l Limits) CheckSteps(count int) error {
 
 // CheckWorkflow makes both checks for the steps of a revision.
 func (l Limits) CheckWorkflow(snapshot *v1beta1.Snapshot, steps *workflow.Plan) error {
-	return cmp.Or(l.CheckComponents(len(snapshot.Application.Spec.Components)), l.CheckSteps(len(steps.Steps)))
+	return both(l.CheckComponents(len(snapshot.Application.Spec.Components)), l.CheckSteps(len(steps.Steps)))
 }
 
 // CheckRendered fails if an Application renders too much.
 func (l Limits) CheckRendered(size Size) error {
 	const over = "the Application renders more than the limit of %d %s"
-	switch {
-	case size.Objects > l.RenderedObjects:
-		return fmt.Errorf(over, l.RenderedObjects, "objects (--max-rendered-objects)")
-	case size.Bytes > l.RenderedBytes:
-		return fmt.Errorf(over, l.RenderedBytes, "bytes (--max-rendered-bytes)")
-	default:
-		return nil
+	var objects, bytes error
+	if size.Objects > l.RenderedObjects {
+		objects = fmt.Errorf(over, l.RenderedObjects, "objects (--max-rendered-objects)")
 	}
+	if size.Bytes > l.RenderedBytes {
+		bytes = fmt.Errorf(over, l.RenderedBytes, "bytes (--max-rendered-bytes)")
+	}
+	return both(objects, bytes)
+}
+
+// both names two exceeded limits in one line, so that raising the first does not only reveal the second.
+func both(first, second error) error {
+	if first == nil || second == nil {
+		return cmp.Or(first, second)
+	}
+	return fmt.Errorf("%w; %w", first, second)
 }
 
 // Size is how much has been rendered.

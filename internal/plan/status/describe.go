@@ -65,8 +65,9 @@ func Degraded(status *v1beta1.ApplicationStatus) *v1beta1.ComponentStatus {
 	})
 }
 
-func withDegradation(message string, status *v1beta1.ApplicationStatus) string {
-	if degraded := Degraded(status); degraded != nil {
+// WithDegradation adds to a message about a run what is serving and unhealthy, if the message does not say so already.
+func WithDegradation(message string, status *v1beta1.ApplicationStatus) string {
+	if degraded := Degraded(status); degraded != nil && !strings.Contains(message, DescribeUnhealthy(*degraded)) {
 		return strings.TrimSuffix(message, ".") + "; " + DescribeUnhealthy(*degraded)
 	}
 	return message
@@ -111,8 +112,12 @@ func DescribeObstacle(status *v1beta1.ApplicationStatus) string {
 		}, waiting))
 }
 
-// DescribeSuspension says why a run is suspended.
+// DescribeSuspension says why a run is suspended, in the words of the command line.
 func DescribeSuspension(run *v1beta1.WorkflowStatus) string {
+	return describeSuspension(run, "has suspended the workflow")
+}
+
+func describeSuspension(run *v1beta1.WorkflowStatus, whatTheStepDid string) string {
 	const byHand = "the workflow was suspended by hand"
 	for _, step := range leavesOf(run) {
 		suspendedItself := step.Phase == v1beta1.StepSuspending && step.Reason == v1beta1.StepReasonSuspend
@@ -120,7 +125,7 @@ func DescribeSuspension(run *v1beta1.WorkflowStatus) string {
 		case suspendedItself && workflow.IsSuspendedByHand(run):
 			return fmt.Sprintf("%s, at step %q", byHand, step.Name)
 		case suspendedItself:
-			return strings.TrimSuffix(fmt.Sprintf("step %q has suspended the workflow: %s", step.Name, step.Message), ": ")
+			return strings.TrimSuffix(fmt.Sprintf("step %q %s: %s", step.Name, whatTheStepDid, step.Message), ": ")
 		case step.Phase == v1beta1.StepFailed && run.Message != "":
 			return fmt.Sprintf("the workflow is suspended, because step %q failed: %s", step.Name, step.Message)
 		}

@@ -197,16 +197,16 @@ func (r *Report) setPhase(removal Removal) {
 	switch unhealthy := firstUnhealthy(status); {
 	case !run.Finished && run.Suspend:
 		status.Phase = v1beta1.PhaseWorkflowSuspending
-		r.notReady(v1beta1.ReasonProgressing, withDegradation(DescribeSuspension(run), status))
+		r.notReady(v1beta1.ReasonProgressing, WithDegradation(describeSuspension(run, "is suspended"), status))
 	case !run.Finished:
 		status.Phase = v1beta1.PhaseRunningWorkflow
-		r.notReady(v1beta1.ReasonProgressing, withDegradation(cmp.Or(DescribeObstacle(status), running), status))
+		r.notReady(v1beta1.ReasonProgressing, WithDegradation(cmp.Or(DescribeObstacle(status), running), status))
 	case run.Phase == v1beta1.WorkflowTerminated:
 		status.Phase = v1beta1.PhaseWorkflowTerminated
-		r.notReady(v1beta1.ReasonWorkflowFailed, withDegradation("The workflow was terminated.", status))
+		r.notReady(v1beta1.ReasonWorkflowFailed, WithDegradation("The workflow was terminated.", status))
 	case !workflow.Succeeded(run):
 		status.Phase = v1beta1.PhaseWorkflowFailed
-		r.notReady(v1beta1.ReasonWorkflowFailed, withDegradation(DescribeFailure(status), status))
+		r.notReady(v1beta1.ReasonWorkflowFailed, WithDegradation(DescribeFailure(status), status))
 	case unhealthy != nil:
 		status.Phase = v1beta1.PhaseUnhealthy
 		r.notReady(v1beta1.ReasonUnhealthy, DescribeUnhealthy(*unhealthy))
