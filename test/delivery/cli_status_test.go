@@ -122,9 +122,10 @@ func TestCLIWaitNeverTakesAnEarlierStatusForSuccess(t *testing.T) {
 	apps, waits := map[string]*v1beta1.Application{}, map[string]*invocation{}
 	for name, tc := range cases {
 		apps[name] = s.app(name, note(name, "one"))
-		if name == "following" {
+		switch name {
+		case "following":
 			apps[name].Spec.Components[0] = greet("you")
-		} else if name == "referring" {
+		case "referring":
 			withWorkflow(apps[name], `{ref: steps}`)
 		}
 		if tc.annotation != "" {

@@ -80,11 +80,11 @@ func TestOnlyAReleasesPresentRevisionHasDeleteHooks(t *testing.T) {
 
 func TestARecordsKeyNamesItsRelease(t *testing.T) {
 	release := types.NamespacedName{Namespace: "shop", Name: "web.v2"}
-	if got, version, ok := RecordRef("", release, 10).Key.HelmRecord(); got != release || version != 10 || !ok {
+	if got, version, ok := RecordRef("", release, 10).HelmRecord(); got != release || version != 10 || !ok {
 		t.Errorf("got %s, %d, %t", got, version, ok)
 	}
 	for _, name := range []string{"web.v1", "sh.helm.release.v1.web", "sh.helm.release.v1.web.vx"} {
-		if _, _, ok := coreRef(kindSecret, "shop", name).Key.HelmRecord(); ok {
+		if _, _, ok := coreRef(kindSecret, "shop", name).HelmRecord(); ok {
 			t.Errorf("%s passes for a record", name)
 		}
 	}

@@ -24,7 +24,7 @@ import (
 func notifyOfChanges(ctx context.Context, resource dynamic.ResourceInterface, interest live.Interest, since string, notify func()) {
 	// Whoever waits also polls, so the end of a watch is not worth a line in the default log.
 	logger := klog.FromContext(ctx).V(4)
-	name := interest.Ref.String()
+	name := interest.String()
 	reflector := cache.NewReflectorWithOptions(watchOnly(resource, interest), nil, notifier{since: since, notify: notify},
 		cache.ReflectorOptions{Name: name, TypeDescription: name})
 	if err := reflector.ListAndWatchWithContext(klog.NewContext(ctx, logger)); err != nil {
