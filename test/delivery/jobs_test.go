@@ -314,3 +314,36 @@ func TestAnImmutableFieldIsNamedInOneLine(t *testing.T) {
 		t.Errorf("the message has %d bytes: %s", len(message), message)
 	}
 }
+
+// vela-core and Mizzen 0.1 record nothing about a Job.
+func TestAJobWithoutARecord(t *testing.T) {
+	inherit := func(t *testing.T, finished bool) (*scene, *v1beta1.Application) {
+		s := newScene(t)
+		app := s.submit("app", task("migrate:1"))
+		s.waitHook("app-migrate")
+		if finished {
+			s.finishTask("app-migrate")
+			s.waitPhase(app, v1beta1.PhaseRunning)
+		}
+		s.settle()
+		s.whileStopped(func() {
+			tracker := &s.trackers(app)[0]
+			env.Update(s, tracker, func() { tracker.Spec.ManagedResources[0].FieldPath = "" })
+			s.expire("app-migrate")
+		})
+		return s, app
+	}
+	t.Run("has succeeded if its run has", func(t *testing.T) {
+		s, app := inherit(t, true)
+		s.requireNoJob("app-migrate")
+		s.waitPhase(app, v1beta1.PhaseRunning)
+		s.mizzen("workflow", "restart", "app").exits(0)
+		s.waitHook("app-migrate")
+	})
+	t.Run("is lost if its step still waits", func(t *testing.T) {
+		s, app := inherit(t, false)
+		s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
+		s.waitMessage(app, "nobody saw how it ended")
+		s.requireNoJob("app-migrate")
+	})
+}
