@@ -23,6 +23,12 @@ func (r *Recorder) Restore(ctx context.Context, applied func() []render.Instance
 	if err := r.d.trackers.ReplaceDeleted(ctx, r.d.Target.Run); err != nil {
 		return err
 	}
+	// The cache also loses a tracker when another program gives it the label of another shard.
+	if len(r.untracked()) > 0 {
+		if err := r.d.trackers.Reload(ctx); err != nil {
+			return err
+		}
+	}
 	lost, err := r.hasLostRecords(ctx)
 	if err != nil {
 		return err

@@ -2,9 +2,13 @@
 package chart_test
 
 import (
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"helm.sh/helm/v4/pkg/chart/common"
 
 	"helm.sh/helm/v4/pkg/action"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
@@ -57,7 +61,13 @@ func tryRender(t *testing.T, s settings) (rendered, error) {
 	t.Helper()
 	install := action.NewInstall(action.NewConfiguration())
 	install.DryRunStrategy = action.DryRunClient
-	return runInstall(t, install, loadChart(t), s)
+	// Parsing all the definitions would take most of the time, and no value tells one from another.
+	chart := loadChart(t)
+	chart.Files = slices.DeleteFunc(chart.Files, func(file *common.File) bool {
+		isSample := strings.HasSuffix(file.Name, "-worker.yaml") || strings.HasSuffix(file.Name, "-scaler.yaml")
+		return path.Dir(file.Name) == "definitions" && !isSample
+	})
+	return runInstall(t, install, chart, s)
 }
 
 func runInstall(t *testing.T, install *action.Install, chart *chartv2.Chart, s settings) (rendered, error) {

@@ -59,6 +59,7 @@ func newRig(t *testing.T, id string) *rig {
 	t.Helper()
 	r := &rig{id: id, proxy: testenv.NewProxy(t, env.Config)}
 	r.proxy.Narrow(t, "applications", labelScene+"="+r.id)
+	r.proxy.Narrow(t, "externalresources", labelScene+"="+r.id) // or every manager would write the status of one test's
 	r.proxy.NarrowLabelled(t, "secrets", cluster.LabelCredentialType, labelScene+"="+r.id)
 	t.Cleanup(func() { // after the cleanups that kill its managers
 		env.DeleteLeftovers(t, r.namespaces, &v1beta1.ResourceTracker{}, &v1beta1.ComponentDefinition{}, &v1beta1.TraitDefinition{},

@@ -19,16 +19,10 @@ import (
 	"mizzen.dev/mizzen/test/testenv"
 )
 
-// binDir keeps the tests' builds out of the checkout, and is shared so that they link once.
-var binDir string
+// binDir keeps the tests' builds apart from the checkout's own. It outlasts them, so that a program is linked again only when it changes.
+var binDir = filepath.Join(testenv.Root(), "bin", "test", "run")
 
 func TestMain(m *testing.M) {
-	var err error
-	binDir, err = os.MkdirTemp("", "mizzen-run-")
-	if err != nil {
-		panic(err)
-	}
-	defer func() { _ = os.RemoveAll(binDir) }()
 	// Children inherit a signal that is ignored, as under nohup, but not one that is handled.
 	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
 		if signal.Ignored(s) {

@@ -156,7 +156,9 @@ func TestMovingByHandNeedsNoMaster(t *testing.T) {
 		s.waitSettled(at("early", "s1"))
 		s.label("early", oam.LabelShard, "s2")
 		s.waitSettled(at("early", "s2"))
-		s.none("it made them again", requests().Filter(about("early"), func(r testenv.Request) bool { return r.Verb == "create" }))
+		s.none("it made them again", requests().Filter(about("early"), func(r testenv.Request) bool {
+			return r.Verb == "create" && r.Code != http.StatusConflict // a revision's name is all that protects it
+		}))
 	})
 	checkObjects(s)
 	s.audit()

@@ -21,9 +21,10 @@ rm -rf "$1" 2>/dev/null || { sleep 1; rm -rf "$1"; }`
 
 // wrapperScript records its process and becomes the program that the link beside it names.
 // GOGC trades memory for CPU, of which the API server uses more than any other process of a test.
+// Several control planes share the cores, and with GOMAXPROCS at its default their idle threads would spin for work.
 const wrapperScript = `#!/bin/sh
 echo $$ >"$0.pid"
-export GOGC=400
+export GOGC=400 GOMAXPROCS=$((($(getconf _NPROCESSORS_ONLN) + 1) / 2))
 exec "$(readlink "$0.target")" "$@"
 `
 

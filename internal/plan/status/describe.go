@@ -114,10 +114,11 @@ func DescribeObstacle(status *v1beta1.ApplicationStatus) string {
 
 // DescribeSuspension says why a run is suspended, in the words of the command line.
 func DescribeSuspension(run *v1beta1.WorkflowStatus) string {
-	return describeSuspension(run, "has suspended the workflow")
+	return describeSuspension(run, "step %q has suspended the workflow: %s")
 }
 
-func describeSuspension(run *v1beta1.WorkflowStatus, whatTheStepDid string) string {
+// describeSuspension takes the format for a step's name and message.
+func describeSuspension(run *v1beta1.WorkflowStatus, byStep string) string {
 	const byHand = "the workflow was suspended by hand"
 	for _, step := range leavesOf(run) {
 		suspendedItself := step.Phase == v1beta1.StepSuspending && step.Reason == v1beta1.StepReasonSuspend
@@ -125,7 +126,7 @@ func describeSuspension(run *v1beta1.WorkflowStatus, whatTheStepDid string) stri
 		case suspendedItself && workflow.IsSuspendedByHand(run):
 			return fmt.Sprintf("%s, at step %q", byHand, step.Name)
 		case suspendedItself:
-			return strings.TrimSuffix(fmt.Sprintf("step %q %s: %s", step.Name, whatTheStepDid, step.Message), ": ")
+			return strings.TrimSuffix(fmt.Sprintf(byStep, step.Name, step.Message), ": ")
 		case step.Phase == v1beta1.StepFailed && run.Message != "":
 			return fmt.Sprintf("the workflow is suspended, because step %q failed: %s", step.Name, step.Message)
 		}

@@ -197,7 +197,7 @@ func (r *Report) setPhase(removal Removal) {
 	switch unhealthy := firstUnhealthy(status); {
 	case !run.Finished && run.Suspend:
 		status.Phase = v1beta1.PhaseWorkflowSuspending
-		r.notReady(v1beta1.ReasonProgressing, WithDegradation(describeSuspension(run, "is suspended"), status))
+		r.notReady(v1beta1.ReasonProgressing, WithDegradation(describeSuspension(run, "step %q is suspended: %s"), status))
 	case !run.Finished:
 		status.Phase = v1beta1.PhaseRunningWorkflow
 		r.notReady(v1beta1.ReasonProgressing, WithDegradation(cmp.Or(DescribeObstacle(status), running), status))
