@@ -89,7 +89,7 @@ func TestDroppedDataWaitsForConfirmation(t *testing.T) {
 			`{apiVersion: v1, kind: PersistentVolume, metadata: {name: ` + s.namespace + `}, spec: {
 				accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /data}}}`,
 			crd(s.namespace+".example.com", ""),
-			`{apiVersion: extensions.mizzen.dev/v1alpha1, kind: ExternalResource, metadata: {name: cloud}, spec: {providerRef: none, parameters: {}}}`,
+			`{apiVersion: extensions.mizzen.dev/v1alpha1, kind: ExternalResource, metadata: {name: cloud, labels: {` + labelScene + `: ` + s.id + `}}, spec: {providerRef: none, parameters: {}}}`,
 			`{apiVersion: core.oam.dev/v1beta1, kind: Application, metadata: {name: child, labels: {` + labelScene + `: ` + s.id + `}}, spec: {components: []}}`,
 			// Nothing here reports a StatefulSet's status, so it is exempt from the health check.
 			strings.NewReplacer("Deployment", "StatefulSet", "metadata: {name: db}", `metadata: {name: db, annotations: {app.oam.dev/disable-health-check: "true"}}`,

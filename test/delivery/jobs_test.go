@@ -65,20 +65,21 @@ func TestAJobThatExpiresIsNotRunAgain(t *testing.T) {
 }
 
 func TestAJobThatEndsWhileTheWorkersAreBusy(t *testing.T) {
-	s := newScene(t)
-	app := s.submit("app", migration("migrate:1"), after(note("next", "yes"), "migrate"))
-	s.waitHook("migrate")
+	s := newScene(t, "--concurrent-reconciles=1")
+	expiring := task("migrate:1")
+	expiring.Traits = []v1beta1.Trait{trait("json-merge-patch", "{spec: {ttlSecondsAfterFinished: 0}}")}
+	app := s.submit("app", expiring, after(note("next", "yes"), "migrate"))
+	s.waitHook("app-migrate")
 	s.settle()
-	busy := s.proxy.Hold(s, func(r testenv.Request) bool { return r.IsWrite() && r.Resource == "applications" })
-	s.patch(app, `{"spec": {"components": [`+s.json(migration("migrate:1"))+","+s.json(after(note("next", "yes"), "migrate"))+`]}}`)
-	s.must(env.Client.Status().Patch(s.Context(), app, mergePatch(`{"status": {"status": "starting"}}`)))
+	busy := s.proxy.Hold(s, func(r testenv.Request) bool { return r.IsWrite() && r.Name == "other" })
+	s.submit("other", note("other", ""))
 	busy.WaitHits(s, 1)
-	s.endHook("migrate", true)
-	s.expire("migrate")
+	s.finishTask("app-migrate")
+	s.expire("app-migrate")
 	busy.Lift()
 	s.waitPhase(app, v1beta1.PhaseRunning)
 	s.equal("the next step's object", "yes", s.text("next"))
-	s.requireNoJob("migrate")
+	s.requireNoJob("app-migrate")
 }
 
 func TestAJobWhoseEndNobodySaw(t *testing.T) {
