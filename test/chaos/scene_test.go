@@ -207,7 +207,9 @@ func (s *scene) settle() {
 		requests := s.proxy.Record()
 		canary.submit("canary-"+s.id, specOf(v1beta1.Component{Name: strings.ToLower(rand.Text()), Type: "canary"}))
 		canary.waitStatus("canary-"+s.id, "seen", func(v1beta1.ApplicationStatus) bool { return true })
-		s.manager.WaitIdle(s, 1)
+		if !s.manager.WaitIdleOrEnded(s, 1) {
+			return errors.New("it has been killed")
+		}
 		if busy := requests().Filter(isWork); len(busy) > 0 {
 			return fmt.Errorf("it keeps sending requests:\n%s", busy)
 		}

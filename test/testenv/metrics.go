@@ -21,11 +21,11 @@ func (m *Manager) Metrics(t testing.TB) Metrics {
 	return parseMetrics(t, m.scrape(t))
 }
 
-// someMetrics is Metrics for those names alone. Parsing all of them is too slow for a loop.
-func (m *Manager) someMetrics(t testing.TB, names ...string) Metrics {
+// parseSome parses only the metrics of those names. All of them would be too slow for a loop.
+func parseSome(t testing.TB, text string, names ...string) Metrics {
 	t.Helper()
 	var wanted strings.Builder
-	for line := range strings.Lines(m.scrape(t)) {
+	for line := range strings.Lines(text) {
 		sample := strings.TrimPrefix(line, "# TYPE ")
 		if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(sample, name) }) {
 			wanted.WriteString(line)
@@ -38,14 +38,18 @@ func (m *Manager) scrape(t testing.TB) string {
 	t.Helper()
 	var text string
 	Eventually(t, "/metrics to answer", func() (err error) {
-		var code int
-		code, text, err = Get(t.Context(), "http://"+m.MetricsAddr+"/metrics")
-		if err == nil && code != http.StatusOK {
-			return fmt.Errorf("it gives %d: %s", code, text)
-		}
+		text, err = m.scrapeOnce(t)
 		return err
 	})
 	return text
+}
+
+func (m *Manager) scrapeOnce(t testing.TB) (string, error) {
+	code, text, err := Get(t.Context(), "http://"+m.MetricsAddr+"/metrics")
+	if err == nil && code != http.StatusOK {
+		return "", fmt.Errorf("it gives %d: %s", code, text)
+	}
+	return text, err
 }
 
 func parseMetrics(t testing.TB, text string) Metrics {
@@ -92,9 +96,24 @@ func (m Metrics) Reconciles() int {
 // started, and has none queued or running. Work that is put off until later does not count.
 func (m *Manager) WaitIdle(t testing.TB, reconciles int) {
 	t.Helper()
+	if !m.WaitIdleOrEnded(t, reconciles) {
+		t.Fatal("the manager has ended")
+	}
+}
+
+// WaitIdleOrEnded is WaitIdle for a manager that a fault may kill meanwhile. It reports whether that is still running.
+func (m *Manager) WaitIdleOrEnded(t testing.TB, reconciles int) bool {
+	t.Helper()
 	idleAt, tries := -1, 0
 	look := func() error {
-		metrics := m.someMetrics(t, reconcilesMetric, workersMetric, queueMetric, uncheckedMetric, awaitingMetric)
+		if !m.Running() {
+			return nil
+		}
+		text, err := m.scrapeOnce(t)
+		if err != nil {
+			return err
+		}
+		metrics := parseSome(t, text, reconcilesMetric, workersMetric, queueMetric, uncheckedMetric, awaitingMetric)
 		if metrics[workersMetric] == nil {
 			return fmt.Errorf("no controller has started")
 		}
@@ -121,4 +140,5 @@ func (m *Manager) WaitIdle(t testing.TB, reconciles int) {
 		}
 		return err
 	})
+	return m.Running()
 }
