@@ -87,6 +87,10 @@ func (b *batch) send(ctx context.Context, objects []*rendered) {
 		return
 	}
 	b.compareAndDryRun(ctx, objects)
+	b.recordAndWrite(ctx, b.sendDependencies(ctx, objects))
+}
+
+func (b *batch) recordAndWrite(ctx context.Context, objects []*rendered) {
 	objects = b.remaining(objects)
 	if len(objects) == 0 {
 		return
@@ -99,7 +103,12 @@ func (b *batch) send(ctx context.Context, objects []*rendered) {
 			b.errs[o.request] = b.d.setup.OperatorState.Receive(ctx, b.d, o.manifest)
 		}
 	}
-	b.write(ctx, b.remaining(objects))
+	// Without a dry run, nothing has shown that the others could be written first.
+	dependencies, rest := partition(objects, unwrittenDependencies(objects, objects...))
+	if len(dependencies) > 0 {
+		b.write(ctx, b.remaining(dependencies))
+	}
+	b.write(ctx, b.remaining(rest))
 	b.recordCreatedJobs(ctx, objects)
 }
 

@@ -10,8 +10,10 @@ import (
 
 const withoutDryRun = "--feature-gates=PreDispatchDryRun=false"
 
+const invalidService = `{apiVersion: v1, kind: Service, metadata: {name: invalid}, spec: {ports: [{port: 99999}]}}`
+
 func halfValid() v1beta1.Component {
-	return objects("half", configMap("valid", "{}"), `{apiVersion: v1, kind: Service, metadata: {name: invalid}, spec: {ports: [{port: 99999}]}}`)
+	return objects("half", configMap("valid", "{}"), invalidService)
 }
 
 func TestAFailedDryRunAppliesNothingOfTheComponent(t *testing.T) {

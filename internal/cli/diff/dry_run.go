@@ -141,7 +141,7 @@ func (j *job) conclude(r *dryRun) (err error) {
 	return nil
 }
 
-// missingPrerequisite names the namespace or kind for lack of which a dry run failed, if it may exist by the time of the real one.
+// missingPrerequisite names the namespace, kind or object for lack of which a dry run failed, if it may exist by the time of the real one.
 func (j *job) missingPrerequisite(r *dryRun) string {
 	ref, mayCome := r.manifest.Ref, len(j.deliveries.Unknown)+len(j.unknown) > 0
 	brings := func(is func(*unstructured.Unstructured, live.Ref) bool) bool {
@@ -165,6 +165,8 @@ func (j *job) missingPrerequisite(r *dryRun) string {
 		}) {
 			return "kind " + ref.Kind
 		}
+	default:
+		return j.missingDependency(r)
 	}
 	return ""
 }
