@@ -46,6 +46,8 @@ type Options struct {
 	CRDs bool
 	// Definitions installs the built-in definitions into SystemNamespace. It implies CRDs.
 	Definitions bool
+	// APIServerFlags take the place of the usual flags of their names, which have no leading dashes.
+	APIServerFlags map[string]string
 }
 
 // Env is one control plane. Its zero value is ready for Run or Start.
@@ -166,6 +168,9 @@ func (e *Env) startPlane(options Options) error {
 		Set("endpoint-reconciler-type", "none").
 		Set("enable-priority-and-fairness", "false").
 		Set("service-cluster-ip-range", "10.0.0.0/16")
+	for name, value := range options.APIServerFlags {
+		server.Configure().Set(name, value)
+	}
 
 	e.plane = &envtest.Environment{
 		ControlPlane:             envtest.ControlPlane{Etcd: etcd, APIServer: server, KubectlPath: filepath.Join(e.Assets, "kubectl")},
