@@ -15,8 +15,7 @@ RUN --mount=type=cache,target=/root/.cache/go-build \
 # KubeVela's chart mounts nothing writable, so the image brings the folders for scratch files and logs.
 RUN mkdir -p /image/etc/ssl/certs /image/var && \
     mkdir -m 1777 /image/tmp /image/var/log && \
-    cp /etc/ssl/certs/ca-certificates.crt /image/etc/ssl/certs/ && \
-    cp "$(go env GOROOT)/lib/time/zoneinfo.zip" /image/
+    cp /etc/ssl/certs/ca-certificates.crt /image/etc/ssl/certs/
 
 FROM scratch
 LABEL org.opencontainers.image.title=mizzen-core org.opencontainers.image.licenses=Apache-2.0
@@ -24,7 +23,7 @@ COPY --from=build /image/ /
 COPY LICENSE /LICENSE
 # A number, because the kubelet cannot check runAsNonRoot against a name.
 USER 65532:65532
-ENV HOME=/tmp ZONEINFO=/zoneinfo.zip
+ENV HOME=/tmp
 WORKDIR /tmp
 # Both charts, ours and KubeVela's, set args and no command.
 ENTRYPOINT ["/mizzen-core"]

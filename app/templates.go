@@ -36,10 +36,11 @@ func newTemplates(ctx context.Context, mgr ctrl.Manager, fleet *cluster.Fleet, e
 		StrictSyntax: !s.Definitions.CUECompatibility,
 		Limits:       callLimits(s),
 	}
-	o.Charts, err = newCharts(mgr, fleet, evaluators, s)
+	charts, err := newCharts(mgr, fleet, evaluators, s)
 	if err != nil {
 		return t, err
 	}
+	o.Charts = charts
 	if s.Definitions.ExternalPackages {
 		o.Packages, err = loadPackages(ctx, mgr, s.Definitions.WatchExternalPackages)
 		if err != nil {
@@ -48,8 +49,8 @@ func newTemplates(ctx context.Context, mgr ctrl.Manager, fleet *cluster.Fleet, e
 		o.Packages = trustedPackages(o.Packages, s)
 		o.PackagesChange = o.Packages != nil && s.Definitions.WatchExternalPackages
 	}
-	kube, web := &steps.Kube{Cluster: o.Charts.Cluster}, steps.NewWeb(templateHTTPTimeout, s.Limits.HTTPReplyBytes)
-	return templates{calling: steps.Calling(evaluator, o, kube, web), dryRun: steps.WithoutIO(evaluator, o), charts: o.Charts}, nil
+	kube, web := &steps.Kube{Cluster: charts.Cluster}, steps.NewWeb(templateHTTPTimeout, s.Limits.HTTPReplyBytes)
+	return templates{calling: steps.Calling(evaluator, o, kube, web), dryRun: steps.WithoutIO(evaluator, o), charts: charts}, nil
 }
 
 func callLimits(s config.Settings) steps.Limits {

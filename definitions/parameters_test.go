@@ -70,6 +70,9 @@ func TestParametersAreKubeVelas(t *testing.T) {
 			if slices.Contains([]string{"request", "webhook", "notification"}, def.GetName()) { // KubeVela's cannot be told whether to fail
 				want.Properties["ignoreErrors"], want.Required = &schema{Type: "boolean", Default: false}, append(want.Required, "ignoreErrors")
 			}
+			if def.GetName() == "helmchart" { // KubeVela's cannot upgrade CRDs
+				want.Properties["options"].Properties["crds"] = &schema{Type: "string", Enum: []string{"Skip", "Create", "CreateReplace"}}
+			}
 			if def.GetName() == "vela-cli" { // KubeVela's runs as its controller by default
 				want.Properties["serviceAccountName"].Default = nil
 				want.Required = slices.DeleteFunc(want.Required, func(name string) bool { return name == "serviceAccountName" })

@@ -103,6 +103,8 @@ func (w *workspace) applicationsAmong(docs []*manifests.Document, namespace stri
 			apps = append(apps, doc)
 		case doc.APIVersion == v1beta1.GroupVersion.String() && !slices.Contains(ownKinds, doc.Kind):
 			w.report.Addf(report.Error, doc.At("kind"), "there is no kind %q%s", doc.Kind, report.Suggestion(doc.Kind, ownKinds))
+		case w.sources != nil && preview.IsSource(doc):
+			w.sources.Add(doc, namespace)
 		case !w.library.AddReferred(doc, namespace, w.report):
 			w.report.Addf(report.Note, doc.At(""), "the %s (%s) is skipped; it is not an Application of core.oam.dev, nor a definition", doc.Kind, doc.APIVersion)
 		}

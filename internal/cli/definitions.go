@@ -13,8 +13,10 @@ import (
 
 	"mizzen.dev/mizzen/internal/cli/guard"
 	"mizzen.dev/mizzen/internal/cli/library"
+	"mizzen.dev/mizzen/internal/cli/preview"
 	"mizzen.dev/mizzen/internal/cli/report"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/deliver/helm"
 	"mizzen.dev/mizzen/internal/deliver/steps"
 	"mizzen.dev/mizzen/internal/kube/manifests"
 )
@@ -50,6 +52,8 @@ type workspace struct {
 	library *library.Library
 	limits  *guard.Guard
 	report  *report.Report
+	// sources, if set, takes the Secrets and ConfigMaps among the files of -f.
+	sources preview.Sources
 }
 
 // load lays the files of -d over base, or over the built-in definitions if that is nil.
@@ -110,4 +114,21 @@ func (w *workspace) evaluator(ctx context.Context) (cueeval.Evaluator, error) {
 		return nil, err
 	}
 	return w.limits.Evaluator(steps.Offline(cueeval.NewInProcess(), packages...)), nil
+}
+
+// evaluatorWithCharts is evaluator, except that it downloads and renders Helm charts.
+func (w *workspace) evaluatorWithCharts(ctx context.Context, apiVersions []string) (cueeval.Evaluator, error) {
+	packages, err := w.library.Packages(ctx)
+	if err != nil {
+		return nil, err
+	}
+	charts := &helm.Offline{Evaluators: w.chartEvaluator, Limits: defaultChartLimits, Read: w.sources.Read, APIVersions: apiVersions}
+	options := steps.Options{Packages: steps.Fixed(packages...), Limits: steps.DefaultLimits, Charts: charts}
+	return w.limits.Evaluator(steps.WithCharts(cueeval.NewInProcess(), options)), nil
+}
+
+// chartEvaluator runs a chart's templates in this process.
+func (w *workspace) chartEvaluator(ctx context.Context, req cueeval.Request) (answer cueeval.Answer, err error) {
+	answer.Chart, err = guard.Run(ctx, w.limits, func() ([]byte, error) { return helm.Evaluate(req.Chart) })
+	return answer, err
 }

@@ -176,7 +176,7 @@ func (o *diffOptions) print(cmd *cobra.Command, f diff.Diff) error {
 	for _, text := range f.Notes {
 		note(cmd, "Application %s: %s", f.Application, text)
 	}
-	for _, text := range f.Unknowns {
+	for _, text := range slices.Concat(f.Warnings, f.Unknowns) {
 		warn(cmd, "Application %s: %s", f.Application, text)
 	}
 	for _, err := range f.Errors {

@@ -11,7 +11,6 @@ import (
 
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/internal/cli/diff"
-	"mizzen.dev/mizzen/internal/cli/guard"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/deliver/helm"
 	"mizzen.dev/mizzen/internal/deliver/steps"
@@ -27,6 +26,8 @@ const (
 	maxReferredObjects   = 10_000
 	chartDownloadTimeout = 2 * time.Minute
 )
+
+var defaultChartLimits = helm.Limits{Download: chartDownloadTimeout, ArchiveBytes: 16 << 20, DecompressedBytes: 64 << 20}
 
 // diffInputs says where a diff reads definitions, how it evaluates templates, and which rules it follows.
 type diffInputs struct {
@@ -47,15 +48,12 @@ type diffInputs struct {
 func (w *workspace) diffInputs(systemNamespace string) diffInputs {
 	return diffInputs{
 		systemNamespace: systemNamespace, definitions: w.library.Installed(), given: w.library.Given(),
-		evaluator: w.limits.Evaluator(cueeval.NewInProcess()),
-		charts: func(ctx context.Context, req cueeval.Request) (answer cueeval.Answer, err error) {
-			answer.Chart, err = guard.Run(ctx, w.limits, func() ([]byte, error) { return helm.Evaluate(req.Chart) })
-			return answer, err
-		},
+		evaluator:   w.limits.Evaluator(cueeval.NewInProcess()),
+		charts:      w.chartEvaluator,
 		applying:    apply.Options{AllowCrossNamespace: true},
 		reach:       revision.Reach{DeprecatedLabelSelector: true, LegacyTypeIdentifier: true},
 		evaluating:  steps.Options{Limits: steps.DefaultLimits},
-		chartLimits: helm.Limits{Download: chartDownloadTimeout, ArchiveBytes: 16 << 20, DecompressedBytes: 64 << 20},
+		chartLimits: defaultChartLimits,
 	}
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -24,18 +23,7 @@ func startEvaluators(limits preflight.Limits) (_ cueeval.Transport, stop func(),
 		return nil, nil, err
 	}
 	return func(ctx context.Context, req cueeval.Request) (cueeval.Answer, error) {
-		for {
-			answer, err := pool.Evaluate(ctx, req)
-			slow, isSlow := errors.AsType[*cueeval.SlowError](err)
-			if !isSlow {
-				return answer, err
-			}
-			select {
-			case <-slow.Done:
-			case <-ctx.Done():
-				return answer, ctx.Err()
-			}
-		}
+		return cueeval.Await(ctx, func() (cueeval.Answer, error) { return pool.Evaluate(ctx, req) })
 	}, pool.Close, nil
 }
 

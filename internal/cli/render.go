@@ -15,12 +15,13 @@ import (
 )
 
 type renderOptions struct {
-	cluster         *cluster
-	files           fileFlags
-	definitions     definitionFlags
-	output          string
-	kubeVersion     string
-	strict, members bool
+	cluster                         *cluster
+	files                           fileFlags
+	definitions                     definitionFlags
+	output                          string
+	kubeVersion                     string
+	apiVersions                     []string
+	strict, members, downloadCharts bool
 }
 
 func newRenderCommand(cluster *cluster) *cobra.Command {
@@ -34,10 +35,15 @@ func newRenderCommand(cluster *cluster) *cobra.Command {
   # With your own too
   mizzen render -f app.yaml -d ./definitions
 
+  # With the Secret that a Helm chart's valuesFrom names
+  mizzen render -f app.yaml -f values-secret.yaml
+
   # Check a tree of Applications in CI
   mizzen render -R -f ./apps --warnings-as-errors -o name`,
 		Long: `The objects come from the controller's own renderer. Errors, warnings and notes go to standard error,
-each with its file and line. If there is an error, no object is printed.`,
+each with its file and line. If there is an error, no object is printed.
+
+Helm charts are downloaded, and rendered as for a first install.`,
 		Args:              noArgumentsButFiles,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
@@ -45,7 +51,9 @@ each with its file and line. If there is an error, no object is printed.`,
 	o.files.addTo(cmd, "Applications", "yaml", "yml", "json")
 	o.definitions.addTo(cmd)
 	outputVar(cmd, &o.output, formatYAML, formatJSON, formatName)
-	cmd.Flags().StringVar(&o.kubeVersion, "kube-version", baseversion.DefaultKubeBinaryVersion, "The version that templates see in context.clusterVersion.")
+	cmd.Flags().StringVar(&o.kubeVersion, "kube-version", baseversion.DefaultKubeBinaryVersion, "The version that templates see in context.clusterVersion, and charts in .Capabilities.")
+	cmd.Flags().StringSliceVar(&o.apiVersions, "api-versions", nil, "More APIs for a chart's .Capabilities.APIVersions, each as GROUP/VERSION or GROUP/VERSION/KIND.")
+	cmd.Flags().BoolVar(&o.downloadCharts, "download-charts", true, "Download and render Helm charts, from whatever addresses the Applications name.")
 	cmd.Flags().BoolVar(&o.members, "members", false, "Read the member clusters' labels and versions from the hub cluster, to follow every topology.")
 	cmd.Flags().BoolVar(&o.strict, "warnings-as-errors", false, "Fail if there is a warning.")
 	return cmd
@@ -68,9 +76,16 @@ func (o *renderOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if o.downloadCharts {
+		w.sources = preview.Sources{}
+	}
 	apps := preview.Read(o.files.read(cmd, w, namespace.Name), namespace, w.report)
 	previewer := &preview.Previewer{Library: w.library, Limits: w.limits, Report: w.report, ClusterVersion: clusterVersion}
-	previewer.Evaluator, err = w.evaluator(cmd.Context())
+	if o.downloadCharts {
+		previewer.Evaluator, err = w.evaluatorWithCharts(cmd.Context(), o.apiVersions)
+	} else {
+		previewer.Evaluator, err = w.evaluator(cmd.Context())
+	}
 	if err != nil {
 		return err
 	}
@@ -87,6 +102,7 @@ func (o *renderOptions) run(cmd *cobra.Command) error {
 		}
 		groups = append(groups, rendered...)
 	}
+	w.sources.NoteUnused(w.report)
 	if err := conclude(cmd, w.report, o.strict); err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package cli_test
 
 import (
 	"flag"
+	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,6 +30,26 @@ func saveAsOnWindows(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]+".utf16"), data, 0o600))
 }
 
+// serveChart publishes the script's folder chart/ behind a login, and puts the addresses of its servers into the files that it names.
+func serveChart(t *testing.T) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, _ bool, names []string) {
+		files, chart := map[string]string{}, os.DirFS(ts.MkAbs("chart"))
+		ts.Check(fs.WalkDir(chart, ".", func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				files[path] = ts.ReadFile("chart/" + path)
+			}
+			return err
+		}))
+		repository := testenv.NewChartServer(t, false, testenv.RequireLogin("me", "sesame"))
+		repository.Publish(t, "shop", "1.0.0", files)
+		hangsUp := testenv.NewChartServer(t, false, func(http.ResponseWriter, *http.Request) bool { panic(http.ErrAbortHandler) })
+		addresses := strings.NewReplacer("$REPOSITORY", repository.URL, "$HANGS_UP", hangsUp.URL)
+		for _, name := range names {
+			ts.Check(os.WriteFile(ts.MkAbs(name), []byte(addresses.Replace(ts.ReadFile(name))), 0o600))
+		}
+	}
+}
+
 // TestScripts runs whole command lines, with no cluster and no kubeconfig.
 func TestScripts(t *testing.T) {
 	t.Parallel()
@@ -38,7 +60,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata",
 		UpdateScripts: *update,
-		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"windows": saveAsOnWindows},
+		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"windows": saveAsOnWindows, "charts": serveChart(t)},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("EXAMPLES", examples)
 			env.Setenv("ROOT", testenv.Root())

@@ -24,6 +24,8 @@ type rendered struct {
 	step    Step
 	// onlyIfChanged skips the object if the tracker has the same manifest.
 	onlyIfChanged bool
+	// takesOver lets the object be written although it exists and no Application owns it.
+	takesOver bool
 	// recorded is true if the tracker has the same manifest.
 	recorded bool
 

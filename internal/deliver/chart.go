@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -115,6 +114,11 @@ func (in *installation) run(ctx context.Context) (err error) {
 		live.SendTo(hook.Object, in.Cluster)
 	}
 	in.hooks = &hookRunner{d: in.d, host: in, cluster: in.Cluster, progress: &in.Record.Notes.Progress}
+	if in.RechecksCRDs && !in.HasCheckedCRDs(in.head.step.ID) {
+		if err := in.applyPrerequisites(ctx); err != nil {
+			return err
+		}
+	}
 	if in.Record.IsDeployed() {
 		return in.conclude(ctx, in.objects)
 	}
@@ -150,50 +154,11 @@ func (in *installation) begin(ctx context.Context) error {
 	if err := in.noteAdopted(ctx); err != nil {
 		return err
 	}
-	if err := in.createPrerequisites(ctx); err != nil {
+	if err := in.applyPrerequisites(ctx); err != nil {
 		return err
 	}
 	notes.Since = time.Now()
 	return in.save(ctx)
-}
-
-// createPrerequisites creates the namespace and the CRDs that are missing. Those that the release has already are recorded as kept,
-// also if only Helm has owned them: an earlier revision may have had them in its manifest, and would otherwise take them along.
-func (in *installation) createPrerequisites(ctx context.Context) error {
-	objects, err := in.PrerequisiteObjects()
-	if err != nil {
-		return err
-	}
-	var missing []*rendered
-	var present []inventory.Entry
-	for i, object := range slices.Concat(objects, in.SkippedObjects()) {
-		ref, skipped := in.refOf(object), i >= len(objects)
-		if skipped && ref.GroupKind != live.CRDKind {
-			continue
-		}
-		if ref.IsPrerequisite() {
-			ref.Namespace = ""
-		}
-		switch found, err := in.d.Client.Fetch(ctx, ref); {
-		case apierrors.IsForbidden(err): // whoever may not see it could not make it
-		case err != nil:
-			return fmt.Errorf("reading %s: %w", ref, err)
-		case found == nil && skipped:
-		case found == nil:
-			missing = append(missing, in.unmanaged(object))
-		case (found.Owner == in.d.Target.Owner() || found.Owner.Name == "") && found.Helm.Release == in.release:
-			present = append(present, in.unmanagedEntry(ref, true))
-		}
-	}
-	if err := errors.Join(in.record(ctx, present), in.apply(ctx, missing...)); err != nil {
-		return err
-	}
-	users := slices.Clone(in.objects)
-	for _, hook := range in.before {
-		users = append(users, &rendered{object: hook.Object})
-	}
-	in.batch.awaitKinds(ctx, missing, users)
-	return nil
 }
 
 // advance returns what the release waits for, if anything.

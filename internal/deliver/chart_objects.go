@@ -43,21 +43,30 @@ func (in *installation) apply(ctx context.Context, objects ...*rendered) error {
 
 // unmanaged returns an object that is written once and tracked, but neither repaired nor part of health.
 func (in *installation) unmanaged(object *unstructured.Unstructured) *rendered {
-	o := in.withLabels(object, oam.LabelAppName, oam.LabelAppNamespace, oam.LabelComponent, oam.LabelCluster)
+	LabelUnmanaged(object, in.head.object)
+	o := in.withLabels(object)
 	o.metadata.Unmanaged = true
 	return o
 }
 
+// LabelUnmanaged gives a Helm release's hook or prerequisite the labels that it takes from the rendered record.
+func LabelUnmanaged(object, record *unstructured.Unstructured) {
+	copyLabels(object, record, oam.LabelAppName, oam.LabelAppNamespace, oam.LabelComponent, oam.LabelCluster)
+}
+
 // withLabels returns an object that no template has seen, with those of the rendered record's labels.
 func (in *installation) withLabels(object *unstructured.Unstructured, labels ...string) *rendered {
-	o := &rendered{request: in.head.request, object: object, entry: in.head.entry, metadata: in.head.metadata}
-	for key, value := range in.head.object.GetLabels() {
+	copyLabels(object, in.head.object, labels...)
+	live.SendTo(object, in.Cluster)
+	return &rendered{request: in.head.request, object: object, entry: in.head.entry, metadata: in.head.metadata}
+}
+
+func copyLabels(to, from *unstructured.Unstructured, labels ...string) {
+	for key, value := range from.GetLabels() {
 		if slices.Contains(labels, key) {
-			_ = apply.SetLabel(object, key, value) // labels that are no map are for the server to refuse
+			_ = apply.SetLabel(to, key, value) // labels that are no map are for the server to refuse
 		}
 	}
-	live.SendTo(object, in.Cluster)
-	return o
 }
 
 // unmanagedEntry is the entry of an object that exists already, as unmanaged would record it.

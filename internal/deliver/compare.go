@@ -63,6 +63,7 @@ func (b *batch) prepare(inv *inventory.Inventory, o *rendered, stateful bool) er
 		return err
 	}
 	treatment := inv.TreatmentOf(policy.SubjectOf(o.object), manifest.Ref.Key)
+	treatment.TakeOver = treatment.TakeOver || o.takesOver
 	if o.metadata.HelmRelease != "" && manifest.Ref.IsHelmRecord() {
 		treatment.Kept.OnUpdate = false // a Helm release's progress is stored in its record
 	}

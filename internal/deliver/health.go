@@ -50,6 +50,7 @@ type Services struct {
 	List []v1beta1.ComponentStatus
 	// DroppedFields names the rendered fields that the API server has not kept.
 	DroppedFields []string
+	ChartWarnings status.ChartWarnings
 	// HasCause says that the cause of an unhealthy instance is known, and Undiagnosed that pods have not been looked at yet.
 	HasCause, Undiagnosed bool
 }
@@ -59,7 +60,7 @@ type EarlierRun func(name string) (*revision.Revision, []render.Instance)
 
 // Services checks the health of the run's instances. Until the run has succeeded, it adds those of earlier runs that are still serving.
 func (d *Delivery) Services(ctx context.Context, applied []render.Instance, earlier EarlierRun) Services {
-	var all Services
+	all := Services{ChartWarnings: d.chartWarnings(ctx)}
 	inv := d.Inventory()
 	all.List = d.health.services(ctx, &all, d.Target.Revision, inv.Instances(), d.Delivered(applied))
 	if workflow.Succeeded(d.Target.App.Status.Workflow) || d.Target.IsRollback() {

@@ -92,8 +92,9 @@ func TestChartSourcesAndContents(t *testing.T) {
 	s.run("the command line installs nothing", func(s *scene) {
 		server := s.serveShop(nil)
 		app := s.app("app", shopRelease(server, "1.0.0", ""))
-		s.mizzen("render", "-f", s.manifestFile(app)).exits(0).complains(`helm\.render`)
+		s.mizzen("render", "-f", s.manifestFile(app), "--download-charts=false").exits(0).complains(`helm\.render`)
 		s.equal("requests for the chart", 0, server.Requests())
+		s.mizzen("render", "-f", s.manifestFile(app)).exits(0).prints(`name: shop-extra`)
 		s.mizzen("diff", "-f", s.manifestFile(app)).exits(1).prints(`create ConfigMap .*/shop-extra`)
 		s.equal("objects and revisions", []string{}, append(s.owned(app), s.helmHistory()...))
 	})

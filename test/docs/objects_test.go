@@ -79,7 +79,7 @@ func (p *pageCheck) render(t *testing.T, app *unstructured.Unstructured) error {
 	var stdout, stderr bytes.Buffer
 	input := slices.Concat(p.earlier, pinnedRevisions(t, app), []string{jsonOf(t, app)})
 	mizzen := cli.NewCommand()
-	mizzen.SetArgs([]string{"render", "-f", "-", "-d", "testdata/own-types.yaml"})
+	mizzen.SetArgs([]string{"render", "-f", "-", "-d", "testdata/own-types.yaml", "--download-charts=false"})
 	mizzen.SetIn(strings.NewReader(strings.Join(input, "\n---\n")))
 	mizzen.SetOut(&stdout)
 	mizzen.SetErr(&stderr)

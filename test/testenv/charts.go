@@ -16,6 +16,10 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"github.com/tidwall/gjson"
+	"oras.land/oras-go/v2/content"
 )
 
 // ChartArchive packs files as a chart. Unless they have a Chart.yaml it writes one.
@@ -44,15 +48,15 @@ type ChartServer struct {
 	mu       sync.Mutex
 	files    map[string][]byte
 	index    map[string][]map[string]any
-	requests int
+	requests map[string]int
 }
 
 // NewChartServer starts a server. admit, if set, sees each request first, and answers those that it does not admit.
 func NewChartServer(t testing.TB, secure bool, admit func(http.ResponseWriter, *http.Request) bool) *ChartServer {
-	s := &ChartServer{files: map[string][]byte{}, index: map[string][]map[string]any{}}
+	s := &ChartServer{files: map[string][]byte{}, index: map[string][]map[string]any{}, requests: map[string]int{}}
 	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
-		s.requests++
+		s.requests[r.URL.Path]++
 		data, found := s.files[r.URL.Path]
 		s.mu.Unlock()
 		switch {
@@ -62,7 +66,7 @@ func NewChartServer(t testing.TB, secure bool, admit func(http.ResponseWriter, *
 		default:
 			w.Header().Set("Docker-Content-Digest", digestOf(data))
 			if strings.Contains(r.URL.Path, "/manifests/") {
-				w.Header().Set("Content-Type", ociManifest)
+				w.Header().Set("Content-Type", mediaTypeOf(data))
 			}
 			http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
 		}
@@ -76,7 +80,12 @@ func NewChartServer(t testing.TB, secure bool, admit func(http.ResponseWriter, *
 	return s
 }
 
-const ociManifest = "application/vnd.oci.image.manifest.v1+json"
+const (
+	ociManifest = "application/vnd.oci.image.manifest.v1+json"
+	ociIndex    = "application/vnd.oci.image.index.v1+json"
+)
+
+func mediaTypeOf(manifest []byte) string { return gjson.GetBytes(manifest, "mediaType").Str }
 
 func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
 
@@ -109,6 +118,34 @@ func (s *ChartServer) Publish(t testing.TB, name, version string, files map[stri
 	})
 }
 
+// PublishImage tags the manifest of a container image in a chart's OCI repository.
+func (s *ChartServer) PublishImage(t testing.TB, name, tag string) {
+	t.Helper()
+	layer := ocispec.Descriptor{MediaType: ocispec.MediaTypeImageLayerGzip, Digest: ocispec.DescriptorEmptyJSON.Digest}
+	s.putManifest(t, name, tag, ocispec.Manifest{MediaType: ociManifest, Layers: []ocispec.Descriptor{layer}})
+}
+
+// PublishImageIndex tags an image index of the manifests that have those other tags.
+func (s *ChartServer) PublishImageIndex(t testing.TB, name, tag string, members ...string) {
+	t.Helper()
+	index := ocispec.Index{MediaType: ociIndex}
+	s.mu.Lock()
+	for _, member := range members {
+		manifest := s.files["/v2/charts/"+name+"/manifests/"+member]
+		index.Manifests = append(index.Manifests, content.NewDescriptorFromBytes(mediaTypeOf(manifest), manifest))
+	}
+	s.mu.Unlock()
+	s.putManifest(t, name, tag, index)
+}
+
+func (s *ChartServer) putManifest(t testing.TB, name, tag string, manifest any) {
+	t.Helper()
+	data, err := json.Marshal(manifest)
+	Must(t, err)
+	s.Put("/v2/charts/"+name+"/manifests/"+tag, data)
+	s.Put("/v2/charts/"+name+"/manifests/"+digestOf(data), data)
+}
+
 // Put serves data at a path, in place of whatever was there.
 func (s *ChartServer) Put(path string, data []byte) {
 	s.mu.Lock()
@@ -117,10 +154,20 @@ func (s *ChartServer) Put(path string, data []byte) {
 }
 
 // Requests counts those that have come so far.
-func (s *ChartServer) Requests() int {
+func (s *ChartServer) Requests() (total int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.requests
+	for _, count := range s.requests {
+		total += count
+	}
+	return total
+}
+
+// IndexRequests counts those for the repository's index.
+func (s *ChartServer) IndexRequests() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.requests["/index.yaml"]
 }
 
 // OCI returns the address of a chart in the registry.

@@ -30,6 +30,8 @@ const (
 	ConditionSpecHeld ConditionType = "SpecHeld"
 	// ConditionFieldsIgnored is true while a property has no effect, or the API server drops a rendered field.
 	ConditionFieldsIgnored ConditionType = "FieldsIgnored"
+	// ConditionChartWarning is true while a Helm release lacks something of its chart's crds/, or came with a stale digest.
+	ConditionChartWarning ConditionType = "ChartWarning"
 	// ConditionHooksPassed is set for an Application that a runtime extension selects.
 	ConditionHooksPassed ConditionType = "HooksPassed"
 	// ConditionOperatorsReady is set, to False, while an operator is waited for.
@@ -54,6 +56,8 @@ const (
 	ReasonUnpublished      ConditionReason = "Unpublished"
 	ReasonUnknownProperty  ConditionReason = "UnknownProperty"
 	ReasonDroppedField     ConditionReason = "DroppedField"
+	ReasonOutdatedCRDs     ConditionReason = "OutdatedCRDs"
+	ReasonStaleDigest      ConditionReason = "StaleDigest"
 	ReasonWorkflowFailed   ConditionReason = "WorkflowFailed"
 
 	ReasonPassed               ConditionReason = "Passed"

@@ -115,7 +115,9 @@ spec:
           }]
           // +usage=How the release is installed
           options?: {
-            // +usage=Create those of the chart's crds/ that are missing
+            // +usage=What to do with the chart's crds/: nothing, create those that are missing (the default), or also upgrade those that exist
+            crds?: "Skip" | "Create" | "CreateReplace"
+            // +usage=false is the same as crds: Skip
             includeCRDs?: *true | bool
             // +usage=Has no effect: test hooks run only under helm test
             skipTests?: *true | bool

@@ -57,6 +57,8 @@ type Diff struct {
 	Changes     []Change
 	// Notes say when the changes would come, and what stays. Unknowns say what cannot be known.
 	Notes, Unknowns []string
+	// Warnings say what the controller would go on in spite of.
+	Warnings []string
 	// Errors are what would stop the controller, or has stopped the diff.
 	Errors []error
 }
@@ -131,6 +133,8 @@ type wanted struct {
 	// release is set for an object of a Helm release.
 	source, release string
 	sensitive       bool
+	// takesOver is set for a CRD that a Helm release upgrades, although no Application may own it yet.
+	takesOver bool
 	// lateFor is set for an object of a PostDispatch trait.
 	lateFor *placement.Instance
 }
@@ -221,6 +225,10 @@ func (j *job) isSensitive(key live.Key) bool {
 
 func (j *job) notef(format string, args ...any) {
 	j.Notes = append(j.Notes, fmt.Sprintf(format, args...))
+}
+
+func (j *job) warnf(format string, args ...any) {
+	j.Warnings = append(j.Warnings, fmt.Sprintf(format, args...))
 }
 
 func (j *job) unknownf(format string, args ...any) {

@@ -72,6 +72,7 @@ func (j *job) tryOnServer(ctx context.Context) {
 func (j *job) handlingOf(ctx context.Context, r *dryRun) (apply.Handling, error) {
 	ref := r.manifest.Ref
 	handling := apply.Handling{Treatment: j.inventory.TreatmentOf(policy.SubjectOf(r.object), ref.Key), HelmRelease: r.release, Sensitive: j.isSensitive(ref.Key)}
+	handling.Treatment.TakeOver = handling.Treatment.TakeOver || r.takesOver
 	if ref.GroupKind != jobs.Kind {
 		return handling, nil
 	}
@@ -152,6 +153,8 @@ func (j *job) missingPrerequisite(r *dryRun) string {
 	}
 	status, _ := errors.AsType[*apierrors.StatusError](r.err)
 	switch {
+	case j.awaitsCRDUpgrade(r):
+		return "upgraded CRD for " + ref.Kind
 	case apierrors.IsNotFound(r.err) && status != nil && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == "namespaces":
 		if ref.Cluster == "" && ref.Namespace == j.app.Namespace || brings(func(_ *unstructured.Unstructured, other live.Ref) bool {
 			return other.GroupKind == live.NamespaceKind && other.Name == ref.Namespace

@@ -117,4 +117,5 @@ func (i *Inspector) summarize(ctx context.Context, app *v1beta1.Application) (Su
 var warningConditions = map[v1beta1.ConditionType]corev1.ConditionStatus{
 	v1beta1.ConditionStateKeep: corev1.ConditionFalse, v1beta1.ConditionSynced: corev1.ConditionFalse, v1beta1.ConditionRolledBack: corev1.ConditionFalse,
 	v1beta1.ConditionDeletionHeld: corev1.ConditionTrue, v1beta1.ConditionSpecHeld: corev1.ConditionTrue, v1beta1.ConditionFieldsIgnored: corev1.ConditionTrue,
+	v1beta1.ConditionChartWarning: corev1.ConditionTrue,
 }

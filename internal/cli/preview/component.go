@@ -40,20 +40,21 @@ type attempt struct {
 func (r *run) component(ctx context.Context, instance placement.Instance, i int) ([]*unstructured.Unstructured, error) {
 	a := r.newAttempt(ctx, instance, i)
 	a.reportUnknownProperties()
+	subject := fmt.Sprintf("component %q", a.in.Component.Name)
 	if definition := r.found[a.path]; definition != nil && definition.Name == referencesType {
 		r.Report.Addf(report.Warning, r.app.doc.At(a.path), "component %q is left out, since the objects that it refers to are not fetched here", a.in.Component.Name)
 		a.useFake()
 	}
 	for {
-		result, err := r.renderer.Component(ctx, a.in)
+		result, err := r.withCharts(ctx, a.in, r.renderer.Component)
 		invalid, isInvalid := errors.AsType[*render.InvalidError](err)
 		switch {
 		case err == nil && a.isFake:
 			return nil, nil
 		case err == nil:
 			a.noteDifferences()
-			return result.Objects, nil
-		case r.leftOutForCall(a.path, fmt.Sprintf("component %q", a.in.Component.Name), err):
+			return r.unpackReleases(a.path, subject, result.Objects), nil
+		case r.leftOutForCall(a.path, subject, err), r.leftOutForChart(a.path, subject, err):
 			return nil, nil
 		case !isInvalid:
 			return nil, err

@@ -36,12 +36,14 @@ func (r *run) policy(ctx context.Context, i int) ([]*unstructured.Unstructured, 
 	policy = named[len(named)-1]
 	var removed []string
 	for {
-		result, err := r.renderer.Policy(ctx, r.input, policy)
+		result, err := r.withCharts(ctx, r.input, func(ctx context.Context, in render.Input) (*render.Result, error) {
+			return r.renderer.Policy(ctx, in, policy)
+		})
 		invalid, isInvalid := errors.AsType[*render.InvalidError](err)
 		switch {
 		case err == nil:
-			return result.Objects, nil
-		case r.leftOutForCall(path, r.policySubject(i), err):
+			return r.unpackReleases(path, r.policySubject(i), result.Objects), nil
+		case r.leftOutForCall(path, r.policySubject(i), err), r.leftOutForChart(path, r.policySubject(i), err):
 			return nil, nil
 		case !isInvalid:
 			return nil, err

@@ -46,7 +46,7 @@ func (r *route) outcome(run *activeRun, done results) status.Outcome {
 	if run == nil || !run.hasUsableRevision() {
 		return outcome
 	}
-	outcome.Revision = &status.Revision{DroppedFields: done.services.DroppedFields}
+	outcome.Revision = &status.Revision{DroppedFields: done.services.DroppedFields, Charts: done.services.ChartWarnings}
 	if !run.target().IsRollback() {
 		outcome.Revision.HoldingVersion = status.HoldingVersion(r.app, run.target().Revision)
 	}

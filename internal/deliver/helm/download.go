@@ -1,8 +1,11 @@
 package helm
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +13,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/kube/egress"
@@ -68,79 +72,103 @@ func bare(u *url.URL) string {
 type download struct {
 	location
 	credentials
-	limits    Limits
-	transport http.RoundTripper
+	limits Limits
+	cache  CacheOptions
+	// namespace is that of the Application.
+	namespace string
+
+	shared        *downloader
+	indexLifetime time.Duration
+	transport     http.RoundTripper
 }
 
-func (d download) archive(ctx context.Context) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, d.limits.Download, fmt.Errorf("it did not arrive within %s", d.limits.Download))
+// noAnswerError reports a download that has failed on the way to the server, or has taken too long.
+type noAnswerError struct{ error }
+
+func (e noAnswerError) Unwrap() error { return e.error }
+
+// inBackground fetches with a time limit and connections of its own, since others may wait for it after its caller has left.
+func inBackground[T any](ctx context.Context, d download, fetch func(download, context.Context) (T, error)) (T, error) {
+	var none T
+	timedOut := noAnswerError{fmt.Errorf("it did not arrive within %s", d.limits.Download)}
+	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), d.limits.Download, timedOut)
 	defer cancel()
 	transport, err := d.credentials.transport()
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	defer transport.CloseIdleConnections()
 	d.transport = egress.Guard(transport)
 
-	var archive []byte
-	switch {
-	case d.url.Scheme == schemeOCI:
-		archive, err = d.pull(ctx, d.url, d.version)
-	case d.name == "":
-		archive, err = d.get(ctx, d.url, d.limits.archive())
-	default:
-		archive, err = d.fromRepository(ctx)
+	value, err := fetch(d, ctx)
+	if err == nil {
+		return value, nil
 	}
-	if cause := context.Cause(ctx); err != nil && cause != nil {
-		err = cause
-	} else if withURL, ok := errors.AsType[*url.Error](err); ok {
-		err = withURL.Err
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = noAnswerError{withURL.Err} // the URL may hold a token
 	}
-	return archive, err
+	return none, cmp.Or(context.Cause(ctx), err)
 }
 
-func (d download) fromRepository(ctx context.Context) ([]byte, error) {
-	root := d.url.JoinPath("/")
-	index, err := d.get(ctx, root.JoinPath("index.yaml"), sizeLimit{d.limits.DecompressedBytes, "a repository's index", flagDecompressed})
-	if err != nil {
-		return nil, err
+func (d download) chart(ctx context.Context) (got archive, err error) {
+	if d.name != "" {
+		return d.fromRepository(ctx)
 	}
-	entry, err := findEntry(index, d.name, d.version)
-	if err != nil {
-		return nil, err
+	got.asOf = time.Now()
+	if d.url.Scheme == schemeOCI {
+		got.data, err = d.pull(ctx, d.url, d.version)
+	} else {
+		got.data, err = d.getArchive(ctx, d.url)
 	}
-	address, err := root.Parse(entry.URLs[0])
-	if err != nil {
-		return nil, errors.New("the index gives no valid URL for it")
-	}
-	if address.Scheme == schemeOCI {
-		return d.pull(ctx, address, entry.Version)
-	}
-	if address.Host == root.Host && address.RawQuery == "" {
-		address.RawQuery = root.RawQuery
-	}
-	archive, err := d.get(ctx, address, d.limits.archive())
-	digest := strings.TrimPrefix(entry.Digest, "sha256:")
-	if err == nil && len(digest) == 2*sha256.Size && !strings.EqualFold(digest, fmt.Sprintf("%x", sha256.Sum256(archive))) {
-		return nil, fmt.Errorf("%s does not have the digest that the index gives", bare(address))
-	}
-	return archive, err
+	return got, err
 }
 
-func (d download) get(ctx context.Context, address *url.URL, limit sizeLimit) ([]byte, error) {
+// getArchive deals with Content-Encoding itself. Some servers mean by it the archive's own compression, which net/http would undo.
+func (d download) getArchive(ctx context.Context, address *url.URL) (data []byte, err error) {
+	header := http.Header{"Accept": {"application/gzip,application/octet-stream"}, "Accept-Encoding": {"gzip"}}
+	err = d.get(ctx, address, header, func(response *http.Response) error {
+		data, err = d.limits.archive().read(response.Body)
+		if err == nil && strings.EqualFold(response.Header.Get("Content-Encoding"), "gzip") {
+			data, err = d.limits.archive().read(withoutOuterGzip(data))
+		}
+		return err
+	})
+	return data, err
+}
+
+// withoutOuterGzip undoes one layer of gzip if there are two.
+func withoutOuterGzip(data []byte) io.Reader {
+	const magic = "\x1f\x8b"
+	if outer, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
+		inner := bufio.NewReader(outer)
+		if start, _ := inner.Peek(len(magic)); string(start) == magic {
+			return inner
+		}
+	}
+	return bytes.NewReader(data)
+}
+
+// get has a successful response read, in one of the slots for transfers.
+func (d download) get(ctx context.Context, address *url.URL, header http.Header, read func(*http.Response) error) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	req.Header = header
+	release, err := d.shared.slots.acquire(ctx, d.namespace, address.Host)
+	if err != nil {
+		return err
+	}
+	defer release()
 	response, err := (&http.Client{Transport: authorizing{d.credentials, d.url, d.transport}}).Do(req)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s answered %d %s", bare(address), response.StatusCode, http.StatusText(response.StatusCode))
+		return fmt.Errorf("%s answered %d %s", bare(address), response.StatusCode, http.StatusText(response.StatusCode))
 	}
-	return limit.read(response.Body)
+	return read(response)
 }
 
 const flagDecompressed = "--max-decompressed-bytes"
@@ -158,7 +186,11 @@ func (l Limits) archive() sizeLimit {
 func (l sizeLimit) read(r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, l.bytes+1))
 	if int64(len(data)) > l.bytes {
-		return nil, &cueeval.LimitError{Limit: fmt.Sprintf("%d bytes in %s", l.bytes, l.what), Flag: l.flag}
+		return nil, l.exceeded()
 	}
 	return data, err
+}
+
+func (l sizeLimit) exceeded() error {
+	return &cueeval.LimitError{Limit: fmt.Sprintf("%d bytes in %s", l.bytes, l.what), Flag: l.flag}
 }

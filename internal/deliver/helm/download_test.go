@@ -2,11 +2,13 @@ package helm
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -52,27 +54,24 @@ func secretOf(secretType corev1.SecretType, pairs ...string) *corev1.Secret {
 }
 
 // fetch returns the version that it got, or the error.
-func fetch(t *testing.T, c *cache, limits Limits, params string, login *corev1.Secret) string {
+func fetch(t *testing.T, shared *downloader, limits Limits, params string, login *corev1.Secret) string {
 	t.Helper()
-	req, d := requestOf(t, params), download{limits: limits}
-	var err error
-	d.location, err = req.Chart.locate()
-	if err == nil {
-		d.credentials, err = req.credentials(t.Context(), holding(map[string]any{"Secret shop/login": login}), d.url)
+	_, d, err := requestOf(t, params).gather(t.Context(), holding(map[string]any{"Secret shop/login": login}), limits)
+	if err != nil {
+		return err.Error()
 	}
-	for err == nil {
-		var archive []byte
-		archive, err = c.get(t.Context(), d, req.Options.Cache)
-		if slow, is := errors.AsType[*cueeval.SlowError](err); is {
-			<-slow.Done
-			err = nil
-		} else if err == nil {
-			loaded, err := load(archive)
-			testenv.Must(t, err)
-			return "got " + loaded.Metadata.Version
-		}
+	got, err := cueeval.Await(t.Context(), func() (archive, error) { return shared.get(t.Context(), d) })
+	if err != nil {
+		return err.Error()
 	}
-	return err.Error()
+	loaded, err := load(got.data)
+	if err != nil {
+		return err.Error()
+	}
+	if got.staleDigest {
+		return "got, with a stale digest, " + loaded.Metadata.Version
+	}
+	return "got " + loaded.Metadata.Version
 }
 
 func requireText(t *testing.T, got, want string) {
@@ -103,13 +102,13 @@ func TestVersionsAreChosenAsHelmDoes(t *testing.T) {
 			"": "got 1.10.0+build", "latest": "got 1.10.0+build", "1.10.0+build": "got 1.10.0+build",
 			"~1.9": "got 1.9.0", "2.0.0-rc.1": "got 2.0.0-rc.1", "^3": `none of its 4 versions matches "^3"`,
 		} {
-			requireText(t, fetch(t, &cache{}, testLimits, fmt.Sprintf("chart: {%s, version: %q, %s}", source, version, withLogin), plain), want)
+			requireText(t, fetch(t, &downloader{}, testLimits, fmt.Sprintf("chart: {%s, version: %q, %s}", source, version, withLogin), plain), want)
 		}
 	}
-	requireText(t, fetch(t, &cache{}, testLimits, fmt.Sprintf(`chart: {source: "%s:1.2.0", %s}`, server.OCI("web"), withLogin), plain), "got 1.2.0")
-	requireText(t, fetch(t, &cache{}, testLimits, fmt.Sprintf(`chart: {source: db, repoURL: %q}`, server.URL), nil), "no such chart")
-	requireText(t, fetch(t, &cache{}, testLimits, fmt.Sprintf(`chart: {source: "%s/none.tgz?token=sesame"}`, server.URL), nil), "none.tgz answered 404")
-	requireText(t, fetch(t, &cache{}, testLimits, `chart: {source: "file:///chart.tgz"}`, nil), "must be a valid URL")
+	requireText(t, fetch(t, &downloader{}, testLimits, fmt.Sprintf(`chart: {source: "%s:1.2.0", %s}`, server.OCI("web"), withLogin), plain), "got 1.2.0")
+	requireText(t, fetch(t, &downloader{}, testLimits, fmt.Sprintf(`chart: {source: db, repoURL: %q}`, server.URL), nil), "no such chart")
+	requireText(t, fetch(t, &downloader{}, testLimits, fmt.Sprintf(`chart: {source: "%s/none.tgz?token=sesame"}`, server.URL), nil), "none.tgz answered 404")
+	requireText(t, fetch(t, &downloader{}, testLimits, `chart: {source: "file:///chart.tgz"}`, nil), "must be a valid URL")
 }
 
 func TestCredentials(t *testing.T) {
@@ -146,7 +145,7 @@ func TestCredentials(t *testing.T) {
 		"a registry that refuses":    {basic.OCI(""), opaque("username", "me", "password", "not-sesame", "insecurePlainHTTP", "true"), "answered 401"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			requireText(t, fetch(t, &cache{}, testLimits, fmt.Sprintf(`chart: {source: web, version: 1.2.0, repoURL: %q, %s}`, c.repository, withLogin), c.login), c.want)
+			requireText(t, fetch(t, &downloader{}, testLimits, fmt.Sprintf(`chart: {source: web, version: 1.2.0, repoURL: %q, %s}`, c.repository, withLogin), c.login), c.want)
 		})
 	}
 	t.Run("a registry sends for a token", func(t *testing.T) {
@@ -161,7 +160,7 @@ func TestCredentials(t *testing.T) {
 			return false
 		})
 		login := opaque("username", "me", "password", "sesame", "insecurePlainHTTP", "true")
-		requireText(t, fetch(t, &cache{}, testLimits, fmt.Sprintf(`chart: {source: %q, %s}`, registry.OCI("web"), withLogin), login), "got 1.10.0")
+		requireText(t, fetch(t, &downloader{}, testLimits, fmt.Sprintf(`chart: {source: %q, %s}`, registry.OCI("web"), withLogin), login), "got 1.10.0")
 	})
 	t.Run("they stay with the repository's host", func(t *testing.T) {
 		elsewhere := publishing(t, false, func(_ http.ResponseWriter, r *http.Request) bool {
@@ -172,34 +171,31 @@ func TestCredentials(t *testing.T) {
 		})
 		repository := testenv.NewChartServer(t, false, testenv.RequireLogin("me", "sesame"))
 		repository.Put("/index.yaml", fmt.Appendf(nil, "entries: {web: [{version: 1.2.0, urls: [%q]}]}", elsewhere.URL+"/files/web-1.2.0.tgz"))
-		requireText(t, fetch(t, &cache{}, testLimits, fmt.Sprintf(`chart: {source: web, repoURL: %q, %s}`, repository.URL, withLogin), docker(repository.URL)), "got 1.2.0")
+		requireText(t, fetch(t, &downloader{}, testLimits, fmt.Sprintf(`chart: {source: web, repoURL: %q, %s}`, repository.URL, withLogin), docker(repository.URL)), "got 1.2.0")
 	})
 	t.Run("the cache gives nobody what another has fetched with them", func(t *testing.T) {
-		shared, chart := &cache{}, fmt.Sprintf(`source: web, version: 1.2.0, repoURL: %q`, basic.URL)
+		shared, chart := &downloader{}, fmt.Sprintf(`source: web, version: 1.2.0, repoURL: %q`, basic.URL)
 		requireText(t, fetch(t, shared, testLimits, "chart: {"+chart+", "+withLogin+"}", docker(basic.URL)), "got 1.2.0")
 		requireText(t, fetch(t, shared, testLimits, "chart: {"+chart+"}", nil), "answered 401")
 	})
-	requireText(t, fetch(t, &cache{}, testLimits, fmt.Sprintf(`chart: {source: %q, auth: {secretRef: {name: login, namespace: other}}}`, basic.URL), nil), "is neither in")
+	requireText(t, fetch(t, &downloader{}, testLimits, fmt.Sprintf(`chart: {source: %q, auth: {secretRef: {name: login, namespace: other}}}`, basic.URL), nil), "is neither in")
 }
 
-func TestDownloadsAreBoundedAndChecked(t *testing.T) {
+func TestDownloadsHaveLimitsOfSizeAndTime(t *testing.T) {
 	server, plain := publishing(t, false, nil), secretOf(corev1.SecretTypeOpaque, "insecurePlainHTTP", "true")
 	repository := fmt.Sprintf(`chart: {source: web, version: 1.2.0, repoURL: %q}`, server.URL)
 	small := Limits{Download: time.Minute, ArchiveBytes: 50, DecompressedBytes: 1 << 20}
-	requireText(t, fetch(t, &cache{}, small, repository, nil), "--max-http-reply-bytes")
-	requireText(t, fetch(t, &cache{}, small, fmt.Sprintf(`chart: {source: %q, %s}`, server.OCI("web"), withLogin), plain), "--max-http-reply-bytes")
+	requireText(t, fetch(t, &downloader{}, small, repository, nil), "--max-http-reply-bytes")
+	requireText(t, fetch(t, &downloader{}, small, fmt.Sprintf(`chart: {source: %q, %s}`, server.OCI("web"), withLogin), plain), "--max-http-reply-bytes")
 	small.DecompressedBytes = 50
-	requireText(t, fetch(t, &cache{}, small, repository, nil), "--max-decompressed-bytes")
-
-	server.Put("/files/web-1.2.0.tgz", testenv.ChartArchive(t, "web", "6.6.6", nil))
-	requireText(t, fetch(t, &cache{}, testLimits, repository, nil), "does not have the digest")
+	requireText(t, fetch(t, &downloader{}, small, repository, nil), "--max-decompressed-bytes")
 
 	silent := testenv.NewChartServer(t, false, func(_ http.ResponseWriter, r *http.Request) bool {
 		<-r.Context().Done()
 		return false
 	})
 	small.Download = 50 * time.Millisecond
-	requireText(t, fetch(t, &cache{}, small, fmt.Sprintf(`chart: {source: %q}`, silent.URL), nil), "did not arrive within 50ms")
+	requireText(t, fetch(t, &downloader{}, small, fmt.Sprintf(`chart: {source: %q}`, silent.URL), nil), "did not arrive within 50ms")
 }
 
 func TestTheCacheHonoursItsOptions(t *testing.T) {
@@ -211,7 +207,7 @@ func TestTheCacheHonoursItsOptions(t *testing.T) {
 		"{immutableTTL: 0s}": {"1.2.0": 2, "latest": 1},
 	} {
 		for version, downloads := range want {
-			c, before := &cache{}, server.Requests()
+			c, before := &downloader{}, server.Requests()
 			for range 2 {
 				requireText(t, fetch(t, c, testLimits, fmt.Sprintf(`{chart: {source: web, version: %s, repoURL: %q}, options: {cache: %s}}`, version, server.URL, options), nil), "got")
 			}
@@ -220,9 +216,9 @@ func TestTheCacheHonoursItsOptions(t *testing.T) {
 			}
 		}
 	}
-	c := &cache{}
+	c := &cache[archive]{}
 	for i := range byte(5) {
-		entry, _ := c.find(digest{i}, time.Hour, func() ([]byte, error) { return make([]byte, cacheBytes/4), nil })
+		entry, _ := c.find(digest{i}, nil, func() (archive, error) { return archive{data: make([]byte, archiveCacheBytes/4)}, nil })
 		<-entry.done
 	}
 	if len(c.entries) != 3 || c.entries[digest{1}] != nil {
@@ -230,17 +226,55 @@ func TestTheCacheHonoursItsOptions(t *testing.T) {
 	}
 }
 
-func TestALargeIndexIsReadInPart(t *testing.T) {
-	entry := func(name, version string) string {
-		return fmt.Sprintf("  %s:\n  - description: |\n      web:\n\n      more\n    urls:\n    - %s.tgz\n    version: %s\n", name, name, version)
+func TestAnArchiveMayComeWithAContentEncoding(t *testing.T) {
+	chart := testenv.ChartArchive(t, "web", "1.2.0", nil)
+	var twice bytes.Buffer
+	zipped := gzip.NewWriter(&twice)
+	_, err := zipped.Write(chart)
+	testenv.Must(t, errors.Join(err, zipped.Close()))
+	for name, body := range map[string][]byte{"the header names the archive's own compression": chart, "the server compresses it again": twice.Bytes()} {
+		t.Run(name, func(t *testing.T) {
+			server := publishing(t, false, func(w http.ResponseWriter, r *http.Request) bool {
+				if strings.HasSuffix(r.URL.Path, ".tgz") {
+					w.Header().Set("Content-Encoding", "gzip")
+				}
+				return true
+			})
+			server.Put("/files/web-1.2.0.tgz", body)
+			requireText(t, fetch(t, &downloader{}, testLimits, fmt.Sprintf(`chart: {source: web, version: 1.2.0, repoURL: %q}`, server.URL), nil), "got 1.2.0")
+			requireText(t, fetch(t, &downloader{}, testLimits, fmt.Sprintf(`chart: {source: "%s/files/web-1.2.0.tgz"}`, server.URL), nil), "got 1.2.0")
+		})
 	}
-	var index bytes.Buffer
-	index.WriteString("apiVersion: v1\nentries:\n" + entry("broken", "[") + entry("web", "1.0.0"))
-	for index.Len() <= wholeIndexBytes {
-		index.WriteString(entry(fmt.Sprintf("web%d", index.Len()), "9.0.0"))
+}
+
+func TestOnlyFullVersionsAmongTagsAreCandidates(t *testing.T) {
+	plain := secretOf(corev1.SecretTypeOpaque, "insecurePlainHTTP", "true")
+	for name, c := range map[string]struct{ tags, version, want string }{
+		"a date is not the newest":           {tags: "1.2.3 20240101", want: "got 1.2.3"},
+		"nor is it in a range":               {tags: "1.2.3 20240101", version: ">=1", want: "got 1.2.3"},
+		"but it can be asked for":            {tags: "1.2.3 20240101", version: "20240101", want: "got 20240101"},
+		"a short version is no candidate":    {tags: "1.2.3 1.3", want: "got 1.2.3"},
+		"nor is one with a v, beside others": {tags: "1.2.3 v2.0.0", want: "got 1.2.3"},
+		"it is if all have a v":              {tags: "v1.2.3 v2.0.0 20240101", want: "got v2.0.0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := testenv.NewChartServer(t, false, nil)
+			for tag := range strings.FieldsSeq(c.tags) {
+				server.Publish(t, "web", tag, map[string]string{"Chart.yaml": fmt.Sprintf("{apiVersion: v2, name: web, version: %q}", tag)})
+			}
+			requireText(t, fetch(t, &downloader{}, testLimits, fmt.Sprintf(`chart: {source: %q, version: %q, %s}`, server.OCI("web"), c.version, withLogin), plain), c.want)
+		})
 	}
-	got, err := findEntry(index.Bytes(), "web", "")
-	if err != nil || got.Version != "1.0.0" || got.URLs[0] != "web.tgz" {
-		t.Errorf("got %+v, %v", got, err)
+}
+
+func TestAChartIsFoundInAnImageIndex(t *testing.T) {
+	server, plain := publishing(t, false, nil), secretOf(corev1.SecretTypeOpaque, "insecurePlainHTTP", "true")
+	server.PublishImage(t, "web", "image")
+	server.PublishImageIndex(t, "web", "3.0.0", "image", "1.2.0", "image")
+	server.PublishImageIndex(t, "web", "nested", "3.0.0", "image")
+	server.PublishImageIndex(t, "web", "images", "image")
+	server.PublishImageIndex(t, "web", "long", slices.Repeat([]string{"image"}, mostManifests)...)
+	for tag, want := range map[string]string{"3.0.0": "got 1.2.0", "nested": "got 1.2.0", "images": "not a Helm chart", "long": "none of the first 64 manifests"} {
+		requireText(t, fetch(t, &downloader{}, testLimits, fmt.Sprintf(`chart: {source: %q, version: %q, %s}`, server.OCI("web"), tag, withLogin), plain), want)
 	}
 }

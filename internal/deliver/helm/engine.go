@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"text/template"
+	_ "time/tzdata" // for dateInZone: the image has no time zone files, and an evaluator process no ZONEINFO
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	valuesutil "helm.sh/helm/v4/pkg/chart/common/util"
@@ -31,7 +32,9 @@ type job struct {
 	KubeVersion string
 	APIVersions []string
 	IncludeCRDs bool
-	Lookups     []lookup
+	// OnlyCRDs says that no template is run.
+	OnlyCRDs bool
+	Lookups  []lookup
 	// Sensitive says that a failure must quote nothing.
 	Sensitive bool
 }
@@ -44,6 +47,7 @@ type outcome struct {
 	Chart                 json.RawMessage `json:",omitempty"`
 	Manifest, Notes, CRDs string
 	Hooks                 []*releasev1.Hook
+	ReadsAPIVersions      bool
 }
 
 // Evaluate runs a chart's templates. It does no I/O but may take any amount of time and memory, so it is for an evaluator process.
@@ -77,6 +81,10 @@ func (j job) run(lookups *lookups) (out outcome, err error) {
 	for _, crd := range loaded.CRDObjects() {
 		out.CRDs += withSource(crd.Filename, string(crd.File.Data))
 	}
+	if j.OnlyCRDs {
+		return out, nil
+	}
+	out.ReadsAPIVersions = mentionsAPIVersions(loaded)
 	capabilities, err := j.capabilities(loaded, out.CRDs)
 	if err != nil {
 		return out, err
@@ -129,6 +137,11 @@ func load(archive []byte) (*chart.Chart, error) {
 		}
 	}
 	return loaded, nil
+}
+
+func mentionsAPIVersions(loaded *chart.Chart) bool {
+	mentions := func(file *common.File) bool { return bytes.Contains(file.Data, []byte(".APIVersions")) }
+	return slices.ContainsFunc(loaded.Templates, mentions) || slices.ContainsFunc(loaded.Dependencies(), mentionsAPIVersions)
 }
 
 // capabilities include the kinds of crds/, which exist by the time that anything else is applied.

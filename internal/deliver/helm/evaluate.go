@@ -14,16 +14,21 @@ import (
 )
 
 // evaluate has an evaluator run the job, as often as its lookups take.
-func (r *Renderer) evaluate(ctx context.Context, target string, j *job) (outcome, error) {
-	if err := r.describeCluster(target, j); err != nil {
-		return outcome{}, err
+func evaluate(ctx context.Context, evaluators cueeval.Transport, j *job, find finder) (outcome, error) {
+	out, err := evaluateInRounds(ctx, evaluators, j, find)
+	if err != nil {
+		return out, fmt.Errorf("rendering the chart: %w", err)
 	}
+	return out, nil
+}
+
+func evaluateInRounds(ctx context.Context, evaluators cueeval.Transport, j *job, find finder) (outcome, error) {
 	for range mostRounds {
 		encoded, err := json.Marshal(j)
 		if err != nil {
 			return outcome{}, err
 		}
-		answer, err := r.Evaluators(ctx, cueeval.Request{Chart: encoded})
+		answer, err := evaluators(ctx, cueeval.Request{Chart: encoded})
 		var out outcome
 		if err == nil {
 			err = json.Unmarshal(answer.Chart, &out)
@@ -34,7 +39,7 @@ func (r *Renderer) evaluate(ctx context.Context, target string, j *job) (outcome
 		if err != nil || len(out.Lookups) == 0 {
 			return out, err
 		}
-		if err := r.answer(ctx, target, j, out.Lookups); err != nil {
+		if err := j.answer(ctx, find, out.Lookups); err != nil {
 			return out, err
 		}
 	}

@@ -104,6 +104,19 @@ func deletePoliciesOf(stored *releasev1.Hook, object *unstructured.Unstructured)
 	}
 }
 
+// AsWritten returns the hook's object without what Mizzen adds to follow one run of it.
+func (h Hook) AsWritten() *unstructured.Unstructured {
+	object := h.Object.DeepCopy()
+	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", annotationHookRun)
+	if object.GetGenerateName() != "" {
+		object.SetName(object.GetGenerateName() + "xxxxx")
+	}
+	if h.TTL != nil {
+		_ = unstructured.SetNestedField(object.Object, *h.TTL, "spec", "ttlSecondsAfterFinished") // it was read from there
+	}
+	return object
+}
+
 // String names the hook as people read it.
 func (h Hook) String() string {
 	return fmt.Sprintf("the %s hook %s %s", h.Event, h.Object.GetKind(), h.Object.GetName())

@@ -5,34 +5,65 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/Masterminds/semver/v3"
 	"sigs.k8s.io/yaml"
 )
 
-// wholeIndexBytes is the largest YAML that is parsed at once. Parsing takes some forty times the size of the text.
-const wholeIndexBytes = 4 << 20
+const (
+	// wholeIndexBytes is the largest YAML that is parsed at once. Parsing takes some forty times the size of the text.
+	wholeIndexBytes = 4 << 20
+	indexCacheBytes = 32 << 20
+	// versionOverhead is the size of an indexEntry without its texts, with some room for the growth of its list.
+	versionOverhead = 64
+)
 
-// indexEntry is one version of a chart in a repository's index.
-type indexEntry struct {
+var errIndexTooLong = fmt.Errorf("its names, versions and URLs take more than %d bytes", indexCacheBytes)
+
+// index is what a download needs of a repository's index. Once it is read, only served changes.
+type index struct {
+	charts map[string][]indexEntry
+	// unreadable says, by chart, why its entries could not be read.
+	unreadable map[string]error
+	bytes      int
+	// asOf is when it was asked for.
+	asOf time.Time
+	// served has the names of the charts that have been found in it.
+	served *sync.Map
+}
+
+// indexEntry is one version of a chart.
+type indexEntry struct{ version, url, digest string }
+
+// writtenEntry is an indexEntry as the file has it.
+type writtenEntry struct {
 	Version string   `json:"version"`
 	URLs    []string `json:"urls"`
 	Digest  string   `json:"digest"`
 }
 
-func findEntry(index []byte, name, version string) (indexEntry, error) {
-	entries, err := entriesOf(index, name)
-	if err != nil {
+func newIndex() index {
+	return index{charts: map[string][]indexEntry{}, unreadable: map[string]error{}, served: &sync.Map{}}
+}
+
+func (x index) size() int { return x.bytes }
+func (index) room() int   { return indexCacheBytes }
+
+func (x index) find(name, version string) (indexEntry, error) {
+	if err := x.unreadable[name]; err != nil {
 		return indexEntry{}, fmt.Errorf("the index cannot be read: %w", err)
 	}
-	entries = slices.DeleteFunc(entries, func(entry indexEntry) bool { return len(entry.URLs) == 0 })
+	entries := x.charts[name]
 	if len(entries) == 0 {
 		return indexEntry{}, errors.New("the repository has no such chart")
 	}
 	versions := make([]string, len(entries))
 	for i, entry := range entries {
-		versions[i] = entry.Version
+		versions[i] = entry.version
 	}
 	i, err := choose(versions, version)
 	if err != nil {
@@ -41,42 +72,115 @@ func findEntry(index []byte, name, version string) (indexEntry, error) {
 	return entries[i], nil
 }
 
-func entriesOf(index []byte, name string) ([]indexEntry, error) {
-	var whole struct {
-		Entries map[string][]indexEntry `json:"entries"`
+// readIndex reads an index as it arrives, so that neither its text nor its syntax tree is ever in memory as a whole.
+// That works for JSON, and for YAML in block style, as Helm and chart servers write it. Other YAML is parsed at once if it is small.
+func readIndex(body io.Reader, limit sizeLimit) (index, error) {
+	rest := &io.LimitedReader{R: body, N: limit.bytes + 1}
+	head, err := io.ReadAll(io.LimitReader(rest, wholeIndexBytes+1))
+	if err != nil {
+		return index{}, err
 	}
-	if json.Unmarshal(index, &whole) == nil {
-		return whole.Entries[name], nil
+	x, text := newIndex(), io.MultiReader(bytes.NewReader(head), rest)
+	if bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) {
+		err = x.addJSON(json.NewDecoder(text))
+	} else {
+		err = x.addBlocks(text)
 	}
-	if len(index) > wholeIndexBytes {
-		index = cutTo(index, name)
-		if len(index) > 2*wholeIndexBytes {
-			return nil, fmt.Errorf("it has more than %d bytes on this chart", 2*wholeIndexBytes)
+	if rest.N == 0 {
+		return index{}, limit.exceeded()
+	}
+	isComplete := err == nil && len(x.charts) > 0 && len(x.unreadable) == 0
+	if !isComplete && len(head) <= wholeIndexBytes {
+		whole := newIndex()
+		if wholeErr := whole.addYAML(head); wholeErr == nil || len(x.charts) == 0 {
+			x, err = whole, wholeErr
 		}
 	}
-	err := yaml.Unmarshal(index, &whole)
-	return whole.Entries[name], err
+	if err != nil {
+		return index{}, fmt.Errorf("the index cannot be read: %w", err)
+	}
+	return x, nil
 }
 
-// cutTo leaves one chart in an index that is written in block style, as Helm and chart servers write it.
-func cutTo(index []byte, name string) []byte {
-	kept := []byte("entries:\n")
-	var inEntries, inChart bool
-	var chartIndent int
-	for line := range bytes.Lines(index) {
-		text := bytes.TrimSpace(line)
-		switch indent := len(line) - len(bytes.TrimLeft(line, " ")); {
-		case len(text) == 0 || text[0] == '#':
-		case indent == 0:
-			inEntries, inChart = string(text) == "entries:", false
-		case inEntries && (chartIndent == 0 || indent == chartIndent && text[0] != '-'):
-			chartIndent, inChart = indent, string(bytes.Trim(text, `"':`)) == name
-		}
-		if inChart {
-			kept = append(kept, line...)
+func (x *index) add(name string, entry writtenEntry) error {
+	if len(entry.URLs) == 0 {
+		return nil
+	}
+	x.charts[name] = append(x.charts[name], indexEntry{version: entry.Version, url: entry.URLs[0], digest: entry.Digest})
+	return x.charge(len(name) + len(entry.Version) + len(entry.URLs[0]) + len(entry.Digest))
+}
+
+func (x *index) charge(bytes int) error {
+	x.bytes += bytes + versionOverhead
+	if x.bytes > indexCacheBytes {
+		return errIndexTooLong
+	}
+	return nil
+}
+
+// parsingYAML lets one text be parsed at a time, so that the process needs the memory for that only once.
+var parsingYAML sync.Mutex
+
+func (x *index) addYAML(text []byte) error {
+	parsingYAML.Lock()
+	defer parsingYAML.Unlock()
+	var written struct {
+		Entries map[string][]writtenEntry `json:"entries"`
+	}
+	if err := yaml.Unmarshal(text, &written); err != nil {
+		return err
+	}
+	for name, entries := range written.Entries {
+		for _, entry := range entries {
+			if err := x.add(name, entry); err != nil {
+				return err
+			}
 		}
 	}
-	return kept
+	return nil
+}
+
+func (x *index) addJSON(decoder *json.Decoder) error {
+	return eachMember(decoder, '{', func(field string) error {
+		if field != "entries" {
+			return decoder.Decode(new(json.RawMessage))
+		}
+		return eachMember(decoder, '{', func(name string) error {
+			return eachMember(decoder, '[', func(string) error {
+				var entry writtenEntry
+				if err := decoder.Decode(&entry); err != nil {
+					return err
+				}
+				return x.add(name, entry)
+			})
+		})
+	})
+}
+
+// eachMember has read take each value of the object or array that comes next, which may also be null. An array's have no name.
+func eachMember(decoder *json.Decoder, opening json.Delim, read func(name string) error) error {
+	token, err := decoder.Token()
+	if token == nil {
+		return err
+	}
+	if token != opening {
+		return fmt.Errorf("there is no %v at byte %d", opening, decoder.InputOffset())
+	}
+	for decoder.More() {
+		var name string
+		if opening == '{' {
+			token, err = decoder.Token()
+			if err != nil {
+				return err
+			}
+			name, _ = token.(string)
+		}
+		if err := read(name); err != nil {
+			return err
+		}
+	}
+	_, err = decoder.Token()
+	return err
 }
 
 // choose returns the position of a version, or of the newest in a range. With neither it is the newest that is no pre-release.

@@ -41,6 +41,14 @@ func (q query) in(cluster string) live.Ref {
 	return ref
 }
 
+// describe gives only the kind if the chart is given values from a Secret, since a name may be made of one.
+func (q query) describe(sensitive bool) string {
+	if sensitive || q.Name == "" {
+		return "objects of the kind " + q.Kind
+	}
+	return q.in("").String()
+}
+
 // lookups is the evaluator's side. It finds nothing for a new query and goes on, so that one round gathers many.
 type lookups struct{ answered, open []lookup }
 
@@ -58,8 +66,11 @@ func (l *lookups) get(apiVersion, kind, namespace, name string) (map[string]any,
 	return found, err
 }
 
+// finder answers a lookup with at most room bytes. An absent object is nil, or the API server's error.
+type finder func(ctx context.Context, q query, room int) (json.RawMessage, error)
+
 // answer is the controller's side. It adds the open lookups to the job.
-func (r *Renderer) answer(ctx context.Context, cluster string, j *job, open []lookup) error {
+func (j *job) answer(ctx context.Context, find finder, open []lookup) error {
 	if len(j.Lookups)+len(open) > mostLookups {
 		return fmt.Errorf("a chart may make %d lookups at most", mostLookups)
 	}
@@ -69,20 +80,26 @@ func (r *Renderer) answer(ctx context.Context, cluster string, j *job, open []lo
 	}
 	for _, l := range open {
 		var err error
-		l.Found, err = r.find(ctx, l.in(cluster), room)
+		l.Found, err = find(ctx, l.query, room)
 		if err != nil && !meta.IsNoMatchError(err) && !apierrors.IsNotFound(err) {
 			if j.Sensitive {
 				return fmt.Errorf("a lookup failed: %s%s", apierrors.ReasonForError(err), withheld)
 			}
-			return fmt.Errorf("looking up %s: %w", l.in(cluster), err)
+			return fmt.Errorf("looking up %s: %w", l.in(""), err)
 		}
 		room -= len(l.Found)
 		if room < 0 {
 			return errLookupsTooLarge
 		}
-		j.Lookups, j.Sensitive = append(j.Lookups, l), j.Sensitive || l.Found != nil && l.in(cluster).IsSecret()
+		j.Lookups, j.Sensitive = append(j.Lookups, l), j.Sensitive || l.Found != nil && l.in("").IsSecret()
 	}
 	return nil
+}
+
+func (r *Renderer) finderIn(cluster string) finder {
+	return func(ctx context.Context, q query, room int) (json.RawMessage, error) {
+		return r.find(ctx, q.in(cluster), room)
+	}
 }
 
 // find leaves out the resource versions of objects. With them, the retry of a slow job would seldom be the same request, and

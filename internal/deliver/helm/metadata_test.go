@@ -3,6 +3,7 @@ package helm
 import (
 	"testing"
 
+	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/test/fakenet"
 	"mizzen.dev/mizzen/test/testenv"
 )
@@ -16,7 +17,8 @@ func TestNoChartComesFromAMetadataAddress(t *testing.T) {
 	} {
 		location, err := source.locate()
 		testenv.Must(t, err)
-		_, err = download{location: location, limits: testLimits}.archive(ctx)
+		shared := &downloader{}
+		_, err = cueeval.Await(ctx, func() (archive, error) { return shared.get(ctx, download{location: location, limits: testLimits}) })
 		fakenet.RequireRefused(t, name, err)
 	}
 }

@@ -21,6 +21,8 @@ import (
 const (
 	manifestBytes = 1 << 20
 	mostTags      = 100_000
+	// mostManifests bounds those that are read in search of the chart in an image index.
+	mostManifests = 64
 )
 
 // chartLayers are the media types of a chart's archive; the second is that of early Helm 3.
@@ -38,6 +40,11 @@ func (d download) pull(ctx context.Context, address *url.URL, version string) ([
 	}
 	repository.Client, repository.PlainHTTP = client, d.PlainHTTP
 
+	release, err := d.shared.slots.acquire(ctx, d.namespace, address.Host)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	archive, err := d.pullFrom(ctx, repository, version)
 	if refusal, ok := errors.AsType[*errcode.ErrorResponse](err); ok { // its text has the URL's query, and the server's own words
 		err = fmt.Errorf("%s answered %d %s", bare(refusal.URL), refusal.StatusCode, http.StatusText(refusal.StatusCode))
@@ -50,32 +57,53 @@ func (d download) pullFrom(ctx context.Context, repository *remote.Repository, v
 	if err != nil {
 		return nil, err
 	}
-	if described.Size > manifestBytes {
-		return nil, errors.New("its manifest is too large to be a chart's")
-	}
-	encoded, err := content.FetchAll(ctx, repository, described)
+	layer, err := findChartLayer(ctx, repository, described)
 	if err != nil {
 		return nil, err
 	}
-	var manifest ocispec.Manifest
-	if err := json.Unmarshal(encoded, &manifest); err != nil {
-		return nil, fmt.Errorf("reading its manifest: %w", err)
-	}
-	i := slices.IndexFunc(manifest.Layers, func(layer ocispec.Descriptor) bool { return slices.Contains(chartLayers, layer.MediaType) })
-	if i < 0 {
-		return nil, errors.New("it is not a Helm chart")
-	}
-	blob, err := repository.Fetch(ctx, manifest.Layers[i])
+	blob, err := repository.Fetch(ctx, layer)
 	if err != nil {
 		return nil, err
 	}
 	defer blob.Close()
-	verifying := content.NewVerifyReader(blob, manifest.Layers[i])
+	verifying := content.NewVerifyReader(blob, layer)
 	archive, err := d.limits.archive().read(verifying)
 	if err != nil {
 		return nil, err
 	}
 	return archive, verifying.Verify()
+}
+
+// findChartLayer looks in a manifest, or in those of an image index, which may also list images and signatures.
+// Helm reads them all, and takes the last chart that it comes to.
+func findChartLayer(ctx context.Context, repository *remote.Repository, root ocispec.Descriptor) (ocispec.Descriptor, error) {
+	unread := []ocispec.Descriptor{root}
+	for count := 0; len(unread) > 0; count++ {
+		next := unread[len(unread)-1]
+		switch {
+		case count == mostManifests:
+			return root, fmt.Errorf("none of the first %d manifests of its image index is a Helm chart's", mostManifests)
+		case next.Size > manifestBytes:
+			return root, errors.New("its manifest is too large to be a chart's")
+		}
+		encoded, err := content.FetchAll(ctx, repository.Manifests(), next)
+		if err != nil {
+			return root, err
+		}
+		var manifest struct{ Layers, Manifests []ocispec.Descriptor }
+		if err := json.Unmarshal(encoded, &manifest); err != nil {
+			return root, fmt.Errorf("reading its manifest: %w", err)
+		}
+		if i := slices.IndexFunc(manifest.Layers, isChartLayer); i >= 0 {
+			return manifest.Layers[i], nil
+		}
+		unread = append(unread[:len(unread)-1], manifest.Manifests...)
+	}
+	return root, errors.New("it is not a Helm chart")
+}
+
+func isChartLayer(layer ocispec.Descriptor) bool {
+	return slices.Contains(chartLayers, layer.MediaType)
 }
 
 // resolve takes a tag or digest in the address first, then the version as a tag, and then as a range.
@@ -89,12 +117,10 @@ func resolve(ctx context.Context, repository *remote.Repository, version string)
 			return described, err
 		}
 	}
-	var versions []string
-	err := repository.Tags(ctx, "", func(tags []string) error {
-		for _, tag := range tags {
-			versions = append(versions, strings.ReplaceAll(tag, "_", "+"))
-		}
-		if len(versions) > mostTags {
+	var tags []string
+	err := repository.Tags(ctx, "", func(page []string) error {
+		tags = append(tags, page...)
+		if len(tags) > mostTags {
 			return fmt.Errorf("it has more than %d tags", mostTags)
 		}
 		return nil
@@ -105,11 +131,32 @@ func resolve(ctx context.Context, repository *remote.Repository, version string)
 	if version == "latest" {
 		version = ""
 	}
+	versions := versionsAmong(tags)
 	i, err := choose(versions, version)
 	if err != nil {
 		return ocispec.Descriptor{}, err
 	}
 	return repository.Resolve(ctx, tagOf(versions[i]))
+}
+
+// versionsAmong returns the tags that are full semantic versions, as Helm does, so that a date such as 20240101 is not the newest.
+// Tags such as v1.2.3 count only if there is no other version. Helm would then find nothing.
+func versionsAmong(tags []string) []string {
+	var plain, prefixed []string
+	for _, tag := range tags {
+		version := strings.ReplaceAll(tag, "_", "+")
+		switch {
+		case !isExact(version):
+		case strings.HasPrefix(version, "v"):
+			prefixed = append(prefixed, version)
+		default:
+			plain = append(plain, version)
+		}
+	}
+	if len(plain) == 0 {
+		return prefixed
+	}
+	return plain
 }
 
 // tagOf spells a version as Helm pushes it, since a tag cannot hold a plus.

@@ -54,6 +54,7 @@ type Source struct {
 // Options say how a Helm release is installed.
 type Options struct {
 	IncludeCRDs     *bool        `json:"includeCRDs"`
+	CRDs            CRDPolicy    `json:"crds"`
 	CreateNamespace *bool        `json:"createNamespace"`
 	SkipHooks       bool         `json:"skipHooks"`
 	Timeout         string       `json:"timeout"`
@@ -73,6 +74,8 @@ type Caller struct {
 	// Cluster is where the Helm release is, and is empty for the hub cluster. Values and credentials come from the hub cluster
 	// either way.
 	Cluster string
+	// KubeVersion is that cluster's. Only Offline needs it.
+	KubeVersion string
 	// Settled says that the Application's run has ended, so the Helm release must stay as it is.
 	Settled bool
 	// Sensitive says that the inputs of the call may hold a value from a Secret.
@@ -95,6 +98,7 @@ type request struct {
 	Caller
 	release types.NamespacedName
 	timeout time.Duration
+	crds    CRDPolicy
 }
 
 func newRequest(ctx context.Context, params Params) (r request, err error) {
@@ -109,6 +113,10 @@ func newRequest(ctx context.Context, params Params) (r request, err error) {
 	}
 	if problems := validation.IsDNS1123Label(r.release.Namespace); len(problems) > 0 {
 		return r, fmt.Errorf("release.namespace %q: %s", r.release.Namespace, strings.Join(problems, "; "))
+	}
+	r.crds, err = params.Options.crdPolicy()
+	if err != nil {
+		return r, err
 	}
 	r.timeout, err = duration("options.timeout", params.Options.Timeout, defaultTimeout)
 	r.timeout = cmp.Or(r.timeout, defaultTimeout)

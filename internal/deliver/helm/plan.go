@@ -21,15 +21,27 @@ type Plan struct {
 	Cluster string
 	// History holds the other revisions, the oldest first.
 	History []Revision
-	// Prerequisites is a manifest of the namespace, and crds/. They are created if missing, and never changed
-	// or deleted.
+	// Prerequisites is a manifest of the namespace, and crds/. ActionFor says which are written. They are never deleted.
 	Prerequisites string `json:"groundwork"` // a suspended step may have stored a plan under this name
-	// SkippedCRDs has crds/ if options.includeCRDs leaves it out. Those objects are not made, but must not be deleted either.
+	// SkippedCRDs has crds/ if the policy is Skip. Those objects are not made, but must not be deleted either.
 	SkippedCRDs string
+	CRDPolicy   CRDPolicy
+	// RechecksCRDs says that the plan has crds/ although the revision is not new, as when the policy has changed.
+	RechecksCRDs bool
+	// Assumed is set by Offline.
+	Assumed Assumptions `json:",omitzero"`
 
 	SkipHooks, Wait, Atomic, CleanupOnFail bool
 	Timeout                                time.Duration
 	MaxHistory                             int
+}
+
+func (p *Plan) setCRDs(crds string) {
+	if p.CRDPolicy == CRDsSkip {
+		p.SkippedCRDs = crds
+	} else {
+		p.Prerequisites = crds
+	}
 }
 
 // object returns the record with the plan in it.

@@ -56,6 +56,9 @@ type Notes struct {
 	// SkipHooks and Timeout are the options that the delete hooks need, when the component may be long gone. A zero Timeout is the default.
 	SkipHooks bool          `json:"skipHooks,omitempty"`
 	Timeout   time.Duration `json:"timeout,omitempty"`
+	// StaleDigest says that the repository's index gave another digest for the archive.
+	StaleDigest bool     `json:"staleDigest,omitempty"`
+	CRDs        CRDState `json:"crds,omitzero"`
 	// Progress is that of the install or the upgrade.
 	Progress
 	Uninstall *Uninstall `json:"uninstall,omitempty"`
@@ -152,12 +155,14 @@ func (r *Record) IsPending() bool { return r.Info.Status.IsPending() }
 func (r *Record) isFailed() bool { return r.Info.Status == common.StatusFailed }
 
 // identity is all that another writer's record can be compared by: the chart's name and version, and the values.
-func (r *Record) identity() digest {
+func (r *Record) identity() digest { return identityOf(r.Chart, r.Config) }
+
+func identityOf(encodedChart, config json.RawMessage) digest {
 	var chart struct {
 		Metadata struct{ Name, Version string }
 	}
-	_ = json.Unmarshal(r.Chart, &chart) // what cannot be read differs from what can
-	values, _ := decodeValues(r.Config)
+	_ = json.Unmarshal(encodedChart, &chart) // what cannot be read differs from what can
+	values, _ := decodeValues(config)
 	return digestOf(chart, values)
 }
 

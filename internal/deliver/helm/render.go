@@ -24,7 +24,7 @@ type Renderer struct {
 	Evaluators cueeval.Transport
 	Limits     Limits
 
-	charts cache
+	downloads downloader
 }
 
 // Limits bound a download.
@@ -55,11 +55,7 @@ func (r *Renderer) Render(ctx context.Context, params Params) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	options := params.Options
-	plan := &Plan{
-		Cluster: req.Cluster, SkipHooks: options.SkipHooks, Wait: options.Wait || options.Atomic, Atomic: options.Atomic, CleanupOnFail: options.CleanupOnFail,
-		Timeout: req.timeout, MaxHistory: cmp.Or(max(options.MaxHistory, 0), defaultMaxHistory),
-	}
+	plan := req.newPlan()
 	var latest *Record
 	plan.History, latest, err = r.history(ctx, req)
 	if err != nil {
@@ -74,14 +70,28 @@ func (r *Renderer) Render(ctx context.Context, params Params) (Result, error) {
 	if plan.Record == latest {
 		plan.History = plan.History[:len(plan.History)-1]
 	}
+	plan.Record.Notes.Asked = asked
+	return req.result(plan)
+}
+
+func (r request) newPlan() *Plan {
+	options := r.Options
+	return &Plan{
+		Cluster: r.Cluster, SkipHooks: options.SkipHooks, Wait: options.Wait || options.Atomic, Atomic: options.Atomic, CleanupOnFail: options.CleanupOnFail,
+		Timeout: r.timeout, MaxHistory: cmp.Or(max(options.MaxHistory, 0), defaultMaxHistory), CRDPolicy: r.crds,
+	}
+}
+
+// result returns the objects of a plan that has its record.
+func (r request) result(plan *Plan) (Result, error) {
 	notes := &plan.Record.Notes
-	notes.Asked, notes.PublishVersion, notes.SkipHooks, notes.Timeout = asked, req.PublishVersion, options.SkipHooks, req.timeout
+	notes.PublishVersion, notes.SkipHooks, notes.Timeout = r.PublishVersion, r.Options.SkipHooks, r.timeout
 	if notes.Timeout == defaultTimeout {
 		notes.Timeout = 0
 	}
 	notes.Uninstall = nil // it is wanted again
 
-	objects, err := forTemplates(plan.Record, options.RecreatePods)
+	objects, err := forTemplates(plan.Record, r.Options.RecreatePods)
 	if err == nil {
 		_, _, err = plan.Record.Hooks()
 	}
@@ -89,7 +99,7 @@ func (r *Renderer) Render(ctx context.Context, params Params) (Result, error) {
 		return Result{}, fmt.Errorf("the chart's output: %w", err)
 	}
 	record, err := plan.object()
-	return Result{Resources: append(objects, record), Notes: plan.Record.Info.Notes, Sensitive: plan.Record.Notes.Sensitive}, err
+	return Result{Resources: append(objects, record), Notes: plan.Record.Info.Notes, Sensitive: notes.Sensitive}, err
 }
 
 // staysUnchanged reports whether a Helm release stays as it is, even if the chart or the sources of its values have changed.
@@ -104,67 +114,107 @@ func (r request) staysUnchanged(latest *Record, asked string) bool {
 
 // revise gives the plan the latest record if that has the same chart and values, and otherwise a new one.
 func (r *Renderer) revise(ctx context.Context, req request, plan *Plan, latest *Record) error {
-	j, err := r.gather(ctx, req)
+	j, d, err := req.gather(ctx, r.Cluster.Fetch, r.Limits)
 	if err != nil {
 		return err
 	}
+	chart, err := r.downloads.get(ctx, d)
+	if err != nil {
+		return err
+	}
+	j.Archive = chart.data
 	input := fmt.Sprintf("%x", digestOf(sha256.Sum256(j.Archive), j.Values))
 	hasSameInput := latest != nil && latest.Notes.Input == input
 	if hasSameInput && (latest.IsDeployed() || latest.IsPending() || latest.isFailed()) {
 		plan.Record, latest.Notes.Sensitive = latest, latest.Notes.Sensitive || j.Sensitive
+		err = r.recheckCRDs(ctx, req, plan, j)
+	} else {
+		err = r.renderRevision(ctx, req, plan, j, latest)
+	}
+	if err != nil {
+		return err
+	}
+	plan.Record.Notes.Input, plan.Record.Notes.StaleDigest = input, chart.staleDigest
+	return nil
+}
+
+// recheckCRDs puts crds/ into the plan of a revision that stays, if there may be something to do about them.
+func (r *Renderer) recheckCRDs(ctx context.Context, req request, plan *Plan, j job) error {
+	if req.Settled || !plan.Record.Notes.CRDs.needsCheck(req.crds) {
 		return nil
 	}
-	upgrade := isInstalled(plan.History)
-	j.Release = common.ReleaseOptions{Name: req.release.Name, Namespace: req.release.Namespace, Revision: 1, IsUpgrade: upgrade, IsInstall: !upgrade}
-	if len(plan.History) > 0 {
-		j.Release.Revision += plan.History[len(plan.History)-1].Version
-	}
-	out, err := r.evaluate(ctx, req.Cluster, &j)
-	if err != nil {
+	j.OnlyCRDs, plan.RechecksCRDs = true, true
+	out, err := evaluate(ctx, r.Evaluators, &j, r.finderIn(req.Cluster))
+	plan.setCRDs(out.CRDs)
+	return err
+}
+
+// renderRevision gives the plan a new record, or the latest if that is another writer's of the same chart and values.
+func (r *Renderer) renderRevision(ctx context.Context, req request, plan *Plan, j job, latest *Record) error {
+	j.Release = req.next(plan.History)
+	if err := r.describeCluster(req.Cluster, &j); err != nil {
 		return fmt.Errorf("rendering the chart: %w", err)
 	}
-	now := time.Now()
-	plan.Record = &Record{stored: stored{Chart: out.Chart, Config: j.Values, Release: releasev1.Release{
-		Name: req.release.Name, Namespace: req.release.Namespace, Version: j.Release.Revision, Manifest: out.Manifest, Hooks: out.Hooks,
-		Info: &releasev1.Info{FirstDeployed: now, LastDeployed: now, Notes: out.Notes}, ApplyMethod: string(releasev1.ApplyMethodServerSideApply),
-	}}}
-	if latest != nil && latest.Notes.Input == "" && latest.IsDeployed() && latest.identity() == plan.Record.identity() {
-		plan.Record = latest
-		latest.Notes = Notes{Input: input, Sensitive: j.Sensitive, Upgrade: latest.Version > 1}
+	out, err := evaluate(ctx, r.Evaluators, &j, r.finderIn(req.Cluster))
+	if err != nil {
+		return err
+	}
+	isAdoptable := latest != nil && latest.Notes.Input == "" && latest.IsDeployed()
+	if isAdoptable && latest.identity() == identityOf(out.Chart, j.Values) {
+		plan.Record, latest.Notes = latest, Notes{Sensitive: j.Sensitive, Upgrade: latest.Version > 1}
+		if !req.Settled && out.CRDs != "" {
+			plan.RechecksCRDs = true
+			plan.setCRDs(out.CRDs)
+		}
 		return nil
 	}
-	if latest != nil && upgrade {
+	req.startRevision(plan, j, out)
+	if latest != nil && j.Release.IsUpgrade {
 		plan.Record.Info.FirstDeployed = latest.Info.FirstDeployed
-	}
-	plan.Record.Notes = Notes{Input: input, Sensitive: j.Sensitive, Upgrade: upgrade}
-	plan.Record.Waiting("starting")
-	if j.IncludeCRDs {
-		plan.Prerequisites = out.CRDs
-	} else {
-		plan.SkippedCRDs = out.CRDs
-	}
-	if isOn(req.Options.CreateNamespace) && (req.Cluster != "" || req.release.Namespace != req.App.Namespace) {
-		plan.Prerequisites += fmt.Sprintf("---\n{apiVersion: v1, kind: Namespace, metadata: {name: %q}}\n", req.release.Namespace)
 	}
 	return nil
 }
 
-// gather reads the values and fetches the chart.
-func (r *Renderer) gather(ctx context.Context, req request) (j job, err error) {
-	d := download{limits: r.Limits}
-	d.location, err = req.Chart.locate()
-	if err != nil {
-		return j, err
+// next describes the revision that follows a history, as templates see it in .Release.
+func (r request) next(history []Revision) common.ReleaseOptions {
+	upgrade := isInstalled(history)
+	next := common.ReleaseOptions{Name: r.release.Name, Namespace: r.release.Namespace, Revision: 1, IsUpgrade: upgrade, IsInstall: !upgrade}
+	if len(history) > 0 {
+		next.Revision += history[len(history)-1].Version
 	}
-	j.Values, j.Sensitive, err = req.values(ctx, r.Cluster.Fetch)
-	if err != nil {
-		return j, err
+	return next
+}
+
+// startRevision gives the plan the record and the prerequisites of a chart that has been rendered.
+func (r request) startRevision(plan *Plan, j job, out outcome) {
+	now := time.Now()
+	plan.Record = &Record{stored: stored{Chart: out.Chart, Config: j.Values, Release: releasev1.Release{
+		Name: r.release.Name, Namespace: r.release.Namespace, Version: j.Release.Revision, Manifest: out.Manifest, Hooks: out.Hooks,
+		Info: &releasev1.Info{FirstDeployed: now, LastDeployed: now, Notes: out.Notes}, ApplyMethod: string(releasev1.ApplyMethodServerSideApply),
+	}}}
+	plan.Record.Notes = Notes{Sensitive: j.Sensitive, Upgrade: j.Release.IsUpgrade}
+	plan.Record.Waiting("starting")
+	plan.setCRDs(out.CRDs)
+	if isOn(r.Options.CreateNamespace) && (r.Cluster != "" || r.release.Namespace != r.App.Namespace) {
+		plan.Prerequisites += fmt.Sprintf("---\n{apiVersion: v1, kind: Namespace, metadata: {name: %q}}\n", r.release.Namespace)
 	}
-	d.credentials, err = req.credentials(ctx, r.Cluster.Fetch, d.url)
+}
+
+// gather reads the values and the credentials. The job lacks the archive that the download gets.
+func (r request) gather(ctx context.Context, read Reader, limits Limits) (j job, d download, err error) {
+	d = download{limits: limits, cache: r.Options.Cache, namespace: r.App.Namespace}
+	d.location, err = r.Chart.locate()
 	if err != nil {
-		return j, fmt.Errorf("chart.auth: %w", err)
+		return j, d, err
 	}
-	j.IncludeCRDs, j.Sensitive = isOn(req.Options.IncludeCRDs), j.Sensitive || req.Sensitive
-	j.Archive, err = r.charts.get(ctx, d, req.Options.Cache)
-	return j, err
+	j.Values, j.Sensitive, err = r.values(ctx, read)
+	if err != nil {
+		return j, d, err
+	}
+	d.credentials, err = r.credentials(ctx, read, d.url)
+	if err != nil {
+		return j, d, fmt.Errorf("chart.auth: %w", err)
+	}
+	j.IncludeCRDs, j.Sensitive = r.crds != CRDsSkip, j.Sensitive || r.Sensitive
+	return j, d, nil
 }

@@ -13,7 +13,6 @@ import (
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/cue/cuepkg"
-	"mizzen.dev/mizzen/internal/deliver/helm"
 )
 
 // Options say what templates may import and call.
@@ -26,7 +25,7 @@ type Options struct {
 	PackagesChange bool
 	Limits         Limits
 	// Charts answers vela/helm. It may be nil.
-	Charts *helm.Renderer
+	Charts ChartRenderer
 }
 
 // Limits bound the calls of one evaluation.

@@ -7,8 +7,13 @@ import (
 	"mizzen.dev/mizzen/internal/deliver/helm"
 )
 
+// ChartRenderer is a *helm.Renderer, or with no cluster a *helm.Offline.
+type ChartRenderer interface {
+	Render(context.Context, helm.Params) (helm.Result, error)
+}
+
 // renderChart answers helm.#Render. Nothing is installed unless the template gives what it returns as outputs.
-func renderChart(charts *helm.Renderer) function {
+func renderChart(charts ChartRenderer) function {
 	if charts == nil {
 		return failing("only the controller renders Helm charts")
 	}

@@ -68,6 +68,20 @@ func (r *Report) setRevisionConditions(of *Revision) {
 	default:
 		r.Status.Conditions.Remove(v1beta1.ConditionFieldsIgnored)
 	}
+	r.setChartWarning(of.Charts)
+}
+
+func (r *Report) setChartWarning(warnings ChartWarnings) {
+	all := slices.Concat(warnings.OutdatedCRDs, warnings.StaleDigests)
+	if len(all) == 0 {
+		r.Status.Conditions.Remove(v1beta1.ConditionChartWarning)
+		return
+	}
+	reason := v1beta1.ReasonStaleDigest
+	if len(warnings.OutdatedCRDs) > 0 {
+		reason = v1beta1.ReasonOutdatedCRDs
+	}
+	r.warn(v1beta1.ConditionChartWarning, corev1.ConditionTrue, reason, string(reason), strings.Join(all, ". "))
 }
 
 func (r *Report) setOperatorsReady(awaited string) {

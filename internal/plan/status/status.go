@@ -65,7 +65,11 @@ type Revision struct {
 	HoldingVersion string
 	// UnknownProperties have no effect. DroppedFields were rendered, and the API server has not kept them.
 	UnknownProperties, DroppedFields []string
+	Charts                           ChartWarnings
 }
+
+// ChartWarnings has a message for each Helm release that was installed in spite of a problem.
+type ChartWarnings struct{ OutdatedCRDs, StaleDigests []string }
 
 // Removal is how far the removal of objects has got.
 type Removal struct {
