@@ -13,7 +13,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -84,7 +83,7 @@ func newMapper(cfg *rest.Config) (meta.RESTMapper, error) {
 	if err != nil {
 		return nil, fmt.Errorf("setting up the client for %s: %w", cfg.Host, err)
 	}
-	return apiutil.NewDynamicRESTMapper(rest.CopyConfig(cfg), httpClient)
+	return cluster.NewMapper(cfg, httpClient)
 }
 
 func (c *connection) provideMapper(*rest.Config, *http.Client) (meta.RESTMapper, error) {

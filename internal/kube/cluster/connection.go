@@ -20,7 +20,6 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
 const (
@@ -68,7 +67,7 @@ func newConnection(m *member, access Access) (*Connection, error) {
 
 	timed := transport.Wrappers(o.Wrap, o.Timeouts.Wrapper(config.Host))(c.bare)
 	if c.Mapper == nil { // on a transport without the metrics, since they ask it for kinds
-		c.Mapper, err = apiutil.NewDynamicRESTMapper(rest.CopyConfig(c.Config), c.clientOn(timed))
+		c.Mapper, err = NewMapper(c.Config, c.clientOn(timed))
 		if err != nil {
 			return nil, err
 		}

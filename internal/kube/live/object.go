@@ -30,6 +30,9 @@ type Object struct {
 	UID             types.UID
 	ResourceVersion string
 	Deleting        bool
+	// Unversioned is set if the server gave the object neither a resource version nor an owner. It is then an aggregated API's view
+	// of something else, and keeps no labels. Only an Application's trackers can tell whose it is.
+	Unversioned bool
 
 	// Owner is the Application that the labels name, if any.
 	Owner types.NamespacedName
@@ -79,9 +82,9 @@ func (o *Object) DroppedFields() (paths []string) {
 	return paths
 }
 
-// IsHeldBy reports whether an Application owns or shares the object.
+// IsHeldBy reports whether an Application that tracks the object owns or shares it.
 func (o *Object) IsHeldBy(app types.NamespacedName) bool {
-	return o.Owner == app || slices.Contains(o.SharedBy, app)
+	return o.Owner == app || o.Unversioned || slices.Contains(o.SharedBy, app)
 }
 
 // OtherSharers returns the Applications that share the object with app.

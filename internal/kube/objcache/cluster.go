@@ -86,19 +86,20 @@ func (c *Cluster) Get(ctx context.Context, ref live.Ref) (*live.Object, error) {
 // Fetch asks the server. Nil means that it has no such object.
 func (c *Cluster) Fetch(ctx context.Context, ref live.Ref) (*live.Object, error) {
 	cluster.Visit(ctx, ref.Cluster)
-	resource, err := c.Resource(ref)
+	v, mapping, err := c.mapping(ref)
 	if err != nil {
 		return nil, err
 	}
-	full, err := resource.Get(ctx, ref.Name, metav1.GetOptions{})
+	full, err := v.resource(mapping, ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return nil, c.confirmAbsence(ref, err)
+		return nil, v.confirmAbsence(ref, mapping, err)
 	}
 	if err != nil {
 		return nil, err
 	}
 	object, err := live.Compact(full)
 	if err == nil {
+		object.Unversioned = object.ResourceVersion == "" && object.Owner.Name == ""
 		c.addAnswer(ref, object, false)
 	}
 	return object, err

@@ -5,7 +5,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -109,7 +108,7 @@ func (c *Cluster) targetsOf(ctx context.Context, interests map[live.Interest]str
 			continue
 		}
 		t := target{view: v, resource: mapping.Resource, identity: identity}
-		if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
+		if isNamespaced(mapping) {
 			t.namespace = interest.Namespace
 		}
 		targets[interest] = t

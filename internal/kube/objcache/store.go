@@ -2,6 +2,8 @@ package objcache
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -63,6 +65,21 @@ func (s *store) listFailed() {
 	defer s.mu.Unlock()
 	if s.position == "" {
 		s.objects = nil
+	}
+}
+
+// wakeAll reports every object as changed. It is for a watch that has ended, since no event will tell their Applications that.
+func (s *store) wakeAll() {
+	s.mu.RLock()
+	entries := slices.Collect(maps.Values(s.objects))
+	listed := s.position != ""
+	s.mu.RUnlock()
+	// Without a list, nobody has relied on the watch, and waking them would only start another that ends in the same way.
+	if !listed {
+		return
+	}
+	for _, entry := range entries {
+		s.changed(entry.Object)
 	}
 }
 

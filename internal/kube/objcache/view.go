@@ -22,8 +22,8 @@ type view struct {
 	compact   compactClient
 	metadata  metadata.Interface
 	discovery discovery.DiscoveryInterface
-	mapper    meta.RESTMapper
-	// mappings caches the answers of the mapper, which searches every group at each call.
+	mapper    *cluster.Mapper
+	// mappings caches the answers of the mapper, which searches every group at each call. Its values are cachedMappings.
 	mappings sync.Map
 	// connection is nil for the hub cluster.
 	connection *cluster.Connection
@@ -34,7 +34,19 @@ type view struct {
 	watches    map[schema.GroupVersionKind]*kindWatch
 }
 
-func newView(config *rest.Config, httpClient *http.Client, mapper meta.RESTMapper) (*view, error) {
+// cachedMapping holds for as long as the mapper stays in that generation.
+type cachedMapping struct {
+	mapping    *meta.RESTMapping
+	generation uint64
+}
+
+func newView(config *rest.Config, plain *http.Client, given meta.RESTMapper) (*view, error) {
+	mapper, err := cluster.AsMapper(given, config, plain)
+	if err != nil {
+		return nil, err
+	}
+	httpClient := new(*plain)
+	httpClient.Transport = mapper.Wrapper(config.Host)(plain.Transport)
 	client, err := dynamic.NewForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, err
@@ -59,23 +71,37 @@ func (v *view) start(ctx context.Context, served subscriber) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.startWatch = func(gvk schema.GroupVersionKind, resource schema.GroupVersionResource) *kindWatch {
-		return v.newWatch(ctx, gvk.String(), resource, served, func() {
+		return v.newWatch(ctx, gvk.String(), resource, served, func(ended *kindWatch) {
 			v.mu.Lock()
 			defer v.mu.Unlock()
-			delete(v.watches, gvk)
+			if v.watches[gvk] == ended {
+				delete(v.watches, gvk)
+			}
 		})
 	}
 }
 
-// watchOf returns the watch of ref's kind, and starts it if need be. It returns nil for an unknown kind, and before start.
+// watchOf returns the watch of ref's kind, and starts it if need be. It returns nil for a kind that is unknown or
+// unwatchable, and before start.
 func (v *view) watchOf(ref live.Ref) *kindWatch {
 	mapping, err := v.mapping(ref)
 	if err != nil {
 		return nil
 	}
+	if w := v.runningWatch(ref); w != nil && w.resource == mapping.Resource {
+		return w
+	}
+	if unwatchable, err := v.mapper.IsUnwatchable(mapping.Resource); unwatchable || err != nil {
+		return nil
+	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	gvk := ref.GVK()
+	// The watch of a former plural ends by itself on a 404. But whoever has no right to that plural gets a 403, and would try for ever.
+	if old := v.watches[gvk]; old != nil && old.resource != mapping.Resource {
+		old.stop()
+		delete(v.watches, gvk)
+	}
 	if v.watches[gvk] == nil && v.startWatch != nil {
 		v.watches[gvk] = v.startWatch(gvk, mapping.Resource)
 	}
@@ -100,12 +126,13 @@ func (v *view) awaitFirstList(ctx context.Context, w *kindWatch) {
 }
 
 func (v *view) mapping(ref live.Ref) (*meta.RESTMapping, error) {
-	if known, found := v.mappings.Load(ref.GVK()); found {
-		return known.(*meta.RESTMapping), nil
+	generation := v.mapper.Generation()
+	if known, found := v.mappings.Load(ref.GVK()); found && known.(cachedMapping).generation == generation {
+		return known.(cachedMapping).mapping, nil
 	}
 	mapping, err := v.mapper.RESTMapping(ref.GroupKind, ref.Version)
 	if err == nil {
-		v.mappings.Store(ref.GVK(), mapping)
+		v.mappings.Store(ref.GVK(), cachedMapping{mapping: mapping, generation: generation})
 	}
 	return mapping, err
 }

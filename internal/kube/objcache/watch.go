@@ -26,7 +26,9 @@ const (
 
 // kindWatch keeps the store of one kind current, and knows when it is not.
 type kindWatch struct {
-	store store
+	resource schema.GroupVersionResource
+	stop     context.CancelFunc
+	store    store
 	// tried ends once the first list has arrived, failed or timed out. readersWait ends then too, or after readerTimeout.
 	tried, readersWait context.Context
 	// A store is current when it has been listed and the latest request for a watch succeeded.
@@ -35,12 +37,12 @@ type kindWatch struct {
 
 func (w *kindWatch) isCurrent() bool { return w.listed.Load() && w.watching.Load() }
 
-// newWatch watches resource until ctx ends or the kind is removed, and then calls stopped.
-func (v *view) newWatch(ctx context.Context, name string, resource schema.GroupVersionResource, served subscriber, stopped func()) *kindWatch {
-	ctx, stop := context.WithCancel(ctx)
+// newWatch watches resource until lifetime ends or the server stops serving it, and then calls stopped.
+func (v *view) newWatch(lifetime context.Context, name string, resource schema.GroupVersionResource, served subscriber, stopped func(*kindWatch)) *kindWatch {
+	ctx, stop := context.WithCancel(lifetime)
 	tried, markTried := context.WithTimeout(context.Background(), firstListTimeout)
 	readersWait, endWait := context.WithTimeout(tried, readerTimeout)
-	w := &kindWatch{tried: tried, readersWait: readersWait}
+	w := &kindWatch{resource: resource, stop: stop, tried: tried, readersWait: readersWait}
 	w.store.subscriber = served
 	w.store.listed = func() {
 		w.listed.Store(true)
@@ -65,6 +67,9 @@ func (v *view) newWatch(ctx context.Context, name string, resource schema.GroupV
 			options.LabelSelector = ownedSelector
 			events, err := v.compact.watch(ctx, resource, options)
 			w.watching.Store(err == nil)
+			if apierrors.IsNotFound(err) {
+				stop()
+			}
 			if w.listed.Load() {
 				markTried()
 			}
@@ -78,8 +83,11 @@ func (v *view) newWatch(ctx context.Context, name string, resource schema.GroupV
 		_ = panics.Catch(func() { reflector.RunWithContext(ctx) }) // The next read of the kind starts a new watch.
 		stop()
 		w.watching.Store(false)
-		stopped()
+		stopped(w)
 		markTried()
+		if lifetime.Err() == nil {
+			w.store.wakeAll()
+		}
 	}()
 	return w
 }

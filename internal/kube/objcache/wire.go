@@ -8,7 +8,6 @@ import (
 	"path"
 
 	"github.com/tidwall/gjson"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -63,7 +62,7 @@ func (c *Cluster) Apply(ctx context.Context, ref live.Ref, body *unstructured.Un
 		return nil, err
 	}
 	answer, err := v.compact.rest.Patch(types.ApplyPatchType).AbsPath(groupPath(mapping.Resource)).
-		NamespaceIfScoped(ref.Namespace, ref.Namespace != "" && mapping.Scope.Name() == meta.RESTScopeNameNamespace).
+		NamespaceIfScoped(ref.Namespace, ref.Namespace != "" && isNamespaced(mapping)).
 		Resource(mapping.Resource.Resource).Name(ref.Name).
 		SpecificallyVersionedParams(new(options.ToPatchOptions()), metav1.ParameterCodec, metav1.SchemeGroupVersion).Body(encoded).Do(ctx).Get()
 	object, isObject := answer.(*live.Object)
