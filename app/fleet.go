@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/client-go/dynamic"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/klog/v2"
 
@@ -36,9 +37,13 @@ func startFleet(ctx context.Context, api *connection, s config.Settings) (_ *clu
 	if err != nil {
 		return nil, nil, fmt.Errorf("setting up the watch of cluster Secrets: %w", err)
 	}
+	hub, err := dynamic.NewForConfig(api.config)
+	if err != nil {
+		return nil, nil, fmt.Errorf("setting up the watch of the gateway's APIService: %w", err)
+	}
 	// Reconciles go on for a while after the stop signal, and need their members until then.
 	ctx, stop = context.WithCancel(context.WithoutCancel(ctx))
 	fleet := cluster.NewFleet(options)
-	go fleet.Watch(ctx, core.RESTClient())
+	go fleet.Watch(ctx, core.RESTClient(), hub)
 	return fleet, stop, nil
 }

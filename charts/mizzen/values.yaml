@@ -233,8 +233,11 @@ authorization:
 ## Member clusters
 ## See docs/clusters.md.
 multicluster:
-  # Deliver to the member clusters that have a Secret in `systemDefinitionNamespace`.
+  # Deliver to the member clusters that have a Secret in `systemDefinitionNamespace`, or in the namespace of KubeVela's cluster gateway.
   enabled: true # --enable-cluster-gateway
+  # The namespace of KubeVela's cluster gateway, if one is installed. The controller finds it by itself; this grants the right
+  # to the Secrets there, which it lacks if `externalResources.secretNamespaces` leaves that namespace out.
+  gatewayNamespace: ""
   metrics:
     enabled: false # --enable-cluster-metrics
   # It has no effect: members are reached directly, so no gateway is installed. For one that exists, put

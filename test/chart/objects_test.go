@@ -18,6 +18,7 @@ var fieldCases = []struct {
 	{set("systemDefinitionNamespace", "definitions"), "TraitDefinition{.metadata.namespace}", "definitions"},
 	{set("leastPrivilege.enabled", "false"), "ClusterRoleBinding{.roleRef.name}", "cluster-admin"},
 	{set("leastPrivilege.watch", "[{apiGroups: [test.dev], resources: [widgets]}]"), "ClusterRole{.rules[-1].resources[0]}", "widgets"},
+	{set("multicluster.gatewayNamespace", "gateway"), "Role@gateway{.rules[0].verbs}", `["get","list","watch","patch"]`},
 	{set("externalResources.secretNamespaces", "[shop]"), "RoleBinding{.metadata.namespace}", "shop"},
 	{set("externalResources.azure.workloadIdentity", "true"), `Deployment{.spec.template.metadata.labels.azure\.workload\.identity/use}`, "true"},
 	{set("nameOverride", "core"), "Deployment{.metadata.name}", "mizzen-core"},

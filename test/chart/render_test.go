@@ -88,20 +88,24 @@ func render(t *testing.T, s settings) rendered {
 	return r
 }
 
-func (r rendered) first(kind string) *unstructured.Unstructured {
+func (r rendered) first(kind string) *unstructured.Unstructured { return r.firstIn(kind, "") }
+
+// firstIn takes an empty namespace for any.
+func (r rendered) firstIn(kind, namespace string) *unstructured.Unstructured {
 	for _, object := range r.objects {
-		if object.GetKind() == kind {
+		if object.GetKind() == kind && (namespace == "" || object.GetNamespace() == namespace) {
 			return object
 		}
 	}
 	return nil
 }
 
-// field evaluates "Kind{.json.path}", and gives "" for what is absent.
+// field evaluates "Kind{.json.path}" or "Kind@namespace{.json.path}", and gives "" for what is absent.
 func (r rendered) field(t *testing.T, query string) string {
 	t.Helper()
 	kind, template, _ := strings.Cut(query, "{")
-	object := r.first(kind)
+	kind, namespace, _ := strings.Cut(kind, "@")
+	object := r.firstIn(kind, namespace)
 	if object == nil {
 		return ""
 	}

@@ -6,12 +6,17 @@ import (
 	"os"
 	"testing"
 
+	"mizzen.dev/mizzen/internal/cli"
+	"mizzen.dev/mizzen/internal/cue/evalpool"
 	"mizzen.dev/mizzen/test/testenv"
 )
 
 var env testenv.Env
 
 func TestMain(m *testing.M) {
+	if evalpool.IsChild(os.Args[1:]) { // preflight runs in this process, and starts its evaluators from this binary
+		os.Exit(cli.Main())
+	}
 	testenv.SetParallel(6)
 	os.Exit(env.Run(m, testenv.Options{Definitions: true}))
 }

@@ -13,14 +13,14 @@ import (
 
 // Detach removes a member on which nothing is tracked.
 func (r *Registry) Detach(ctx context.Context, name string) error {
-	secret, err := r.secret(ctx, name)
+	secret, err := r.secretToDelete(ctx, name)
 	if err != nil {
 		return err
 	}
 	if err := r.requireUnused(ctx, name); err != nil {
 		return err
 	}
-	if !isMember(secret) {
+	if secret == nil {
 		return r.absent(ctx, name)
 	}
 	if err := r.delete(ctx, secret); err != nil {
@@ -80,11 +80,9 @@ type Abandonment struct {
 // The record of those objects is written as a draft before the Secret is deleted, and is activated only afterwards, when no run
 // can deliver to the cluster any more. So the controller forgets no object that the record does not list.
 func (r *Registry) Abandon(ctx context.Context, name string) (Abandonment, error) {
-	secret, err := r.secret(ctx, name)
+	secret, err := r.secretToDelete(ctx, name)
 	if err != nil {
 		return Abandonment{}, err
-	} else if !isMember(secret) {
-		secret = nil
 	}
 	rec, err := r.openRecord(ctx, name, secret)
 	if err != nil {

@@ -45,10 +45,11 @@ const (
 func (r *Registry) Join(ctx context.Context, j JoinRequest) (outcome Outcome, err error) {
 	var answered *version.Info
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		existing, err := r.secret(ctx, j.Name)
+		found, err := r.lookUp(ctx, j.Name)
 		if err != nil {
 			return err
 		}
+		existing := found.secret
 		if err := j.mayOverwrite(existing); err != nil {
 			return err
 		}
@@ -58,7 +59,7 @@ func (r *Registry) Join(ctx context.Context, j JoinRequest) (outcome Outcome, er
 				return err
 			}
 		}
-		secret := j.secret(r.Namespace, existing, answered)
+		secret := j.secret(found.joinIn, existing, answered)
 		switch {
 		case existing == nil:
 			outcome, err = Joined, r.Client.Create(ctx, secret)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,15 +44,47 @@ func CheckName(name string) error {
 	return nil
 }
 
-// secret returns nil if there is no Secret of the name. One that it returns may be no cluster's.
-func (r *Registry) secret(ctx context.Context, name string) (*corev1.Secret, error) {
-	secret := &corev1.Secret{}
-	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: name}, secret); client.IgnoreNotFound(err) != nil {
-		return nil, fmt.Errorf("reading the Secret of cluster %s: %w", name, err)
-	} else if err != nil {
-		return nil, nil
+// lookup is what the namespaces of cluster Secrets have under one name.
+type lookup struct {
+	// secret is the member's. If there is no such member it is nil, or another Secret that is in the way of joining.
+	secret *corev1.Secret
+	// duplicate is a second cluster Secret of the name, which the controller ignores.
+	duplicate *corev1.Secret
+	// joinIn is the namespace for a new member. It is the gateway's if there is one, since the gateway and vela-core look nowhere else.
+	joinIn string
+}
+
+func (r *Registry) lookUp(ctx context.Context, name string) (lookup, error) {
+	namespaces, err := cluster.SecretNamespaces(ctx, r.Client, r.Namespace)
+	if err != nil {
+		return lookup{}, err
 	}
-	return secret, nil
+	found := lookup{joinIn: namespaces[len(namespaces)-1]}
+	for _, namespace := range namespaces {
+		secret := &corev1.Secret{}
+		switch err := r.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, secret); {
+		case apierrors.IsNotFound(err), apierrors.IsForbidden(err) && found.secret != nil:
+		case err != nil:
+			return lookup{}, fmt.Errorf("reading the Secret of cluster %s: %w", name, err)
+		case found.secret != nil && isMember(secret):
+			found.duplicate = secret
+		case found.secret == nil && (isMember(secret) || namespace == found.joinIn):
+			found.secret = secret
+		}
+	}
+	return found, nil
+}
+
+// secretToDelete returns the Secret of a member, or nil. It fails if another would take its place.
+func (r *Registry) secretToDelete(ctx context.Context, name string) (*corev1.Secret, error) {
+	found, err := r.lookUp(ctx, name)
+	switch {
+	case err != nil || !isMember(found.secret):
+		return nil, err
+	case found.duplicate != nil:
+		return nil, fmt.Errorf("cluster %s has a second Secret, which would keep it a member; first run: kubectl delete secret %[1]s -n %s", name, found.duplicate.Namespace)
+	}
+	return found.secret, nil
 }
 
 func isMember(secret *corev1.Secret) bool {
@@ -64,17 +97,7 @@ func isMember(secret *corev1.Secret) bool {
 
 // Registrations returns the members by name.
 func (r *Registry) Registrations(ctx context.Context) ([]cluster.Registration, error) {
-	var secrets corev1.SecretList
-	if err := r.Client.List(ctx, &secrets, client.InNamespace(r.Namespace), client.HasLabels{cluster.LabelCredentialType}); err != nil {
-		return nil, fmt.Errorf("listing the cluster Secrets: %w", err)
-	}
-	var all []cluster.Registration
-	for i := range secrets.Items {
-		if secret := &secrets.Items[i]; secret.Name != oam.LocalCluster {
-			all = append(all, cluster.RegistrationOf(secret))
-		}
-	}
-	return all, nil
+	return cluster.ListRegistrations(ctx, r.Client, r.Namespace)
 }
 
 // Names is only for hints, so an error gives none.
@@ -87,7 +110,11 @@ func (r *Registry) Names(ctx context.Context) (names []string) {
 }
 
 func (r *Registry) absent(ctx context.Context, name string) error {
-	return fmt.Errorf("there is no cluster %q in namespace %s%s", name, r.Namespace, report.Suggestion(name, r.Names(ctx)))
+	namespaces, err := cluster.SecretNamespaces(ctx, r.Client, r.Namespace)
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("there is no cluster %q in namespace %s%s", name, strings.Join(namespaces, " or "), report.Suggestion(name, r.Names(ctx)))
 }
 
 // LabelEdit has the labels to set, and the keys to remove.
@@ -127,10 +154,12 @@ func ParseLabels(words []string) (LabelEdit, error) {
 // Label edits a member's labels, and reports whether that changed any.
 func (r *Registry) Label(ctx context.Context, name string, edit LabelEdit) (changed bool, err error) {
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		before, err := r.secret(ctx, name)
+		found, err := r.lookUp(ctx, name)
 		if err != nil {
 			return err
-		} else if !isMember(before) {
+		}
+		before := found.secret
+		if !isMember(before) {
 			return r.absent(ctx, name)
 		}
 		after := before.DeepCopy()

@@ -140,6 +140,10 @@ func (c *Checker) checkMembers(ctx context.Context, subject *Subject) error {
 		if _, fault := member.RESTConfig(); fault != nil && !c.Rules.Gateway {
 			subject.addf(Blocker, "cluster %s could not be reached: %v", member.Name, fault)
 		}
+		if member.DuplicateIn != "" {
+			subject.addf(Warning, "cluster %s would be reached by its Secret in namespace %s, and vela-core uses the one in %s; delete one of them",
+				member.Name, member.Namespace, member.DuplicateIn)
+		}
 	}
 	c.checkVerification(members, subject)
 	managed, err := c.listNames(ctx, managedClusters, "")

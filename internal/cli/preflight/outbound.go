@@ -49,7 +49,7 @@ func (c *Checker) checkVerification(members []cluster.Registration, subject *Sub
 		if config, fault := member.RESTConfig(); fault == nil && member.LacksCA && strings.HasPrefix(config.Host, "https:") {
 			subject.addf(Blocker, "the Secret of cluster %s has no CA, so the cluster would be verified by the system's authorities; add the key %s, "+
 				`which may be empty if that is right, or accept any certificate with: kubectl patch secret %[1]s -n %[3]s -p '{"stringData":{%[4]q:"true"}}'`,
-				member.Name, cluster.KeyCA, c.Rules.SystemNamespace, cluster.KeyInsecure)
+				member.Name, cluster.KeyCA, member.Namespace, cluster.KeyInsecure)
 		}
 	}
 }

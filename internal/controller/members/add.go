@@ -20,7 +20,7 @@ const recheckPeriod = 10 * time.Second
 
 // Options say what to do for the members.
 type Options struct {
-	// Namespace holds the cluster Secrets and the records of abandoned clusters.
+	// Namespace holds the records of abandoned clusters.
 	Namespace string
 	// StoreVersions is the opposite of the feature gate DisableBootstrapClusterInfo.
 	StoreVersions bool
@@ -37,7 +37,7 @@ func Add(mgr ctrl.Manager, fleet *cluster.Fleet, o Options) error {
 		jobs = append(jobs, records{fleet: fleet, reader: mgr.GetAPIReader(), writer: mgr.GetClient(), namespace: o.Namespace}.keep)
 	}
 	if fleet != nil && o.StoreVersions {
-		v := versions{fleet: fleet, writer: mgr.GetClient(), namespace: o.Namespace}
+		v := versions{fleet: fleet, writer: mgr.GetClient()}
 		jobs = append(jobs, func(ctx context.Context) { forEach(ctx, fleet, v.keep) })
 	}
 	if o.Measure {

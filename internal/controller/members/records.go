@@ -51,12 +51,13 @@ func (r records) review(ctx context.Context) error {
 
 func (r records) deactivateIfRejoined(ctx context.Context, record *corev1.ConfigMap) error {
 	name := record.Data[cluster.AbandonedKey]
-	if _, found := find(r.fleet, name); !found {
+	member, found := find(r.fleet, name)
+	if !found {
 		return nil
 	}
 	// From the server: the fleet may still have the Secret that was removed just before the record was made.
 	var secret corev1.Secret
-	if err := r.reader.Get(ctx, client.ObjectKey{Namespace: r.namespace, Name: name}, &secret); err != nil || !isLater(&secret, record) {
+	if err := r.reader.Get(ctx, client.ObjectKey{Namespace: member.Namespace, Name: name}, &secret); err != nil || !isLater(&secret, record) {
 		return err
 	}
 	before := record.DeepCopy()

@@ -30,9 +30,8 @@ func stored(v version.Info) storedVersion {
 // versions stores on each cluster Secret the version that the member's probes have reported. Reading that version costs no
 // request.
 type versions struct {
-	fleet     *cluster.Fleet
-	writer    client.Writer
-	namespace string
+	fleet  *cluster.Fleet
+	writer client.Writer
 }
 
 func (v versions) keep(ctx context.Context, name string, changes signal) {
@@ -64,6 +63,6 @@ func (v versions) store(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v.namespace, Name: name}}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: member.Namespace, Name: name}}
 	return client.IgnoreNotFound(v.writer.Patch(ctx, secret, client.RawPatch(types.MergePatchType, patch)))
 }

@@ -19,7 +19,7 @@ const defaultProbeTimeout = 10 * time.Second
 
 // FleetOptions say where members are registered and how they are spoken to.
 type FleetOptions struct {
-	// Namespace holds the cluster Secrets.
+	// Namespace is the system namespace. It holds the records of abandoned clusters and, beside the gateway's, cluster Secrets.
 	Namespace string
 	// Gateway is used if it has a URL.
 	Gateway   Gateway
@@ -169,8 +169,6 @@ func (f *Fleet) register(all []Registration) {
 	for _, r := range all {
 		m := f.members[r.Name]
 		switch {
-		case r.Name == oam.LocalCluster:
-			continue
 		case m == nil:
 			m = newMember(context.Background(), r, f.options, func() { f.announce(r.Name) })
 			klog.InfoS("Found a member cluster", "cluster", r.Name)

@@ -57,8 +57,10 @@ const (
 // Registration is what a cluster Secret says of a member.
 type Registration struct {
 	Name, Alias string
-	UID         types.UID
-	Labels      map[string]string
+	// Namespace is the Secret's. DuplicateIn is that of another Secret of its name, which is ignored, if there is one.
+	Namespace, DuplicateIn string
+	UID                    types.UID
+	Labels                 map[string]string
 	// Version is the one that was last stored, if any.
 	Version *version.Info
 	Access
@@ -93,7 +95,7 @@ func RegistrationOf(secret *corev1.Secret) Registration {
 		ca, hasCA = secret.Data[keyOldCA]
 	}
 	insecure := len(ca) == 0 && text(KeyInsecure) == "true"
-	r := Registration{Name: secret.Name, Alias: secret.Annotations[AnnotationAlias], UID: secret.UID, Labels: secret.Labels, Access: Access{
+	r := Registration{Name: secret.Name, Namespace: secret.Namespace, Alias: secret.Annotations[AnnotationAlias], UID: secret.UID, Labels: secret.Labels, Access: Access{
 		Endpoint: text(KeyEndpoint), EndpointType: secret.Labels[LabelEndpointType], CredentialType: secret.Labels[LabelCredentialType],
 		Insecure: insecure, LacksCA: !hasCA && !insecure,
 		private: &privateAccess{

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -16,13 +17,10 @@ import (
 // Load reads the members once.
 func (f *Fleet) Load(ctx context.Context, reader client.Reader) error {
 	defer f.markTried()
-	var secrets corev1.SecretList
-	if err := reader.List(ctx, &secrets, client.InNamespace(f.options.Namespace), client.HasLabels{LabelCredentialType}); err != nil {
-		return f.failToList(err)
-	}
-	var all []Registration
-	for i := range secrets.Items {
-		all = append(all, RegistrationOf(&secrets.Items[i]))
+	all, err := ListRegistrations(ctx, reader, f.options.Namespace)
+	if err != nil {
+		f.failToList(err)
+		return err
 	}
 	f.register(all)
 
@@ -38,30 +36,24 @@ func (f *Fleet) Load(ctx context.Context, reader client.Reader) error {
 	return nil
 }
 
-func (f *Fleet) failToList(cause error) error {
+func (f *Fleet) failToList(err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.listErr = fmt.Errorf("listing the cluster Secrets in namespace %s: %w", f.options.Namespace, cause)
-	return f.listErr
+	f.listErr = err
 }
 
-// Watch keeps the members current until ctx ends. core is a client of the hub cluster's core API group.
-func (f *Fleet) Watch(ctx context.Context, core toolscache.Getter) {
+// Watch keeps the members current until ctx ends. core is a client of the hub cluster's core API group, and hub one of all others.
+func (f *Fleet) Watch(ctx context.Context, core toolscache.Getter, hub dynamic.Interface) {
 	defer f.Close()
 	defer f.markTried()
-	secretsTried, recordsTried := make(chan struct{}), make(chan struct{})
+	secrets := &secretWatch{fleet: f, core: core}
+	systemTried, gatewayTried, recordsTried := make(chan struct{}), make(chan struct{}), make(chan struct{})
 	var running sync.WaitGroup
+	running.Go(func() { secrets.watchSystem(ctx, closer(systemTried)) })
+	running.Go(func() { secrets.watchGateway(ctx, hub, closer(gatewayTried)) })
 	running.Go(func() {
-		mirror(ctx, f.source(core, "secrets", LabelCredentialType), secretsTried, func(err error) { _ = f.failToList(err) }, func(secrets []*corev1.Secret) {
-			all := make([]Registration, len(secrets))
-			for i, secret := range secrets {
-				all[i] = RegistrationOf(secret)
-			}
-			f.register(all)
-		})
-	})
-	running.Go(func() {
-		mirror(ctx, f.source(core, "configmaps", LabelAbandoned+"=true"), recordsTried, func(error) {}, func(records []*corev1.ConfigMap) {
+		source := labelled(core, "configmaps", f.options.Namespace, LabelAbandoned+"=true")
+		mirror(ctx, source, closer(recordsTried), func(error) {}, func(records []*corev1.ConfigMap) {
 			names := map[string]bool{}
 			for _, record := range records {
 				names[record.Data[AbandonedKey]] = true
@@ -69,23 +61,26 @@ func (f *Fleet) Watch(ctx context.Context, core toolscache.Getter) {
 			f.abandon(names)
 		})
 	})
-	<-secretsTried
+	<-systemTried
+	<-gatewayTried
 	<-recordsTried
 	f.markTried()
 	running.Wait()
 }
 
-func (f *Fleet) source(core toolscache.Getter, resource, selector string) *toolscache.ListWatch {
-	return toolscache.NewFilteredListWatchFromClient(core, resource, f.options.Namespace, func(o *metav1.ListOptions) { o.LabelSelector = selector })
+func closer(done chan struct{}) func() { return sync.OnceFunc(func() { close(done) }) }
+
+func labelled(core toolscache.Getter, resource, namespace, selector string) *toolscache.ListWatch {
+	return toolscache.NewFilteredListWatchFromClient(core, resource, namespace, func(o *metav1.ListOptions) { o.LabelSelector = selector })
 }
 
-// mirror calls changed with all objects after each change. tried is closed after the first list, or its failure.
+// mirror calls changed with all objects after each change. markTried is called after the first list or its failure, and again later.
 func mirror[T any, P interface {
 	*T
 	runtime.Object
-}](ctx context.Context, source *toolscache.ListWatch, tried chan struct{}, failed func(error), changed func([]P)) {
+}](ctx context.Context, source *toolscache.ListWatch, markTried func(), failed func(error), changed func([]P)) {
 	var listed atomic.Bool
-	markTried, list := sync.OnceFunc(func() { close(tried) }), source.ListWithContextFunc
+	list := source.ListWithContextFunc
 	defer func() {
 		if !listed.Load() {
 			failed(context.Cause(ctx))

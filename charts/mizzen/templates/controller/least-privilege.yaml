@@ -106,6 +106,11 @@ rules:
     verbs: [list]
   {{- end }}
   {{- if .Values.multicluster.enabled }}
+  # It says in which namespace KubeVela keeps the members' Secrets.
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    resourceNames: [v1alpha1.cluster.core.oam.dev]
+    verbs: [list, watch]
   # For --cluster-gateway-url. The members' Secrets give as much.
   - apiGroups: [cluster.core.oam.dev]
     resources: [clustergateways/proxy]
@@ -162,19 +167,21 @@ rules:
     resources: [applications]
     verbs: [create, update, delete]
 {{- if .Values.multicluster.enabled }}
-{{- $bindings = append $bindings (list "Role" (printf "%s:clusters" $name) (include "mizzen.definitionNamespace" .)) }}
+{{- range $namespace := list (include "mizzen.definitionNamespace" .) .Values.multicluster.gatewayNamespace | compact | uniq }}
+{{- $bindings = append $bindings (list "Role" (printf "%s:clusters" $name) $namespace) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: {{ printf "%s:clusters" $name | quote }}
-  namespace: {{ include "mizzen.definitionNamespace" . | quote }}
+  namespace: {{ quote $namespace }}
   labels:
-    {{- include "mizzen.labels" . | nindent 4 }}
+    {{- include "mizzen.labels" $ | nindent 4 }}
 rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, patch]
+{{- end }}
 {{- end }}
 {{- range $namespace := without $secretNamespaces "*" }}
 {{- $bindings = prepend $bindings (list "Role" (printf "%s:external" $name) $namespace) }}
