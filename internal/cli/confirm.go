@@ -154,6 +154,10 @@ func annotateConfirmed(ctx context.Context, objects *objcache.Cluster, ref live.
 	if err != nil {
 		return err
 	}
+	// The patch would succeed, and be forgotten. Whoever may not read the object may still patch it.
+	if object, _ := objects.Fetch(ctx, ref); object != nil && object.Unversioned {
+		return errors.New("it keeps no annotations, so delete it yourself to let it go")
+	}
 	patch, err := json.Marshal(map[string]metav1.ObjectMeta{
 		"metadata": {UID: uid, Annotations: map[string]string{oam.AnnotationConfirmDeletion: string(uid)}},
 	})

@@ -112,6 +112,7 @@ func (b *batch) recordAndWrite(ctx context.Context, objects []*rendered) {
 	}
 	b.write(ctx, b.remaining(rest))
 	b.recordCreatedJobs(ctx, objects)
+	b.recordUnechoed(ctx, objects)
 }
 
 // resumeMoves forces the write of an object whose move between clusters was interrupted. Repair skips such objects.

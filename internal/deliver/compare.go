@@ -68,6 +68,7 @@ func (b *batch) prepare(inv *inventory.Inventory, o *rendered, stateful bool) er
 		treatment.Kept.OnUpdate = false // a Helm release's progress is stored in its record
 	}
 	handling := apply.Handling{Treatment: treatment, Sensitive: o.metadata.Sensitive, Stateful: stateful, HelmRelease: o.metadata.HelmRelease}
+	handling.Tracked = trackedIn(inv, manifest.Ref.Key, b.restores, b.d.companions.Manifest)
 	if o.job != nil {
 		handling.Job, handling.JobUID = &o.job.action, o.metadata.Job.UID
 	}

@@ -43,6 +43,7 @@ func (d *Delivery) Repair(ctx context.Context, objects []repair.Object, backoff 
 		failures.add(err)
 		if wrote {
 			repaired = true
+			failures.add(d.recordUnechoed(ctx, change))
 			backoff.Repaired(drift, now, maxDelay)
 			metrics.Repairs.Inc()
 			d.eventf(corev1.EventTypeNormal, "Repaired", "%s", describeRepair(change))
@@ -58,6 +59,7 @@ func (d *Delivery) findDrift(ctx context.Context, object repair.Object) (*apply.
 		return nil, err
 	}
 	handling := RepairHandling(d.Inventory(), object, manifest.JSON)
+	handling.Tracked = trackedIn(d.Inventory(), manifest.Ref.Key, true, d.companions.Manifest)
 	handling.Stateful, err = d.losesState(ctx, manifest.Ref.Key, handling.Treatment)
 	if err != nil {
 		return nil, err
@@ -79,6 +81,7 @@ func (d *Delivery) findDrift(ctx context.Context, object repair.Object) (*apply.
 // RepairHandling says how an object's recorded manifest is written when it is repaired.
 func RepairHandling(inv *inventory.Inventory, object repair.Object, manifest []byte) apply.Handling {
 	handling := apply.Handling{Treatment: object.Treatment(inv, manifest), Repairing: true, Sensitive: inventory.MetadataOf(object.Entry).Sensitive}
+	handling.Tracked = TrackedIn(inv, inventory.KeyOf(object.Entry))
 	if !object.MayCreate() {
 		handling.Job = new(jobs.Update)
 	}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/inventory"
@@ -73,6 +74,7 @@ func (j *job) handlingOf(ctx context.Context, r *dryRun) (apply.Handling, error)
 	ref := r.manifest.Ref
 	handling := apply.Handling{Treatment: j.inventory.TreatmentOf(policy.SubjectOf(r.object), ref.Key), HelmRelease: r.release, Sensitive: j.isSensitive(ref.Key)}
 	handling.Treatment.TakeOver = handling.Treatment.TakeOver || r.takesOver
+	handling.Tracked = deliver.TrackedIn(j.inventory, ref.Key)
 	if ref.GroupKind != jobs.Kind {
 		return handling, nil
 	}

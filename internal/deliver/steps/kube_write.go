@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/internal/deliver/redact"
@@ -31,14 +32,15 @@ var patchTypes = map[string]types.PatchType{
 func applyObject(ctx context.Context, c kubeCall) (json.Marshaler, error) {
 	// A template may send back what it has read, and an apply refuses this field.
 	c.Resource.SetManagedFields(nil)
-	if prune := c.Options.ThreeWayMergePatch.Enabled; prune == nil || *prune {
-		return c.write(ctx, func(w *write) (*unstructured.Unstructured, error) { return w.apply(ctx, c.Resource.DeepCopy()) })
-	}
 	data, err := c.Resource.MarshalJSON()
 	if err != nil {
 		return nil, err
 	}
+	prunes := ptr.Deref(c.Options.ThreeWayMergePatch.Enabled, true)
 	return c.write(ctx, func(w *write) (*unstructured.Unstructured, error) {
+		if prunes && !w.unwatchable {
+			return w.apply(ctx, c.Resource.DeepCopy())
+		}
 		if w.current == nil {
 			return w.create(ctx, c.Resource.DeepCopy())
 		}
@@ -60,6 +62,8 @@ type write struct {
 	guard WriteGuard
 	api   dynamic.ResourceInterface
 	ref   live.Ref
+	// unwatchable says that the kind takes no dry run and no apply.
+	unwatchable bool
 	// current is nil if the object does not exist.
 	current *unstructured.Unstructured
 }
@@ -72,6 +76,10 @@ func (c kubeCall) write(ctx context.Context, do func(*write) (*unstructured.Unst
 		return nil, plainError("a template may not write here")
 	}
 	w.api, err = c.object()
+	if err != nil {
+		return nil, err
+	}
+	w.unwatchable, err = c.cluster.IsUnwatchable(c.kind)
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +115,9 @@ func (w *write) begin(ctx context.Context) (err error) {
 
 func (w *write) apply(ctx context.Context, manifest *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	result, err := w.api.Apply(ctx, w.ref.Name, manifest, metav1.ApplyOptions{FieldManager: fieldManager, Force: true, DryRun: dryRun})
+	if w.current == nil && apply.IsCreateRefused(err, w.ref) {
+		return w.create(ctx, manifest)
+	}
 	if err != nil || w.changesNothing(result) {
 		return w.current, err
 	}
@@ -130,7 +141,7 @@ func (w *write) create(ctx context.Context, manifest *unstructured.Unstructured)
 // patch shows lifecycle hooks the patched object, since a patch alone says little. It then sends the difference between the
 // current object and the hooks' result.
 func (w *write) patch(ctx context.Context, patchType types.PatchType, data []byte) (*unstructured.Unstructured, error) {
-	result, err := w.api.Patch(ctx, w.ref.Name, patchType, data, metav1.PatchOptions{FieldManager: fieldManager, DryRun: dryRun})
+	result, err := w.tryPatch(ctx, patchType, data)
 	if err != nil || w.changesNothing(result) {
 		return w.current, err
 	}
@@ -141,7 +152,12 @@ func (w *write) patch(ctx context.Context, patchType types.PatchType, data []byt
 	if err := w.admit(ctx, result, result); err != nil {
 		return nil, err
 	}
-	difference, err := client.MergeFromWithOptions(withoutManagedFields(w.current), client.MergeFromWithOptimisticLock{}).Data(result)
+	var lock []client.MergeFromOption
+	if w.current.GetResourceVersion() != "" {
+		lock = append(lock, client.MergeFromWithOptimisticLock{})
+	}
+	result.SetName(w.ref.Name) // vela-prism answers for "board" with "board@default", and refuses a patch that leaves that name in place
+	difference, err := client.MergeFromWithOptions(withoutManagedFields(w.current), lock...).Data(result)
 	if err != nil {
 		return nil, err
 	}

@@ -70,10 +70,17 @@ type Change struct {
 	autoscaled bool
 	// claim, if set, is all that is written: the content is another sharer's, or kept by apply-once.
 	claim *holders
+	// byValue is set for an unwatchable kind.
+	byValue *valueChange
 }
 
 // Adopts reports whether the change takes over an object that no Application owns.
-func (c *Change) Adopts() bool { return c.current != nil && c.current.Owner.Name == "" }
+func (c *Change) Adopts() bool {
+	if c.current != nil && c.current.Unversioned && c.byValue != nil {
+		return !c.byValue.Written
+	}
+	return c.current != nil && c.current.Owner.Name == ""
+}
 
 // Creates reports whether the change makes a new object.
 func (c *Change) Creates() bool { return c.current == nil || c.RecreateFor != "" }
@@ -112,6 +119,7 @@ func (a *Applier) Permit(owner types.NamespacedName, ref live.Ref) (live.Ref, er
 		ref.Namespace = ""
 	}
 	if !a.options.AllowCrossNamespace && ref.Namespace != owner.Namespace {
+		a.cluster.InvalidateKind(ref) // its CRD may be made again with namespaces
 		return ref, fmt.Errorf("%s: forbidden resource: it is outside namespace %s, and --allow-cross-namespace-resource is false", ref, owner.Namespace)
 	}
 	return ref, nil

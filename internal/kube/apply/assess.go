@@ -56,6 +56,11 @@ func (a *Applier) assess(ctx context.Context, change *Change, current *live.Obje
 	case manifest.jobIs(jobs.Leave), current == nil && manifest.jobIs(jobs.Update):
 		return false, nil
 	}
+	if unwatchable, err := a.cluster.IsUnwatchable(manifest.Ref); err != nil {
+		return false, fmt.Errorf("%s: %w", manifest.Ref, err)
+	} else if unwatchable {
+		return a.assessByValue(ctx, change)
+	}
 	after, err := a.holdersAfter(change, current)
 	if err != nil {
 		return false, err

@@ -46,6 +46,8 @@ type Handling struct {
 	// Job says what may be done to a Job, and JobUID which one a Rerun replaces. Without it, a Job is written like any other object.
 	Job    *jobs.Action
 	JobUID types.UID
+	// Tracked is asked only for an unwatchable kind.
+	Tracked TrackedSource
 }
 
 // With returns the manifest with a handling.

@@ -47,6 +47,9 @@ func (a *Applier) Preview(ctx context.Context, owner types.NamespacedName, manif
 }
 
 func (a *Applier) dryRun(ctx context.Context, change *Change) (*live.Object, error) {
+	if change.byValue != nil {
+		return previewByValue(change)
+	}
 	resource, err := a.cluster.Resource(change.Manifest.Ref)
 	if err != nil {
 		return nil, err

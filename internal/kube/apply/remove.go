@@ -61,6 +61,9 @@ func (a *Applier) remove(ctx context.Context, owner types.NamespacedName, remova
 	if err != nil {
 		return false, err
 	}
+	if current.Unversioned && removal.Orphan {
+		return true, nil // it has no labels to take off
+	}
 	// An object that has been orphaned has no owner, like one that a step names and may delete.
 	remains := func(object *live.Object) bool {
 		return object != nil && (object.IsHeldBy(owner) || !removal.Orphan && removal.Concerns(owner, object))
@@ -91,6 +94,9 @@ func (a *Applier) carryOut(ctx context.Context, owner types.NamespacedName, remo
 		return decision.Unconfirmed
 	case prune.Delete:
 		options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &current.UID, ResourceVersion: &current.ResourceVersion}}
+		if current.ResourceVersion == "" {
+			options.Preconditions = nil
+		}
 		if removal.Cascades() {
 			options.PropagationPolicy = new(metav1.DeletePropagationBackground)
 		}
@@ -118,7 +124,7 @@ func (a *Applier) IsWantedUnderAlias(ctx context.Context, removal prune.Removal)
 		return object, nil
 	}
 	object, err := read(removal.Ref)
-	if object == nil {
+	if object == nil || object.Unversioned { // the latter all have the same UID
 		return false, err
 	}
 	for _, ref := range removal.Aliases {

@@ -28,6 +28,12 @@ func (a *Applier) send(ctx context.Context, change *Change, dryRun bool) error {
 	if err != nil {
 		return err
 	}
+	if err := a.checkScope(ref); err != nil {
+		return err
+	}
+	if change.byValue != nil {
+		return a.sendByValue(ctx, resource, change, dryRun)
+	}
 	if change.current != nil && change.claim == nil {
 		if err := checkKeptFields(ctx, change); err != nil {
 			return err
@@ -70,6 +76,9 @@ func (a *Applier) request(ctx context.Context, resource dynamic.ResourceInterfac
 		if apierrors.IsInvalid(err) {
 			// The merge may be at fault, not the manifest: it keeps nulls, stale defaults and list elements whose key was edited.
 			change.Refusal = describeRefusal(change.Manifest, err.Error())
+		}
+		if change.current == nil && IsCreateRefused(err, ref) {
+			change.Refusal = "its API creates no object by an apply"
 		}
 		if change.Refusal == "" {
 			return answer, err

@@ -29,7 +29,9 @@ type Metadata struct {
 	Unmanaged bool
 	// Digest is a keyed hash of what the companion holds or, for a Helm release's record, of its manifest and hooks.
 	Digest string
-	Job    jobs.Record
+	// Unechoed lists, as JSON, the fields of an unwatchable object that did not read back as they were written.
+	Unechoed string
+	Job      jobs.Record
 	PolicyMarks
 }
 
@@ -47,7 +49,7 @@ type PolicyMarks struct {
 func (m *Metadata) texts() map[string]*string {
 	return map[string]*string{
 		"cluster": &m.Cluster, "namespace": &m.Namespace, "replicaKey": &m.ReplicaKey, "release": &m.HelmRelease,
-		"digest": &m.Digest, "hash": &m.Hash, "output": &m.Output, "traitIndex": &m.TraitIndex,
+		"digest": &m.Digest, "hash": &m.Hash, "output": &m.Output, "traitIndex": &m.TraitIndex, "unechoed": &m.Unechoed,
 		"job": (*string)(&m.Job.Phase), "jobUID": (*string)(&m.Job.UID), "jobStep": &m.Job.Step, "jobExpires": &m.Job.EarliestExpiry,
 	}
 }
@@ -104,12 +106,12 @@ func Amended(entry Entry, change func(*Metadata)) Entry {
 	return WithMetadata(entry, m)
 }
 
-// HasMetadata reports whether the run that made an entry gave it metadata. vela-core gives none, but its entries get a digest
-// and a Job's record later.
+// HasMetadata reports whether the run that made an entry gave it metadata. vela-core gives none, but its entries get a digest,
+// unechoed fields and a Job's record later.
 func HasMetadata(entry Entry) bool {
 	if entry.FieldPath == "" {
 		return false
 	}
 	m := MetadataOf(entry)
-	return m != Metadata{Digest: m.Digest, Job: m.Job}
+	return m != Metadata{Digest: m.Digest, Unechoed: m.Unechoed, Job: m.Job}
 }

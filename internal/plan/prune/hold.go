@@ -45,9 +45,14 @@ type UnconfirmedError struct {
 	Ref    live.Ref
 	UID    types.UID
 	Reason policy.HoldReason
+	// Unversioned says that the object cannot keep a confirmation, so a person must delete it.
+	Unversioned bool
 }
 
 func (e *UnconfirmedError) Error() string {
+	if e.Unversioned {
+		return fmt.Sprintf("%s is protected from deletion, because %s; it keeps no annotations, so delete it yourself to let it go", e.Ref, e.Reason.Describe())
+	}
 	command := fmt.Sprintf("kubectl annotate --overwrite %s %s", strings.ToLower(e.Ref.GroupKind.String()), e.Ref.Name)
 	if e.Ref.Namespace != "" {
 		command += " -n " + e.Ref.Namespace
@@ -86,7 +91,7 @@ func IsConfirmed(object *live.Object) bool {
 // Unconfirmed returns nil unless deleting the object must wait.
 func (r Removal) Unconfirmed(object *live.Object) *UnconfirmedError {
 	if reason := r.holdFor(object); reason != "" {
-		return &UnconfirmedError{Ref: r.Ref, UID: object.UID, Reason: reason}
+		return &UnconfirmedError{Ref: r.Ref, UID: object.UID, Reason: reason, Unversioned: object.Unversioned}
 	}
 	return nil
 }

@@ -41,6 +41,9 @@ type Removal struct {
 	// as while it is renamed, so the object stays if it is one of them.
 	Aliases []live.Ref
 
+	// entries are the object's own, if it is tracked.
+	entries []inventory.Entry
+
 	// The rest is what the rules and the cluster give for this object.
 	cascade, protectsData, consented, lasts bool
 	// occupied is set for a Namespace or a CRD that contains objects which stay.
@@ -51,7 +54,7 @@ type Removal struct {
 
 // RemovalOf gathers an object's protections from its entries. One entry or policy that gives one is enough.
 func RemovalOf(target *revision.Target, ref live.Ref, entries []inventory.Entry) Removal {
-	removal := Removal{Ref: ref, Rules: target.ProtectingRules()}
+	removal := Removal{Ref: ref, Rules: target.ProtectingRules(), entries: entries}
 	for _, entry := range entries {
 		m := inventory.MetadataOf(entry)
 		// A rollback undoes the adoption, and not the object.
@@ -90,7 +93,7 @@ func (r Removal) For(object *live.Object) Removal {
 	r.Orphan, r.Protected = r.Orphan || inherited == protectionKeep, r.Protected || inherited == protectionConfirm
 	for _, rules := range r.Rules {
 		if rules.HasObjectRules() {
-			treatment := rules.For(policy.SubjectOf(policy.PartialObject(object.JSON)))
+			treatment := rules.For(r.subjectOf(object))
 			r.Orphan, r.Protected = r.Orphan || treatment.IsOrphaned(), r.Protected || treatment.Protected
 			r.cascade = r.cascade || treatment.Propagation == policy.Cascading
 			r.protectsData, r.lasts = r.protectsData || rules.Release.DeletionProtection, r.lasts || treatment.OutlivesRevision()
@@ -98,10 +101,19 @@ func (r Removal) For(object *live.Object) Removal {
 	}
 	if r.Pruning != nil {
 		r.consented = slices.ContainsFunc(r.Pruning.Rules, func(rules *policy.Rules) bool {
-			return rules.HasObjectRules() && rules.For(policy.SubjectOf(policy.PartialObject(object.JSON))).Consented
+			return rules.HasObjectRules() && rules.For(r.subjectOf(object)).Consented
 		})
 	}
 	return r
+}
+
+// subjectOf returns what rules select the object by. One that keeps no labels is known by its latest entry.
+func (r Removal) subjectOf(object *live.Object) policy.Subject {
+	if !object.Unversioned || len(r.entries) == 0 {
+		return policy.SubjectOf(policy.PartialObject(object.JSON))
+	}
+	entry := r.entries[0]
+	return inventory.SubjectOf(entry, inventory.ManifestOf(entry))
 }
 
 // AsRequested returns the removal as if someone had asked for it, so that only a protection holds it.
