@@ -37,7 +37,7 @@ type installation struct {
 func (d *Delivery) ForCharts(ctx context.Context, cluster string, sensitive bool) context.Context {
 	return helm.WithCaller(d.Client.AsApplication(ctx), helm.Caller{
 		App: d.Target.Owner(), Cluster: live.ClusterName(cluster), PublishVersion: d.Target.Run.PublishVersion, Settled: d.Target.HasFinished(), Sensitive: sensitive,
-		Trusts: d.recordChecker(live.ClusterName(cluster)).trusts,
+		Rollback: d.Inventory().Annotation(inventory.AnnotationRollback) != "", Trusts: d.recordChecker(live.ClusterName(cluster)).trusts,
 	})
 }
 

@@ -37,7 +37,7 @@ func makeReady(workload client.Object) {
 		}
 	case *appsv1.StatefulSet:
 		n := *w.Spec.Replicas
-		w.Status = appsv1.StatefulSetStatus{ObservedGeneration: w.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n}
+		w.Status = appsv1.StatefulSetStatus{ObservedGeneration: w.Generation, Replicas: n, CurrentReplicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n}
 	case *appsv1.DaemonSet:
 		w.Status = appsv1.DaemonSetStatus{
 			ObservedGeneration: w.Generation, DesiredNumberScheduled: 1, CurrentNumberScheduled: 1,

@@ -15,16 +15,21 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 )
 
-// Revision is a stored record, as its labels describe it.
+// Revision is a stored record, as its metadata describes it.
 type Revision struct {
 	Version int
 	Status  common.Status
 	// Owned is false for a record that no Application has labelled.
 	Owned bool
+
+	// input is that of the record's Notes.
+	input string
 }
 
 // IsDeployed reports whether the revision is in service.
 func (r Revision) IsDeployed() bool { return r.Status == common.StatusDeployed }
+
+func (r Revision) hasServed() bool { return r.IsDeployed() || r.Status == common.StatusSuperseded }
 
 // IsFinal reports whether an Application owns the record and it is neither deployed nor pending, so that it will not change
 // again.
@@ -51,7 +56,9 @@ func (r *Renderer) history(ctx context.Context, req request) (revisions []Revisi
 		if owner.Name != "" && owner != req.App {
 			return nil, nil, fmt.Errorf("the Helm release %s is managed by other application %s", req.release, owner)
 		}
-		revisions = append(revisions, Revision{Version: version, Status: common.Status(secret.Labels["status"]), Owned: owner.Name != ""})
+		revisions = append(revisions, Revision{
+			Version: version, Status: common.Status(secret.Labels["status"]), Owned: owner.Name != "", input: notesIn(secret.Annotations).Input,
+		})
 	}
 	if len(revisions) == 0 {
 		return nil, nil, nil
@@ -81,6 +88,15 @@ func (r *Renderer) history(ctx context.Context, req request) (revisions []Revisi
 
 // isInstalled reports whether the next revision is an upgrade.
 func isInstalled(revisions []Revision) bool {
-	return slices.ContainsFunc(revisions, func(r Revision) bool { return r.IsDeployed() || r.Status == common.StatusSuperseded }) &&
-		revisions[len(revisions)-1].Status != common.StatusUninstalled
+	return slices.ContainsFunc(revisions, Revision.hasServed) && revisions[len(revisions)-1].Status != common.StatusUninstalled
+}
+
+// lastServedWith returns the number of the last revision that has served with an input, or 0.
+func lastServedWith(input string, revisions []Revision) int {
+	for _, revision := range slices.Backward(revisions) {
+		if revision.hasServed() && revision.input == input {
+			return revision.Version
+		}
+	}
+	return 0
 }

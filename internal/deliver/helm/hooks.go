@@ -46,7 +46,9 @@ type Hook struct {
 // Hooks returns the hooks that come before and after the revision's objects, each in their order.
 func (r *Record) Hooks() (before, after []Hook, err error) {
 	first, last := releasev1.HookPreInstall, releasev1.HookPostInstall
-	if r.Notes.Upgrade {
+	if r.Notes.RollbackTo > 0 {
+		first, last = releasev1.HookPreRollback, releasev1.HookPostRollback
+	} else if r.Notes.Upgrade {
 		first, last = releasev1.HookPreUpgrade, releasev1.HookPostUpgrade
 	}
 	before, err = r.hooksOf(first, r.Notes.Attempt, r.Info.LastDeployed)

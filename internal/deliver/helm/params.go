@@ -78,6 +78,8 @@ type Caller struct {
 	KubeVersion string
 	// Settled says that the Application's run has ended, so the Helm release must stay as it is.
 	Settled bool
+	// Rollback says that the run returns to a revision of the Application that has served before.
+	Rollback bool
 	// Sensitive says that the inputs of the call may hold a value from a Secret.
 	Sensitive bool
 	// Trusts, if set, reports whether a stored record may be delivered again. That needs checking, since people other than the

@@ -53,6 +53,8 @@ type Notes struct {
 	// Sensitive says that the manifest may hold a value from a Secret.
 	Sensitive bool `json:"sensitive,omitempty"`
 	Upgrade   bool `json:"upgrade,omitempty"`
+	// RollbackTo is the revision whose chart and values a rollback has returned to. Upgrade is then true too.
+	RollbackTo int `json:"rollbackTo,omitempty"`
 	// SkipHooks and Timeout are the options that the delete hooks need, when the component may be long gone. A zero Timeout is the default.
 	SkipHooks bool          `json:"skipHooks,omitempty"`
 	Timeout   time.Duration `json:"timeout,omitempty"`
@@ -102,10 +104,16 @@ func ReadRecord(encoded []byte) (*Record, error) {
 	if unpack(r.packed, &r.stored) != nil || r.Info == nil || recordName(r.Name, r.Version) != secret.Name {
 		return nil, fmt.Errorf("the Secret %s holds no record of a release", secret.Name)
 	}
-	if json.Unmarshal([]byte(secret.Annotations[annotationNotes]), &r.Notes) != nil {
-		r.Notes = Notes{}
-	}
+	r.Notes = notesIn(secret.Annotations)
 	return r, nil
+}
+
+// notesIn reads a record's annotations. Notes that cannot be read are empty, like those of another writer.
+func notesIn(annotations map[string]string) (notes Notes) {
+	if json.Unmarshal([]byte(annotations[annotationNotes]), &notes) != nil {
+		return Notes{}
+	}
+	return notes
 }
 
 // Key names the Helm release.
@@ -168,9 +176,12 @@ func identityOf(encodedChart, config json.RawMessage) digest {
 
 // Waiting marks the revision as pending, and says what it waits for. The text reaches the Application's status.
 func (r *Record) Waiting(what string) {
-	if r.Notes.Upgrade {
+	switch {
+	case r.Notes.RollbackTo > 0:
+		r.setStatus(common.StatusPendingRollback, what)
+	case r.Notes.Upgrade:
 		r.setStatus(common.StatusPendingUpgrade, what)
-	} else {
+	default:
 		r.setStatus(common.StatusPendingInstall, what)
 	}
 }
@@ -180,9 +191,12 @@ func (r *Record) Fail(why string) { r.setStatus(common.StatusFailed, why) }
 
 // Complete marks the revision as deployed.
 func (r *Record) Complete() {
-	if r.Notes.Upgrade {
+	switch {
+	case r.Notes.RollbackTo > 0:
+		r.setStatus(common.StatusDeployed, fmt.Sprintf("Rollback to %d", r.Notes.RollbackTo))
+	case r.Notes.Upgrade:
 		r.setStatus(common.StatusDeployed, "Upgrade complete")
-	} else {
+	default:
 		r.setStatus(common.StatusDeployed, "Install complete")
 	}
 }

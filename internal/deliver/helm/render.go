@@ -134,6 +134,11 @@ func (r *Renderer) revise(ctx context.Context, req request, plan *Plan, latest *
 	if err != nil {
 		return err
 	}
+	if req.Rollback && plan.Record != latest && plan.Record.Notes.Upgrade {
+		// Helm would copy that revision's manifest. No tracker has its digest any more, so it has been rendered again.
+		plan.Record.Notes.RollbackTo = lastServedWith(input, plan.History)
+		plan.Record.Waiting("starting")
+	}
 	plan.Record.Notes.Input, plan.Record.Notes.StaleDigest = input, chart.staleDigest
 	return nil
 }
