@@ -88,7 +88,7 @@ func TestKindsThatAnAggregatedAPIServesWithoutStorage(t *testing.T) {
 	p.saveInGrafana("board@main", "title", "edited")
 	p.saveInGrafana("board@main", "timezone", "utc")
 	requests := s.record()
-	s.mizzenAs(s.proxy.Config, "preflight").exits(1).prints(`GrafanaDashboard board@main`)
+	s.quickPreflight().exits(1).prints(`GrafanaDashboard board@main`)
 	s.requireNone("write by preflight", requests().Filter(writesToPrism))
 	s.resync(app)
 	s.requireObservability(p, "one")

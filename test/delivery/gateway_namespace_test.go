@@ -1,7 +1,6 @@
 package delivery_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"testing"
@@ -73,13 +72,8 @@ func TestMembersAreFoundInTheGatewaysNamespaceToo(t *testing.T) {
 	s.release(app, note("note", "two"))
 	command("detach", here.name, "--abandon").exits(1).complains(`kubectl delete secret ` + here.name + ` -n ` + gateway)
 	s.createAll(deployment("core", "containers: [{name: core, image: core, args: ["+withMembers+"]}]"))
-	var report struct {
-		Cluster json.RawMessage `json:"cluster"`
-	}
-	preflight := s.mizzenAs(s.proxy.Config, "preflight", patientProbes, "--controller="+s.namespace+"/core", "-o", "json")
-	<-preflight.done
-	s.must(json.Unmarshal([]byte(preflight.stdout.String()), &report))
-	preflight.check(string(report.Cluster), true, []string{`cluster ` + here.name + ` would be reached by its Secret in namespace vela-system, and vela-core uses the one in ` + gateway})
+	s.quickPreflight(patientProbes, "--controller="+s.namespace+"/core").
+		prints(`warning: cluster ` + here.name + ` would be reached by its Secret in namespace vela-system, and vela-core uses the one in ` + gateway)
 	s.remove(app)
 
 	// Roles from before the gateway's namespace was looked at.
@@ -87,4 +81,15 @@ func TestMembersAreFoundInTheGatewaysNamespaceToo(t *testing.T) {
 	s.restart()
 	s.deliverApp(withPolicies(s.app("later", note("later", "one")), topologyOf("here", here)))
 	command("list").exits(0).prints(here.name).omits(there.name)
+}
+
+// quickPreflight runs preflight through the scene's proxy, to its end. It may not list the definitions, since compiling them all takes seconds.
+func (s *scene) quickPreflight(args ...string) *invocation {
+	listsAll := func(r testenv.Request) bool {
+		return r.Verb == "list" && r.Resource == "componentdefinitions" && r.Namespace == ""
+	}
+	defer s.proxy.Fail(s, http.StatusForbidden, listsAll).Lift()
+	preflight := s.mizzenAs(s.proxy.Config, append([]string{"preflight"}, args...)...)
+	<-preflight.done
+	return preflight
 }
