@@ -3,8 +3,12 @@ package deliver
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
+	"sync"
 	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/cluster"
@@ -21,6 +25,7 @@ func (b *batch) compareAndDryRun(ctx context.Context, objects []*rendered) {
 	defer metrics.Since(metrics.ComponentStages.WithLabelValues("plan"), time.Now())
 	inv := b.d.Inventory()
 	recorded, byKubeVela := inv.Recorded(), b.entriesOfKubeVela(inv)
+	history, autoscaled := sync.OnceValue(inv.History), apply.AutoscaledAmong(objectsOf(objects))
 	// The operators' state is asked before the work is spread.
 	stateful, stateErrs := map[*rendered]bool{}, map[*rendered]error{}
 	if rules := inv.Target.Rules(); rules.HasObjectRules() {
@@ -43,7 +48,12 @@ func (b *batch) compareAndDryRun(ctx context.Context, objects []*rendered) {
 			o.recorded = true
 			return nil
 		}
-		o.change, err = b.d.Client.plan(ctx, o.manifest)
+		handling := o.manifest.Handling
+		handling.Autoscaled = autoscaled(o.manifest.Ref.Key)
+		if !b.restores {
+			handling.Previous = b.d.manifestsOf(ctx, history()[o.manifest.Ref.Key])
+		}
+		o.change, err = b.d.Client.plan(ctx, o.manifest.With(handling))
 		o.metadata.Adopted = inventory.MetadataOf(entry).Adopted || o.change != nil && o.change.Adopts()
 		o.entry = inventory.WithMetadata(o.entry, o.metadata)
 		return err
@@ -54,6 +64,24 @@ func (b *batch) compareAndDryRun(ctx context.Context, objects []*rendered) {
 		}
 	}
 	b.checkLimits(b.remaining(objects), recorded)
+}
+
+// manifestsOf leaves out those that cannot be read. The object's managed fields still tell most of what they had.
+func (d *Delivery) manifestsOf(ctx context.Context, recordings []inventory.Recording) (manifests []json.RawMessage) {
+	for _, recording := range recordings {
+		if manifest, err := d.companions.Manifest(ctx, recording.Tracker, recording.Entry); err == nil && manifest.JSON != nil {
+			manifests = append(manifests, manifest.JSON)
+		}
+	}
+	return manifests
+}
+
+func objectsOf(all []*rendered) []*unstructured.Unstructured {
+	objects := make([]*unstructured.Unstructured, len(all))
+	for i, o := range all {
+		objects[i] = o.object
+	}
+	return objects
 }
 
 // prepare gives an object its manifest, and its entry all that the policies say of it.

@@ -11,6 +11,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/kube/tenancy"
 	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/jobs"
@@ -26,8 +27,12 @@ const fieldsNamed = 5
 func (d *Delivery) Repair(ctx context.Context, objects []repair.Object, backoff *repair.Backoff, maxDelay time.Duration) (repaired bool, err error) {
 	var failures outages
 	now := time.Now()
+	var history map[live.Key][]inventory.Recording
+	if repair.IsRollingBack(d.Inventory()) { // what only the failed run has rendered goes too
+		history = d.Inventory().History()
+	}
 	for _, object := range objects {
-		change, err := d.findDrift(ctx, object)
+		change, err := d.findDrift(ctx, object, history[inventory.KeyOf(object.Entry)])
 		if change == nil {
 			failures.add(err)
 			continue
@@ -44,6 +49,9 @@ func (d *Delivery) Repair(ctx context.Context, objects []repair.Object, backoff 
 		if wrote {
 			repaired = true
 			failures.add(d.recordUnechoed(ctx, change))
+			if change.Manifest.CRD != nil {
+				d.setup.Waits.RequeueAt(now.Add(time.Second)) // the server takes up a CRD's new schema a moment after it has stored it
+			}
 			backoff.Repaired(drift, now, maxDelay)
 			metrics.Repairs.Inc()
 			d.eventf(corev1.EventTypeNormal, "Repaired", "%s", describeRepair(change))
@@ -53,7 +61,7 @@ func (d *Delivery) Repair(ctx context.Context, objects []repair.Object, backoff 
 }
 
 // findDrift returns the change that would repair an object, or nil.
-func (d *Delivery) findDrift(ctx context.Context, object repair.Object) (*apply.Change, error) {
+func (d *Delivery) findDrift(ctx context.Context, object repair.Object, earlier []inventory.Recording) (*apply.Change, error) {
 	manifest, err := d.companions.Manifest(ctx, object.Tracker, object.Entry)
 	if err != nil || manifest.JSON == nil {
 		return nil, err
@@ -64,7 +72,12 @@ func (d *Delivery) findDrift(ctx context.Context, object repair.Object) (*apply.
 	if err != nil {
 		return nil, err
 	}
+	handling.Previous = d.manifestsOf(ctx, earlier)
 	ctx = d.Client.AsApplication(ctx)
+	if ref, crd := d.shared.Applier.CRDFor(ctx, manifest.Ref); crd != nil {
+		handling.CRD = crd
+		d.setup.Waits.ForObject(ref, crd)
+	}
 	change, err := d.shared.Applier.Inspect(ctx, d.Target.Owner(), manifest.With(handling))
 	if err != nil || change == nil {
 		return nil, err

@@ -52,12 +52,23 @@ func (j *job) tryOnServer(ctx context.Context) {
 		j.dryRuns, last[key] = append(j.dryRuns, r), r
 	}
 	all := slices.DeleteFunc(slices.Clone(j.dryRuns), func(r *dryRun) bool { return last[r.manifest.Ref.Key] != r })
+	objects := make([]*unstructured.Unstructured, len(all))
+	for i, r := range all {
+		objects[i] = r.object
+	}
+	history, autoscaled := j.inventory.History(), apply.AutoscaledAmong(objects)
 	concurrently(all, func(r *dryRun) {
 		if r.err != nil {
 			return
 		}
 		var handling apply.Handling
 		handling, r.err = j.handlingOf(ctx, r)
+		handling.Autoscaled = autoscaled(r.manifest.Ref.Key)
+		for _, earlier := range history[r.manifest.Ref.Key] {
+			if manifest := inventory.ManifestOf(earlier.Entry); manifest != nil { // only the controller opens companions
+				handling.Previous = append(handling.Previous, manifest)
+			}
+		}
 		if r.err == nil {
 			r.preview, r.err = j.Applier.Preview(ctx, j.Application, r.manifest.With(handling))
 		}

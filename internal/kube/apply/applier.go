@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"mizzen.dev/mizzen/internal/kube/fields"
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/kube/objcache"
 	"mizzen.dev/mizzen/internal/plan/prune"
@@ -66,6 +67,18 @@ type Change struct {
 	// written is the server's answer to the write.
 	written *live.Object
 	body    *unstructured.Unstructured
+	// previous holds the earlier manifests, without what is now another's to write.
+	previous []map[string]any
+	// possibleDrift is the part of Drift that may be the server's own doing.
+	possibleDrift []string
+	// filled are the placeholders that have been taken out of body.
+	filled []fields.Filled
+	// learned stands in for the managed fields of an object that has none.
+	learned [][]byte
+	// merges is true when the write is merged on the client, because server-side apply would leave a dropped field.
+	merges bool
+	// lostVersions are API versions in the managed fields that the server no longer serves.
+	lostVersions []string
 	// autoscaled is true when body leaves spec.replicas to an autoscaler.
 	autoscaled bool
 	// claim, if set, is all that is written: the content is another sharer's, or kept by apply-once.

@@ -1,8 +1,10 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -10,9 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/utils/lru"
 
+	"mizzen.dev/mizzen/internal/kube/fields"
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/kube/objcache"
 )
@@ -86,4 +90,52 @@ func (a *autoscalers) stillScales(ctx context.Context, found foundAutoscaler, wo
 func targets(autoscaler *unstructured.Unstructured, workload live.Ref) bool {
 	target, _, _ := unstructured.NestedStringMap(autoscaler.Object, "spec", "scaleTargetRef")
 	return target["kind"] == workload.Kind && target["name"] == workload.Name
+}
+
+// AutoscaledAmong returns a test of whether one of the objects is an autoscaler of a workload. Any kind counts that names its target
+// as a HorizontalPodAutoscaler does, since KEDA and others make one from it.
+func AutoscaledAmong(objects []*unstructured.Unstructured) func(workload live.Key) bool {
+	scaled := sets.New[live.Key]()
+	for _, object := range objects {
+		if target, found, _ := unstructured.NestedStringMap(object.Object, "spec", "scaleTargetRef"); found {
+			key := live.DestinationOf(object).Key
+			key.GroupKind, key.Name = schema.GroupKind{Kind: cmp.Or(target["kind"], "Deployment")}, target["name"]
+			scaled.Insert(key)
+		}
+	}
+	return func(workload live.Key) bool {
+		workload.Group = ""
+		return scaled.Has(workload)
+	}
+}
+
+// yieldReplicas leaves spec.replicas to an autoscaler, if there is one. It returns the drift that remains.
+func (a *Applier) yieldReplicas(ctx context.Context, change *Change, drift []string, content *unstructured.Unstructured, ours fields.Owned) ([]string, error) {
+	replicas, isLive := fields.GetPath(content.Object, replicasPath)
+	_, isWanted := fields.GetPath(change.body.Object, replicasPath)
+	isOurs := ours.Has("spec", "replicas")
+	wasRendered := slices.ContainsFunc(change.previous, func(previous map[string]any) bool {
+		_, found := fields.GetPath(previous, replicasPath)
+		return found
+	})
+	isTaken := isWanted && slices.Contains(drift, replicasPath) && ours != nil && !isOurs
+	isDropped := !isWanted && isLive && (isOurs || wasRendered)
+	if !isTaken && !isDropped {
+		return drift, nil
+	}
+	if !isDropped || !change.Manifest.Autoscaled {
+		if scaled, err := a.autoscalers.scales(ctx, change.Manifest.Ref); err != nil || !scaled {
+			return drift, err
+		}
+	}
+	change.autoscaled = true
+	for _, previous := range change.previous {
+		fields.RemovePath(previous, replicasPath)
+	}
+	if isOurs {
+		// Until the autoscaler first scales it, nobody else owns the field, and the server would reset it to its default.
+		return drift, fields.SetPath(change.body.Object, replicasPath, replicas)
+	}
+	fields.RemovePath(change.body.Object, replicasPath)
+	return slices.DeleteFunc(drift, func(path string) bool { return path == replicasPath }), nil
 }

@@ -4,8 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,11 +20,23 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 )
 
-// clientSide writes a manifest that server-side apply refuses, such as one with an unknown field or a repeated list key.
-func clientSide(ctx context.Context, resource dynamic.ResourceInterface, change *Change, dryRun bool) (*unstructured.Unstructured, error) {
-	merged, err := mergeIntoCurrent(ctx, resource, change)
+// clientSide merges a manifest into its object, and writes the result whole. That is for one that server-side apply refuses, as for
+// an unknown field or a repeated list key, and where it would leave a dropped field.
+func (a *Applier) clientSide(ctx context.Context, resource dynamic.ResourceInterface, change *Change, dryRun bool) (*unstructured.Unstructured, error) {
+	merged, err := a.mergeIntoCurrent(ctx, resource, change)
 	if err != nil {
 		return nil, err
+	}
+	answer, err := writeWhole(ctx, resource, change, merged, dryRun)
+	if change.current == nil || !apierrors.IsInvalid(err) {
+		return answer, err
+	}
+	displaced, err := a.displaceConflicts(ctx, resource, change, merged, err)
+	if err != nil {
+		return nil, err
+	}
+	if !dryRun {
+		change.Refusal = describeRefusal(change.Manifest, fmt.Sprintf("the manifest cannot be combined with %s, which is removed", strings.Join(displaced, ", ")))
 	}
 	return writeWhole(ctx, resource, change, merged, dryRun)
 }
@@ -46,19 +61,47 @@ func writeWhole(ctx context.Context, resource dynamic.ResourceInterface, change 
 	return write(false)
 }
 
-func mergeIntoCurrent(ctx context.Context, resource dynamic.ResourceInterface, change *Change) (*unstructured.Unstructured, error) {
+func (a *Applier) mergeIntoCurrent(ctx context.Context, resource dynamic.ResourceInterface, change *Change) (*unstructured.Unstructured, error) {
+	want := change.body.DeepCopy()
 	if change.current == nil {
-		return change.body.DeepCopy(), nil
+		return want, nil
 	}
 	full, err := readAssessed(ctx, resource, change)
 	if err != nil {
 		return nil, err
 	}
-	owned, err := fields.ParseOwned(change.current.OurFields...)
+	managers, err := a.managersOf(ctx, change)
 	if err != nil {
 		return nil, err
 	}
-	return &unstructured.Unstructured{Object: fields.Overlay(change.body.DeepCopy().Object, full.Object, owned)}, nil
+	if len(full.GetManagedFields()) == 0 && len(change.learned) == 1 {
+		// An update starts no record of who writes what, so it brings the one that an apply would start with.
+		full.SetManagedFields([]metav1.ManagedFieldsEntry{{
+			Manager: "before-first-apply", Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: full.GetAPIVersion(),
+			FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(change.learned[0])),
+		}})
+	}
+	for _, previous := range change.previous {
+		rest, dropped := fields.WithoutDropped(previous, nil, want.Object, full.Object, managers)
+		if dropped.HasRemnant {
+			rest, _ = fields.WithoutDropped(previous, withDefaults(ctx, resource, previous, change.current), want.Object, full.Object, managers)
+		}
+		full.Object = rest
+	}
+	return &unstructured.Unstructured{Object: fields.Overlay(want.Object, full.Object, managers)}, nil
+}
+
+// withDefaults has the server fill in its defaults in an earlier manifest of an object. It returns nil if the server will not.
+func withDefaults(ctx context.Context, resource dynamic.ResourceInterface, manifest map[string]any, current *live.Object) map[string]any {
+	trial := (&unstructured.Unstructured{Object: manifest}).DeepCopy()
+	trial.SetAPIVersion(gjson.GetBytes(current.JSON, "apiVersion").Str)
+	trial.SetResourceVersion(current.ResourceVersion)
+	answer, err := resource.Update(ctx, trial, metav1.UpdateOptions{
+		FieldManager: oam.FieldManager, FieldValidation: metav1.FieldValidationIgnore, DryRun: dryRunOption(true)})
+	if err != nil {
+		return nil
+	}
+	return answer.Object
 }
 
 func noteDropped(merged, body, trial *unstructured.Unstructured) error {

@@ -19,21 +19,28 @@ var immutablePhrases = []string{"is immutable", "may not change", "cannot change
 
 // immutableField returns the first field that err names, if all that it complains of are changes to immutable ones.
 func immutableField(err error) string {
-	refusal, answered := errors.AsType[*apierrors.StatusError](err)
-	if !answered || !apierrors.IsInvalid(err) || refusal.Status().Details == nil || len(refusal.Status().Details.Causes) == 0 {
+	causes := causesOf(err)
+	if len(causes) == 0 || len(refusedPaths(err)) > 0 {
 		return ""
 	}
-	causes := refusal.Status().Details.Causes
-	for _, cause := range causes {
-		reason, _, _ := strings.Cut(cause.Message, "\n")
-		if cause.Type == metav1.CauseTypeFieldValueInvalid {
-			reason = cause.Message[strings.LastIndex(cause.Message, ": ")+1:] // after the value, which may say anything
-		}
-		if !slices.ContainsFunc(immutablePhrases, func(phrase string) bool { return strings.Contains(reason, phrase) }) {
-			return ""
-		}
-	}
 	return causes[0].Field
+}
+
+// causesOf returns the complaints of a validation error.
+func causesOf(err error) []metav1.StatusCause {
+	refusal, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered || !apierrors.IsInvalid(err) || refusal.Status().Details == nil {
+		return nil
+	}
+	return refusal.Status().Details.Causes
+}
+
+func isAboutImmutability(cause metav1.StatusCause) bool {
+	reason, _, _ := strings.Cut(cause.Message, "\n")
+	if cause.Type == metav1.CauseTypeFieldValueInvalid {
+		reason = cause.Message[strings.LastIndex(cause.Message, ": ")+1:] // after the value, which may say anything
+	}
+	return slices.ContainsFunc(immutablePhrases, func(phrase string) bool { return strings.Contains(reason, phrase) })
 }
 
 // onImmutableField looks at the error of a write. If that has failed on an immutable field, it either has a finished Job

@@ -43,6 +43,12 @@ type Handling struct {
 	Stateful bool
 	// HelmRelease is set while the object is delivered as part of that one, as namespace/name.
 	HelmRelease string
+	// Previous holds the manifests that earlier runs have recorded for the object. What they have and this one has not is removed.
+	Previous []json.RawMessage
+	// Autoscaled says that an autoscaler for the object is delivered with it.
+	Autoscaled bool
+	// CRD, if set, defines the object's kind. Fields that an older version of it has pruned are then written again.
+	CRD *live.Object
 	// Job says what may be done to a Job, and JobUID which one a Rerun replaces. Without it, a Job is written like any other object.
 	Job    *jobs.Action
 	JobUID types.UID

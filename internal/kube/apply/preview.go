@@ -59,10 +59,10 @@ func (a *Applier) dryRun(ctx context.Context, change *Change) (*live.Object, err
 		if err := a.makeWay(ctx, resource, change, true); err != nil {
 			return nil, err
 		}
-		return compacted(mergeIntoCurrent(ctx, resource, change))
+		return compacted(a.mergeIntoCurrent(ctx, resource, change))
 	}
 	change.Manifest.HelmRelease = "" // or Helm's fields would really be handed over
-	if change.current != nil && change.current.ClientSide {
+	if change.current != nil && (change.current.ClientSide || len(change.lostVersions) > 0) {
 		// An apply would drop the fields of client-side writes only after a real write had handed them over.
 		change.Refusal = "its fields are not those of an apply yet"
 	}

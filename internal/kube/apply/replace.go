@@ -29,11 +29,14 @@ func (a *Applier) replaces(manifest Manifest) bool {
 	return a.options.ReplaceByDefault && manifest.Ref.GroupKind != schema.GroupKind{Kind: "Service"}
 }
 
-// replacement is the body, with what must not be lost: finalizers, which guard cleanups, and an autoscaler's count.
+// replacement is the body, with what must not be lost: finalizers, which guard cleanups, filled placeholders, and an autoscaler's count.
 func replacement(change *Change) (*unstructured.Unstructured, error) {
 	content, err := change.current.Content()
 	if err != nil {
 		return nil, err
+	}
+	for _, placeholder := range change.filled {
+		placeholder.Keep()
 	}
 	whole := change.body.DeepCopy()
 	whole.SetUID(change.current.UID)

@@ -38,6 +38,9 @@ func (a *Applier) send(ctx context.Context, change *Change, dryRun bool) error {
 		if err := checkKeptFields(ctx, change); err != nil {
 			return err
 		}
+		if err := a.migrateManagers(ctx, resource, change); err != nil {
+			return err
+		}
 	}
 	if change.RecreateFor != "" && change.current != nil {
 		if err := a.makeWay(ctx, resource, change, dryRun); err != nil || dryRun {
@@ -70,7 +73,7 @@ func (a *Applier) request(ctx context.Context, resource dynamic.ResourceInterfac
 		}
 		answer, err := compacted(writeWhole(ctx, resource, change, whole, dryRun))
 		return answer, conflictIfGone(err, ref)
-	case change.Refusal == "":
+	case change.Refusal == "" && !change.merges:
 		answer, err := a.serverSide(ctx, resource, change, dryRun)
 		change.Refusal = refusalIn(err, change.Manifest)
 		if apierrors.IsInvalid(err) {
@@ -84,7 +87,7 @@ func (a *Applier) request(ctx context.Context, resource dynamic.ResourceInterfac
 			return answer, err
 		}
 	}
-	return compacted(clientSide(ctx, resource, change, dryRun))
+	return compacted(a.clientSide(ctx, resource, change, dryRun))
 }
 
 func compacted(answer *unstructured.Unstructured, err error) (*live.Object, error) {

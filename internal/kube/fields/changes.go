@@ -6,7 +6,7 @@ import "slices"
 // have added does not count; unlike there, a field of ours that want no longer has does.
 func Changes(path string, want, got map[string]any, history History) bool {
 	var wanted, found any = want, got
-	owned, inLeaf := history.Owned, false
+	owned, inLeaf := history.Ours, false
 	for path != "" {
 		s, rest, err := cutSegment(path, found)
 		path = rest
@@ -21,7 +21,7 @@ func Changes(path string, want, got map[string]any, history History) bool {
 		}
 	}
 	c := comparison{History: history}
-	c.value(wanted, found, owned, inLeaf)
+	c.value(wanted, found, Managers{Ours: owned}, inLeaf)
 	return len(c.drifted) > 0 || !history.SameManifest && drops(wanted, found, owned, inLeaf)
 }
 

@@ -31,7 +31,7 @@ func TestChanges(t *testing.T) {
 		if json.Unmarshal([]byte(tc.want), &wanted) != nil || json.Unmarshal([]byte(got), &found) != nil {
 			t.Fatalf("%s: bad JSON", name)
 		}
-		if changes := Changes(tc.path, wanted, found, History{Owned: owned, AppliedOnly: true}); changes != tc.changes {
+		if changes := Changes(tc.path, wanted, found, History{Managers: Managers{Ours: owned}, AppliedOnly: true}); changes != tc.changes {
 			t.Errorf("%s: Changes is %v", name, changes)
 		}
 	}

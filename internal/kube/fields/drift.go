@@ -10,86 +10,143 @@ import (
 
 // History is what a live object tells of how it came to be.
 type History struct {
-	// Owned is what our field managers hold. Whoever changes or removes a field takes it from them.
-	Owned Owned
+	Managers
 	// SameManifest is true when the wanted manifest is the one that was last written. A field that
 	// differs but is still ours was then changed by the server itself, in normalising or in admission.
 	SameManifest bool
-	// AppliedOnly is true when all of Owned comes from server-side apply, and so lists exactly what was sent.
+	// AppliedOnly is true when all of Ours comes from server-side apply, and so lists exactly what was sent.
 	AppliedOnly bool
 }
 
 // Drift returns the sorted paths at which got is not what writing want would make it.
 // Fields that want does not mention never count, and neither does status.
 func Drift(want, got map[string]any, history History) []string {
+	return compare(want, got, history).drifted
+}
+
+// PossibleDrift returns the fields that only another manager holds, and whose difference may be an edit or the server's own doing.
+// Those are atomic fields with more in them than want has, as a selector with another key, and quantities in another spelling.
+func PossibleDrift(want, got map[string]any, history History) []string {
+	if history.Others == nil {
+		return nil
+	}
+	return compare(want, got, history).doubtful
+}
+
+func compare(want, got map[string]any, history History) comparison {
 	c := comparison{History: history}
 	for name, value := range want {
 		if name != "status" {
 			c.path = append(c.path[:0], name)
-			c.value(value, got[name], history.Owned.field(name), false)
+			c.value(value, got[name], history.field(name), false)
 		}
 	}
 	slices.Sort(c.drifted)
-	return c.drifted
+	slices.Sort(c.doubtful)
+	return c
 }
 
 type comparison struct {
 	History
 
-	path    []string
-	drifted []string
+	path, drifted, doubtful []string
 }
 
 // value compares one field. inLeaf says that an enclosing field is owned whole.
-func (c *comparison) value(want, got any, owned Owned, inLeaf bool) {
+func (c *comparison) value(want, got any, m Managers, inLeaf bool) {
+	before := len(c.drifted)
 	switch want := want.(type) {
 	case nil:
+		return
 	case map[string]any:
-		c.object(want, got, owned, inLeaf)
+		c.object(want, got, m, inLeaf)
 	case []any:
-		c.list(want, got, owned, inLeaf)
+		c.list(want, got, m, inLeaf)
 	default:
-		if !c.scalarMatches(want, got, owned, inLeaf) {
+		switch {
+		case c.scalarMatches(want, got, m.Ours, inLeaf):
+		case m.Others != nil && equalQuantities(want, got):
+			c.doubt()
+		default:
 			c.report()
 		}
+		return
+	}
+	if len(c.drifted) == before && m.Ours == nil && m.isAtomic() && hasMore(want, got) {
+		c.doubt()
+	}
+}
+
+// hasMore reports whether got has a field or an element that want lacks.
+func hasMore(want, got any) bool {
+	switch got := got.(type) {
+	case map[string]any:
+		wanted, _ := want.(map[string]any)
+		for name, value := range got {
+			if hasMore(wanted[name], value) {
+				return true
+			}
+		}
+		return false
+	case []any:
+		wanted, _ := want.([]any)
+		for i, element := range got {
+			if i >= len(wanted) || hasMore(wanted[i], element) {
+				return true
+			}
+		}
+		return false
+	default:
+		return want == nil && got != nil
+	}
+}
+
+func isEmpty(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return len(value) == 0
+	case []any:
+		return len(value) == 0
+	default:
+		return value == nil
 	}
 }
 
 // object always descends, even into a field that managedFields shows as a leaf. A map that has lost all of its owned keys looks
 // like a leaf too.
-func (c *comparison) object(want map[string]any, got any, owned Owned, inLeaf bool) {
+func (c *comparison) object(want map[string]any, got any, m Managers, inLeaf bool) {
 	gotFields, _ := got.(map[string]any)
 	for name, value := range want {
-		c.descend("."+name, value, gotFields[name], owned.field(name), inLeaf || owned.isLeaf())
+		c.descend("."+name, value, gotFields[name], m.field(name), inLeaf || m.Ours.isLeaf())
 	}
 }
 
-func (c *comparison) list(want []any, got any, owned Owned, inLeaf bool) {
-	if len(want) == 0 || (c.SameManifest && c.AppliedOnly && owned.isLeaf()) {
+func (c *comparison) list(want []any, got any, m Managers, inLeaf bool) {
+	if len(want) == 0 || (c.SameManifest && c.AppliedOnly && m.Ours != nil && m.isAtomic()) {
 		return
 	}
 	gotElements, _ := got.([]any)
-	shape := owned.listShape()
-	if shape.isAtomic() {
+	list := m.list()
+	if list.isAtomic() {
 		if len(want) != len(gotElements) {
 			c.report()
 			return
 		}
 		for i, element := range want {
-			c.descend(fmt.Sprintf("[%d]", i), element, gotElements[i], nil, inLeaf || owned.isLeaf())
+			c.descend(fmt.Sprintf("[%d]", i), element, gotElements[i], Managers{}, inLeaf || m.Ours.isLeaf())
 		}
 		return
 	}
-	for i, match := range shape.pair(want, gotElements) {
-		step := shape.describe(want[i], i)
+	for i, match := range list.pair(want, gotElements) {
+		step := list.describe(want[i], i)
 		switch {
 		case match >= 0:
-			ours := shape.ownedOf(gotElements[match])
-			if ours == nil {
-				ours = shape.ownedOf(want[i]) // an element is recorded under a blank key, which the server then defaults
+			element := list.element(gotElements[match])
+			if element.Ours == nil {
+				element.Ours = list.ours.ownedOf(want[i]) // an element is recorded under a blank key, which the server then defaults
 			}
-			c.descend(step, want[i], gotElements[match], ours, false)
-		case !c.SameManifest || shape.ownedOf(want[i]) == nil:
+			c.descend(step, want[i], gotElements[match], element, false)
+		case !c.SameManifest || list.ours.ownedOf(want[i]) == nil:
 			c.drifted = append(c.drifted, strings.Join(c.path, "")+step)
 		}
 	}
@@ -109,11 +166,13 @@ func (c *comparison) scalarMatches(want, got any, owned Owned, inLeaf bool) bool
 	}
 }
 
-func (c *comparison) descend(step string, want, got any, owned Owned, inLeaf bool) {
+func (c *comparison) descend(step string, want, got any, m Managers, inLeaf bool) {
 	c.path = append(c.path, step)
-	c.value(want, got, owned, inLeaf)
+	c.value(want, got, m, inLeaf)
 	c.path = c.path[:len(c.path)-1]
 }
+
+func (c *comparison) doubt() { c.doubtful = append(c.doubtful, strings.Join(c.path, "")) }
 
 func (c *comparison) report() { c.drifted = append(c.drifted, strings.Join(c.path, "")) }
 

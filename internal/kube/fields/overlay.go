@@ -3,68 +3,54 @@ package fields
 import (
 	"maps"
 	"slices"
-	"strings"
 )
 
 // Overlay does on the client what server-side apply would do: it returns got with the fields of want
-// set, and with the owned fields that want no longer has removed. Neither argument is changed.
-func Overlay(want, got map[string]any, owned Owned) map[string]any {
+// set, and with our fields that want no longer has removed. Neither argument is changed.
+func Overlay(want, got map[string]any, m Managers) map[string]any {
 	merged := make(map[string]any, len(got))
 	maps.Copy(merged, got)
 	for name, value := range got {
-		if _, wanted := want[name]; wanted {
+		if _, wanted := want[name]; wanted || m.Ours.field(name) == nil {
 			continue
 		}
-		if rest, left := withoutOwned(value, owned.field(name)); left {
+		if rest, left := ofOthers(name, value, m.field(name)); left {
 			merged[name] = rest
 		} else {
 			delete(merged, name)
 		}
 	}
-	if member := formerMember(want, got); member != "" {
-		delete(merged, member)
-	}
 	for name, value := range want {
-		merged[name] = overlayValue(value, got[name], owned.field(name))
+		merged[name] = overlayValue(value, got[name], m.field(name))
 	}
 	return merged
 }
 
-// formerMember names the field that belongs to got's type, if want changes the type. By Kubernetes' convention for unions,
-// rollingUpdate belongs to RollingUpdate. Such a field must be removed even if it is a default, which nobody owns.
-func formerMember(want, got map[string]any) string {
-	was, _ := got["type"].(string)
-	if now, set := want["type"].(string); !set || was == "" || was == now {
-		return ""
-	}
-	return strings.ToLower(was[:1]) + was[1:]
-}
-
-func overlayValue(want, got any, owned Owned) any {
-	if owned.isLeaf() {
+func overlayValue(want, got any, m Managers) any {
+	if m.isAtomic() {
 		return want
 	}
 	switch want := want.(type) {
 	case map[string]any:
 		gotFields, _ := got.(map[string]any)
-		return Overlay(want, gotFields, owned)
+		return Overlay(want, gotFields, m)
 	case []any:
 		gotElements, _ := got.([]any)
-		return overlayList(want, gotElements, owned.listShape())
+		return overlayList(want, gotElements, m.list())
 	default:
 		return want
 	}
 }
 
-func overlayList(want, got []any, shape listShape) []any {
-	if shape.isAtomic() {
+func overlayList(want, got []any, list managedList) []any {
+	if list.isAtomic() {
 		return want
 	}
-	matches := shape.pair(want, got)
+	matches := list.pair(want, got)
 	merged := slices.Clone(want)
 	for i, match := range matches {
 		if match >= 0 {
-			merged[i] = overlayValue(want[i], got[match], shape.ownedOf(got[match]))
+			merged[i] = overlayValue(want[i], got[match], list.element(got[match]))
 		}
 	}
 	// An element whose key someone has edited is still recognised by its name.
@@ -77,7 +63,7 @@ func overlayList(want, got []any, shape listShape) []any {
 		return false
 	}
 	for j, element := range got {
-		if !slices.Contains(matches, j) && shape.ownedOf(element) == nil && !lost(element) {
+		if !slices.Contains(matches, j) && list.ours.ownedOf(element) == nil && !lost(element) {
 			merged = append(merged, element)
 		}
 	}
@@ -90,20 +76,25 @@ func nameOf(element any) string {
 	return name
 }
 
-// withoutOwned returns the part of value that others own, if there is any.
-func withoutOwned(value any, owned Owned) (rest any, left bool) {
-	if owned == nil {
-		return value, true
+// ofOthers returns the part of a field of ours that only others own, if there is any. The server's defaults in it go with the field.
+func ofOthers(field string, value any, m Managers) (rest any, left bool) {
+	if m.Ours == nil {
+		return value, m.Others != nil
 	}
-	if owned.isLeaf() {
+	if m.isAtomic() {
 		return nil, false
 	}
 	switch value := value.(type) {
 	case map[string]any:
-		rest := Overlay(nil, value, owned)
+		rest := map[string]any{}
+		for name, child := range value {
+			if child, left := ofOthers(name, child, m.field(name)); left || child != nil && !mayHaveDefaults(field) {
+				rest[name] = child
+			}
+		}
 		return rest, len(rest) > 0
 	case []any:
-		rest := overlayList(nil, value, owned.listShape())
+		rest := overlayList(nil, value, m.list())
 		return rest, len(rest) > 0
 	default:
 		return nil, false

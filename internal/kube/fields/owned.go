@@ -1,6 +1,7 @@
-// Package fields compares and merges users' objects without their schemas.
+// Package fields compares and merges users' objects.
 //
-// What a schema would tell, such as which lists are keyed, comes from the object's managed fields.
+// Which lists are keyed and which fields are atomic comes from the object's managed fields, which the API server has
+// computed from its schema.
 // Objects are JSON trees as k8s.io/apimachinery/pkg/util/json decodes them.
 package fields
 

@@ -52,7 +52,7 @@ func Parse(encoded []byte) (*Object, error) {
 	if top.get("kind").Str == "Job" && top.get("apiVersion").Str == "batch/v1" {
 		object.Job = jobEnd(top.get("spec"), top.get("status"))
 	}
-	object.readManagers(metadata.get("managedFields"))
+	object.readManagers(metadata.get("managedFields"), top.get("apiVersion").Str)
 
 	metadata.replace("annotations", annotations.without(oam.AnnotationLastApplied, corev1.LastAppliedConfigAnnotation))
 	top.replace("metadata", metadata.without("managedFields"))
@@ -60,10 +60,13 @@ func Parse(encoded []byte) (*Object, error) {
 	return object, nil
 }
 
-func (o *Object) readManagers(entries gjson.Result) {
+func (o *Object) readManagers(entries gjson.Result, apiVersion string) {
 	var latest string
 	for _, element := range entries.Array() {
 		entry := propertiesOf(element)
+		if version := entry.get("apiVersion").Str; version != apiVersion && version != "" && !slices.Contains(o.OtherVersions, version) {
+			o.OtherVersions = append(o.OtherVersions, strings.Clone(version))
+		}
 		switch manager, subresource := entry.text("manager"), entry.text("subresource"); {
 		case subresource == "status":
 		case subresource == "" && (manager == oam.FieldManager || manager == KubeVelaManager):
@@ -72,8 +75,13 @@ func (o *Object) readManagers(entries gjson.Result) {
 			}
 			o.ClientSide = o.ClientSide || entry.text("operation") != string(metav1.ManagedFieldsOperationApply)
 			o.ByKubeVela = o.ByKubeVela || manager == KubeVelaManager
-		case entry.text("time") >= latest:
-			latest, o.LastOtherManager = entry.text("time"), manager
+		default:
+			if document := entry.get("fieldsV1"); document.Exists() {
+				o.OtherFields = append(o.OtherFields, []byte(document.Raw))
+			}
+			if entry.text("time") >= latest {
+				latest, o.LastOtherManager = entry.text("time"), manager
+			}
 		}
 	}
 }

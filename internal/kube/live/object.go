@@ -50,7 +50,11 @@ type Object struct {
 	JSON json.RawMessage
 	// OurFields holds the FieldsV1 documents of Mizzen's and vela-core's managers.
 	OurFields [][]byte
-	// ClientSide is true when some of those come from a create or an update, not from an apply.
+	// OtherFields holds those of all other managers, apart from status. Most objects have none.
+	OtherFields [][]byte
+	// OtherVersions are the API versions in the managed fields, other than the one that the object was read in.
+	OtherVersions []string
+	// ClientSide is true when some of OurFields come from a create or an update, not from an apply.
 	ClientSide bool
 	// ByKubeVela is true when vela-core's manager is among them.
 	ByKubeVela bool

@@ -233,3 +233,22 @@ func (inv *Inventory) StillServing() (earlier []*Instances) {
 	}
 	return earlier
 }
+
+// Recording is one entry with its tracker.
+type Recording struct {
+	Tracker *Tracker
+	Entry   Entry
+}
+
+// History returns, for each object, the entries that have a manifest of it, newest first.
+func (inv *Inventory) History() map[live.Key][]Recording {
+	history := map[live.Key][]Recording{}
+	for _, t := range inv.All {
+		for _, entry := range LastOfEach(t.Entries) {
+			if key := KeyOf(entry); HasManifest(entry) {
+				history[key] = append(history[key], Recording{t, entry})
+			}
+		}
+	}
+	return history
+}
