@@ -1,0 +1,1 @@
+{second: true, text: "0123"}

@@ -1,0 +1,3 @@
+second: false
+large: 10000000
+defaults: {kept: a, removed: b}
