@@ -76,13 +76,9 @@ func (d *dropping) object(field string, previous, defaulted, want, got map[strin
 		} else if got[name] != nil {
 			delete(rest, name)
 		}
-		alias := aliases[name]
-		if alias != "" && want[alias] == nil && equalScalars(before, got[alias]) && !equalScalars(before, want[name]) {
-			// A new serviceAccountName overwrites its alias by itself.
-			if name == "serviceAccount" || want[name] == nil || want[name] == "" {
-				delete(rest, alias)
-				d.note("."+alias, Managers{})
-			}
+		if alias := aliases[name]; alias != "" && want[alias] == nil && got[alias] != nil && outlivesChange(name, before, want[name]) {
+			delete(rest, alias)
+			d.note("."+alias, Managers{})
 		}
 	}
 	if want == nil && mayHaveDefaults(field) {
@@ -95,11 +91,20 @@ func (d *dropping) object(field string, previous, defaulted, want, got map[strin
 	return rest
 }
 
+// outlivesChange reports whether the other name of a field would keep its old value. Only a new serviceAccountName overwrites its alias.
+func outlivesChange(name string, before, want any) bool {
+	isSet := func(value any) bool { return value != nil && value != "" }
+	return isSet(before) && !equalScalars(before, want) && (!isSet(want) || name == "serviceAccount")
+}
+
 func (d *dropping) list(previous, defaulted, want, got []any, list managedList) []any {
 	before, defaults, wanted := list.counterparts(previous, got), list.counterparts(defaulted, got), list.counterparts(want, got)
 	rest := make([]any, 0, len(got))
 	for i, element := range got {
-		if before[i] != nil && wanted[i] == nil {
+		// An element whose key someone has edited, such as a port's number, is still recognised by its name.
+		hasName := func(other any) bool { return nameOf(element) != "" && nameOf(other) == nameOf(element) }
+		wasRendered := before[i] != nil || slices.ContainsFunc(previous, hasName) && !slices.ContainsFunc(want, hasName)
+		if wasRendered && wanted[i] == nil {
 			d.note(list.describe(element, i), list.element(element))
 		} else {
 			rest = append(rest, d.value(list.describe(element, i), before[i], defaults[i], wanted[i], element, list.element(element)))

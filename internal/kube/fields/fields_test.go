@@ -116,17 +116,18 @@ func TestWithoutDropped(t *testing.T) {
 		previous, want, got, ours, others, rest string
 		stuck                                   bool
 	}{
-		"what only we own, an apply removes":   {`{"a":1}`, `{}`, `{"a":1,"b":1}`, a, "", `{"b":1}`, false},
-		"not what another owns too":            {`{"a":1}`, `{}`, `{"a":1}`, a, a, `{}`, true},
-		"nor what another has changed":         {`{"a":1}`, `{}`, `{"a":2}`, "", a, `{}`, true},
-		"an element goes by its key":           {twoVariables, `{"env":[{"name":"B"}]}`, `{"env":[{"name":"C"},{"name":"A"},{"name":"B"}]}`, "", ab, `{"env":[{"name":"C"},{"name":"B"}]}`, true},
-		"a map keeps only what others added":   {`{"m":{"a":1}}`, `{}`, `{"m":{"a":1,"b":1,"default":1}}`, `{"f:m":` + a + `}`, `{"f:m":{"f:b":{}}}`, `{"m":{"b":1}}`, false},
-		"and no default that they own":         {`{"m":{"a":1}}`, `{}`, `{"m":{"a":1,"depth":1}}`, "", `{"f:m":{"f:a":{},"f:depth":{}}}`, `{}`, true},
-		"labels have no defaults":              {`{"labels":{"a":1}}`, `{}`, `{"labels":{"a":1,"b":1}}`, `{"f:labels":` + a + `}`, "", `{"labels":{"b":1}}`, false},
-		"an atomic list goes whole":            {`{"a":[1]}`, `{}`, `{"a":[1,2]}`, "", a, `{}`, true},
-		"a null has rendered nothing":          {`{"a":null}`, `{}`, `{"a":1}`, "", a, `{"a":1}`, false},
-		"status is never ours":                 {`{"status":{"a":1}}`, `{}`, `{"status":{"a":1}}`, "", "", `{"status":{"a":1}}`, false},
-		"a service account goes by both names": {`{"serviceAccountName":"x"}`, `{}`, `{"serviceAccountName":"x","serviceAccount":"x"}`, `{"f:serviceAccountName":{}}`, "", `{}`, true},
+		"what only we own, an apply removes":    {`{"a":1}`, `{}`, `{"a":1,"b":1}`, a, "", `{"b":1}`, false},
+		"not what another owns too":             {`{"a":1}`, `{}`, `{"a":1}`, a, a, `{}`, true},
+		"nor what another has changed":          {`{"a":1}`, `{}`, `{"a":2}`, "", a, `{}`, true},
+		"an element goes by its key":            {twoVariables, `{"env":[{"name":"B"}]}`, `{"env":[{"name":"C"},{"name":"A"},{"name":"B"}]}`, "", ab, `{"env":[{"name":"C"},{"name":"B"}]}`, true},
+		"a map keeps only what others added":    {`{"m":{"a":1}}`, `{}`, `{"m":{"a":1,"b":1,"default":1}}`, `{"f:m":` + a + `}`, `{"f:m":{"f:b":{}}}`, `{"m":{"b":1}}`, false},
+		"and no default that they own":          {`{"m":{"a":1}}`, `{}`, `{"m":{"a":1,"depth":1}}`, "", `{"f:m":{"f:a":{},"f:depth":{}}}`, `{}`, true},
+		"labels have no defaults":               {`{"labels":{"a":1}}`, `{}`, `{"labels":{"a":1,"b":1}}`, `{"f:labels":` + a + `}`, "", `{"labels":{"b":1}}`, false},
+		"or by its name, if its key was edited": {`{"ports":[{"name":"a","port":81}]}`, `{}`, `{"ports":[{"name":"a","port":80,"protocol":"TCP"}]}`, "", port, `{}`, true},
+		"an atomic list goes whole":             {`{"a":[1]}`, `{}`, `{"a":[1,2]}`, "", a, `{}`, true},
+		"a null has rendered nothing":           {`{"a":null}`, `{}`, `{"a":1}`, "", a, `{"a":1}`, false},
+		"status is never ours":                  {`{"status":{"a":1}}`, `{}`, `{"status":{"a":1}}`, "", "", `{"status":{"a":1}}`, false},
+		"a service account goes by both names":  {`{"serviceAccountName":"x"}`, `{}`, `{"serviceAccountName":"x","serviceAccount":"x"}`, `{"f:serviceAccountName":{}}`, "", `{}`, true},
 		"its old name gives way to a new value": {
 			`{"serviceAccount":"x"}`, `{"serviceAccount":"y"}`, `{"serviceAccountName":"x","serviceAccount":"x"}`, `{"f:serviceAccount":{}}`, "", `{"serviceAccount":"x"}`, true},
 	} {
