@@ -52,7 +52,7 @@ func editsUnder(parent []string, want, got map[string]any, earlier []map[string]
 		wantFields, wantsMap := e.value.(map[string]any)
 		gotFields, hasMap := got[name].(map[string]any)
 		switch {
-		case e.value == nil && !(wasRendered && e.exists):
+		case e.value == nil && (!wasRendered || !e.exists):
 		case e.value == nil && hasMap:
 			edits = append(edits, removalsUnder(e, gotFields, earlierFields)...)
 		case wantsMap && (hasMap || !e.exists):
