@@ -34,9 +34,10 @@ func TestParseKeepsWhatHealthAndRepairNeed(t *testing.T) {
 	want := &Object{
 		NamespacedName: types.NamespacedName{Namespace: "shop", Name: "web"}, UID: "u1", ResourceVersion: "7", Deleting: true,
 		Owner: store, SharedBy: []types.NamespacedName{store, {Namespace: "default", Name: "other"}}, OutputKey: "main",
-		Helm:       HelmMarks{Release: types.NamespacedName{Namespace: "n", Name: "r"}},
-		OurFields:  [][]byte{[]byte(`{"f:spec":{"f:replicas":{}}}`), []byte(`{"f:spec":{"f:paused":{}}}`)},
-		ClientSide: true, ByKubeVela: true, LastOtherManager: "later",
+		Helm:        HelmMarks{Release: types.NamespacedName{Namespace: "n", Name: "r"}},
+		OurFields:   [][]byte{[]byte(`{"f:spec":{"f:replicas":{}}}`), []byte(`{"f:spec":{"f:paused":{}}}`)},
+		OtherFields: [][]byte{[]byte("{}"), []byte("{}")},
+		ClientSide:  true, ByKubeVela: true, LastOtherManager: "later",
 		JSON: json.RawMessage(`{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"annotations":{"app.oam.dev/shared-by":"team/store,other",` +
 			`"meta.helm.sh/release-name":"r","meta.helm.sh/release-namespace":"n"},"deletionTimestamp":"2030-01-01T00:00:00Z",` +
 			`"labels":{"app.oam.dev/name":"store","app.oam.dev/namespace":"team","trait.oam.dev/resource":"main"},` +
