@@ -41,13 +41,19 @@ func TestTheContractOfAnApply(t *testing.T) {
 	t.Parallel()
 	s := &scene{T: t, stage: newStage(t, "--concurrent-reconciles=8")}
 	s.start()
-	elsewhere := env.Namespace(t)
+	velaCore, elsewhere := startVelaCore(t), env.Namespace(t)
 	for i := range sized(len(subjectKinds), *sequences) {
 		kind := subjectKinds[i%len(subjectKinds)]
 		t.Run(fmt.Sprintf("%d-%s", i, kind), func(t *testing.T) {
 			t.Parallel()
-			q := &sequence{scene: &scene{T: t, stage: s.stage, namespace: env.Namespace(t)}, subject: subjects[kind], kind: kind, random: random(i), elsewhere: elsewhere}
-			q.run()
+			run := func(t *testing.T, on *stage) {
+				q := &sequence{scene: &scene{T: t, stage: on, namespace: env.Namespace(t)}, subject: subjects[kind], kind: kind, random: random(i), elsewhere: elsewhere}
+				q.run()
+			}
+			isRight := t.Run("mizzen", func(t *testing.T) { run(t, s.stage) })
+			if velaCore != nil && (i < sequencesOfVelaCore || !isRight) {
+				velaCore.compare(t, isRight, run)
+			}
 		})
 	}
 }
@@ -73,7 +79,7 @@ type sequence struct {
 
 func (q *sequence) run() {
 	defer func() {
-		if q.Failed() {
+		if q.Failed() || q.Skipped() {
 			q.Logf("under seed %d, the steps were:\n%s", *seed, strings.Join(q.story, "\n"))
 		}
 	}()
@@ -90,6 +96,7 @@ func (q *sequence) run() {
 		q.must(env.Client.Create(q.Context(), q.manifest(), client.FieldOwner("kubectl-client-side-apply"), client.FieldValidation("Ignore")))
 	}
 	q.tell("install %s", q.describeChoices())
+	q.Cleanup(func() { q.must(client.IgnoreNotFound(env.Client.Delete(context.Background(), q.app("app")))) })
 	q.release("app", q.spec())
 	q.check()
 	for range stepsOfASequence {
@@ -158,7 +165,7 @@ func (q *sequence) live() *unstructured.Unstructured {
 // check waits until the contract holds.
 func (q *sequence) check() {
 	q.Helper()
-	testenv.Eventually(q, "the contract to hold", func() error {
+	q.eventually("the contract to hold", func() error {
 		fresh := q.manifest()
 		fresh.SetNamespace(q.elsewhere)
 		for _, addition := range q.added {
@@ -247,6 +254,11 @@ func (q *sequence) releaseAnother() {
 // releaseAsForeseen releases the present choices, and checks that mizzen diff has told which lines change. resume comes after the edit.
 func (q *sequence) releaseAsForeseen(resume func()) {
 	q.tell("release %s", q.describeChoices())
+	if q.isVelaCore {
+		q.submit("app", q.spec())
+		resume()
+		return
+	}
 	before, forecast := q.live(), q.diff()
 	for q.live().GetResourceVersion() != before.GetResourceVersion() { // a repair was still under way
 		before, forecast = q.live(), q.diff()

@@ -36,6 +36,8 @@ type stage struct {
 	access  *rest.Config
 	flags   []string
 	manager *testenv.Manager
+	// isVelaCore is set if the manager is not ours.
+	isVelaCore bool
 }
 
 // scene is an observed namespace on a stage.
@@ -94,6 +96,10 @@ func (s *scene) start() {
 // eventually also does what a kubelet would: it starts a manager that has been killed.
 func (s *scene) eventually(what string, check func() error) {
 	s.Helper()
+	if s.isVelaCore {
+		s.eventuallyOrSkip(what, check)
+		return
+	}
 	testenv.Eventually(s, what, func() error {
 		if !s.manager.Running() {
 			s.must(s.autopsy())
