@@ -98,6 +98,14 @@ func TestWhatRepairUndoes(t *testing.T) {
 			env.WaitFor(s, deny, "the policy to deny all", func() bool { return len(deny.Spec.Ingress)+len(deny.Spec.PodSelector.MatchLabels) == 0 })
 		}
 	})
+	s.run("but a loss of the managed fields recreates nothing", func(s *scene) {
+		s.deliverUnder(ruleFor("resource-update", "web", "strategy: {recreateFields: [spec.template]}"),
+			objects("it", deployment("web", container(`resources: {limits: {cpu: "0.5"}}`))))
+		web := s.deployment("web")
+		s.patch(web, `{"metadata": {"managedFields": [{}]}}`)
+		s.settle()
+		s.requireKept(web)
+	})
 	s.run("another member of a union", func(s *scene) {
 		s.deliver("app", objects("it", deployment("web", "volumes: [{name: data, emptyDir: {}}], "+container(
 			"env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}], lifecycle: {preStop: {sleep: {seconds: 1}}}"))))

@@ -6,23 +6,23 @@ import "slices"
 // have added does not count; unlike there, a field of ours that want no longer has does.
 func Changes(path string, want, got map[string]any, history History) bool {
 	var wanted, found any = want, got
-	owned, inLeaf := history.Ours, false
+	m, inLeaf := history.Managers, false
 	for path != "" {
 		s, rest, err := cutSegment(path, found)
 		path = rest
 		if err != nil {
 			return false
 		}
-		wanted, found, inLeaf = s.into(wanted), s.into(found), inLeaf || owned.isLeaf()
+		wanted, found, inLeaf = s.into(wanted), s.into(found), inLeaf || m.Ours.isLeaf()
 		if s.index < 0 {
-			owned = owned.field(s.name)
+			m = m.field(s.name)
 		} else {
-			owned = owned.listShape().ownedOf(found)
+			m = m.list().element(found)
 		}
 	}
 	c := comparison{History: history}
-	c.value(wanted, found, Managers{Ours: owned}, inLeaf)
-	return len(c.drifted) > 0 || !history.SameManifest && drops(wanted, found, owned, inLeaf)
+	c.value(wanted, found, m, inLeaf)
+	return len(c.drifted) > 0 || !history.SameManifest && drops(wanted, found, m.Ours, inLeaf)
 }
 
 // drops reports whether got has something of ours that want has not.
