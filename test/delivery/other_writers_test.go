@@ -18,6 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/test/testenv"
 )
 
@@ -118,6 +120,27 @@ func TestWhatRepairUndoes(t *testing.T) {
 		})
 		env.WaitFor(s, web, "the pod as it was", func() bool { return equality.Semantic.DeepEqual(want, &web.Spec.Template) })
 	})
+}
+
+// asVelaCoreLeavesIt makes a delivered object again, with vela-core's hash and field manager.
+func (s *scene) asVelaCoreLeavesIt(object client.Object) {
+	s.Helper()
+	s.delete(read(s, object))
+	object.SetResourceVersion("")
+	object.SetManagedFields(nil)
+	object.GetLabels()[oam.LabelRenderHash] = "another"
+	s.create(object, client.FieldOwner(live.KubeVelaManager))
+}
+
+func TestRepairAfterASwap(t *testing.T) {
+	s := newScene(t)
+	s.deliver("app", objects("it", deployment("plain", container(""))))
+	s.stop()
+	s.asVelaCoreLeavesIt(s.deployment("plain"))
+	requests := s.record()
+	s.start()
+	s.settle()
+	s.requireNone("search for an autoscaler", requests().Filter(to("horizontalpodautoscalers")))
 }
 
 func TestAPlaceholderStaysFilled(t *testing.T) {

@@ -30,6 +30,12 @@ func (a *Applier) assessContent(ctx context.Context, change *Change, after holde
 		current.Matches.Store(change.Manifest.digest())
 		return nil
 	}
+	// Each object that vela-core has written comes this far at each reconcile, and must not cost a search for its autoscaler.
+	onlyHashDiffers := len(change.previous) == 0 && slices.Equal(drift, []string{hashPath})
+	if change.Manifest.Repairing && onlyHashDiffers {
+		change.Drift = drift
+		return nil
+	}
 	change.Drift, err = a.yieldReplicas(ctx, change, drift, content, history.Ours)
 	if err != nil || len(change.Drift) == 0 {
 		return err
