@@ -134,12 +134,15 @@ func (s *scene) asVelaCoreLeavesIt(object client.Object) {
 
 func TestRepairAfterASwap(t *testing.T) {
 	s := newScene(t)
-	s.deliver("app", objects("it", deployment("plain", container(""))))
+	s.deliver("app", objects("it", deployment("plain", container("")), deployment("placed", "nodeSelector: {disk: ssd}, "+container(""))))
 	s.stop()
 	s.asVelaCoreLeavesIt(s.deployment("plain"))
+	s.asVelaCoreLeavesIt(s.deployment("placed"))
+	s.patch(s.deployment("placed"), `{"spec": {"template": {"spec": {"nodeSelector": {"zone": "a"}}}}}`)
 	requests := s.record()
 	s.start()
 	s.settle()
+	s.requireNone("change that restarts pods", requests().Filter(changesTo("deployments")))
 	s.requireNone("search for an autoscaler", requests().Filter(to("horizontalpodautoscalers")))
 }
 

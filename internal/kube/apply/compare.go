@@ -117,9 +117,11 @@ func hasSameLabel(body, content *unstructured.Unstructured, key string) bool {
 }
 
 func historyOf(body, content *unstructured.Unstructured, current *live.Object, managers fields.Managers) fields.History {
+	hasSameHash := hasSameLabel(body, content, oam.LabelRenderHash)
 	return fields.History{
 		Managers:     managers,
-		SameManifest: hasSameLabel(body, content, oam.LabelRenderHash) || current.ByKubeVela && hasSameLabel(body, content, oam.LabelAppRevision),
+		MergesMaps:   current.ByKubeVela && !hasSameHash,
+		SameManifest: hasSameHash || current.ByKubeVela && hasSameLabel(body, content, oam.LabelAppRevision),
 		AppliedOnly:  !current.ClientSide,
 	}
 }

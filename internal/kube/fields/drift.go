@@ -16,6 +16,8 @@ type History struct {
 	SameManifest bool
 	// AppliedOnly is true when all of Ours comes from server-side apply, and so lists exactly what was sent.
 	AppliedOnly bool
+	// MergesMaps is true while the object is as vela-core wrote it. That leaves the keys which others add to a map, atomic or not.
+	MergesMaps bool
 }
 
 // Drift returns the sorted paths at which got is not what writing want would make it.
@@ -72,18 +74,21 @@ func (c *comparison) value(want, got any, m Managers, inLeaf bool) {
 		}
 		return
 	}
-	if len(c.drifted) == before && m.Ours == nil && m.isAtomic() && hasMore(want, got) {
+	if len(c.drifted) == before && m.Ours == nil && m.isAtomic() && hasMore(want, got, c.MergesMaps) {
 		c.doubt()
 	}
 }
 
-// hasMore reports whether got has a field or an element that want lacks.
-func hasMore(want, got any) bool {
+// hasMore reports whether got has a field or an element that want lacks. With mergesMaps, only what is in a list of want counts.
+func hasMore(want, got any, mergesMaps bool) bool {
+	if want == nil && mergesMaps {
+		return false
+	}
 	switch got := got.(type) {
 	case map[string]any:
 		wanted, _ := want.(map[string]any)
 		for name, value := range got {
-			if hasMore(wanted[name], value) {
+			if hasMore(wanted[name], value, mergesMaps) {
 				return true
 			}
 		}
@@ -91,7 +96,7 @@ func hasMore(want, got any) bool {
 	case []any:
 		wanted, _ := want.([]any)
 		for i, element := range got {
-			if i >= len(wanted) || hasMore(wanted[i], element) {
+			if i >= len(wanted) || hasMore(wanted[i], element, false) {
 				return true
 			}
 		}

@@ -20,6 +20,7 @@ const (
 
 func TestDrift(t *testing.T) {
 	applied := fields.History{SameManifest: true, AppliedOnly: true}
+	merged := fields.History{SameManifest: true, MergesMaps: true}
 	for rule, tc := range map[string]struct {
 		want, got, owned, others string
 		history                  fields.History
@@ -47,6 +48,8 @@ func TestDrift(t *testing.T) {
 		"an empty keyed list may gain elements":       {want: `{"env":[]}`, got: `{"env":[{"name":"A"}]}`, others: onlyA, history: applied},
 		"an atomic map may gain no key":               {want: `{"a":{"b":1}}`, got: `{"a":{"b":1,"c":1}}`, others: `{"f:a":{}}`, history: applied, drift: []string{"a"}},
 		"nor an atomic list's element":                {want: `{"a":[{}]}`, got: `{"a":[{"c":1}]}`, others: `{"f:a":{}}`, history: applied, drift: []string{"a"}},
+		"unless it is merged by its keys":             {want: `{"a":{"b":1}}`, got: `{"a":{"b":1,"c":1}}`, others: `{"f:a":{}}`, history: merged},
+		"which a list in it is not":                   {want: `{"a":{"b":[{}]}}`, got: `{"a":{"b":[{"c":1}]}}`, others: `{"f:a":{}}`, history: merged, drift: []string{"a"}},
 		"others' fields show that a list is keyed":    {want: `{"env":[{"name":"A"}]}`, got: `{"env":[{"name":"C"},{"name":"A"}]}`, others: onlyA},
 		"a lost element is named by its key": {
 			want: `{"env":[{"name":"A"},{"name":"B"}]}`, got: `{"env":[{"name":"A"}]}`, owned: onlyA, history: applied, drift: []string{"env[B]"}},
