@@ -28,7 +28,7 @@ func (d *Delivery) Repair(ctx context.Context, objects []repair.Object, backoff 
 	var failures outages
 	now := time.Now()
 	var history map[live.Key][]inventory.Recording
-	if repair.IsRollingBack(d.Inventory()) { // what only the failed run has rendered goes too
+	if repair.MayReplaceManifests(d.Inventory()) {
 		history = d.Inventory().History()
 	}
 	for _, object := range objects {

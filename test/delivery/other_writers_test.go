@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -50,6 +52,14 @@ func TestWhatARelease(t *testing.T) {
 		app := s.deliver("app", objects("it", deployment("web", container(two))))
 		s.patch(s.deployment("web"), `{"metadata": {"managedFields": [{}]}}`)
 		s.release(app, objects("it", deployment("web", container(one))))
+		s.equal("the variables", []corev1.EnvVar{{Name: "A", Value: "a"}}, variables(s))
+	})
+	s.run("drops goes when repair makes up for its failed write", func(s *scene) {
+		app := s.takeOver(deployment("web", container(two)))
+		var failed atomic.Bool
+		s.proxy.Fail(s, http.StatusInternalServerError, func(r testenv.Request) bool { return changesTo("deployments")(r) && !failed.Swap(true) })
+		s.release(app, objects("it", deployment("web", container(one))))
+		s.equal("whether a write has failed", true, failed.Load())
 		s.equal("the variables", []corev1.EnvVar{{Name: "A", Value: "a"}}, variables(s))
 	})
 	s.run("drops goes by its old name too", func(s *scene) {

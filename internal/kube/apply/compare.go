@@ -74,11 +74,14 @@ func (a *Applier) findDrift(ctx context.Context, change *Change) (content *unstr
 	return content, history, driftOf(change.body, content, history, pruned), err
 }
 
-// previousOf returns the earlier manifests whose fields the object may have. That is the one that it was last given, if that is known.
-func previousOf(change *Change, content *unstructured.Unstructured) (previous []map[string]any) {
+// previousOf returns the earlier manifests whose fields the object may have. That is the one that it was last given, if its hash
+// tells, or else its revision, since vela-core computes another hash. If neither does, a run takes them all, and repair none.
+func previousOf(change *Change, content *unstructured.Unstructured) []map[string]any {
 	if hasSameLabel(change.body, content, oam.LabelRenderHash) {
 		return nil
 	}
+	var all, ofRevision []map[string]any
+	isRevisionKnown := false
 	for _, manifest := range change.Manifest.Previous {
 		body, err := Manifest{Ref: change.Manifest.Ref, JSON: manifest}.body()
 		if err != nil {
@@ -87,9 +90,20 @@ func previousOf(change *Change, content *unstructured.Unstructured) (previous []
 		if hasSameLabel(body, content, oam.LabelRenderHash) {
 			return []map[string]any{body.Object}
 		}
-		previous = append(previous, body.Object)
+		isOfRevision := hasSameLabel(body, content, oam.LabelAppRevision)
+		isRevisionKnown = isRevisionKnown || isOfRevision
+		if hasSameLabel(body, change.body, oam.LabelRenderHash) {
+			continue // it has nothing that the new one lacks
+		}
+		all = append(all, body.Object)
+		if isOfRevision {
+			ofRevision = append(ofRevision, body.Object)
+		}
 	}
-	return previous
+	if isRevisionKnown || change.Manifest.Repairing {
+		return ofRevision
+	}
+	return all
 }
 
 // managersOf reads who owns the object's fields. An object that was restored from a backup may have no managed fields.

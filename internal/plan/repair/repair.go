@@ -25,6 +25,12 @@ func IsRollingBack(inv *inventory.Inventory) bool {
 	return inv.Target.IsRollback() && inv.HasUnprunedRun()
 }
 
+// MayReplaceManifests reports whether repair may be the first to give an object its manifest, and so must remove what the one before had.
+// That is so in a rollback, and when a run has recorded an object and then failed to write it.
+func MayReplaceManifests(inv *inventory.Inventory) bool {
+	return IsRollingBack(inv) || inv.HasUnprunedRun() && !workflow.Succeeded(inv.Target.App.Status.Workflow)
+}
+
 // Refreshes reports whether the objects of PostDispatch traits are rendered again after their run has succeeded.
 func Refreshes(target *revision.Target, applyOnceGate bool) bool {
 	return !applyOnceGate && !target.Rules().AppliesOnce()
