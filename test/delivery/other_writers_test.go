@@ -78,6 +78,17 @@ func TestWhatARelease(t *testing.T) {
 		})
 		s.equal("the service account", "", s.waitImage("web", "web:1").Spec.Template.Spec.ServiceAccountName)
 	})
+	s.run("turns into a placeholder keeps only what others have put there", func(s *scene) {
+		app := s.deliver("app", objects("it", secret("keys", "stringData: {renewed: ours, blanked: ours}")))
+		keys := s.secret("keys")
+		env.Update(s, app, func() { app.Labels[oam.LabelPause] = "true" })
+		s.settle()
+		s.patch(keys, `{"metadata": {"managedFields": [{}]}, "stringData": {"renewed": "theirs"}}`)
+		s.edit(app, objects("it", secret("keys", `stringData: {renewed: "", blanked: ""}`)))
+		env.Update(s, app, func() { delete(app.Labels, oam.LabelPause) })
+		s.waitRunning(app)
+		s.equal("the data", `{"blanked":"","renewed":"dGhlaXJz"}`, s.json(read(s, s.secret("keys")).Data))
+	})
 	s.run("switches in two unions goes out", func(s *scene) {
 		app := s.takeOver(deployment("web", container("livenessProbe: {httpGet: {port: 80}}")))
 		web := s.deployment("web")

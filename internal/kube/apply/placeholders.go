@@ -50,17 +50,17 @@ func isBlankBundle(value any) bool {
 // omitFilled takes the placeholders that others have filled in out of the body. It does the same for the previous manifests, so that
 // they do not count as dropped.
 func omitFilled(change *Change, content *unstructured.Unstructured, managers fields.Managers) {
-	omit := func(body map[string]any) (filled []fields.Filled) {
+	omit := func(body map[string]any, previous []map[string]any) (filled []fields.Filled) {
 		if is := placeholdersOf(change.Manifest, body); is != nil {
-			filled = fields.FindFilled(body, content.Object, managers, is)
+			filled = fields.FindFilled(previous, body, content.Object, managers, is)
 		}
 		for _, placeholder := range filled {
 			placeholder.Omit()
 		}
 		return filled
 	}
-	change.filled = omit(change.body.Object)
+	change.filled = omit(change.body.Object, change.previous)
 	for _, previous := range change.previous {
-		omit(previous)
+		omit(previous, nil)
 	}
 }
