@@ -2,6 +2,7 @@ package deliver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -79,6 +80,10 @@ func (d *Delivery) findDrift(ctx context.Context, object repair.Object, earlier 
 		d.setup.Waits.ForObject(ref, crd)
 	}
 	change, err := d.shared.Applier.Inspect(ctx, d.Target.Owner(), manifest.With(handling))
+	if errors.Is(err, apply.ErrSchemaPending) {
+		d.setup.Waits.RequeueAt(time.Now().Add(time.Second))
+		return nil, nil
+	}
 	if err != nil || change == nil {
 		return nil, err
 	}

@@ -239,6 +239,16 @@ func TestAPrunedFieldArrivesOnceItsCRDHasIt(t *testing.T) {
 	s.waitCondition(app, v1beta1.ConditionFieldsIgnored, "")
 }
 
+// The CRD's schema does not prune metadata, yet the server drops the field.
+func TestAFieldThatNoCRDCanKeepIsNotRepaired(t *testing.T) {
+	s := newScene(t)
+	s.widgets("v1")
+	app := s.deliver("app", objects("it", strings.Replace(s.widget("v1", "{size: 1}"), "name: it", "name: it, label: misspelt", 1)))
+	s.waitCondition(app, v1beta1.ConditionFieldsIgnored, v1beta1.ReasonDroppedField, "metadata.label")
+	s.settle()
+	s.equal("writes of the Widget", 1, len(s.proxy.Requests().Filter(changesTo("widgets")).Filter(func(r testenv.Request) bool { return r.Code < 300 })))
+}
+
 func TestManagedFieldsOfALostVersionDoNoHarm(t *testing.T) {
 	s := newScene(t)
 	definition := s.widgets("v1beta1")

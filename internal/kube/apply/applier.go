@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
 
 	"mizzen.dev/mizzen/internal/kube/fields"
 	"mizzen.dev/mizzen/internal/kube/live"
@@ -44,11 +45,13 @@ type Applier struct {
 	cluster     *objcache.Cluster
 	options     Options
 	autoscalers *autoscalers
+	// crdsSeen has the time at which isRecent was first asked about each version of a CRD.
+	crdsSeen *lru.Cache
 }
 
 // New returns an Applier for a cluster.
 func New(cluster *objcache.Cluster, options Options) *Applier {
-	return &Applier{cluster: cluster, options: options, autoscalers: newAutoscalers(cluster, options.AutoscalerRecheck)}
+	return &Applier{cluster: cluster, options: options, autoscalers: newAutoscalers(cluster, options.AutoscalerRecheck), crdsSeen: lru.New(rememberedCRDs)}
 }
 
 // Change is a write that has been found necessary.

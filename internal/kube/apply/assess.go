@@ -39,13 +39,17 @@ func (a *Applier) Inspect(ctx context.Context, owner types.NamespacedName, manif
 		return nil, err
 	}
 	change.Drift = slices.DeleteFunc(change.Drift, func(path string) bool { return path == hashPath })
-	if same, err := a.onlyDefaultsDiffer(ctx, *change); same || err != nil {
-		if same {
-			current.Matches.Store(manifest.digest())
-		}
+	same, err := a.onlyDefaultsDiffer(ctx, *change)
+	switch {
+	case err != nil:
 		return nil, err
+	case !same:
+		return change, nil
+	case manifest.CRD != nil && a.isRecent(manifest.CRD):
+		return nil, ErrSchemaPending
 	}
-	return change, nil
+	current.Matches.Store(manifest.digest())
+	return nil, nil
 }
 
 // assess decides whether current may be written and whether it needs to be, and fills in the change.
@@ -74,7 +78,7 @@ func (a *Applier) assess(ctx context.Context, change *Change, current *live.Obje
 		return !after.areThoseOf(current), nil
 	}
 	reruns := current != nil && manifest.jobIs(jobs.Rerun) && current.UID == manifest.JobUID
-	isKnownToMatch := current != nil && manifest.CRD == nil && current.Matches.Load() == manifest.digest()
+	isKnownToMatch := current != nil && current.Matches.Load() == manifest.digest()
 	if isKnownToMatch && !reruns && after.areThoseOf(current) {
 		return false, nil
 	}

@@ -24,7 +24,11 @@ func (a *Applier) assessContent(ctx context.Context, change *Change, after holde
 	if !slices.Equal(after.sharers, current.SharedBy) {
 		drift = append(drift, sharersPath)
 	}
-	change.possibleDrift = fields.PossibleDrift(change.body.Object, content.Object, history)
+	gained, err := gainedFields(change, content, history)
+	if err != nil {
+		return fmt.Errorf("%s: %w", change.Manifest.Ref, err)
+	}
+	change.possibleDrift = append(fields.PossibleDrift(change.body.Object, content.Object, history), gained...)
 	drift = append(drift, change.possibleDrift...)
 	if len(drift) == 0 {
 		current.Matches.Store(change.Manifest.digest())
@@ -70,8 +74,7 @@ func (a *Applier) findDrift(ctx context.Context, change *Change) (content *unstr
 	if err != nil {
 		return nil, history, nil, err
 	}
-	pruned, err := stillPruned(change, content, history)
-	return content, history, driftOf(change.body, content, history, pruned), err
+	return content, history, driftOf(change.body, content, history, change.current.DroppedFields()), nil
 }
 
 // previousOf returns the earlier manifests whose fields the object may have. That is the one that it was last given, if its hash

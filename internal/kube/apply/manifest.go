@@ -100,6 +100,9 @@ func (m Manifest) digest() uint64 {
 	if kept := m.kept(); m.Treatment.Shared || len(kept.Paths) > 0 {
 		digest ^= maphash.String(digestSeed, fmt.Sprint(m.Treatment.Shared, kept.Paths))
 	}
+	if m.CRD != nil {
+		digest ^= maphash.String(digestSeed, m.CRD.ResourceVersion)
+	}
 	return digest
 }
 
