@@ -55,6 +55,7 @@ func (s *blockSplitter) take(line []byte) (err error) {
 	switch {
 	case len(text) == 0 || text[0] == '#':
 		return nil
+	case string(text) == "'": // some writers put the quote that follows a line break in the first column
 	case indent == 0:
 		name, _, _ := bytes.Cut(text, []byte(" #"))
 		err = s.flush()

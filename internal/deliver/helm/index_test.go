@@ -53,6 +53,7 @@ generated: "2024-01-01T00:00:00Z"
 		"with CRLF":           {text: "---\r\n" + strings.ReplaceAll(asHelmWrites, "\n", "\r\n")},
 		"with indented lists": {text: "\"entries\": # all\n    \"web\":\n        -   name: web\n            urls:\n                - web.tgz\n            version: 1.0.0\n        -\n            urls: [a.tgz]\n            version: 2.0.0\n"},
 		"with flow inside":    {text: "entries:\n  db: [{version: 1.0.0, urls: [db.tgz]}]\n  web:\n  - {name: web,\n    description: a, version: 1.0.0,\n    urls: [web.tgz]}\n  none: []\n"},
+		"with a lone quote":   {text: "entries:\n  db:\n  - description: 'ends in a line break\n\n'\n    urls: [db.tgz]\n    version: 1.0.0\n  web:\n  - urls: [web.tgz]\n    version: 1.0.0\n"},
 		"as JSON":             {text: `{"serverInfo": {"a": [1]}, "entries": {"none": null, "web": [null, {"version": "1.0.0", "urls": ["web.tgz"], "digest": "abc"}]}}`},
 		"all in flow style":   {text: "{entries: {web: [{version: 1.0.0, urls: [web.tgz]}]}}", onlyWhole: true},
 		"with an alias":       {text: "entries:\n  db:\n  - urls: &all [a.tgz]\n    version: 1.0.0\n  web:\n  - urls: *all\n    version: 1.0.0\n", onlyWhole: true},
