@@ -129,6 +129,15 @@ func TestWhatRepairUndoes(t *testing.T) {
 		s.settle()
 		s.requireKept(web)
 	})
+	s.run("another source in place of emptyDir", func(s *scene) {
+		s.deliver("app", objects("it", deployment("web", "nodeSelector: {}, volumes: [{name: data, emptyDir: {}}], "+container(""))))
+		web := s.deployment("web")
+		env.Update(s, web, func() {
+			web.Spec.Template.Spec.Volumes[0].VolumeSource = corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/data"}}
+		})
+		env.WaitFor(s, web, "the emptyDir", func() bool { return web.Spec.Template.Spec.Volumes[0].EmptyDir != nil })
+		s.settle() // the empty nodeSelector, which the server omits, is no drift
+	})
 	s.run("another member of a union", func(s *scene) {
 		s.deliver("app", objects("it", deployment("web", "volumes: [{name: data, emptyDir: {}}], "+container(
 			"env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}], lifecycle: {preStop: {sleep: {seconds: 1}}}"))))

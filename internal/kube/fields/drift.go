@@ -123,6 +123,31 @@ func (c *comparison) object(want map[string]any, got any, m Managers, inLeaf boo
 	gotFields, _ := got.(map[string]any)
 	for name, value := range want {
 		c.descend("."+name, value, gotFields[name], m.field(name), inLeaf || m.Ours.isLeaf())
+		object, isObject := value.(map[string]any)
+		lacksEmptyObject := isObject && len(object) == 0 && gotFields[name] == nil && m.Ours.field(name) == nil
+		if lacksEmptyObject && !inLeaf {
+			c.emptyObject(name, want, gotFields, m)
+		}
+	}
+}
+
+// emptyObject judges one that the live object lacks and that is not ours. It may mean something, as emptyDir does, or be a map
+// that the server omits. Only an apply records that it was sent. Otherwise the sign is another's object in its place.
+func (c *comparison) emptyObject(name string, want, got map[string]any, parent Managers) {
+	c.path = append(c.path, "."+name)
+	defer func() { c.path = c.path[:len(c.path)-1] }()
+	wasApplied := c.SameManifest && c.AppliedOnly && len(parent.Ours) > 0
+	if wasApplied {
+		c.report()
+		return
+	}
+	for other, value := range got {
+		_, isObject := value.(map[string]any)
+		isAnothers := want[other] == nil && parent.Others.field(other) != nil
+		if isObject && isAnothers {
+			c.doubt()
+			return
+		}
 	}
 }
 
