@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/live"
@@ -25,7 +23,8 @@ func (b *batch) compareAndDryRun(ctx context.Context, objects []*rendered) {
 	defer metrics.Since(metrics.ComponentStages.WithLabelValues("plan"), time.Now())
 	inv := b.d.Inventory()
 	recorded, byKubeVela := inv.Recorded(), b.entriesOfKubeVela(inv)
-	history, autoscaled := sync.OnceValue(inv.History), apply.AutoscaledAmong(objectsOf(objects))
+	history := sync.OnceValue(inv.History)
+	autoscaled := b.autoscaled(ctx, objects, history)
 	// The operators' state is asked before the work is spread.
 	stateful, stateErrs := map[*rendered]bool{}, map[*rendered]error{}
 	if rules := inv.Target.Rules(); rules.HasObjectRules() {
@@ -74,14 +73,6 @@ func (d *Delivery) manifestsOf(ctx context.Context, recordings []inventory.Recor
 		}
 	}
 	return manifests
-}
-
-func objectsOf(all []*rendered) []*unstructured.Unstructured {
-	objects := make([]*unstructured.Unstructured, len(all))
-	for i, o := range all {
-		objects[i] = o.object
-	}
-	return objects
 }
 
 // prepare gives an object its manifest, and its entry all that the policies say of it.

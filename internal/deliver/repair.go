@@ -100,6 +100,7 @@ func (d *Delivery) findDrift(ctx context.Context, object repair.Object, earlier 
 func RepairHandling(inv *inventory.Inventory, object repair.Object, manifest []byte) apply.Handling {
 	handling := apply.Handling{Treatment: object.Treatment(inv, manifest), Repairing: true, Sensitive: inventory.MetadataOf(object.Entry).Sensitive}
 	handling.Tracked = TrackedIn(inv, inventory.KeyOf(object.Entry))
+	handling.MergesMaps = object.Tracker.PredatesFormat2()
 	if !object.MayCreate() {
 		handling.Job = new(jobs.Update)
 	}

@@ -99,6 +99,25 @@ func TestWhatARelease(t *testing.T) {
 		s.equal("whether the probe is TCP's alone", true, probe.TCPSocket != nil && probe.HTTPGet == nil)
 		s.equal("someone else's field of the probe", int32(77), probe.PeriodSeconds)
 	})
+	s.run("drops goes although someone has chosen another member of its union", func(s *scene) {
+		app := s.deliver("app", objects("it", deployment("web", container("livenessProbe: {httpGet: {port: 80}}"))))
+		web := s.deployment("web")
+		env.Update(s, app, func() { app.Labels[oam.LabelPause] = "true" })
+		s.settle()
+		env.Update(s, web, func() {
+			mainContainer(web).LivenessProbe.ProbeHandler = corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}}
+		})
+		s.edit(app, objects("it", deployment("web", container(""))))
+		env.Update(s, app, func() { delete(app.Labels, oam.LabelPause) })
+		s.waitRunning(app)
+		s.equal("whether the probe has gone", true, mainContainer(read(s, s.deployment("web"))).LivenessProbe == nil)
+	})
+	s.run("hands to the autoscaler of a later step keeps its count", func(s *scene) {
+		app := s.deliver("app", web("web", "web:1", trait("scaler", "{replicas: 8}")))
+		s.release(app, web("web", "web:1"), after(objects("scaling", `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web},
+			spec: {minReplicas: 8, maxReplicas: 10, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`), "web"))
+		s.equal("replicas", 8, s.replicas("web"))
+	})
 	s.run("hands to an autoscaler keeps its count", func(s *scene) {
 		app := s.deliver("app", web("web", "web:1", trait("scaler", "{replicas: 8}")))
 		for _, image := range []string{"web:2", "web:3"} {
@@ -160,6 +179,27 @@ func (s *scene) asVelaCoreLeavesIt(object client.Object) {
 	object.SetManagedFields(nil)
 	object.GetLabels()[oam.LabelRenderHash] = "another"
 	s.create(object, client.FieldOwner(live.KubeVelaManager))
+}
+
+func TestAnUpgradeLeavesAnAddedKeyUntilTheNextRun(t *testing.T) {
+	s := newScene(t)
+	placed := func(more string) v1beta1.Component {
+		return objects("it", deployment("placed", "nodeSelector: {disk: ssd}, "+container(more)))
+	}
+	app, live := s.deliver("app", placed("")), s.deployment("placed")
+	const addKey = `{"spec": {"template": {"spec": {"nodeSelector": {"zone": "a"}}}}}`
+	s.whileStopped(func() {
+		s.patch(&s.trackers(app)[0], `{"metadata": {"annotations": {"mizzen.dev/format": null}}}`)
+		s.patch(live, addKey)
+	})
+	s.settle()
+	s.equal("keys after the upgrade", 2, len(read(s, live).Spec.Template.Spec.NodeSelector))
+
+	s.release(app, placed("args: [next]"))
+	s.patch(live, addKey)
+	testenv.Eventually(s, "the key to go", func() error {
+		return atLeast(1, float64(len(read(s, s.deployment("placed")).Spec.Template.Spec.NodeSelector)))
+	})
 }
 
 func TestRepairAfterASwap(t *testing.T) {

@@ -94,19 +94,15 @@ func targets(autoscaler *unstructured.Unstructured, workload live.Ref) bool {
 
 // AutoscaledAmong returns a test of whether one of the objects is an autoscaler of a workload. Any kind counts that names its target
 // as a HorizontalPodAutoscaler does, since KEDA and others make one from it.
+// The placement does not count, so that the objects can be rendered without one. A wrong yes only keeps a count.
 func AutoscaledAmong(objects []*unstructured.Unstructured) func(workload live.Key) bool {
-	scaled := sets.New[live.Key]()
+	scaled := sets.New[[2]string]()
 	for _, object := range objects {
 		if target, found, _ := unstructured.NestedStringMap(object.Object, "spec", "scaleTargetRef"); found {
-			key := live.DestinationOf(object).Key
-			key.GroupKind, key.Name = schema.GroupKind{Kind: cmp.Or(target["kind"], "Deployment")}, target["name"]
-			scaled.Insert(key)
+			scaled.Insert([2]string{cmp.Or(target["kind"], "Deployment"), target["name"]})
 		}
 	}
-	return func(workload live.Key) bool {
-		workload.Group = ""
-		return scaled.Has(workload)
-	}
+	return func(workload live.Key) bool { return scaled.Has([2]string{workload.Kind, workload.Name}) }
 }
 
 // yieldReplicas leaves spec.replicas to an autoscaler, if there is one. It returns the drift that remains.

@@ -70,6 +70,7 @@ func (a *Applier) findDrift(ctx context.Context, change *Change) (content *unstr
 	}
 	omitFilled(change, content, managers)
 	history = historyOf(change.body, content, change.current, managers)
+	history.MergesMaps = history.MergesMaps || change.Manifest.MergesMaps
 	history, err = a.distrustLostVersions(change, content, history)
 	if err != nil {
 		return nil, history, nil, err

@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
 
 	"mizzen.dev/mizzen/api/oam"
@@ -53,6 +54,29 @@ func (a *Applier) displaceConflicts(
 	}
 	slices.Sort(displaced)
 	return slices.Compact(displaced), refusal
+}
+
+// undoSwaps puts back into an object the earlier value of each dropped field in which someone has chosen another member of a union.
+// That was an edit of our field and no addition, so it goes with the field. It is a union if the server refuses the two together.
+func undoSwaps(ctx context.Context, resource dynamic.ResourceInterface, object *unstructured.Unstructured, swaps []fields.Swap) error {
+	for _, swap := range swaps {
+		both := object.DeepCopy()
+		if err := fields.SetPath(both.Object, swap.Path+"["+swap.Lost+"]", swap.Earlier[swap.Lost]); err != nil {
+			continue // a name that no path can hold is a map's key, and no member of a union
+		}
+		_, err := resource.Update(ctx, both, metav1.UpdateOptions{
+			FieldManager: oam.FieldManager, FieldValidation: metav1.FieldValidationIgnore, DryRun: dryRunOption(true)})
+		switch {
+		case len(refusedPaths(err)) > 0:
+			err = fields.SetPath(object.Object, swap.Path, runtime.DeepCopyJSON(swap.Earlier))
+		case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err):
+			err = nil // that says nothing of a union
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // nextSuspects picks one for each refused path. Fields that the server names itself go first, since they may explain the other complaints.

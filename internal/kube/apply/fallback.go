@@ -84,6 +84,9 @@ func (a *Applier) mergeIntoCurrent(ctx context.Context, resource dynamic.Resourc
 	for _, previous := range change.previous {
 		rest, dropped := fields.WithoutDropped(previous, nil, want.Object, full.Object, managers)
 		if dropped.HasRemnant {
+			if err := undoSwaps(ctx, resource, full, dropped.Swaps); err != nil {
+				return nil, err
+			}
 			rest, _ = fields.WithoutDropped(previous, withDefaults(ctx, resource, previous, change.current), want.Object, full.Object, managers)
 		}
 		full.Object = rest

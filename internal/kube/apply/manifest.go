@@ -45,8 +45,10 @@ type Handling struct {
 	HelmRelease string
 	// Previous holds the manifests that earlier runs have recorded for the object. What they have and this one has not is removed.
 	Previous []json.RawMessage
-	// Autoscaled says that an autoscaler for the object is delivered with it.
+	// Autoscaled says that an autoscaler for the object is delivered with it, or later in its run.
 	Autoscaled bool
+	// MergesMaps leaves the keys that others have added to an atomic map, as the controller that made the run did.
+	MergesMaps bool
 	// CRD, if set, defines the object's kind. Fields that an older version of it has pruned are then written again.
 	CRD *live.Object
 	// Job says what may be done to a Job, and JobUID which one a Rerun replaces. Without it, a Job is written like any other object.

@@ -16,7 +16,7 @@ type History struct {
 	SameManifest bool
 	// AppliedOnly is true when all of Ours comes from server-side apply, and so lists exactly what was sent.
 	AppliedOnly bool
-	// MergesMaps is true while the object is as vela-core wrote it. That leaves the keys which others add to a map, atomic or not.
+	// MergesMaps is true while the object is as vela-core or Mizzen 0.1 wrote it. They leave the keys which others add to a map, atomic or not.
 	MergesMaps bool
 }
 

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -17,6 +18,17 @@ type Dropped struct {
 	Stuck bool
 	// HasRemnant says that a dropped field keeps something of others. That may be defaults, which whoever created the object owns.
 	HasRemnant bool
+	// Swaps are the dropped fields in which the remnant may have taken the place of what we rendered.
+	Swaps []Swap
+}
+
+// Swap is a field that has lost one of our objects and has another's, as when someone has chosen another member of a union.
+type Swap struct {
+	// Path leads to the field in the live object, and Earlier is its value in the earlier manifest.
+	Path    string
+	Earlier map[string]any
+	// Lost is the name of our object in it.
+	Lost string
 }
 
 // WithoutDropped returns got without the fields that previous has and want has not, whoever else has written them.
@@ -32,16 +44,17 @@ func WithoutDropped(previous, defaulted, want, got map[string]any, m Managers) (
 
 type dropping struct {
 	Dropped
-	path []string
+	// path names the elements of lists for people, and livePath by their index.
+	path, livePath []string
 }
 
 // value returns what stays of got, which is nil if nothing does.
-func (d *dropping) value(step string, previous, defaulted, want, got any, m Managers) any {
+func (d *dropping) value(step, liveStep string, previous, defaulted, want, got any, m Managers) any {
 	if previous == nil || got == nil {
 		return got
 	}
-	d.path = append(d.path, step)
-	defer func() { d.path = d.path[:len(d.path)-1] }()
+	d.path, d.livePath = append(d.path, step), append(d.livePath, "["+liveStep+"]")
+	defer func() { d.path, d.livePath = d.path[:len(d.path)-1], d.livePath[:len(d.livePath)-1] }()
 	rest, isWhole := got, true
 	switch got := got.(type) {
 	case map[string]any:
@@ -71,7 +84,7 @@ func (d *dropping) value(step string, previous, defaulted, want, got any, m Mana
 func (d *dropping) object(field string, previous, defaulted, want, got map[string]any, m Managers) map[string]any {
 	rest := maps.Clone(got)
 	for name, before := range previous {
-		if value := d.value("."+name, before, defaulted[name], want[name], got[name], m.field(name)); value != nil {
+		if value := d.value("."+name, name, before, defaulted[name], want[name], got[name], m.field(name)); value != nil {
 			rest[name] = value
 		} else if got[name] != nil {
 			delete(rest, name)
@@ -86,9 +99,21 @@ func (d *dropping) object(field string, previous, defaulted, want, got map[strin
 		maps.DeleteFunc(rest, func(name string, value any) bool {
 			return m.Others.field(name) == nil || previous[name] == nil && reflect.DeepEqual(value, defaulted[name])
 		})
-		d.HasRemnant = d.HasRemnant || len(rest) > 0
+		if len(rest) > 0 {
+			d.noteRemnant(previous, got)
+		}
 	}
 	return rest
+}
+
+func (d *dropping) noteRemnant(previous, got map[string]any) {
+	d.HasRemnant = true
+	for _, name := range slices.Sorted(maps.Keys(previous)) {
+		if _, isObject := previous[name].(map[string]any); isObject && got[name] == nil {
+			d.Swaps = append(d.Swaps, Swap{Path: strings.Join(d.livePath, ""), Earlier: previous, Lost: name})
+			return
+		}
+	}
 }
 
 // outlivesChange reports whether the other name of a field would keep its old value. Only a new serviceAccountName overwrites its alias.
@@ -107,7 +132,7 @@ func (d *dropping) list(previous, defaulted, want, got []any, list managedList) 
 		if wasRendered && wanted[i] == nil {
 			d.note(list.describe(element, i), list.element(element))
 		} else {
-			rest = append(rest, d.value(list.describe(element, i), before[i], defaults[i], wanted[i], element, list.element(element)))
+			rest = append(rest, d.value(list.describe(element, i), strconv.Itoa(i), before[i], defaults[i], wanted[i], element, list.element(element)))
 		}
 	}
 	return rest

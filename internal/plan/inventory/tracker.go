@@ -23,6 +23,8 @@ const (
 	AnnotationAbsentClusters = oam.MizzenDomain + "/absent-clusters"
 	// AnnotationRollback marks the tracker of a run that returns to a revision which has served before, until that run has succeeded.
 	AnnotationRollback = oam.MizzenDomain + "/rollback"
+	// AnnotationFormat is "2" on a tracker that was made since Mizzen 0.1.
+	AnnotationFormat = oam.MizzenDomain + "/format"
 )
 
 // Tracker is one version of a ResourceTracker, with its entries decoded. It is shared with a cache, and never changed.
@@ -61,6 +63,9 @@ func (t *Tracker) IsSetAside() bool { return t.Object.Annotations[AnnotationAdop
 func (t *Tracker) IsWhole() bool {
 	return t.IsVersioned() && !t.IsAdopted() && t.Object.Annotations[AnnotationPartial] == ""
 }
+
+// PredatesFormat2 reports whether vela-core or Mizzen 0.1 made the tracker. Stricter rules of repair wait for the next run.
+func (t *Tracker) PredatesFormat2() bool { return t.Object.Annotations[AnnotationFormat] == "" }
 
 // IsDeleting reports whether someone has asked to delete the tracker.
 func (t *Tracker) IsDeleting() bool { return !t.Object.DeletionTimestamp.IsZero() }

@@ -12,6 +12,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
@@ -57,6 +58,7 @@ func (s *Set) create(ctx context.Context, object *v1beta1.ResourceTracker, entri
 	if err := s.store.setEntries(object, entries); err != nil {
 		return err
 	}
+	metav1.SetMetaDataAnnotation(&object.ObjectMeta, inventory.AnnotationFormat, "2")
 	if s.HaveHadAuthor() {
 		markHasAuthor(object)
 	}
