@@ -61,7 +61,7 @@ func (a *Applier) displaceConflicts(
 func undoSwaps(ctx context.Context, resource dynamic.ResourceInterface, object *unstructured.Unstructured, swaps []fields.Swap) error {
 	for _, swap := range swaps {
 		both := object.DeepCopy()
-		if err := fields.SetPath(both.Object, swap.Path+"["+swap.Lost+"]", swap.Earlier[swap.Lost]); err != nil {
+		if err := fields.SetPath(both.Object, swap.Path, swap.Both); err != nil {
 			continue // a name that no path can hold is a map's key, and no member of a union
 		}
 		_, err := resource.Update(ctx, both, metav1.UpdateOptions{

@@ -22,13 +22,13 @@ type Dropped struct {
 	Swaps []Swap
 }
 
-// Swap is a field that has lost one of our objects and has another's, as when someone has chosen another member of a union.
+// Swap is a field in which someone has changed or removed what we rendered, and put something else. They may have chosen another
+// member of a union.
 type Swap struct {
-	// Path leads to the field in the live object, and Earlier is its value in the earlier manifest.
-	Path    string
-	Earlier map[string]any
-	// Lost is the name of our object in it.
-	Lost string
+	// Path leads to the field in the live object.
+	Path string
+	// Earlier is its value in the earlier manifest, and Both the live value with what we rendered put back.
+	Earlier, Both map[string]any
 }
 
 // WithoutDropped returns got without the fields that previous has and want has not, whoever else has written them.
@@ -108,11 +108,14 @@ func (d *dropping) object(field string, previous, defaulted, want, got map[strin
 
 func (d *dropping) noteRemnant(previous, got map[string]any) {
 	d.HasRemnant = true
-	for _, name := range slices.Sorted(maps.Keys(previous)) {
-		if _, isObject := previous[name].(map[string]any); isObject && got[name] == nil {
-			d.Swaps = append(d.Swaps, Swap{Path: strings.Join(d.livePath, ""), Earlier: previous, Lost: name})
-			return
+	both := maps.Clone(got)
+	for name, earlier := range previous {
+		if _, isObject := got[name].(map[string]any); !isObject { // an object that is still there is a swap of its own
+			both[name] = earlier
 		}
+	}
+	if !reflect.DeepEqual(both, got) {
+		d.Swaps = append(d.Swaps, Swap{Path: strings.Join(d.livePath, ""), Earlier: previous, Both: both})
 	}
 }
 

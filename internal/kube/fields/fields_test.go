@@ -146,6 +146,25 @@ func TestWithoutDropped(t *testing.T) {
 	}
 }
 
+func TestWhatMayBeASwap(t *testing.T) {
+	const others = `{"f:m":{"f:type":{},"f:b":{}}}`
+	for rule, tc := range map[string]struct{ previous, got, both string }{
+		"another member in place of ours": {`{"m":{"a":{}}}`, `{"m":{"b":{}}}`, `{"a":{},"b":{}}`},
+		"another type, with its member":   {`{"m":{"type":"A"}}`, `{"m":{"type":"B","b":{}}}`, `{"type":"A","b":{}}`},
+		"not a mere addition":             {`{"m":{"type":"A"}}`, `{"m":{"type":"A","b":{}}}`, ""},
+		"nor an edit that leaves nothing": {`{"m":{"type":"A"}}`, `{"m":{"type":"B"}}`, ""},
+	} {
+		var want []fields.Swap
+		if tc.both != "" {
+			want = []fields.Swap{{Path: "[m]", Earlier: parse(t, tc.previous)["m"].(map[string]any), Both: parse(t, tc.both)}}
+		}
+		_, dropped := fields.WithoutDropped(parse(t, tc.previous), nil, parse(t, "{}"), parse(t, tc.got), managers(t, "", others))
+		if diff := gocmp.Diff(want, dropped.Swaps); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", rule, diff)
+		}
+	}
+}
+
 func TestSuspects(t *testing.T) {
 	const (
 		want   = `{"spec":{"probe":{"tcp":{}},"env":[{"name":"A"}]}}`
