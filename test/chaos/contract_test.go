@@ -103,6 +103,9 @@ func (q *sequence) run() {
 		steps[q.random.IntN(len(steps))]()
 		q.check()
 	}
+	if q.isVelaCore {
+		return // its deletion of a Job would wait for a garbage collector
+	}
 	q.remove("app")
 	// Without a garbage collector, a Job that orphans its pods would never go.
 	q.must(client.IgnoreNotFound(env.Client.Delete(q.Context(), q.manifest(), client.PropagationPolicy(metav1.DeletePropagationBackground))))
@@ -174,10 +177,14 @@ func (q *sequence) check() {
 		if err := env.Client.Create(q.Context(), fresh, client.DryRunAll, client.FieldValidation("Ignore")); err != nil {
 			return err
 		}
-		if diff := gocmp.Diff(essence(fresh), essence(q.live())); diff != "" {
+		live := q.manifest()
+		if err := env.Client.Get(q.Context(), client.ObjectKeyFromObject(live), live); err != nil {
+			return err
+		}
+		if diff := gocmp.Diff(essence(fresh), essence(live)); diff != "" {
 			app := q.app("app")
 			q.must(env.Client.Get(q.Context(), client.ObjectKeyFromObject(app), app))
-			managers, _ := json.Marshal(q.live().GetManagedFields())
+			managers, _ := json.Marshal(live.GetManagedFields())
 			return fmt.Errorf("-fresh +live:\n%s\nconditions: %+v\nmanagers: %s", diff, app.Status.Conditions, managers)
 		}
 		return nil
