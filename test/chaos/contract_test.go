@@ -210,7 +210,9 @@ func essenceOf(value any, name string) any {
 				kept[name] = child
 			}
 		}
-		if len(kept) == 0 && (name == "labels" || name == "annotations") {
+		// The server fills these in only if a StatefulSet's strategy has no type, and they mean the same as none.
+		areDefaults := name == "rollingUpdate" && kept["partition"] == int64(0) && kept["maxUnavailable"] == int64(1)
+		if areDefaults || len(kept) == 0 && (name == "labels" || name == "annotations") {
 			return nil
 		}
 		return kept
