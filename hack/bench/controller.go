@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -18,7 +20,7 @@ import (
 	"mizzen.dev/mizzen/test/testenv"
 )
 
-// chartFlags are the defaults of KubeVela's chart, less webhooks, leader election and the cluster gateway.
+// chartFlags are the defaults of KubeVela's chart, less leader election and the cluster gateway. withWebhooks turns webhooks on.
 var chartFlags = []string{
 	"--use-webhook=false", "--concurrent-reconciles=4", "--kube-api-qps=400", "--kube-api-burst=600",
 	"--application-re-sync-period=" + resyncPeriod.String(), "--application-revision-limit=2", "--definition-revision-limit=2",
@@ -52,7 +54,7 @@ func (r *environment) startController(flags ...string) (*controller, error) {
 	if c.profiles != "" {
 		flags = append(flags, "--profiling-addr="+c.pprof)
 	}
-	cmd := r.cluster.Command(r.binary, slices.Concat(chartFlags, flags)...)
+	cmd := r.cluster.Command(r.binary, slices.Concat(chartFlags, r.flags, flags)...)
 	cmd.Env = append(cmd.Env, "KUBECONFIG="+r.kubeconfig)
 	output, err := os.CreateTemp(r.dir, "controller-*.log")
 	if err != nil {
@@ -143,6 +145,22 @@ func (c *controller) awaitLowCPU(ctx context.Context) error {
 		last = c.cpu()
 		return last-before < 100*time.Millisecond
 	})
+}
+
+// profileCPU takes one CPU profile after another until stop is called, since a profile's length is fixed when it begins.
+// go tool pprof adds up the files that it is given.
+func (c *controller) profileCPU(ctx context.Context, phase string) (stop func()) {
+	var stopping atomic.Bool
+	var running sync.WaitGroup
+	running.Go(func() {
+		for i := 0; c.profiles != "" && !stopping.Load() && ctx.Err() == nil; i++ {
+			c.profile(ctx, fmt.Sprintf("%s.%02d", phase, i), "profile?seconds=10")
+		}
+	})
+	return func() {
+		stopping.Store(true)
+		running.Wait()
+	}
 }
 
 // profile saves one of the runtime's profiles, if that was asked for. A failure spoils no measure.

@@ -34,6 +34,8 @@ const (
 	waitTimeout = 30 * time.Minute
 	// latePrefix marks the Applications whose workloads the driver leaves unready.
 	latePrefix = "late"
+	// warmPrefix marks those that are delivered before anything is measured. Their pods are ready at once.
+	warmPrefix = "warm"
 )
 
 //go:embed shop.yaml
@@ -41,7 +43,7 @@ var shopYAML []byte
 
 var applications = v1beta1.GroupVersion.WithResource("applications")
 
-// driver plays the users, who submit Applications, and the cluster, which makes each Deployment ready at once.
+// driver plays the users, who submit Applications, and where there are no pods the cluster too.
 type driver struct {
 	kube    kubernetes.Interface
 	dynamic dynamic.Interface
@@ -65,8 +67,13 @@ func startDriver(ctx context.Context, config *rest.Config) (*driver, error) {
 		kube: kubernetes.NewForConfigOrDie(protobuf), dynamic: dynamic.NewForConfigOrDie(config), shop: string(shop),
 		running: map[string]string{}, waiters: map[string]chan struct{}{},
 	}
+	return d, follow(ctx, dynamicinformer.NewDynamicSharedInformerFactory(d.dynamic, 0).ForResource(applications).Informer(), d.see)
+}
+
+// readyDeployments marks each Deployment ready as soon as it is seen, until ctx ends.
+func (d *driver) readyDeployments(ctx context.Context) error {
 	slots := make(chan struct{}, clients)
-	if err := follow(ctx, informers.NewSharedInformerFactory(d.kube, 0).Apps().V1().Deployments().Informer(), func(deployment *appsv1.Deployment) {
+	return follow(ctx, informers.NewSharedInformerFactory(d.kube, 0).Apps().V1().Deployments().Informer(), func(deployment *appsv1.Deployment) {
 		if deployment.Status.ObservedGeneration == deployment.Generation || strings.HasPrefix(deployment.Name, latePrefix) {
 			return
 		}
@@ -77,10 +84,7 @@ func startDriver(ctx context.Context, config *rest.Config) (*driver, error) {
 				log.Print(err)
 			}
 		}()
-	}); err != nil {
-		return nil, err
-	}
-	return d, follow(ctx, dynamicinformer.NewDynamicSharedInformerFactory(d.dynamic, 0).ForResource(applications).Informer(), d.see)
+	})
 }
 
 func follow[T any](ctx context.Context, informer cache.SharedIndexInformer, see func(T)) error {
@@ -132,11 +136,15 @@ func forEach(ctx context.Context, names []string, do func(ctx context.Context, n
 	return group.Wait()
 }
 
+func (d *driver) manifest(name string, version int) string {
+	return strings.NewReplacer("NAME", name, "TAG", fmt.Sprint(version)).Replace(d.shop)
+}
+
 // submit creates the Applications or, from version 2, gives both workloads of each a new image.
 func (d *driver) submit(ctx context.Context, names []string, version int) error {
 	apps := d.dynamic.Resource(applications).Namespace(namespace)
 	return forEach(ctx, names, func(ctx context.Context, name string) error {
-		text := []byte(strings.NewReplacer("NAME", name, "TAG", fmt.Sprint(version)).Replace(d.shop))
+		text := []byte(d.manifest(name, version))
 		if version > 1 {
 			_, err := apps.Patch(ctx, name, types.MergePatchType, text, metav1.PatchOptions{})
 			return err

@@ -8,6 +8,8 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,12 +23,14 @@ import (
 	"mizzen.dev/mizzen/definitions"
 	"mizzen.dev/mizzen/hack/localcluster"
 	"mizzen.dev/mizzen/hack/procgroup"
+	"mizzen.dev/mizzen/hack/simnode"
 	"mizzen.dev/mizzen/test/testenv"
 )
 
 const (
 	systemNamespace = "vela-system"
 	namespace       = "bench"
+	nodeCount       = 3
 	// measuredUser is the identity whose requests are counted.
 	measuredUser = "controller"
 	auditPolicy  = "apiVersion: audit.k8s.io/v1\nkind: Policy\nomitStages: [RequestReceived]\nrules: [{level: Metadata, users: [" + measuredUser + "]}]\n"
@@ -34,9 +38,31 @@ const (
 
 // subject is what one environment measures. Without a binary it is the API server alone.
 type subject struct {
-	name, binary, crds string
-	definitions        func() ([]*unstructured.Unstructured, error)
-	profiles           string
+	// chart is the folder with its CRDs and webhooks.
+	name, binary, chart string
+	definitions         func() ([]*unstructured.Unstructured, error)
+	profiles            string
+	// flags are given beside chartFlags, at each start.
+	flags []string
+	setup
+}
+
+// setup is what runs beside the subject. When it is zero, the driver marks each Deployment ready as soon as it sees it.
+type setup struct {
+	webhooks bool
+	// pods runs Kubernetes' controllers and simulated nodes.
+	pods           bool
+	podsReadyAfter time.Duration
+}
+
+func (o options) mizzen() subject {
+	return subject{
+		name: "Mizzen", binary: o.core, chart: o.chart, definitions: ourDefinitions, profiles: o.profiles, flags: []string{"--webhook-host=127.0.0.1"},
+	}
+}
+
+func (o options) vela() subject {
+	return subject{name: "vela-core", binary: o.velaCore, chart: o.velaChart, definitions: definitionsIn(o.velaChart)}
 }
 
 func ourDefinitions() ([]*unstructured.Unstructured, error) { return definitions.Objects("") }
@@ -75,7 +101,7 @@ func withEnvironment(ctx context.Context, assets string, s subject, use func(con
 	ctx, cancel := context.WithCancel(ctx)
 	err = r.start(ctx, assets)
 	if err == nil {
-		err = use(ctx, r)
+		err = r.withWebhooks(ctx, func() error { return use(ctx, r) })
 	}
 	cancel()
 	r.group.Stop()
@@ -96,7 +122,7 @@ func (r *environment) start(ctx context.Context, assets string) (err error) {
 	); err != nil {
 		return err
 	}
-	r.cluster, err = localcluster.Start(ctx, r.group, localcluster.Options{Name: "bench", Assets: assets, Dir: r.path("cluster"), Bare: true, APIServerArgs: []string{
+	r.cluster, err = localcluster.Start(ctx, r.group, localcluster.Options{Name: "bench", Assets: assets, Dir: r.path("cluster"), Bare: !r.pods, APIServerArgs: []string{
 		"--token-auth-file=" + r.path("tokens.csv"), "--audit-policy-file=" + r.path("audit.yaml"),
 		"--audit-log-path=" + r.requests.path, "--audit-log-maxsize=100000",
 	}})
@@ -118,11 +144,33 @@ func (r *environment) start(ctx context.Context, assets string) (err error) {
 	if err == nil {
 		r.driver, err = startDriver(ctx, r.cluster.Config)
 	}
-	return err
+	switch {
+	case err != nil:
+		return err
+	case r.pods:
+		return r.startNodes(ctx)
+	default:
+		return r.readyDeployments(ctx)
+	}
+}
+
+func (r *environment) startNodes(ctx context.Context) error {
+	nodes, err := simnode.Register(ctx, r.cluster.Config, nodeCount)
+	if err != nil {
+		return err
+	}
+	nodes.ReadyAfter = func(pod *corev1.Pod) time.Duration {
+		if strings.HasPrefix(pod.Name, warmPrefix) {
+			return 0
+		}
+		return r.podsReadyAfter
+	}
+	go nodes.Run(ctx)
+	return nil
 }
 
 func (r *environment) install(ctx context.Context) error {
-	options := envtest.CRDInstallOptions{Paths: []string{r.crds}, ErrorIfPathMissing: true, MaxTime: localcluster.WaitTimeout}
+	options := envtest.CRDInstallOptions{Paths: []string{filepath.Join(r.chart, "crds")}, ErrorIfPathMissing: true, MaxTime: localcluster.WaitTimeout}
 	if _, err := envtest.InstallCRDs(r.cluster.Config, options); err != nil {
 		return fmt.Errorf("installing the CRDs: %w", err)
 	}

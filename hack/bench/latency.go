@@ -3,9 +3,9 @@ package main
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/watch"
@@ -14,17 +14,21 @@ import (
 const (
 	singleSamples = 9
 	lateSamples   = 3
+	lateSpacing   = 2 * time.Second
 )
 
 type latencies struct{ single, late, repair time.Duration }
 
 func (d *driver) timeLatencies(ctx context.Context, lateAfter time.Duration) (l latencies, err error) {
-	singles := names("single", 0, singleSamples)
-	l.single, err = median(singles, func(name string) (time.Duration, error) { return d.rollOut(ctx, []string{name}, 1) })
-	if err != nil {
-		return l, err
+	singles, took := names("single", 0, singleSamples), make([]time.Duration, singleSamples)
+	for i, name := range singles {
+		took[i], err = d.rollOut(ctx, []string{name}, 1)
+		if err != nil {
+			return l, err
+		}
 	}
-	l.late, err = median(names(latePrefix, 0, lateSamples), func(name string) (time.Duration, error) { return d.timeLate(ctx, name, lateAfter) })
+	l.single = median(took)
+	l.late, err = d.timeLateOnes(ctx, lateAfter)
 	if err != nil {
 		return l, err
 	}
@@ -32,17 +36,26 @@ func (d *driver) timeLatencies(ctx context.Context, lateAfter time.Duration) (l 
 	return l, err
 }
 
-func median(names []string, measure func(name string) (time.Duration, error)) (time.Duration, error) {
-	samples := make([]time.Duration, len(names))
-	for i, name := range names {
-		var err error
-		samples[i], err = measure(name)
-		if err != nil {
-			return 0, err
-		}
+// timeLateOnes lets the samples wait side by side. They begin apart, so that the controller works on one at a time.
+func (d *driver) timeLateOnes(ctx context.Context, after time.Duration) (time.Duration, error) {
+	group, ctx := errgroup.WithContext(ctx)
+	took := make([]time.Duration, lateSamples)
+	for i, name := range names(latePrefix, 0, lateSamples) {
+		group.Go(func() (err error) {
+			pause(ctx, time.Duration(i)*lateSpacing)
+			took[i], err = d.timeLate(ctx, name, after)
+			return err
+		})
 	}
-	slices.Sort(samples)
-	return samples[len(samples)/2], nil
+	err := group.Wait()
+	return median(took), err
+}
+
+func pause(ctx context.Context, length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
 }
 
 // timeLate counts from just before the last workload is reported ready.
@@ -50,10 +63,7 @@ func (d *driver) timeLate(ctx context.Context, name string, after time.Duration)
 	if err := d.submit(ctx, []string{name}, 1); err != nil {
 		return 0, err
 	}
-	select {
-	case <-time.After(after):
-	case <-ctx.Done():
-	}
+	pause(ctx, after)
 	var start time.Time
 	for _, workload := range []string{name + "-mail", name + "-front"} {
 		deployment, err := d.kube.AppsV1().Deployments(namespace).Get(ctx, workload, metav1.GetOptions{})

@@ -8,9 +8,12 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -18,28 +21,42 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
+// workload makes one run, on control planes of its own.
+type workload func(context.Context, options) ([]table, error)
+
+var workloads = map[string]workload{
+	"realistic": realistic,
+	"instant":   instant,
+	"scale":     scale,
+}
+
 type options struct {
 	assets, core, chart string
 	velaCore, velaChart string
-	count               int
-	scale, shards       int
-	lateAfter           time.Duration
-	profiles, picture   string
+	workloads           string
+	runs                int
+	// count is 0 if each workload is to take its own.
+	count             int
+	scale, shards     int
+	lateAfter         time.Duration
+	profiles, picture string
 }
 
 func main() {
 	var o options
-	flag.StringVar(&o.assets, "assets", "", "The folder with etcd and kube-apiserver.")
+	flag.StringVar(&o.assets, "assets", "", "The folder with etcd, kube-apiserver and kube-controller-manager.")
 	flag.StringVar(&o.core, "core", "bin/mizzen-core", "The mizzen-core binary.")
-	flag.StringVar(&o.chart, "chart", "charts/mizzen", "Mizzen's chart, for its CRDs.")
+	flag.StringVar(&o.chart, "chart", "charts/mizzen", "Mizzen's chart, for its CRDs and webhooks.")
 	flag.StringVar(&o.velaCore, "vela-core", os.Getenv("MIZZEN_VELA_CORE"), "A vela-core binary to run too.")
-	flag.StringVar(&o.velaChart, "vela-chart", os.Getenv("MIZZEN_VELA_CHART"), "The folder of its chart, for its CRDs and definitions.")
-	flag.IntVar(&o.count, "applications", 500, "How many Applications to create and update.")
-	flag.IntVar(&o.scale, "scale", 0, "In place of the comparison, grow Mizzen to this many Applications.")
-	flag.IntVar(&o.shards, "shards", 3, "With -scale, how many shards share them in the end; 0 leaves that out.")
-	flag.DurationVar(&o.lateAfter, "late-after", 20*time.Second, "How long the slow workloads take to become ready.")
+	flag.StringVar(&o.velaChart, "vela-chart", os.Getenv("MIZZEN_VELA_CHART"), "The folder of its chart, for its CRDs, definitions and webhooks.")
+	flag.StringVar(&o.workloads, "workload", "", "Which of "+workloadNames()+" to run, with commas. The default is realistic,instant, or scale with -scale.")
+	flag.IntVar(&o.runs, "runs", 1, "How often to run each workload. A figure is the median, with its range.")
+	flag.IntVar(&o.count, "applications", 0, "How many Applications to create and update, in place of the workload's own number.")
+	flag.IntVar(&o.scale, "scale", 0, fmt.Sprintf("How many Applications the workload scale grows to, in place of %d.", scaleCount))
+	flag.IntVar(&o.shards, "shards", 3, "How many shards share them in the end; 0 leaves that out.")
+	flag.DurationVar(&o.lateAfter, "late-after", 20*time.Second, "How long slow pods take to become ready.")
 	flag.StringVar(&o.profiles, "profiles", "", "A folder for Mizzen's CPU and heap profiles. Taking them costs CPU.")
-	flag.StringVar(&o.picture, "svg", "", "A file for a chart of the ratios.")
+	flag.StringVar(&o.picture, "svg", "", "A file for a chart of the first workload's comparison with vela-core.")
 	flag.Parse()
 	log.SetFlags(log.Ltime)
 	ctrllog.SetLogger(logr.Discard())
@@ -52,43 +69,71 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, o options) error {
+func workloadNames() string { return strings.Join(slices.Sorted(maps.Keys(workloads)), ", ") }
+
+func (o options) chosen() []string {
 	switch {
-	case o.count < 1:
-		return errors.New("-applications must be 1 or more")
-	case o.scale != 0 && o.scale < 4*o.count:
-		return errors.New("-scale must be at least four times -applications")
-	case o.scale == 0 && (o.velaCore == "") != (o.velaChart == ""):
+	case o.workloads != "":
+		return strings.Split(o.workloads, ",")
+	case o.scale != 0:
+		return []string{"scale"}
+	default:
+		return []string{"realistic", "instant"}
+	}
+}
+
+func (o options) validate() error {
+	for _, name := range o.chosen() {
+		if workloads[name] == nil {
+			return fmt.Errorf("-workload names %q; use %s", name, workloadNames())
+		}
+	}
+	compares := o.chosen()[0] == "realistic" || o.chosen()[0] == "instant"
+	switch {
+	case o.runs < 1:
+		return errors.New("-runs must be 1 or more")
+	case o.count < 0 || o.scale < 0 || o.shards < 0:
+		return errors.New("-applications, -scale and -shards must not be negative")
+	case compares && (o.velaCore == "") != (o.velaChart == ""):
 		return errors.New("give both -vela-core and -vela-chart, or neither")
-	}
-	mizzen := subject{name: "Mizzen", binary: o.core, crds: filepath.Join(o.chart, "crds"), definitions: ourDefinitions, profiles: o.profiles}
-	if o.scale > 0 {
-		return withEnvironment(ctx, o.assets, mizzen, func(ctx context.Context, r *environment) error { return r.grow(ctx, o) })
-	}
-	var c comparison
-	err := withEnvironment(ctx, o.assets, mizzen, func(ctx context.Context, r *environment) (err error) {
-		c.ours, err = r.measure(ctx, o)
-		return err
-	})
-	if err == nil {
-		err = withEnvironment(ctx, o.assets, subject{name: "the API server alone", crds: mizzen.crds}, func(ctx context.Context, r *environment) (err error) {
-			c.limit, err = r.replay(ctx, c.ours.sample, o.count)
-			return err
-		})
-	}
-	if err == nil && o.velaCore != "" {
-		vela := subject{name: "vela-core", binary: o.velaCore, crds: filepath.Join(o.velaChart, "crds"), definitions: definitionsIn(o.velaChart)}
-		err = withEnvironment(ctx, o.assets, vela, func(ctx context.Context, r *environment) (err error) {
-			c.theirs, err = r.measure(ctx, o)
-			return err
-		})
-	}
-	if err != nil {
-		return err
-	}
-	fmt.Print(c.table(o))
-	if o.picture != "" && c.theirs != nil {
-		return os.WriteFile(o.picture, []byte(c.picture(o)), 0o644)
+	case o.picture != "" && (!compares || o.velaCore == ""):
+		return errors.New("-svg needs -vela-core, and realistic or instant as the first workload")
 	}
 	return nil
+}
+
+func run(ctx context.Context, o options) error {
+	if err := o.validate(); err != nil {
+		return err
+	}
+	for i, name := range o.chosen() {
+		tables, err := repeat(ctx, name, o)
+		// The runs that have ended are worth printing even if a later one has failed.
+		for _, t := range tables {
+			fmt.Printf("\n%s", t)
+		}
+		if err == nil && i == 0 && o.picture != "" {
+			err = os.WriteFile(o.picture, []byte(picture(tables[0])), 0o644)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// repeat returns the tables of a workload, with the samples of all its runs.
+func repeat(ctx context.Context, name string, o options) (tables []table, err error) {
+	if o.profiles != "" {
+		o.profiles = filepath.Join(o.profiles, name)
+	}
+	for i := range o.runs {
+		log.Printf("Run %d of %d of the workload %s", i+1, o.runs, name)
+		next, err := workloads[name](ctx, o)
+		if err != nil {
+			return tables, err
+		}
+		tables = mergeRun(tables, next)
+	}
+	return tables, nil
 }

@@ -25,54 +25,35 @@ type results struct {
 	sample sample
 }
 
-// measure is the whole comparison for one subject.
-func (r *environment) measure(ctx context.Context, o options) (*results, error) {
-	var got results
-	c, baseBytes, err := r.warmUp(ctx, 1)
+// startWarm returns a controller that has delivered a few Applications, and has nothing left to do.
+func (r *environment) startWarm(ctx context.Context, count int) (*controller, error) {
+	c, err := r.startController()
 	if err != nil {
 		return nil, err
 	}
-	shops := names("shop", 0, o.count)
-	got.create, err = r.timeRollout(ctx, c, shops, 1)
+	if r.webhooks {
+		err = r.awaitAdmission(ctx)
+	}
+	if err == nil {
+		_, err = r.rollOut(ctx, names(warmPrefix, 0, count), 1)
+	}
+	if err == nil {
+		err = c.awaitLowCPU(ctx)
+	}
 	if err != nil {
+		c.stop()
 		return nil, err
 	}
-	got.sample, err = r.takeSample(ctx, shops[0])
-	if err != nil {
-		return nil, err
-	}
-	got.update, err = r.timeRollout(ctx, c, shops, 2)
-	if err != nil {
-		return nil, err
-	}
-	c.stop()
-	got.peakBytes = c.peak.Load()
-
-	c, got.restart, err = r.timeRestart(ctx, o.count+1)
-	if err != nil {
-		return nil, err
-	}
-	defer c.stop()
-	got.bytesEach, got.peakBytes = (c.memory()-baseBytes)/int64(o.count), max(got.peakBytes, c.peak.Load())
-	c.profile(ctx, "heap", "heap?gc=1")
-	got.latencies, err = r.timeLatencies(ctx, o.lateAfter)
-	return &got, err
+	return c, nil
 }
 
 // warmUp delivers a few Applications, and returns a controller that has been restarted with them, and the memory that it then has.
 func (r *environment) warmUp(ctx context.Context, count int) (*controller, int64, error) {
-	c, err := r.startController()
+	c, err := r.startWarm(ctx, count)
 	if err != nil {
 		return nil, 0, err
-	}
-	_, err = r.rollOut(ctx, names("warm", 0, count), 1)
-	if err == nil {
-		err = c.awaitLowCPU(ctx)
 	}
 	c.stop()
-	if err != nil {
-		return nil, 0, err
-	}
 	c, _, err = r.timeRestart(ctx, count)
 	if err != nil {
 		return nil, 0, err
@@ -86,8 +67,8 @@ func (r *environment) timeRollout(ctx context.Context, c *controller, names []st
 		return cost{}, err
 	}
 	phase := fmt.Sprint("version-", version)
-	go c.profile(ctx, phase, "profile?seconds=20")
-	before := c.cpu()
+	defer c.profileCPU(ctx, phase)()
+	before, ownBefore := c.cpu(), c.ownCPU()
 	took, err := r.rollOut(ctx, names, version)
 	if err == nil {
 		err = c.awaitIdle(ctx, 0)
@@ -95,10 +76,12 @@ func (r *environment) timeRollout(ctx context.Context, c *controller, names []st
 	if err != nil {
 		return cost{}, err
 	}
-	spent, err := r.costOf(phase, len(names), took, c.cpu()-before)
+	all, own := c.cpu()-before, c.ownCPU()-ownBefore
+	spent, err := r.costOf(phase, len(names), took, all)
 	if err != nil {
 		return cost{}, err
 	}
+	log.Printf("%s of that CPU was spent in child processes", percent(1-own.Seconds()/all.Seconds()))
 	return spent, r.verify(ctx, names, version)
 }
 

@@ -60,15 +60,30 @@ func readProc(path string) string {
 // cpu includes the children that have ended.
 func (t *processTree) cpu() (total time.Duration) {
 	for _, pid := range t.pids() {
-		stat := readProc("/proc/" + pid + "/stat")
-		if fields := strings.Fields(stat[strings.LastIndex(stat, ")")+1:]); len(fields) > 14 {
-			for _, field := range fields[11:15] { // utime, stime, cutime, cstime
-				ticks, _ := strconv.Atoi(field)
-				total += time.Duration(ticks) * clockTick
-			}
-		}
+		own, ofEnded := cpuOf(pid)
+		total += own + ofEnded
 	}
 	return total
+}
+
+// ownCPU leaves out all children.
+func (t *processTree) ownCPU() time.Duration {
+	own, _ := cpuOf(strconv.Itoa(t.root))
+	return own
+}
+
+// cpuOf returns the time of a process, and that of its children that have ended.
+func cpuOf(pid string) (own, ofEnded time.Duration) {
+	stat := readProc("/proc/" + pid + "/stat")
+	fields := strings.Fields(stat[strings.LastIndex(stat, ")")+1:])
+	if len(fields) <= 14 {
+		return 0, 0
+	}
+	at := func(i int) time.Duration {
+		ticks, _ := strconv.Atoi(fields[i])
+		return time.Duration(ticks) * clockTick
+	}
+	return at(11) + at(12), at(13) + at(14) // utime and stime; cutime and cstime
 }
 
 // memory returns the proportional set size in bytes, in which a page that processes share counts once.

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"slices"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -33,7 +34,7 @@ func (n *Nodes) servePods(ctx context.Context) {
 				if closed {
 					return
 				}
-				if n.settle(ctx, pods, key) {
+				if n.settle(ctx, pods, key, func(after time.Duration) { queue.AddAfter(key, after) }) {
 					queue.Forget(key)
 				} else {
 					queue.AddRateLimited(key)
@@ -48,10 +49,10 @@ func (n *Nodes) servePods(ctx context.Context) {
 }
 
 // settle advances one pod, and reports whether there is no need to try again.
-func (n *Nodes) settle(ctx context.Context, pods cache.Store, key string) bool {
+func (n *Nodes) settle(ctx context.Context, pods cache.Store, key string, revisit func(after time.Duration)) bool {
 	obj, exists, err := pods.GetByKey(key)
 	if err == nil && exists {
-		err = n.advance(ctx, obj.(*corev1.Pod))
+		err = n.advance(ctx, obj.(*corev1.Pod), revisit)
 	}
 	// A conflict means that a newer copy of the pod is on its way.
 	if err == nil || apierrors.IsNotFound(err) || apierrors.IsConflict(err) || ctx.Err() != nil {
@@ -61,8 +62,8 @@ func (n *Nodes) settle(ctx context.Context, pods cache.Store, key string) bool {
 	return false
 }
 
-// advance makes the one write that a pod needs next. That write brings the pod back for the next.
-func (n *Nodes) advance(ctx context.Context, pod *corev1.Pod) error {
+// advance makes the one write that a pod needs next. That write brings the pod back for the next, or else revisit does.
+func (n *Nodes) advance(ctx context.Context, pod *corev1.Pod, revisit func(after time.Duration)) error {
 	if pod.Spec.NodeName == "" {
 		return n.bind(ctx, pod)
 	}
@@ -71,8 +72,14 @@ func (n *Nodes) advance(ctx context.Context, pod *corev1.Pod) error {
 	}
 	pods := n.client.CoreV1().Pods(pod.Namespace)
 	if phase, due := nextPhase(pod); due {
+		wait := n.untilReady(pod)
+		isStarting := phase == corev1.PodRunning && wait > 0
+		if isStarting && pod.Status.Phase == phase {
+			revisit(wait)
+			return nil
+		}
 		pod = pod.DeepCopy()
-		setPhase(pod, phase, metav1.Now())
+		setPhase(pod, phase, phase == corev1.PodRunning && !isStarting, metav1.Now())
 		_, err := pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 		return err
 	}
@@ -82,6 +89,18 @@ func (n *Nodes) advance(ctx context.Context, pod *corev1.Pod) error {
 		})
 	}
 	return nil
+}
+
+// untilReady counts from the pod's start, which status has in whole seconds.
+func (n *Nodes) untilReady(pod *corev1.Pod) time.Duration {
+	switch {
+	case n.ReadyAfter == nil:
+		return 0
+	case pod.Status.StartTime == nil:
+		return n.ReadyAfter(pod)
+	default:
+		return time.Until(pod.Status.StartTime.Add(n.ReadyAfter(pod)))
+	}
 }
 
 func (n *Nodes) bind(ctx context.Context, pod *corev1.Pod) error {

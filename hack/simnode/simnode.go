@@ -1,6 +1,6 @@
 // Package simnode fakes the scheduler and the kubelets of a cluster that runs no containers.
 //
-// Every pod is bound and becomes ready at once, or succeeds at once if it is not meant to restart.
+// Every pod is bound at once and becomes ready, or succeeds at once if it is not meant to restart.
 // Images, probes, resources, taints and selectors are ignored, and pods get no address.
 package simnode
 
@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -21,6 +22,9 @@ const heartbeat = 10 * time.Second
 
 // Nodes is a set of simulated nodes in one cluster.
 type Nodes struct {
+	// ReadyAfter, if set before Run, says how long a pod runs until it passes its readiness probe.
+	ReadyAfter func(*corev1.Pod) time.Duration
+
 	client kubernetes.Interface
 	names  []string
 }

@@ -25,14 +25,14 @@ func nextPhase(pod *corev1.Pod) (phase corev1.PodPhase, due bool) {
 }
 
 // setPhase fills in the status that a kubelet would report in that phase.
-func setPhase(pod *corev1.Pod, phase corev1.PodPhase, now metav1.Time) {
+func setPhase(pod *corev1.Pod, phase corev1.PodPhase, isReady bool, now metav1.Time) {
 	status := &pod.Status
 	status.Phase = phase
 	if status.StartTime == nil {
 		status.StartTime = &now
 	}
 	ready := corev1.ConditionFalse
-	if phase == corev1.PodRunning {
+	if isReady {
 		ready = corev1.ConditionTrue
 	}
 	setCondition(status, corev1.PodInitialized, corev1.ConditionTrue, now)
@@ -45,10 +45,10 @@ func setPhase(pod *corev1.Pod, phase corev1.PodPhase, now metav1.Time) {
 		if c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
 			own = phase // a sidecar lives as long as its pod
 		}
-		status.InitContainerStatuses = append(status.InitContainerStatuses, containerStatus(c, own, now))
+		status.InitContainerStatuses = append(status.InitContainerStatuses, containerStatus(c, own, isReady, *status.StartTime, now))
 	}
 	for _, c := range pod.Spec.Containers {
-		status.ContainerStatuses = append(status.ContainerStatuses, containerStatus(c, phase, now))
+		status.ContainerStatuses = append(status.ContainerStatuses, containerStatus(c, phase, isReady, *status.StartTime, now))
 	}
 }
 
@@ -59,17 +59,17 @@ func setCondition(status *corev1.PodStatus, kind corev1.PodConditionType, value 
 	)
 }
 
-func containerStatus(c corev1.Container, phase corev1.PodPhase, now metav1.Time) corev1.ContainerStatus {
+func containerStatus(c corev1.Container, phase corev1.PodPhase, podIsReady bool, start, now metav1.Time) corev1.ContainerStatus {
 	running := phase == corev1.PodRunning
-	status := corev1.ContainerStatus{Name: c.Name, Image: c.Image, Ready: running, Started: &running}
+	status := corev1.ContainerStatus{Name: c.Name, Image: c.Image, Ready: running && podIsReady, Started: &running}
 	switch phase {
 	case corev1.PodRunning:
-		status.State.Running = &corev1.ContainerStateRunning{StartedAt: now}
+		status.State.Running = &corev1.ContainerStateRunning{StartedAt: start}
 	case corev1.PodSucceeded:
-		status.State.Terminated = &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: now, FinishedAt: now}
+		status.State.Terminated = &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: start, FinishedAt: now}
 	default:
 		const killedBySIGTERM = 143
-		status.State.Terminated = &corev1.ContainerStateTerminated{Reason: "Error", ExitCode: killedBySIGTERM, StartedAt: now, FinishedAt: now}
+		status.State.Terminated = &corev1.ContainerStateTerminated{Reason: "Error", ExitCode: killedBySIGTERM, StartedAt: start, FinishedAt: now}
 	}
 	return status
 }
