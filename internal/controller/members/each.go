@@ -66,13 +66,3 @@ func forEach(ctx context.Context, fleet *cluster.Fleet, work func(ctx context.Co
 		}
 	}
 }
-
-func find(fleet *cluster.Fleet, name string) (cluster.Registration, bool) {
-	all, _ := fleet.Members()
-	for _, member := range all {
-		if member.Name == name {
-			return member, true
-		}
-	}
-	return cluster.Registration{}, false
-}

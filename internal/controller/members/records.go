@@ -51,7 +51,7 @@ func (r records) review(ctx context.Context) error {
 
 func (r records) deactivateIfRejoined(ctx context.Context, record *corev1.ConfigMap) error {
 	name := record.Data[cluster.AbandonedKey]
-	member, found := find(r.fleet, name)
+	member, found := r.fleet.Member(name)
 	if !found {
 		return nil
 	}

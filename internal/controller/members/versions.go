@@ -44,7 +44,7 @@ func (v versions) keep(ctx context.Context, name string, changes signal) {
 
 func (v versions) store(ctx context.Context, name string) error {
 	connection, down := v.fleet.Connect(name)
-	member, found := find(v.fleet, name)
+	member, found := v.fleet.Member(name)
 	if down != nil || !found { // the fleet says why
 		return nil
 	}

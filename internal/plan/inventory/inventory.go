@@ -29,12 +29,14 @@ type Inventory struct {
 
 	services  []v1beta1.ComponentStatus
 	instances func() *Instances
+	workloads func() map[InstanceID]live.Ref
 }
 
 // New returns the inventory of a target.
 func New(target *revision.Target, trackers Trackers) *Inventory {
 	inv := &Inventory{Target: target, All: trackers, Current: trackers.OfRun(target.App.Generation, target.Run), services: target.App.Status.Services}
 	inv.instances = sync.OnceValue(func() *Instances { return inv.instancesIn(inv.Current, inv.RunEntries()) })
+	inv.workloads = sync.OnceValue(inv.newestWorkloads)
 	return inv
 }
 
@@ -170,21 +172,21 @@ func (inv *Inventory) HasObject(kind, name string) bool {
 
 // Workload returns the workload that the newest run to deliver an instance has applied for it.
 func (inv *Inventory) Workload(instance render.Instance) (ref live.Ref, found bool) {
-	for _, t := range inv.All {
-		var instances *Instances
-		for _, entry := range t.Entries {
-			if entry.Component != instance.Component.Name || entry.Trait != "" || !IsOfComponent(entry) {
-				continue
-			}
-			if instances == nil {
-				instances = inv.instancesIn(t, nil)
-			}
-			if instances.IDOfEntry(entry) == instances.IDOf(instance) {
-				return RefOf(entry), true
+	ref, found = inv.workloads()[NewInstanceID(inv.Target.App.Namespace, instance.Component.Name, instance.Placement)]
+	return ref, found
+}
+
+func (inv *Inventory) newestWorkloads() map[InstanceID]live.Ref {
+	workloads := map[InstanceID]live.Ref{}
+	for _, t := range slices.Backward(inv.All) {
+		instances := inv.instancesIn(t, nil)
+		for _, entry := range slices.Backward(t.Entries) {
+			if entry.Trait == "" && IsOfComponent(entry) {
+				workloads[instances.IDOfEntry(entry)] = RefOf(entry)
 			}
 		}
 	}
-	return ref, false
+	return workloads
 }
 
 // Instances returns the run's entries by the instance that rendered them.

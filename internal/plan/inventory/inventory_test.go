@@ -10,6 +10,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/jobs"
 	"mizzen.dev/mizzen/internal/plan/plantest"
+	"mizzen.dev/mizzen/internal/plan/render"
 )
 
 func TestWhichTrackerIsTheRuns(t *testing.T) {
@@ -84,5 +85,53 @@ func TestStoredMetadata(t *testing.T) {
 		if got := inventory.MetadataOf(entry); entry.FieldPath != stored || got != want {
 			t.Errorf("%+v is stored as %q and read as %+v, want %q", want, entry.FieldPath, got, stored)
 		}
+	}
+}
+
+// onMembers returns the tracker of a revision that has a workload of the component web on each of that many members.
+func onMembers(number int64, workload string, members int) *inventory.Tracker {
+	tracker := plantest.Tracker(number)
+	for i := range members {
+		entry := plantest.Entry(workload)
+		entry.Component, entry.Cluster = "web", fmt.Sprint("member", i)
+		tracker.Entries = append(tracker.Entries, inventory.WithMetadata(entry, inventory.Metadata{Cluster: entry.Cluster}))
+	}
+	return tracker
+}
+
+func webOn(member int) render.Instance {
+	return render.Instance{Component: v1beta1.Component{Name: "web"}, Placement: render.Placement{Cluster: fmt.Sprint("member", member)}}
+}
+
+func TestAnInstancesWorkloadIsThatOfTheNewestRunToDeliverIt(t *testing.T) {
+	inv := plantest.Inventory(plantest.App(t, 2, v1beta1.WorkflowSuspending, nil), onMembers(1, "Deployment/old", 2), onMembers(2, "Deployment/new", 1))
+	for member, want := range []string{"new", "old", ""} {
+		if ref, found := inv.Workload(webOn(member)); ref.Name != want || found != (want != "") {
+			t.Errorf("on member %d it is %v, want %q", member, ref, want)
+		}
+	}
+}
+
+// The time for each member must not grow with their number.
+func BenchmarkWorkloadOfEachMember(b *testing.B) {
+	for _, members := range []int{10, 200} {
+		b.Run(fmt.Sprint(members), func(b *testing.B) {
+			app, tracker := plantest.App(b, 1, v1beta1.WorkflowSucceeded, nil), onMembers(1, "Deployment/web", members)
+			for b.Loop() {
+				inv := plantest.Inventory(app, tracker)
+				for member := range members {
+					inv.Workload(webOn(member))
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*members), "ns/member")
+		})
+	}
+}
+
+func BenchmarkMetadataOf(b *testing.B) {
+	entry := inventory.WithMetadata(inventory.Entry{}, inventory.Metadata{Cluster: "eu"})
+	b.ReportAllocs()
+	for b.Loop() {
+		inventory.MetadataOf(entry)
 	}
 }

@@ -46,36 +46,55 @@ type PolicyMarks struct {
 	Output, TraitIndex string
 }
 
-func (m *Metadata) texts() map[string]*string {
-	return map[string]*string{
-		"cluster": &m.Cluster, "namespace": &m.Namespace, "replicaKey": &m.ReplicaKey, "release": &m.HelmRelease,
-		"digest": &m.Digest, "hash": &m.Hash, "output": &m.Output, "traitIndex": &m.TraitIndex, "unechoed": &m.Unechoed,
-		"job": (*string)(&m.Job.Phase), "jobUID": (*string)(&m.Job.UID), "jobStep": &m.Job.Step, "jobExpires": &m.Job.EarliestExpiry,
+// stored is a field of Metadata, with its name in the query.
+type stored[T string | bool] struct {
+	name  string
+	value *T
+}
+
+// texts and switches give arrays, since metadata is read many times for each entry and these cost no allocation.
+func (m *Metadata) texts() [13]stored[string] {
+	return [...]stored[string]{
+		{"cluster", &m.Cluster}, {"namespace", &m.Namespace}, {"replicaKey", &m.ReplicaKey}, {"release", &m.HelmRelease},
+		{"digest", &m.Digest}, {"hash", &m.Hash}, {"output", &m.Output}, {"traitIndex", &m.TraitIndex}, {"unechoed", &m.Unechoed},
+		{"job", (*string)(&m.Job.Phase)}, {"jobUID", (*string)(&m.Job.UID)}, {"jobStep", &m.Job.Step}, {"jobExpires", &m.Job.EarliestExpiry},
 	}
 }
 
-func (m *Metadata) switches() map[string]*bool {
-	return map[string]*bool{
-		"sensitive": &m.Sensitive, "adopted": &m.Adopted, "spared": &m.LivesOn, "listed": &m.Unmanaged,
-		"readOnly": &m.ReadOnly, "shared": &m.Shared, "protected": &m.Protected, "lasting": &m.Lasting,
+func (m *Metadata) switches() [8]stored[bool] {
+	return [...]stored[bool]{
+		{"sensitive", &m.Sensitive}, {"adopted", &m.Adopted}, {"spared", &m.LivesOn}, {"listed", &m.Unmanaged},
+		{"readOnly", &m.ReadOnly}, {"shared", &m.Shared}, {"protected", &m.Protected}, {"lasting", &m.Lasting},
 	}
 }
 
-// MetadataOf reads an entry's metadata.
-func MetadataOf(entry Entry) Metadata {
+// MetadataOf reads an entry's metadata. It leaves out what it cannot read.
+func MetadataOf(entry Entry) (m Metadata) {
 	query, found := strings.CutPrefix(entry.FieldPath, metadataPrefix)
 	if !found {
-		return Metadata{}
+		return m
 	}
-	values, _ := url.ParseQuery(query) // what can be read is used
-	var m Metadata
-	for name, text := range m.texts() {
-		*text = values.Get(name)
-	}
-	for name, on := range m.switches() {
-		*on = values.Has(name)
+	for pair := range strings.SplitSeq(query, "&") {
+		name, escaped, _ := strings.Cut(pair, "=")
+		if value, err := url.QueryUnescape(escaped); err == nil {
+			m.set(name, value)
+		}
 	}
 	return m
+}
+
+func (m *Metadata) set(name, value string) {
+	for _, text := range m.texts() {
+		if text.name == name {
+			*text.value = value
+			return
+		}
+	}
+	for _, on := range m.switches() {
+		if on.name == name {
+			*on.value = true
+		}
+	}
 }
 
 // WithMetadata returns the entry with m in place of its metadata.
@@ -85,14 +104,14 @@ func WithMetadata(entry Entry, m Metadata) Entry {
 		return entry
 	}
 	values := url.Values{}
-	for name, text := range m.texts() {
-		if *text != "" {
-			values.Set(name, *text)
+	for _, text := range m.texts() {
+		if *text.value != "" {
+			values.Set(text.name, *text.value)
 		}
 	}
-	for name, on := range m.switches() {
-		if *on {
-			values.Set(name, "true")
+	for _, on := range m.switches() {
+		if *on.value {
+			values.Set(on.name, "true")
 		}
 	}
 	entry.FieldPath = metadataPrefix + values.Encode()

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
@@ -45,10 +46,12 @@ func (f Fleet) Placements(policies []v1beta1.ApplicationPolicy) ([]render.Placem
 		return []render.Placement{{Cluster: oam.LocalCluster}}, nil
 	}
 	var placements []render.Placement
+	seen := sets.New[render.Placement]()
 	err := eachOfType(policies, TypeTopology, func(t topology) error {
 		clusters, err := f.choose(t)
 		for _, cluster := range clusters {
-			if placement := (render.Placement{Cluster: cluster, Namespace: t.Namespace}); !slices.Contains(placements, placement) {
+			if placement := (render.Placement{Cluster: cluster, Namespace: t.Namespace}); !seen.Has(placement) {
+				seen.Insert(placement)
 				placements = append(placements, placement)
 			}
 		}
@@ -92,8 +95,12 @@ func (f Fleet) checkExist(names []string) error {
 	if err != nil {
 		return err
 	}
+	known := sets.New[string]()
+	for _, cluster := range all {
+		known.Insert(cluster.Name)
+	}
 	for _, name := range names {
-		if !slices.ContainsFunc(all, func(cluster Cluster) bool { return cluster.Name == name }) {
+		if !known.Has(name) {
 			return fmt.Errorf("there is no cluster %q%s", name, f.Hint)
 		}
 	}
