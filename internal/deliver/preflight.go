@@ -26,6 +26,9 @@ func (d *Delivery) Preflight(ctx context.Context, instances []render.Instance, k
 		}
 		return d.shared.checkSize(size, name)
 	}
+	for _, instance := range instances {
+		d.shared.Cluster.Fleet().Expect(instance.Placement.Cluster)
+	}
 	ready, trial := map[string]render.Result{}, d.shared.TrialRenderer
 	for _, instance := range instances {
 		result, err := d.renderer.component(ctx, trial, Request{Instance: instance}, false)

@@ -24,6 +24,7 @@ type Cluster struct {
 	followers followers
 	reviews   *reviews
 	share     share
+	pacer     pacer
 }
 
 // NewCluster returns a Cluster that watches nothing until it is started, and has no members until it is given a fleet.
@@ -38,6 +39,7 @@ func NewCluster(config *rest.Config, httpClient *http.Client, mapper meta.RESTMa
 // Start lets each kind be watched from its first read until ctx ends. enqueue is called for each Application
 // that owns or shares an object that changed.
 func (c *Cluster) Start(ctx context.Context, enqueue func(types.NamespacedName)) {
+	enqueue = c.pacer.paced(enqueue)
 	c.followers.start(ctx, enqueue)
 	changed := func(object *live.Object) {
 		if object.Owner.Name != "" {

@@ -78,8 +78,11 @@ func (c *Cluster) Follow(ctx context.Context, app types.NamespacedName, interest
 	}
 }
 
-// Unfollow ends all that an Application waits for.
-func (c *Cluster) Unfollow(ctx context.Context, app types.NamespacedName) { c.Follow(ctx, app, nil) }
+// Unfollow ends all that an Application waits for, and forgets its pace.
+func (c *Cluster) Unfollow(ctx context.Context, app types.NamespacedName) {
+	c.Follow(ctx, app, nil)
+	c.Pace(app, 0)
+}
 
 // TakeChanged reports whether an object of any of the interests has changed since this was last asked.
 func (c *Cluster) TakeChanged(app types.NamespacedName, interests map[live.Interest]string) (changed bool) {

@@ -21,6 +21,8 @@ const versionLifetime = 5 * time.Minute
 // members holds a view for each connection, so that nothing cached before an outage is used after it.
 type members struct {
 	fleet *cluster.Fleet
+	// warm holds the names of the members whose present connection WarmUp has seen to.
+	warm sync.Map
 
 	mu    sync.Mutex
 	views map[*cluster.Connection]*view

@@ -50,7 +50,11 @@ func (s *Store) Load(ctx context.Context, app *v1beta1.Application) (*Set, error
 	if err != nil {
 		return nil, fmt.Errorf("listing trackers: %w", err)
 	}
-	return s.open(ctx, app, stored)
+	set, err := s.open(ctx, app, stored)
+	if err == nil {
+		set.notePace()
+	}
+	return set, err
 }
 
 // LoadFresh returns an Application's trackers from the server. Whatever deletes must start from here.
@@ -78,6 +82,7 @@ func (s *Store) open(ctx context.Context, app *v1beta1.Application, stored []*v1
 		if err != nil {
 			return nil, fmt.Errorf("tracker %s: %w", object.Name, err)
 		}
+		s.cluster.WarmUp(entries)
 		for i, entry := range entries {
 			entries[i].Deleted = entry.Deleted || inventory.MetadataOf(entry).LivesOn
 			cluster.Visit(ctx, entry.Cluster)

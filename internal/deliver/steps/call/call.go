@@ -64,6 +64,7 @@ type Call struct {
 // Delivery is the part of deliver.Delivery that a function may use.
 type Delivery interface {
 	Apply(ctx context.Context, requests []deliver.Request, parallelism int) []deliver.Result
+	ApplyRemaining(ctx context.Context, requests []deliver.Request, parallelism int, applied *deliver.Applied) []deliver.Result
 	ApplyObjects(ctx context.Context, step deliver.Step, objects []*unstructured.Unstructured, sensitive bool) ([]json.RawMessage, error)
 	InstallChart(ctx context.Context, step deliver.Step, objects []*unstructured.Unstructured, sensitive bool) (waiting string, err error)
 	DeleteObject(ctx context.Context, ref live.Ref) (done bool, err error)
@@ -94,6 +95,8 @@ type Runner interface {
 	Note(key string) (value string, found bool, err error)
 	// Remember stores a note in the workflow's context. It must hold nothing from a Secret.
 	Remember(key, value string)
+	// Applied returns what this call has applied in earlier tries of the step with the same inputs, as far as this process knows.
+	Applied() *deliver.Applied
 	// Patch applies the CUE value at a path below the call's inputs to an object, with its patch directives.
 	// It returns the object as it is if there is no such value. Inputs named "patch" are left out of the params.
 	Patch(ctx context.Context, object json.RawMessage, path ...string) (json.RawMessage, error)

@@ -157,7 +157,7 @@ func (r *rollout) advance(ctx context.Context, parallelism int) (waiting string,
 				requests, requested = append(requests, request), append(requested, p)
 			}
 		}
-		for i, result := range r.Delivery.Apply(ctx, requests, parallelism) {
+		for i, result := range r.Delivery.ApplyRemaining(ctx, requests, parallelism, r.Applied()) {
 			p, err := requested[i], result.Err
 			if err == nil {
 				err = r.checkHealth(ctx, p, result.Complete)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/deliver/redact"
 	"mizzen.dev/mizzen/internal/kube/live"
 )
@@ -24,6 +25,7 @@ type usage struct {
 type caller struct {
 	*evaluation
 	site     cueeval.Site
+	params   json.RawMessage
 	hasPatch bool
 	// ctx serves the methods that take none.
 	ctx context.Context
@@ -62,6 +64,21 @@ func (c *caller) Remember(key, value string) {
 	}
 	c.Memory.notes[c.key(key)] = value
 	_, _, _ = c.Note(key) // which puts it into the context, now or when it is next asked for
+}
+
+func (c *caller) Applied() *deliver.Applied {
+	step, site, inputs := c.task.Status.ID, c.site.String(), sha256.Sum256(c.params)
+	if c.Memory.applied == nil {
+		c.Memory.applied = map[string]map[string]*appliedByCall{}
+	}
+	if c.Memory.applied[step] == nil {
+		c.Memory.applied[step] = map[string]*appliedByCall{}
+	}
+	calls := c.Memory.applied[step]
+	if calls[site] == nil || calls[site].inputs != inputs {
+		calls[site] = &appliedByCall{inputs: inputs}
+	}
+	return &calls[site].Applied
 }
 
 func (c *caller) Await(interest live.Interest, since string) { c.awaited[interest] = since }

@@ -6,6 +6,7 @@ package runner
 
 import (
 	"context"
+	"crypto/sha256"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,8 +36,16 @@ type Memory struct {
 	// parked holds, by step ID, the calls that were made before an evaluation turned out slow or could not be stored.
 	parked map[string]session
 	// notes are those of calls, in case the context could not take them.
-	notes   map[string]string
+	notes map[string]string
+	// applied holds, by step ID and call site, what the steps that have not ended have applied.
+	applied map[string]map[string]*appliedByCall
 	context *stored
+}
+
+// appliedByCall counts only for a call with the inputs of that digest.
+type appliedByCall struct {
+	inputs [sha256.Size]byte
+	deliver.Applied
 }
 
 // Run is the work on one run during one pass. It is not safe for concurrent use.

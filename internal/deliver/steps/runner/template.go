@@ -62,7 +62,9 @@ func (r *Run) Template(ctx context.Context, task workflow.Task) Attempt {
 	}
 	attempt := e.run(ctx)
 	ended := attempt.Err == nil && attempt.Phase != v1beta1.StepRunning
-	if !ended {
+	if ended {
+		delete(r.Memory.applied, task.Status.ID)
+	} else {
 		for interest, since := range e.awaited {
 			r.Waits.ForObjects(interest, since)
 		}
@@ -161,7 +163,7 @@ func (e *evaluation) call(ctx context.Context, answer cueeval.StepAnswer) error 
 	if len(e.results) >= e.Limits.Calls {
 		return &cueeval.LimitError{Limit: strconv.Itoa(e.Limits.Calls) + " calls", Flag: "--max-evaluation-calls"}
 	}
-	reply, err := e.invoke(ctx, &caller{evaluation: e, site: c.Site, hasPatch: answer.HasPatch}, c)
+	reply, err := e.invoke(ctx, &caller{evaluation: e, site: c.Site, params: c.Params, hasPatch: answer.HasPatch}, c)
 	if err != nil {
 		if e.secret {
 			return fmt.Errorf("calling %s.%s: %w", c.Provider, c.Function, redact.Error(err)) // nor the path, whose names may be computed
