@@ -65,6 +65,7 @@ func (u *uninstall) advance(ctx context.Context) error {
 	case err != nil:
 		return u.cannotRun(err)
 	case awaited != "":
+		u.d.setup.Waits.RequeueAt(state.Since.Add(u.record.Timeout()))
 		return &apply.WaitingError{Message: fmt.Sprintf("Helm release %s is waiting for %s", u.release.Name, awaited)}
 	}
 	// Only now, with all progress stored, may more be removed.
@@ -85,6 +86,9 @@ func (u *uninstall) runEvents(ctx context.Context, hooks *hookRunner) (awaited s
 		// Helm does not wait for finalizers, and a post-delete hook may be what removes them.
 		overdue := time.Since(hooks.progress.Since) > u.record.Timeout()
 		if slices.ContainsFunc(u.manifest, func(it *item) bool { return !it.done && (!overdue || !it.tried || it.err != nil) }) {
+			if !overdue {
+				u.d.setup.Waits.RequeueAt(hooks.progress.Since.Add(u.record.Timeout()))
+			}
 			return "", nil
 		}
 		hooks.progress.Next()

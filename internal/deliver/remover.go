@@ -5,6 +5,10 @@ import (
 	"errors"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/policy"
@@ -15,6 +19,8 @@ import (
 type Remaining struct {
 	// Deleting are on their way, or wait for those before them.
 	Deleting []live.Ref
+	// NeedsPolling says that no event may come when the removal of one of those can go on.
+	NeedsPolling bool
 	// Unconfirmed wait for a person.
 	Unconfirmed []*prune.UnconfirmedError
 	// Serving counts those that stay because the run may not have reached them.
@@ -59,6 +65,7 @@ func (d *Delivery) remove(ctx context.Context, plan prune.Plan) (Remaining, erro
 			waiting = append(waiting, it.Ref)
 		default:
 			remaining.Deleting = append(remaining.Deleting, it.Ref)
+			remaining.NeedsPolling = remaining.NeedsPolling || r.needsPolling(ctx, it)
 			failures.add(it.err)
 		}
 	}
@@ -69,6 +76,16 @@ func (d *Delivery) remove(ctx context.Context, plan prune.Plan) (Remaining, erro
 		failures.add(r.removeTracker(ctx, d.trackers.All().Named(t.Name()), left))
 	}
 	return remaining, failures.err("removed")
+}
+
+// needsPolling is false for an object whose watch will tell of its end, as while a finalizer holds it. It is false after a
+// failure too, which is tried again with a back-off.
+func (r *remover) needsPolling(ctx context.Context, it *item) bool {
+	if it.err != nil {
+		return apply.IsWaiting(it.err) // a chart's hook has a time limit
+	}
+	object, _ := r.d.shared.Cluster.Peek(cluster.WithoutTenant(ctx), it.Ref)
+	return object == nil || !object.Deleting || !object.IsHeldBy(r.d.Target.Owner())
 }
 
 func (r *remover) spareContents(ctx context.Context) {
@@ -133,15 +150,8 @@ func (r *remover) findLaterHolds(ctx context.Context) {
 // removeTracker deletes a tracker, after those of its companions that no other tracker reads. While any of its objects
 // are left, it is cut down to a bare list of those, so that nothing that was pruned can be repaired back.
 func (r *remover) removeTracker(ctx context.Context, t *inventory.Tracker, left map[live.Key]*item) error {
-	companions := r.d.companions
-	prefix := companions.PrefixOf(t)
-	inUse := r.d.trackers.All().Where(func(other *inventory.Tracker) bool { return other != t && companions.PrefixOf(other) == prefix }).Keys()
-	for _, entry := range inventory.LastOfEach(t.Entries) {
-		if key := inventory.KeyOf(entry); !inUse.Has(key) && !r.plan.Serving.Has(key) {
-			if err := companions.Remove(ctx, prefix, entry); err != nil {
-				return err
-			}
-		}
+	if err := r.d.removeCompanions(ctx, t, r.plan.Serving); err != nil {
+		return err
 	}
 	var remaining []inventory.Entry
 	for _, entry := range t.Entries {
@@ -156,6 +166,20 @@ func (r *remover) removeTracker(ctx context.Context, t *inventory.Tracker, left 
 		return r.d.trackers.Cut(ctx, t, remaining)
 	}
 	return r.d.trackers.Drop(ctx, t)
+}
+
+// removeCompanions removes those of a tracker that no other tracker reads, except the ones of the objects in kept.
+func (d *Delivery) removeCompanions(ctx context.Context, t *inventory.Tracker, kept sets.Set[live.Key]) error {
+	prefix := d.companions.PrefixOf(t)
+	inUse := d.trackers.All().Where(func(other *inventory.Tracker) bool { return other != t && d.companions.PrefixOf(other) == prefix }).Keys()
+	for _, entry := range inventory.LastOfEach(t.Entries) {
+		if key := inventory.KeyOf(entry); !inUse.Has(key) && !kept.Has(key) {
+			if err := d.companions.Remove(ctx, prefix, entry); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // bareEntry drops an entry's manifest, and records its protections. The policy that gave them may be newer than the entry, and may go again.

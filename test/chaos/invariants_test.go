@@ -192,7 +192,7 @@ func claimsReady(r *record) bool {
 
 // fulfils returns nil if the main object of each component is there, up to date and healthy.
 func (w *world) fulfils(spec v1beta1.ApplicationSpec) error {
-	kinds := map[string]string{"webservice": kindDeployment, "k8s-objects": "ConfigMap", "vault": kindSecret}
+	kinds := map[string]string{"webservice": kindDeployment, "k8s-objects": "ConfigMap", "latch": "ConfigMap", "vault": kindSecret}
 	for _, c := range spec.Components {
 		key := kinds[c.Type] + "/" + c.Name
 		object, wanted := w.objects[key], markPattern.Find(c.Properties.Raw)

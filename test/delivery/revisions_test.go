@@ -23,7 +23,7 @@ func TestAnEqualOlderRevisionIsReusedAndNoneIsOverwritten(t *testing.T) {
 	s.equal("the second revision", second.Spec, read(s, s.revision("app-v2")).Spec)
 }
 
-func TestRevisionsArePrunedToTheLimitAfterSuccess(t *testing.T) {
+func TestTheLastGoodRevisionIsKeptBeyondTheLimitUntilARunSucceeds(t *testing.T) {
 	s := newScene(t, "--application-revision-limit=1")
 	app := s.deliver("app", web("web", "web:1"))
 	for _, image := range []string{"web:2", "web:3", "web:4"} {
@@ -31,7 +31,7 @@ func TestRevisionsArePrunedToTheLimitAfterSuccess(t *testing.T) {
 		s.waitImage("web", image)
 	}
 	s.settle()
-	s.equal("revisions before success", []string{"app-v1", "app-v2", "app-v3", "app-v4"}, namesOf(s.revisions(app)))
+	s.equal("revisions before success", []string{"app-v1", "app-v3", "app-v4"}, namesOf(s.revisions(app)))
 	s.waitRunning(app)
 	s.settle()
 	s.equal("revisions after success", []string{"app-v3", "app-v4"}, namesOf(s.revisions(app)))

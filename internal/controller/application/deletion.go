@@ -31,7 +31,7 @@ func (r *route) delete(ctx context.Context) error {
 	if _, faulty := errors.AsType[*prune.PolicyError](err); faulty {
 		err = &invalidError{err.Error()}
 	}
-	result := pruned{deleting: remaining.Deleting, err: err}
+	result := pruned{deleting: remaining.Deleting, needsPolling: remaining.NeedsPolling, err: err}
 	if err == nil || len(remaining.Unconfirmed) > 0 {
 		result.held = &status.Held{Unconfirmed: remaining.Unconfirmed}
 	}

@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// deletionPoll is how often objects that are being deleted are looked at, should no watch tell of their end.
+	// deletionPoll is how often objects that are being deleted are looked at, at first, where no watch tells of their end.
 	deletionPoll = 3 * time.Second
 	// diagnosisDelay is how long an Application is unready before its pods are looked at. Most are ready sooner, and cost no such request.
 	diagnosisDelay = 5 * time.Second
@@ -136,7 +136,8 @@ func (s *scope) diagnosisTime() time.Time {
 
 // pruned is how far the removal of objects has got.
 type pruned struct {
-	deleting []live.Ref
+	deleting     []live.Ref
+	needsPolling bool
 	// held is nil if it is not known what waits for a person.
 	held *status.Held
 	err  error
@@ -153,7 +154,7 @@ func (r *route) prune(ctx context.Context, a *activeRun, repairErr error) pruned
 	if _, faulty := errors.AsType[*prune.PolicyError](err); faulty {
 		return pruned{held: &status.Held{Mistake: err.Error()}}
 	}
-	result := pruned{deleting: remaining.Deleting, err: err}
+	result := pruned{deleting: remaining.Deleting, needsPolling: remaining.NeedsPolling, err: err}
 	// vela-core skips a step whose condition it cannot evaluate. That step's objects may still be wanted.
 	skipped := workflow.StepSkippedByError(a.target().Workflow())
 	keptForSkippedStep := skipped != "" && workflow.Succeeded(a.target().Workflow()) && remaining.Serving > 0

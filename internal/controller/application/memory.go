@@ -32,6 +32,10 @@ type memory struct {
 	sawOrphanFinalizer atomic.Bool
 	// migrated is set once no copy of a Secret is left that Mizzen 0.1 stored in plain.
 	migrated bool
+	// historyGrew is set from a new revision or run until revisions and trackers have been held to their limit.
+	historyGrew bool
+	// pollingSince is when a removal began to wait for objects that no watch covers.
+	pollingSince time.Time
 	// toldCause is set once an event has said why the Application is unhealthy.
 	toldCause bool
 	// evaluation is the end of the slow evaluation that will wake the Application.

@@ -1,6 +1,7 @@
 package application
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/delta"
 	"mizzen.dev/mizzen/internal/plan/status"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
@@ -58,8 +60,11 @@ func (r *route) outcome(run *activeRun, done results) status.Outcome {
 }
 
 func (s *scope) removal(p pruned) status.Removal {
-	if len(p.deleting) > 0 && (p.err == nil || apply.IsWaiting(p.err)) {
-		s.waits.RequeueAt(time.Now().Add(deletionPoll))
+	if p.needsPolling {
+		s.memory.pollingSince = cmp.Or(s.memory.pollingSince, time.Now())
+		s.waits.RequeueAt(time.Now().Add(max(min(time.Since(s.memory.pollingSince)/2, s.options.MaxWaitBackoff), deletionPoll)))
+	} else if len(p.deleting) == 0 && p.held != nil {
+		s.memory.pollingSince = time.Time{}
 	}
 	return status.Removal{Deleting: p.deleting, Problem: problemOf(p.err), Held: p.held}
 }
@@ -94,7 +99,7 @@ func (s *scope) saveStatus(ctx context.Context) error {
 		if *truncation != status.Whole && equality.Semantic.DeepEqual(s.stored, &saved.Status) {
 			break
 		}
-		err := s.writeStatus(ctx, saved, s.stored.Phase, s.events)
+		err := s.writeStatus(ctx, saved, s.stored, s.events)
 		if err == nil {
 			s.app.ResourceVersion, s.stored, s.events = saved.ResourceVersion, &saved.Status, nil
 			for _, do := range s.onSaved {
@@ -109,21 +114,44 @@ func (s *scope) saveStatus(ctx context.Context) error {
 }
 
 // writeStatus fails on a stale resourceVersion. The command lines suspend and resume a run by writing status, and that must
-// not be overwritten. It modifies app, and sends the events if it succeeds.
-func (sh *shared) writeStatus(ctx context.Context, app *v1beta1.Application, lastPhase v1beta1.Phase, events []status.Event) error {
+// not be overwritten. stored is the status of app's version. It modifies app, and sends the events if it succeeds.
+func (sh *shared) writeStatus(ctx context.Context, app *v1beta1.Application, stored *v1beta1.ApplicationStatus, events []status.Event) error {
 	app.ManagedFields = nil // the server keeps its own
-	if err := sh.memories.write(app, func() error { return sh.client.Status().Update(ctx, app) }); err != nil {
+	change := delta.Change[*v1beta1.ApplicationStatus]{ResourceVersion: app.ResourceVersion, Path: "/status", Before: stored, After: &app.Status}
+	if stored.Phase != "" { // otherwise there may be no status to patch
+		change.Items = countItems(app)
+	}
+	err := sh.memories.write(app, func() error {
+		return change.Write(
+			func(patch client.Patch) error { return sh.client.Status().Patch(ctx, app, patch) },
+			func() error { return sh.client.Status().Update(ctx, app) })
+	})
+	if err != nil {
 		return fmt.Errorf("saving status: %w", staleIfGone(err))
 	}
 	app.ManagedFields = nil
 	sh.applications.Wrote(app)
-	if lastPhase != app.Status.Phase {
-		ctrl.LoggerFrom(ctx).Info("Phase changed", "from", lastPhase, "to", app.Status.Phase)
+	if stored.Phase != app.Status.Phase {
+		ctrl.LoggerFrom(ctx).Info("Phase changed", "from", stored.Phase, "to", app.Status.Phase)
 	}
 	for _, event := range events {
 		sh.deliverer.Events.Event(app, event.Type, event.Reason, event.Message)
 	}
 	return nil
+}
+
+// countItems adds up the lengths of the lists that grow with an Application.
+func countItems(app *v1beta1.Application) int {
+	items := len(app.Spec.Components) + len(app.Status.Services) + len(app.Status.AppliedResources)
+	if own := app.Spec.Workflow; own != nil {
+		items += len(own.Steps)
+	}
+	if run := app.Status.Workflow; run != nil {
+		for _, step := range run.Steps {
+			items += 1 + len(step.SubSteps)
+		}
+	}
+	return items
 }
 
 // mergeProgress stores the run's progress in the status that the server has now.

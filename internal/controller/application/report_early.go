@@ -42,12 +42,12 @@ func (r *route) scheduleEarlyStatus(ctx context.Context, run *activeRun, done re
 	}
 	report := status.Compute(app, r.stored, r.outcome(run, done), r.now)
 	app.Status = report.Status
-	early, lastPhase := &earlyStatus{app: app.DeepCopy(), events: len(r.events), onSaved: len(r.onSaved), done: make(chan struct{})}, r.stored.Phase
+	early, stored := &earlyStatus{app: app.DeepCopy(), events: len(r.events), onSaved: len(r.onSaved), done: make(chan struct{})}, r.stored
 	events := slices.Concat(r.events, report.Events)
 	status.Reduce(&early.app.Status, r.memory.statusSize.Size)
 	early.timer = time.AfterFunc(earlyStatusDelay, func() {
 		defer close(early.done)
-		if panicked := panics.Catch(func() { early.err = r.writeStatus(ctx, early.app, lastPhase, events) }); panicked != nil {
+		if panicked := panics.Catch(func() { early.err = r.writeStatus(ctx, early.app, stored, events) }); panicked != nil {
 			early.err = panicked
 		}
 	})

@@ -83,6 +83,7 @@ func (r *route) revisionFor(ctx context.Context, history revision.History, snaps
 		if err := r.store.create(ctx, choice.Revision); err != nil {
 			return nil, err
 		}
+		r.memory.historyGrew = true
 	}
 	if lacksAuthor(ctx) {
 		return choice.Revision, nil // only a run needs the copies
@@ -159,7 +160,7 @@ func (r *route) endLastRun(ctx context.Context, seen observed, next revision.Run
 	}
 	current.Workflow, current.AppliedResources = nil, nil
 	current.Conditions.Remove(v1beta1.ConditionRolledBack)
-	r.memory.run = runMemory{}
+	r.memory.run, r.memory.historyGrew = runMemory{}, true
 	return nil
 }
 

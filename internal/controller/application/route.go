@@ -145,6 +145,9 @@ func (r *route) deliver(ctx context.Context) error {
 		done.recordsErr = r.recordOutcome(ctx, run)
 		done.pruned = timed(maintenance, "sweep", func(ctx context.Context) pruned { return r.prune(ctx, run, done.repairErr) })
 	}
+	if done.recordsErr == nil {
+		done.recordsErr = r.trimHistory(ctx, maintenance, run, done.blocked)
+	}
 	r.watchAwaited(maintenance)
 	return errors.Join(r.report(run, done), r.hooks.afterHealthy(ctx, run.target().Revision))
 }

@@ -1,7 +1,6 @@
 package application
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -179,6 +178,5 @@ func (r *route) recordOutcome(ctx context.Context, a *activeRun) error {
 	if err != nil {
 		return err
 	}
-	limit := *cmp.Or(target.Rules().RevisionLimit, &r.options.RevisionLimit)
-	return r.store.delete(ctx, revision.Surplus(history.Stored, target.Revision.Ref.Name, limit))
+	return r.store.delete(ctx, revision.Surplus(history.Stored, target.Revision.Ref.Name, a.revisionLimit()))
 }

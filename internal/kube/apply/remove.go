@@ -69,7 +69,8 @@ func (a *Applier) remove(ctx context.Context, owner types.NamespacedName, remova
 		return object != nil && (object.IsHeldBy(owner) || !removal.Orphan && removal.Concerns(owner, object))
 	}
 	for attempt := 0; err == nil && remains(current); attempt++ {
-		if removal.Passive || attempt > conflictRetries || current.Deleting && attempt > 0 {
+		awaitsFinalizers := current.Deleting && (attempt > 0 || removal.Decide(owner, current).Action == prune.None)
+		if removal.Passive || attempt > conflictRetries || awaitsFinalizers {
 			return false, nil
 		}
 		err = a.carryOut(ctx, owner, removal, current)

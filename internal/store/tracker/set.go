@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -14,6 +15,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/kube/delta"
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/revision"
@@ -111,7 +113,16 @@ func (s *Set) rewrite(ctx context.Context, t *inventory.Tracker, entries []inven
 	if err := s.store.setEntries(object, entries); err != nil {
 		return err
 	}
-	return s.save(ctx, object, entries)
+	// Each step of a run adds its entries. Compressed ones are one value, and can only be sent whole.
+	before, after := t.Object.Spec.ManagedResources, object.Spec.ManagedResources
+	change := delta.Change[[]inventory.Entry]{ResourceVersion: object.ResourceVersion, Path: "/spec/managedResources", Before: before, After: after}
+	if maps.Equal(t.Object.Annotations, object.Annotations) {
+		change.Items = min(len(before), len(after))
+	}
+	err := change.Write(
+		func(patch client.Patch) error { return s.store.client.Patch(ctx, object, patch) },
+		func() error { return s.store.client.Update(ctx, object) })
+	return s.saved(object, entries, err)
 }
 
 // Annotate sets an annotation of the run's tracker, which it creates if need be. An empty value removes it.
@@ -209,11 +220,12 @@ func (s *Set) update(ctx context.Context, t *inventory.Tracker, change func(*v1b
 	t = s.latest(t)
 	object := t.Object.DeepCopy()
 	change(object)
-	return s.save(ctx, object, t.Entries)
+	return s.saved(object, t.Entries, s.store.client.Update(ctx, object))
 }
 
-func (s *Set) save(ctx context.Context, object *v1beta1.ResourceTracker, entries []inventory.Entry) error {
-	if err := s.store.client.Update(ctx, object); err != nil {
+// saved takes the outcome of a write of object.
+func (s *Set) saved(object *v1beta1.ResourceTracker, entries []inventory.Entry, err error) error {
+	if err != nil {
 		return fmt.Errorf("updating tracker %s: %w", object.Name, err)
 	}
 	s.store.records.Wrote(object)
