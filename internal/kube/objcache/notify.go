@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -14,12 +15,13 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
+	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/live"
 )
 
 // notifyOfChanges calls notify for each change to the objects of an interest after the resource version since.
 //
-// The reflector resumes a watch that the server closes, and backs off while the server is down or throttling. After any other
+// The reflector resumes a watch that the server closes, and backs off while the server is throttling. After any other
 // failure this returns. An informer would try again for ever, and log an error each time, where a tenant may read but not watch.
 func notifyOfChanges(ctx context.Context, resource dynamic.ResourceInterface, interest live.Interest, since string, notify func()) {
 	// Whoever waits also polls, so the end of a watch is not worth a line in the default log.
@@ -27,8 +29,12 @@ func notifyOfChanges(ctx context.Context, resource dynamic.ResourceInterface, in
 	name := interest.String()
 	reflector := cache.NewReflectorWithOptions(watchOnly(resource, interest), nil, notifier{since: since, notify: notify},
 		cache.ReflectorOptions{Name: name, TypeDescription: name})
-	if err := reflector.ListAndWatchWithContext(klog.NewContext(ctx, logger)); err != nil {
+	err := reflector.ListAndWatchWithContext(klog.NewContext(ctx, logger))
+	if err != nil {
 		logger.Info("Could not watch an awaited object", "object", name, "cause", err)
+	}
+	if apierrors.IsResourceExpired(err) {
+		notify() // a change may have been missed
 	}
 }
 
@@ -75,7 +81,7 @@ func (n notifier) Add(item any) error {
 	if err != nil {
 		return err
 	}
-	if n.since == "" || isNewer(object.GetResourceVersion(), n.since) {
+	if n.since == "" || cluster.IsNewer(object.GetResourceVersion(), n.since) {
 		n.notify()
 	}
 	return nil

@@ -14,6 +14,8 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
 const (
@@ -28,11 +30,13 @@ type Records[T client.Object] struct {
 	cache   client.Reader
 	list    client.ObjectList
 	ownerOf func(T) types.NamespacedName
+	// position returns the resource version that the cache has reached. It goes back when a restored etcd is listed.
+	position func() string
+	// restores is nil without CheckAfter.
+	restores *restoreCheck
 
 	mu     sync.Mutex
 	recent map[types.UID]recentWrite[T]
-	// position is the highest resource version that the cache is known to have reached.
-	position string
 }
 
 type recentWrite[T client.Object] struct {
@@ -54,6 +58,11 @@ func NewRecords[T client.Object](ctx context.Context, informers cache.Cache, kin
 	if err != nil {
 		return nil, err
 	}
+	indexed, hasStore := informer.(toolscache.SharedInformer)
+	if !hasStore {
+		return nil, fmt.Errorf("the cache of %T has no store of its own", kind)
+	}
+	r.position = indexed.GetStore().LastStoreSyncResourceVersion
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
 		AddFunc:    func(item any) { r.caughtUp(item, false) },
 		UpdateFunc: func(_, item any) { r.caughtUp(item, false) },
@@ -64,6 +73,9 @@ func NewRecords[T client.Object](ctx context.Context, informers cache.Cache, kin
 
 // Of returns the records of an Application. They are shared: copy one before changing it.
 func (r *Records[T]) Of(ctx context.Context, app types.NamespacedName) ([]T, error) {
+	if err := r.requireNotUndone(ctx); err != nil {
+		return nil, err
+	}
 	// The writes are read first. Otherwise a write could be missed: its event could arrive, and make it be forgotten, between the two reads.
 	writes := r.writesOf(app)
 	list := r.list.DeepCopyObject().(client.ObjectList)
@@ -90,7 +102,8 @@ func (r *Records[T]) Removed(object T) { r.remember(object, true) }
 func (r *Records[T]) remember(object T, removed bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	inCache := r.position == object.GetResourceVersion() || isNewer(r.position, object.GetResourceVersion())
+	position := r.position()
+	inCache := position == object.GetResourceVersion() || cluster.IsNewer(position, object.GetResourceVersion())
 	if removed || !inCache {
 		r.recent[object.GetUID()] = recentWrite[T]{object: object, removed: removed, at: time.Now()}
 	}
@@ -119,14 +132,11 @@ func (r *Records[T]) caughtUp(item any, gone bool) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !isNewer(r.position, object.GetResourceVersion()) {
-		r.position = object.GetResourceVersion()
-	}
 	write, found := r.recent[object.GetUID()]
 	if !found {
 		return
 	}
-	showsWrite := !write.removed && !isNewer(write.object.GetResourceVersion(), object.GetResourceVersion())
+	showsWrite := !write.removed && !cluster.IsNewer(write.object.GetResourceVersion(), object.GetResourceVersion())
 	if gone || showsWrite {
 		delete(r.recent, object.GetUID())
 	}
@@ -140,7 +150,7 @@ func (w recentWrite[T]) applyTo(records []T) []T {
 	if i < 0 {
 		return append(records, w.object)
 	}
-	if isNewer(w.object.GetResourceVersion(), records[i].GetResourceVersion()) {
+	if cluster.IsNewer(w.object.GetResourceVersion(), records[i].GetResourceVersion()) {
 		records[i] = w.object
 	}
 	return records

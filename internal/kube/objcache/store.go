@@ -6,12 +6,13 @@ import (
 	"slices"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/lru"
 
+	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/live"
 )
 
@@ -25,6 +26,8 @@ type store struct {
 	objects map[types.NamespacedName]storeEntry
 	// position is the resource version that the watch has reached, or empty before the first list.
 	position string
+	// relists counts the requests for a list after the first.
+	relists uint32
 	// endedJobs holds the last version of each Job that had ended when it was deleted. It is nil until there is one.
 	endedJobs *lru.Cache
 }
@@ -33,6 +36,8 @@ type storeEntry struct {
 	*live.Object
 	// ownWrite marks a version that the owner's reconcile made, and so needs no waking for.
 	ownWrite bool
+	// relists is the store's count when an answer gave this version.
+	relists uint32
 }
 
 var _ cache.TransformingStore = (*store)(nil)
@@ -49,13 +54,24 @@ func (s *store) addAnswer(object *live.Object, ownWrite bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held, found := s.objects[object.NamespacedName]
-	ahead := s.position == "" || isNewer(object.ResourceVersion, s.position)
-	fillsStub := found && held.IsStub() && !isNewer(held.ResourceVersion, object.ResourceVersion)
-	if fillsStub || ahead && (!found || isNewer(object.ResourceVersion, held.ResourceVersion)) {
+	ahead := s.position == "" || cluster.IsNewer(object.ResourceVersion, s.position)
+	fillsStub := found && held.IsStub() && !cluster.IsNewer(held.ResourceVersion, object.ResourceVersion)
+	if fillsStub || ahead && (!found || cluster.IsNewer(object.ResourceVersion, held.ResourceVersion)) {
 		if s.objects == nil {
 			s.objects = map[types.NamespacedName]storeEntry{}
 		}
-		s.objects[object.NamespacedName] = storeEntry{object, ownWrite}
+		s.objects[object.NamespacedName] = storeEntry{Object: object, ownWrite: ownWrite, relists: s.relists}
+	}
+}
+
+// beginList makes any list after the first one ask for the current state. Whatever the store had before is then older than
+// that list, even if it has a higher resource version, as after a restore of etcd.
+func (s *store) beginList(options *metav1.ListOptions) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.position != "" && options.Continue == "" {
+		options.ResourceVersion = ""
+		s.relists++
 	}
 }
 
@@ -110,7 +126,7 @@ func (s *store) observe(item any, gone bool) error {
 	held, found := s.objects[object.NamespacedName]
 	known := found && !gone && held.ResourceVersion == object.ResourceVersion
 	switch {
-	case known, found && isNewer(held.ResourceVersion, object.ResourceVersion):
+	case known, found && cluster.IsNewer(held.ResourceVersion, object.ResourceVersion):
 	case gone:
 		delete(s.objects, object.NamespacedName)
 		s.keepIfEnded(object)
@@ -153,7 +169,9 @@ func (s *store) swap(listed map[types.NamespacedName]storeEntry, resourceVersion
 	var changed []*live.Object
 	for name, held := range s.objects {
 		entry, found := listed[name]
-		if isNewer(held.ResourceVersion, resourceVersion) || (found && entry.ResourceVersion == held.ResourceVersion) {
+		isAhead := held.relists == s.relists && cluster.IsNewer(held.ResourceVersion, resourceVersion)
+		isSame := found && entry.ResourceVersion == held.ResourceVersion && entry.UID == held.UID
+		if isAhead || isSame {
 			listed[name] = held
 		} else {
 			changed = append(changed, held.Object)
@@ -182,10 +200,4 @@ func (s *store) asObject(item any) (*live.Object, error) {
 	default:
 		return nil, fmt.Errorf("a watch delivered a %T", item)
 	}
-}
-
-// isNewer reports whether resource version a is known to come after b.
-func isNewer(a, b string) bool {
-	order, err := resourceversion.CompareResourceVersion(a, b)
-	return err == nil && order > 0
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -80,6 +81,9 @@ func TestStoreKeepsTheNewestTruth(t *testing.T) {
 		"the end of an older object spares the new":     {"wrote:12 gone:11", "12", true},
 		"a list from before an answer keeps it":         {"wrote:12 list:11", "12", false},
 		"a later list without the object is its end":    {"wrote:12 list:13", "", true},
+		"a list after a restore ends what was undone":   {"event:10 wrote:12 relist list:7", "", true},
+		"and later events count":                        {"wrote:12 relist list:7 event:8", "8", true},
+		"an answer that overtakes such a list stays":    {"relist wrote:12 list:11", "12", false},
 		"versions are compared as numbers, not as text": {"wrote:9 event:10", "10", true},
 	} {
 		woken := false
@@ -95,6 +99,8 @@ func TestStoreKeepsTheNewestTruth(t *testing.T) {
 				err = s.Update(object)
 			case "gone":
 				err = s.Delete(object)
+			case "relist":
+				s.beginList(&metav1.ListOptions{})
 			case "list":
 				err = s.Replace(nil, version)
 			}

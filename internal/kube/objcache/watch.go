@@ -53,6 +53,7 @@ func (v *view) newWatch(lifetime context.Context, name string, resource schema.G
 	source := &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			options.LabelSelector = ownedSelector
+			w.store.beginList(&options)
 			list, err := v.client.Resource(resource).List(ctx, options)
 			if apierrors.IsNotFound(err) {
 				stop()
@@ -65,6 +66,9 @@ func (v *view) newWatch(lifetime context.Context, name string, resource schema.G
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			options.LabelSelector = ownedSelector
+			if options.SendInitialEvents != nil {
+				w.store.beginList(&options)
+			}
 			events, err := v.compact.watch(ctx, resource, options)
 			w.watching.Store(err == nil)
 			if apierrors.IsNotFound(err) {
