@@ -1,18 +1,30 @@
 package app
 
 import (
+	"context"
 	"runtime"
+	"time"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/config"
+	"mizzen.dev/mizzen/internal/kube/wire"
 	"mizzen.dev/mizzen/internal/process/shard"
+	"mizzen.dev/mizzen/internal/store/codec"
 )
+
+// maxCachedSnapshotBytes keeps a compressed revision from taking more of the cache than a plain one can.
+const maxCachedSnapshotBytes = 1 << 20
 
 // shardedKinds are the kinds that carry a shard's label.
 func shardedKinds() []client.Object {
@@ -36,6 +48,7 @@ func cacheOptions(s config.Settings) cache.Options {
 			}
 			if revision, ok := in.(*v1beta1.ApplicationRevision); ok && share {
 				shareTexts(revision)
+				decompress(revision, s.Limits.DecompressedBytes)
 			}
 			return in, nil
 		},
@@ -49,6 +62,34 @@ func cacheOptions(s config.Settings) cache.Options {
 	return o
 }
 
+// newCache returns a cache that watches Applications, revisions and trackers through package wire, unless their managed fields are to be kept.
+func newCache(s config.Settings) cache.NewCacheFunc {
+	if !s.Gates.Enabled(config.InformerCacheFilterUnnecessaryFields) {
+		return cache.New
+	}
+	return func(config *rest.Config, o cache.Options) (cache.Cache, error) {
+		records, err := wire.NewRecords(config, o.HTTPClient, o.Scheme)
+		if err != nil {
+			return nil, err
+		}
+		o.NewInformer = func(usual toolscache.ListerWatcher, kind kruntime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+			if !wire.IsRecord(kind) {
+				return toolscache.NewSharedIndexInformer(usual, kind, resync, indexers)
+			}
+			return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{
+				ListWithContextFunc: toolscache.ToListerWithContext(usual).ListWithContext,
+				WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+					if s.Sharding.Enabled {
+						options.LabelSelector = shard.Selector(s.Sharding.ID).String()
+					}
+					return records.Watch(ctx, kind, options)
+				},
+			}, kind, resync, indexers)
+		}
+		return cache.New(config, o)
+	}
+}
+
 // trimMetadata drops what no controller reads. An update without managedFields leaves the server's in place, but an update
 // without an annotation deletes it. So kubectl's last-applied annotation is dropped only from kinds that are never written back
 // whole.
@@ -59,6 +100,19 @@ func trimMetadata(object client.Object) {
 	switch object.(type) {
 	case *v1beta1.Application, *v1beta1.ComponentDefinition, *v1beta1.TraitDefinition, *v1beta1.WorkloadDefinition:
 		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	}
+}
+
+// decompress gives a revision its plain form, with definitions that all revisions share, if that is smaller than the compressed one.
+// No reconcile then has to decode it. One that cannot be decoded stays as it is, for its reconcile to report.
+func decompress(revision *v1beta1.ApplicationRevision, limit int64) {
+	compression := revision.Spec.Compression
+	if compression.Type == v1beta1.CodecNone {
+		return
+	}
+	snapshot, ownBytes, err := codec.DecodeSnapshot(compression, min(limit, maxCachedSnapshotBytes))
+	if err == nil && ownBytes <= len(compression.Data) {
+		revision.Spec = v1beta1.ApplicationRevisionSpec{Snapshot: *snapshot}
 	}
 }
 

@@ -1,16 +1,21 @@
 package app
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"strings"
 	"testing"
 	"unsafe"
 
+	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/store/codec"
+	"mizzen.dev/mizzen/test/testenv"
 )
 
 func admitToCache(t *testing.T, commandLine string, object client.Object) {
@@ -67,5 +72,44 @@ func TestCachedRevisionsShareTemplatesAcrossCollections(t *testing.T) {
 		if shared := unsafe.StringData(first) == unsafe.StringData(second); shared != wantShared || first != template || second != template {
 			t.Errorf("%q: shared is %t, with %q and %q", commandLine, shared, first, second)
 		}
+	}
+}
+
+func TestWhichCompressedRevisionsAreCachedPlain(t *testing.T) {
+	snapshotWith := func(properties string) *v1beta1.Snapshot {
+		snapshot := &v1beta1.Snapshot{}
+		snapshot.Application.Spec.Components = []v1beta1.Component{{Name: properties}}
+		snapshot.TraitDefinitions = map[string]*v1beta1.TraitDefinition{"null": nil}
+		snapshot.ComponentDefinitions = map[string]*v1beta1.ComponentDefinition{
+			"note": {Spec: v1beta1.ComponentDefinitionSpec{Schematic: &v1beta1.Schematic{CUE: &v1beta1.CUESchematic{Template: fmt.Sprint(rand.Perm(500))}}}},
+		}
+		return snapshot
+	}
+	for name, tc := range map[string]struct {
+		commandLine string
+		snapshot    *v1beta1.Snapshot
+		isPlain     bool
+	}{
+		"one that is mostly definitions":     {snapshot: snapshotWith("web"), isPlain: true},
+		"not one that would grow":            {snapshot: snapshotWith(strings.Repeat("a", 50_000))},
+		"not one that is over the limit":     {snapshot: snapshotWith("web"), commandLine: "--max-decompressed-bytes=1000"},
+		"none if definitions are not shared": {snapshot: snapshotWith("web"), commandLine: "--feature-gates=SharedDefinitionStorageForApplicationRevision=false"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			compression, err := codec.Encode(tc.snapshot, v1beta1.CodecZstd, 1<<20)
+			testenv.Must(t, err)
+			stored := v1beta1.ApplicationRevisionSpec{Compression: compression}
+			first, second := &v1beta1.ApplicationRevision{Spec: stored}, &v1beta1.ApplicationRevision{Spec: stored}
+			admitToCache(t, tc.commandLine, first)
+			runtime.GC()
+			admitToCache(t, tc.commandLine, second)
+			want := stored
+			if tc.isPlain {
+				want = v1beta1.ApplicationRevisionSpec{Snapshot: *tc.snapshot}
+			}
+			if diff := cmp.Diff(want, second.Spec); diff != "" || first.Spec.ComponentDefinitions["note"] != second.Spec.ComponentDefinitions["note"] {
+				t.Errorf("want one copy of the definition, and the spec (-want +got):\n%s", diff)
+			}
+		})
 	}
 }

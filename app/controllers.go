@@ -65,8 +65,8 @@ func applicationOptions(s config.Settings) application.Options {
 		RevisionLimit:              s.Application.RevisionLimit,
 		DisableRevisions:           s.Application.DisableRevisions,
 		OmitComponentRevisionLabel: s.Application.DisableComponentRevisions,
-		RevisionCodec:              codec(s.Gates, config.ZstdApplicationRevision, config.GzipApplicationRevision),
-		TrackerCodec:               codec(s.Gates, config.ZstdResourceTracker, config.GzipResourceTracker),
+		RevisionCodec:              codecOf(s.Gates, config.ZstdApplicationRevision, config.GzipApplicationRevision),
+		TrackerCodec:               codecOf(s.Gates, config.ZstdResourceTracker, config.GzipResourceTracker),
 
 		SingleStage: !s.Gates.Enabled(config.MultiStageComponentApply),
 		Properties:  propertyStrictness(s),
@@ -119,7 +119,7 @@ func defaultUser(s config.Settings) string {
 	return s.Authentication.DefaultUser
 }
 
-func codec(gates featuregate.FeatureGate, zstd, gzip featuregate.Feature) v1beta1.Codec {
+func codecOf(gates featuregate.FeatureGate, zstd, gzip featuregate.Feature) v1beta1.Codec {
 	switch {
 	case gates.Enabled(zstd):
 		return v1beta1.CodecZstd

@@ -20,6 +20,7 @@ import (
 	"mizzen.dev/mizzen/api"
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/hooks"
+	"mizzen.dev/mizzen/internal/kube/wire"
 	"mizzen.dev/mizzen/internal/process/shard"
 	"mizzen.dev/mizzen/internal/process/version"
 )
@@ -69,6 +70,8 @@ func managerOptions(conn *connection, scheme *runtime.Scheme, lease *shard.Lock,
 		Logger:         log.WithSink(withoutFalseAlarm{log.GetSink()}),
 		MapperProvider: conn.provideMapper,
 		Cache:          cacheOptions(s),
+		NewCache:       newCache(s),
+		NewClient:      wire.NewClient,
 		Client:         client.Options{Cache: &client.CacheOptions{DisableFor: uncachedKinds()}},
 		Metrics:        metricsserver.Options{BindAddress: "0"}, // See endpoints.
 		WebhookServer:  newWebhookServer(s.Webhook),

@@ -16,6 +16,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/egress"
 	"mizzen.dev/mizzen/internal/kube/tenancy"
+	"mizzen.dev/mizzen/internal/kube/wire"
 )
 
 // loadSealer returns nil without least privilege.
@@ -49,7 +50,7 @@ func confineApplications(mgr ctrl.Manager, sealer *tenancy.Sealer, s config.Sett
 	cached.Cache = &client.CacheOptions{Reader: mgr.GetCache(), DisableFor: uncachedKinds()}
 	var readerErr, clientErr error
 	records.reader, readerErr = client.New(mgr.GetConfig(), direct)
-	records.client, clientErr = client.New(mgr.GetConfig(), cached)
+	records.client, clientErr = wire.NewClient(mgr.GetConfig(), cached)
 	// Without the dry run, a manifest that its author may not write would be recorded in the tracker, and drift repair would
 	// create it later with the rights of the next author.
 	o.DryRun = true

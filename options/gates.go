@@ -61,7 +61,7 @@ var kubeVelaGates = []Gate{
 	{"OCMClusterCache", betaOn, ""},
 	{config.PreDispatchDryRun, alphaOn, "Try writes as a dry run on the server before making them."},
 	{"SecretCache", betaOn, ""},
-	{config.SharedDefinitionStorageForApplicationRevision, alphaOn, "Hold one copy of each template for all the uncompressed revisions in the cache."},
+	{config.SharedDefinitionStorageForApplicationRevision, alphaOn, "Hold one copy of each template for all the revisions in the cache."},
 	{"ValidateComponentWhenSharding", alphaOff, "Render components at admission under sharding too."},
 	{"ValidateDefinitionPermissions", alphaOff, "Refuse at admission an Application whose author may not read its definitions."},
 	{"ValidateResourcesExist", alphaOff, "Refuse at admission a definition that makes kinds which the cluster lacks."},

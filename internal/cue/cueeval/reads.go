@@ -8,6 +8,7 @@ import (
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/literal"
 	"cuelang.org/go/cue/token"
+	"github.com/tidwall/gjson"
 )
 
 // Reads is the part of a value that some CUE can observe. It errs on the side of too much.
@@ -38,11 +39,24 @@ func (r *Reads) Select(data json.RawMessage) json.RawMessage {
 	if r == nil || len(data) == 0 {
 		return nil
 	}
-	var fields map[string]json.RawMessage
-	if r.whole || json.Unmarshal(data, &fields) != nil || fields == nil {
+	if r.whole || !gjson.ValidBytes(data) {
 		return data
 	}
-	return Object(r.SelectFields(fields))
+	return r.selectFrom(gjson.ParseBytes(data))
+}
+
+// selectFrom decodes nothing, and so costs little more than a scan of what is left out.
+func (r *Reads) selectFrom(value gjson.Result) json.RawMessage {
+	if r.whole || !value.IsObject() {
+		return json.RawMessage(value.Raw)
+	}
+	selected := make(map[string]json.RawMessage, len(r.fields))
+	for name, field := range value.ForEach {
+		if read := r.fields[name.Str]; read != nil {
+			selected[name.Str] = read.selectFrom(field)
+		}
+	}
+	return Object(selected)
 }
 
 // SelectFields is Select for an object that is held field by field.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 )
 
 type digest [sha256.Size]byte
@@ -30,7 +31,15 @@ func Remember(next Evaluator, maxBytes int) Evaluator {
 }
 
 func (r *remembering) Component(ctx context.Context, req ComponentRequest) (ComponentAnswer, error) {
-	return recall(ctx, r.components, req, r.next.Component)
+	// Sources are most of a request, and encoding them would cost ten times as much as hashing them.
+	bare, sources := req, []string{req.Component.Source}
+	bare.Component.Source, bare.Traits = "", slices.Clone(req.Traits)
+	for i, trait := range req.Traits {
+		bare.Traits[i].Source, sources = "", append(sources, trait.Source)
+	}
+	return recall(ctx, r.components, bare, func(ctx context.Context, _ ComponentRequest) (ComponentAnswer, error) {
+		return r.next.Component(ctx, req)
+	}, sources...)
 }
 
 func (r *remembering) Status(ctx context.Context, req StatusRequest) (StatusAnswer, error) {
@@ -45,12 +54,16 @@ func (r *remembering) Schema(ctx context.Context, req SchemaRequest) (SchemaAnsw
 	return recall(ctx, r.schemas, req, r.next.Schema)
 }
 
+// recall keys an answer by its request and by any sources that were taken out of that.
 func recall[Request any, Answer interface{ size() int }](
-	ctx context.Context, cache *lru[digest, Answer], req Request, ask func(context.Context, Request) (Answer, error),
+	ctx context.Context, cache *lru[digest, Answer], req Request, ask func(context.Context, Request) (Answer, error), sources ...string,
 ) (answer Answer, err error) {
 	hash := sha256.New()
 	if err := json.NewEncoder(hash).Encode(req); err != nil {
 		return answer, fmt.Errorf("encoding the request: %w", err)
+	}
+	for _, source := range sources {
+		fmt.Fprintf(hash, "%d:%s", len(source), source)
 	}
 	key := digest(hash.Sum(nil))
 	if answer, ok := cache.get(key); ok {

@@ -59,11 +59,11 @@ func Open(object *v1beta1.ApplicationRevision, limit int64) (*Revision, error) {
 		Object:   object,
 	}
 	if object.Spec.Compression.Type != v1beta1.CodecNone {
-		snapshot, err := codec.Decode[v1beta1.Snapshot](object.Spec.Compression, limit)
+		snapshot, _, err := codec.DecodeSnapshot(object.Spec.Compression, limit)
 		if err != nil {
 			return nil, fmt.Errorf("revision %s: %w", object.Name, err)
 		}
-		revision.Snapshot = &snapshot
+		revision.Snapshot = snapshot
 	}
 	return revision, nil
 }

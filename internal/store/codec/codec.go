@@ -31,6 +31,7 @@ var (
 		return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithLowerEncoderMem(true))
 	})
 	zstdDecoders sync.Pool
+	buffers      = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 )
 
 // Encode compresses the JSON of value. It returns the zero Compression when the value is to be stored
@@ -63,21 +64,32 @@ func Encode[T any](value T, codec v1beta1.Codec, limit int64) (v1beta1.Compressi
 // Decode is the reverse of Encode. It stops reading at limit bytes.
 func Decode[T any](compression v1beta1.Compression, limit int64) (T, error) {
 	var value T
+	err := unpack(compression, limit, func(plain []byte) error { return json.Unmarshal(plain, &value) })
+	return value, err
+}
+
+// unpack gives the JSON to read, which must not keep it.
+func unpack(compression v1beta1.Compression, limit int64, read func(plain []byte) error) error {
 	packed, err := base64.StdEncoding.DecodeString(compression.Data)
 	if err != nil {
-		return value, fmt.Errorf("spec.compression.data is not base64: %w", err)
+		return fmt.Errorf("spec.compression.data is not base64: %w", err)
 	}
-	plain, err := decompress(packed, compression.Type, limit)
+	plain := buffers.Get().(*bytes.Buffer)
+	plain.Reset()
+	err = decompress(plain, packed, compression.Type, limit)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("the data is cut short") // io.ErrUnexpectedEOF would look like a broken connection, which is transient
 	}
+	if err == nil {
+		err = read(plain.Bytes())
+	}
+	if plain.Cap() <= maxPlainBytes {
+		buffers.Put(plain)
+	}
 	if err != nil {
-		return value, fmt.Errorf("reading spec.compression: %w", err)
+		return fmt.Errorf("reading spec.compression: %w", err)
 	}
-	if err := json.Unmarshal(plain, &value); err != nil {
-		return value, fmt.Errorf("reading spec.compression: %w", err)
-	}
-	return value, nil
+	return nil
 }
 
 func compress(plain []byte, codec v1beta1.Codec) ([]byte, error) {
@@ -108,7 +120,7 @@ func compressCopies(plain []byte) ([]byte, error) {
 	return encoder.EncodeAll(plain, nil), nil
 }
 
-func decompress(packed []byte, codec v1beta1.Codec, limit int64) ([]byte, error) {
+func decompress(into *bytes.Buffer, packed []byte, codec v1beta1.Codec, limit int64) error {
 	switch codec {
 	case v1beta1.CodecZstd:
 		decoder, pooled := zstdDecoders.Get().(*zstd.Decoder)
@@ -116,32 +128,32 @@ func decompress(packed []byte, codec v1beta1.Codec, limit int64) ([]byte, error)
 			var err error
 			decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(64<<20))
 			if err != nil {
-				return nil, err
+				return err
 			}
 		}
 		defer zstdDecoders.Put(decoder)
 		// A bytes.Buffer would be decoded whole, before the limit could apply.
 		if err := decoder.Reset(bytes.NewReader(packed)); err != nil {
-			return nil, err
+			return err
 		}
-		return readUpTo(decoder, limit)
+		return readUpTo(into, decoder, limit)
 	case v1beta1.CodecGzip:
 		reader, err := gzip.NewReader(bytes.NewReader(packed))
 		if err != nil {
-			return nil, err
+			return err
 		}
-		return readUpTo(reader, limit)
+		return readUpTo(into, reader, limit)
 	default:
-		return nil, unknownCodec(codec)
+		return unknownCodec(codec)
 	}
 }
 
-func readUpTo(reader io.Reader, limit int64) ([]byte, error) {
-	plain, err := io.ReadAll(io.LimitReader(reader, limit+1))
-	if int64(len(plain)) > limit {
-		return nil, &TooLargeError{Limit: limit}
+func readUpTo(into *bytes.Buffer, reader io.Reader, limit int64) error {
+	read, err := into.ReadFrom(io.LimitReader(reader, limit+1))
+	if read > limit {
+		return &TooLargeError{Limit: limit}
 	}
-	return plain, err
+	return err
 }
 
 func unknownCodec(codec v1beta1.Codec) error {

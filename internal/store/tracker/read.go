@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
@@ -23,7 +24,29 @@ func EntriesOf(stored *v1beta1.ResourceTracker, limit int64) ([]v1beta1.ManagedR
 	if stored.Spec.Compression.Type == v1beta1.CodecNone {
 		return slices.Clone(stored.Spec.ManagedResources), nil
 	}
-	return codec.Decode[[]v1beta1.ManagedResource](stored.Spec.Compression, limit)
+	key := decodedKey{stored.Spec.Compression, limit}
+	if entries, found := decoded.Get(key); found {
+		return slices.Clone(entries.([]v1beta1.ManagedResource)), nil
+	}
+	entries, err := codec.Decode[[]v1beta1.ManagedResource](key.Compression, limit)
+	bytes := len(key.Data)
+	for _, entry := range entries {
+		bytes += entry.Size() + len(inventory.ManifestOf(entry))
+	}
+	if err == nil && bytes <= maxDecodedBytes {
+		decoded.Add(key, slices.Clone(entries))
+	}
+	return entries, err
+}
+
+// decoded has the entries of the small trackers that were read last, since each reconcile of a rollout reads them again.
+var decoded = lru.New(256)
+
+const maxDecodedBytes = 64 << 10
+
+type decodedKey struct {
+	v1beta1.Compression
+	limit int64
 }
 
 // ListedInStatus returns the objects that status says the run has applied, spelled as trackers have them.
