@@ -1,6 +1,8 @@
 package delivery_test
 
 import (
+	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -9,6 +11,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/test/testenv"
 )
 
 func rolledBack(app *v1beta1.Application) v1beta1.Condition {
@@ -31,6 +34,7 @@ func (s *scene) failToPull(name, image string) {
 
 func TestAWaitNamesThePodsReason(t *testing.T) {
 	s := newScene(t)
+	requests := s.record()
 	app := s.submit("app", web("web", "web:typo"))
 	s.failToPull("web", "web:typo")
 	s.waitStatus(app, "the reason in the step", func() bool { return strings.Contains(stepOf(app, "web").Message, "pod web-pod: ImagePullBackOff") })
@@ -44,6 +48,19 @@ func TestAWaitNamesThePodsReason(t *testing.T) {
 
 	s.delete(pod)
 	s.waitStatus(app, "the reason to go with its pod", func() bool { return stepOf(app, "web").Message == "wait healthy" })
+
+	// A server that cannot begin a watch with a list refuses the first, and gets a list and a second watch.
+	ofPods := requests().Filter(to("pods"))
+	if streamed := len(ofPods) == 1 && ofPods[0].IsWatch(); !streamed && (len(ofPods) != 3 || ofPods[0].Code == http.StatusOK) {
+		s.Errorf("want one watch of pods for all of that, got:\n%s", ofPods)
+	}
+	env.SetDeploymentReady(s, s.namespace, "web", true)
+	testenv.Eventually(s, "that watch to end", func() error {
+		if open := s.proxy.Open().Filter(to("pods")); len(open) > 0 {
+			return fmt.Errorf("still open:\n%s", open)
+		}
+		return nil
+	})
 }
 
 func TestADeadlineFailsTheRun(t *testing.T) {

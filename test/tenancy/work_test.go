@@ -56,7 +56,7 @@ func allWorkIsTheAuthors(s *scene) {
 	s.admin.create(copier, login, noteObject(s.vault, "called"), noteObject(s.vault, "referred"), noteObject(s.home, "looked-up"),
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {values.yaml: "colour: red"}}`)
 	app := s.alice.submit("app", fmt.Sprintf(everything, s.vault, s.allowed.URL, s.home))
-	s.waitSent("list", "pods", "") // the diagnosis of the unready workload
+	s.waitSent("watch", "pods", "") // the diagnosis of the unready workload
 	s.SetDeploymentReady(s, s.home, "web", true)
 	s.waitSent("watch", "applications", "")
 	s.alice.submit("other", "components: []")

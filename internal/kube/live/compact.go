@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -18,6 +19,11 @@ import (
 
 // sortedLevels bounds the cost of sorting, which scans each level anew. Only custom resources go deeper, and those come sorted.
 const sortedLevels = 32
+
+// annotationDeploymentRevision is written with a Deployment's status.
+const annotationDeploymentRevision = "deployment.kubernetes.io/revision"
+
+var fingerprintSeed = maphash.MakeSeed()
 
 // Compact turns a server's answer into an Object.
 func Compact(full *unstructured.Unstructured) (*Object, error) {
@@ -54,10 +60,33 @@ func Parse(encoded []byte) (*Object, error) {
 	}
 	object.readManagers(metadata.get("managedFields"), top.get("apiVersion").Str)
 
-	metadata.replace("annotations", annotations.without(oam.AnnotationLastApplied, corev1.LastAppliedConfigAnnotation))
-	top.replace("metadata", metadata.without("managedFields"))
+	annotations = annotations.without(oam.AnnotationLastApplied, corev1.LastAppliedConfigAnnotation)
+	metadata.replace("annotations", annotations)
+	metadata = metadata.without("managedFields")
+	top.replace("metadata", metadata)
+	object.fingerprint = object.fingerprintOf(top, metadata, annotations)
 	object.JSON = slices.Clone(top.appendTo(make([]byte, 0, len(encoded)), sortedLevels)) // no larger than need be, since it is kept
 	return object, nil
+}
+
+// fingerprintOf takes in the managed fields, since drift is found from those too.
+func (o *Object) fingerprintOf(top, metadata, annotations properties) uint64 {
+	if len(o.OurFields) == 0 {
+		return 0
+	}
+	var hash maphash.Hash
+	hash.SetSeed(fingerprintSeed)
+	top.addTo(&hash, "metadata", "status")
+	metadata.addTo(&hash, "resourceVersion", "annotations")
+	annotations.addTo(&hash, annotationDeploymentRevision)
+	for _, documents := range [][][]byte{o.OurFields, o.OtherFields} {
+		for _, document := range documents {
+			_, _ = hash.Write(document) // it never fails
+		}
+		_ = hash.WriteByte(0)
+	}
+	maphash.WriteComparable(&hash, [2]bool{o.ClientSide, o.ByKubeVela})
+	return hash.Sum64()
 }
 
 func (o *Object) readManagers(entries gjson.Result, apiVersion string) {
@@ -128,6 +157,15 @@ func (m properties) replace(name string, with properties) {
 	if i := m.index(name); i >= 0 && with != nil {
 		m[i].value = string(with.appendTo(nil, 0))
 	}
+}
+
+func (m properties) addTo(hash *maphash.Hash, except ...string) {
+	for _, each := range m {
+		if !slices.Contains(except, each.name) {
+			maphash.WriteComparable(hash, each)
+		}
+	}
+	_ = hash.WriteByte(0) // it never fails
 }
 
 func (m properties) appendTo(out []byte, levels int) []byte {

@@ -44,7 +44,7 @@ func TestParseKeepsWhatHealthAndRepairNeed(t *testing.T) {
 			`"name":"web","namespace":"shop","resourceVersion":"7","uid":"u1"},` +
 			`"spec":{"list":[{"a":"\u003c\"}","z":0.10},[],null],"replicas":9007199254740993}}`),
 	}
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Object{}, "Matches", "isStub")); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Object{}, "Matches", "fingerprint", "isStub")); diff != "" {
 		t.Errorf("object (-want +got):\n%s", diff)
 	}
 }
@@ -106,5 +106,36 @@ func BenchmarkParse(b *testing.B) {
 		if _, err := Parse([]byte(served)); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestWhichVersionsDifferOnlyInStatus(t *testing.T) {
+	const before = `{"kind":"Deployment","metadata":{"name":"web","resourceVersion":"7","labels":{"tier":"a"},"annotations":{"note":"a"},"managedFields":[
+		{"manager":"mizzen","operation":"Apply","fieldsV1":{"f:spec":{}}},{"manager":"controller","subresource":"status","fieldsV1":{"f:status":{}}}]},
+		"spec":{"replicas":2},"status":{"readyReplicas":1}}`
+	for name, tc := range map[string]struct {
+		old, updated string
+		want         bool
+	}{
+		"a count":                        {`"readyReplicas":1`, `"readyReplicas":2`, true},
+		"who owns the status":            {`"f:status":{}`, `"f:status":{"f:a":{}}`, true},
+		"a Deployment's revision":        {`"note":"a"`, `"note":"a","deployment.kubernetes.io/revision":"2"`, true},
+		"the spec":                       {`"replicas":2`, `"replicas":3`, false},
+		"a label":                        {`"tier":"a"`, `"tier":"b"`, false},
+		"an annotation":                  {`"note":"a"`, `"note":"b"`, false},
+		"a deletion":                     {`"name":"web"`, `"name":"web","deletionTimestamp":"2030-01-01T00:00:00Z"`, false},
+		"which fields are ours":          {`"f:spec":{}`, `"f:spec":{"f:a":{}}`, false},
+		"another manager outside status": {`"subresource":"status",`, ``, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			old, oldErr := Parse([]byte(before))
+			updated, err := Parse([]byte(strings.NewReplacer(tc.old, tc.updated, `"7"`, `"8"`).Replace(before)))
+			if oldErr != nil || err != nil {
+				t.Fatal(oldErr, err)
+			}
+			if got := updated.DiffersOnlyInStatus(old); got != tc.want {
+				t.Errorf("got %t", got)
+			}
+		})
 	}
 }

@@ -64,7 +64,14 @@ type Object struct {
 	// Matches holds a digest of the last manifest found to agree with this version, to spare a second comparison.
 	Matches atomic.Uint64
 
-	isStub bool
+	// fingerprint covers all but the status. It is 0 for an object that has no managed fields of ours.
+	fingerprint uint64
+	isStub      bool
+}
+
+// DiffersOnlyInStatus reports whether all else is as in another version of the object, so that both agree with the same manifests.
+func (o *Object) DiffersOnlyInStatus(other *Object) bool {
+	return o.fingerprint != 0 && o.fingerprint == other.fingerprint
 }
 
 // GetObjectMeta lets client-go's stores key the object.

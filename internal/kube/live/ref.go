@@ -105,6 +105,15 @@ func ClusterName(name string) string {
 type Interest struct {
 	Ref
 	Labels string
+	// ProblemsOnly is set for pods of which nothing counts but why they are not ready.
+	ProblemsOnly bool
+}
+
+// PodsOf returns the interest in why the pods of a workload are not ready.
+func PodsOf(cluster, namespace, selector string) Interest {
+	pods := Interest{Ref: Ref{Version: "v1"}, Labels: selector, ProblemsOnly: true}
+	pods.Cluster, pods.Kind, pods.Namespace = cluster, "Pod", namespace
+	return pods
 }
 
 // The kinds that other objects depend on, and that take those along when they are deleted.

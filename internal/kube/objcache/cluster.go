@@ -22,6 +22,7 @@ type Cluster struct {
 	version   localVersion
 	members   members
 	followers followers
+	pods      podWatches
 	reviews   *reviews
 	share     share
 	pacer     pacer
@@ -39,19 +40,24 @@ func NewCluster(config *rest.Config, httpClient *http.Client, mapper meta.RESTMa
 // Start lets each kind be watched from its first read until ctx ends. enqueue is called for each Application
 // that owns or shares an object that changed.
 func (c *Cluster) Start(ctx context.Context, enqueue func(types.NamespacedName)) {
-	enqueue = c.pacer.paced(enqueue)
-	c.followers.start(ctx, enqueue)
-	changed := func(object *live.Object) {
-		if object.Owner.Name != "" {
-			enqueue(object.Owner)
-		}
-		for _, sharer := range object.SharedBy {
-			enqueue(sharer)
-		}
-	}
-	served := subscriber{changed: changed, has: c.share.has}
+	wake := newWaker(c.pacer.paced(enqueue))
+	c.followers.start(ctx, wake.now)
+	c.pods.start(ctx, wake.soon)
+	served := subscriber{changed: forHolders(wake.now), progressed: forHolders(wake.soon), has: c.share.has}
 	c.local.start(ctx, served)
 	c.members.start(ctx, served)
+}
+
+// forHolders returns a function that wakes the Applications which own or share an object.
+func forHolders(wake func(types.NamespacedName)) func(*live.Object) {
+	return func(object *live.Object) {
+		if object.Owner.Name != "" {
+			wake(object.Owner)
+		}
+		for _, sharer := range object.SharedBy {
+			wake(sharer)
+		}
+	}
 }
 
 // Peek returns the object as its watch has it. When watched is true, nil means that no Application owns such an object;

@@ -50,6 +50,7 @@ type target struct {
 //
 // A watch that is refused or breaks is not an error, so whoever waits must also poll. The next call starts it again.
 func (c *Cluster) Follow(ctx context.Context, app types.NamespacedName, interests map[live.Interest]string) {
+	c.pods.keepOnly(app, interests)
 	targets := c.targetsOf(ctx, interests) // before the lock is taken, since it may ask the server
 	f := &c.followers
 	f.mu.Lock()
@@ -102,12 +103,12 @@ func (f *followers) start(ctx context.Context, enqueue func(types.NamespacedName
 	f.lifetime, f.enqueue, f.of = ctx, enqueue, map[types.NamespacedName]map[live.Interest]*follower{}
 }
 
-// targetsOf leaves out the interests whose cluster or kind is not known.
+// targetsOf leaves out the interests whose cluster or kind is not known, and those that PodProblem watches.
 func (c *Cluster) targetsOf(ctx context.Context, interests map[live.Interest]string) map[live.Interest]target {
 	targets, identity := map[live.Interest]target{}, identityIn(ctx)
 	for interest := range interests {
 		v, mapping, err := c.mapping(interest.Ref)
-		if err != nil {
+		if err != nil || interest.ProblemsOnly {
 			continue
 		}
 		t := target{view: v, resource: mapping.Resource, identity: identity}

@@ -18,6 +18,8 @@ const evictionDelay = time.Second
 type subscriber struct {
 	// changed is told of each object that changed, before and after.
 	changed func(*live.Object)
+	// progressed is told in its place if only the progress of a rollout has changed.
+	progressed func(*live.Object)
 	// has reports whether an Application is in this shard. It is nil without shards.
 	has func(types.NamespacedName) bool
 }

@@ -14,6 +14,7 @@ import (
 
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/health"
 )
 
 // store holds the owned objects of one kind. A reflector fills it, and answers to our own requests may run ahead of it.
@@ -125,17 +126,25 @@ func (s *store) observe(item any, gone bool) error {
 	s.position = object.ResourceVersion
 	held, found := s.objects[object.NamespacedName]
 	known := found && !gone && held.ResourceVersion == object.ResourceVersion
+	onlyStatus := found && !gone && !known && object.DiffersOnlyInStatus(held.Object)
 	switch {
 	case known, found && cluster.IsNewer(held.ResourceVersion, object.ResourceVersion):
 	case gone:
 		delete(s.objects, object.NamespacedName)
 		s.keepIfEnded(object)
 	default:
+		if onlyStatus {
+			object.Matches.Store(held.Matches.Load())
+		}
 		s.objects[object.NamespacedName] = storeEntry{Object: object}
 	}
 	s.mu.Unlock()
 
 	if known && held.ownWrite {
+		return nil
+	}
+	if onlyStatus && health.IsStillRollingOut(held.JSON, object.JSON) {
+		s.progressed(object)
 		return nil
 	}
 	if found {

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"path"
 
-	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -19,22 +18,29 @@ import (
 	"k8s.io/client-go/rest"
 
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/kube/wire"
 	"mizzen.dev/mizzen/internal/process/panics"
 )
 
 // compactClient makes the two most frequent requests, watch and apply, and reads their answers straight into Objects.
-type compactClient struct{ rest rest.Interface }
+type compactClient struct {
+	rest rest.Interface
+	// core is for pods, which are not kept as Objects.
+	core rest.Interface
+}
 
 func newCompactClient(config *rest.Config, httpClient *http.Client) (compactClient, error) {
+	core, err := newCoreClient(config, httpClient)
+	if err != nil {
+		return compactClient{}, err
+	}
 	config = dynamic.ConfigFor(config)
 	info, _ := runtime.SerializerInfoForMediaType(config.NegotiatedSerializer.SupportedMediaTypes(), runtime.ContentTypeJSON)
-	events := *info.StreamSerializer
-	events.Serializer = eventDecoder{events.Serializer}
-	info.Serializer, info.StreamSerializer = objectDecoder{info.Serializer}, &events
+	info.Serializer, info.StreamSerializer = objectDecoder{info.Serializer}, wire.ForEvents(info.StreamSerializer)
 	config.NegotiatedSerializer = serializer.NegotiatedSerializerWrapper(info)
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
 	client, err := rest.UnversionedRESTClientForConfigAndClient(config, httpClient)
-	return compactClient{client}, err
+	return compactClient{rest: client, core: core}, err
 }
 
 func groupPath(resource schema.GroupVersionResource) string {
@@ -86,16 +92,4 @@ func (d objectDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, in
 		return d.Serializer.Decode(data, defaults, into)
 	}
 	return object, nil, nil
-}
-
-// eventDecoder splits a watch event into its type and its object without decoding either. The framer has checked that it is JSON.
-type eventDecoder struct{ runtime.Serializer }
-
-func (d eventDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
-	event, isEvent := into.(*metav1.WatchEvent)
-	if !isEvent {
-		return d.Serializer.Decode(data, defaults, into)
-	}
-	event.Type, event.Object.Raw = gjson.GetBytes(data, "type").Str, []byte(gjson.GetBytes(data, "object").Raw)
-	return event, nil, nil
 }
