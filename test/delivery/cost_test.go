@@ -1,16 +1,25 @@
 package delivery_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"testing"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/test/testenv"
 )
 
-func TestACreationAndAnUpdateCostAtMost22RequestsEach(t *testing.T) {
+func TestACreationCostsAtMost20RequestsAndAnUpdate16(t *testing.T) {
 	s := newScene(t)
 	s.waitEvent(s.deliver("warm-up", store("warm-up", "front:1")...), corev1.EventTypeNormal, "Deployed")
 	s.settle()
@@ -33,10 +42,91 @@ func TestACreationAndAnUpdateCostAtMost22RequestsEach(t *testing.T) {
 		// Pods are looked at only when a workload stays unready for seconds, as it can here on a busy machine.
 		all := requests().Filter(func(r testenv.Request) bool { return r.Resource != "pods" })
 		s.Logf("%s took %d requests:\n%s", revision, len(all), all)
-		if len(all) > 22 {
-			s.Errorf("%s took %d requests, want at most 22", revision, len(all))
+		if most := []int{20, 16}[i]; len(all) > most {
+			s.Errorf("%s took %d requests, want at most %d", revision, len(all), most)
 		}
 	}
+}
+
+// startAsTheChartDoes starts the manager with least privilege, and with webhooks for the Applications of the scene's namespace.
+// It returns the client of an author, since admission seals nothing that the manager's own user writes.
+func (s *scene) startAsTheChartDoes() client.Client {
+	s.Helper()
+	config := rest.CopyConfig(env.Config)
+	config.Impersonate = rest.ImpersonationConfig{UserName: "author", Groups: []string{"system:masters"}}
+	author, err := client.New(config, client.Options{Scheme: env.Scheme, Mapper: env.Client.RESTMapper()})
+	s.must(err)
+	served := func(verb string) admissionv1.WebhookClientConfig {
+		return admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Path: new(verb + "-core-oam-dev-v1beta1-applications")}}
+	}
+	name, own := metav1.ObjectMeta{Name: s.namespace}, &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: s.namespace}}
+	none, versions := new(admissionv1.SideEffectClassNone), []string{"v1"}
+	rules := []admissionv1.RuleWithOperations{{
+		Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
+		Rule:       admissionv1.Rule{APIGroups: []string{v1beta1.GroupVersion.Group}, APIVersions: []string{"*"}, Resources: []string{"applications"}},
+	}}
+	mutating := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: name, Webhooks: []admissionv1.MutatingWebhook{{
+		Name: "mutating.test.dev", ClientConfig: served("mutating"), Rules: rules, NamespaceSelector: own, SideEffects: none, AdmissionReviewVersions: versions,
+	}}}
+	validating := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: name, Webhooks: []admissionv1.ValidatingWebhook{{
+		Name: "validating.test.dev", ClientConfig: served("validating"), Rules: rules, NamespaceSelector: own, SideEffects: none, AdmissionReviewVersions: versions,
+	}}}
+	options := envtest.WebhookInstallOptions{
+		MutatingWebhooks: []*admissionv1.MutatingWebhookConfiguration{mutating}, ValidatingWebhooks: []*admissionv1.ValidatingWebhookConfiguration{validating},
+		LocalServingHost: "127.0.0.1", MaxTime: testenv.Timeout,
+	}
+	s.must(options.Install(env.Config))
+	s.Cleanup(func() {
+		s.must(errors.Join(options.Cleanup(), env.Client.Delete(context.Background(), mutating), env.Client.Delete(context.Background(), validating)))
+	})
+	s.start("--least-privilege", "--identity-key-secret="+s.namespace+"/key", "--use-webhook", "--webhook-host="+options.LocalServingHost,
+		fmt.Sprint("--webhook-port=", options.LocalServingPort), "--webhook-cert-dir="+options.LocalServingCertDir)
+	testenv.Eventually(s, "both webhooks to answer", func() error {
+		sound := s.app("probe", note("probe", ""))
+		if err := author.Create(s.Context(), sound, client.DryRunAll); err != nil || sound.Annotations[oam.AnnotationUsername] == "" {
+			return fmt.Errorf("a sound Application gets no author (%w)", err)
+		}
+		if author.Create(s.Context(), s.app("probe", component("probe", "mistyped", "{}")), client.DryRunAll) == nil {
+			return errors.New("an unknown type is admitted")
+		}
+		return nil
+	})
+	return author
+}
+
+func TestAReleaseIsRenderedOnceAndOnlyItsChangesAreTried(t *testing.T) {
+	s := newStoppedScene(t)
+	author := s.startAsTheChartDoes()
+	rollOut := func(name string) *v1beta1.Application {
+		app := s.app(name, store(name, "front:1")...)
+		s.must(author.Create(s.Context(), app))
+		s.waitStatus(app, "the health of all three components", func() bool { return len(app.Status.Services) == 3 })
+		env.SetDeploymentReady(s, s.namespace, app.Name+"-front", true)
+		env.SetDeploymentReady(s, s.namespace, app.Name+"-mail", true)
+		s.waitPhase(app, v1beta1.PhaseRunning)
+		return app
+	}
+	evaluations := func() float64 { return s.manager.Metrics(s).Sum("mizzen_evaluations_total") }
+	rollOut("warm-up") // workloads in the same state share the answers of their health policies
+
+	before := evaluations()
+	app := rollOut("store")
+	s.equal("evaluations for three components", 3.0, evaluations()-before)
+
+	requests := s.record()
+	edit := client.MergeFrom(app.DeepCopy())
+	app.Spec.Components = store("store", "front:2")
+	s.must(author.Patch(s.Context(), app, edit))
+	s.waitImage("store-front", "front:2")
+	s.waitStatus(app, "the second run to apply all", func() bool {
+		return app.Status.ObservedGeneration == app.Generation && stepOf(app, "store-base").Phase == v1beta1.StepSucceeded
+	})
+	var tried []string
+	for _, r := range requests().Filter(func(r testenv.Request) bool { return r.DryRun }) {
+		tried = append(tried, r.Resource+"/"+r.Name)
+	}
+	s.equal("dry runs", []string{"deployments/store-front"}, slices.Compact(tried))
+	s.equal("the revision of an unchanged object", "store-v2", read(s, s.configMap("store-base")).Labels[oam.LabelAppRevision])
 }
 
 func TestSettledApplicationCostsNoWrite(t *testing.T) {

@@ -27,7 +27,7 @@ const conflictRetries = 5
 
 // Options are the rules under which objects are written.
 type Options struct {
-	// DryRun makes Plan try each write on the server.
+	// DryRun makes Plan try each write on the server, unless it only marks an object with another release.
 	DryRun bool
 	// AdoptUnowned takes over existing objects that no Application owns.
 	AdoptUnowned bool
@@ -157,7 +157,7 @@ func (a *Applier) Plan(ctx context.Context, owner types.NamespacedName, manifest
 	if err == nil && change.hasSpareConfirmation() {
 		needed, err = a.withdrawConfirmation(ctx, change)
 	}
-	if err == nil && needed && a.options.DryRun {
+	if err == nil && needed && a.options.DryRun && !a.isSureToPass(ctx, change) {
 		needed, err = a.write(ctx, change, true)
 		if err != nil && !isOwnershipError(err) && !prune.IsUnconfirmed(err) && !IsWaiting(err) {
 			err = fmt.Errorf("pre-dispatch dryrun failed: %w", err)
