@@ -42,8 +42,8 @@ type subject struct {
 	name, binary, chart string
 	definitions         func() ([]*unstructured.Unstructured, error)
 	profiles            string
-	// flags are given beside chartFlags, at each start.
-	flags []string
+	// flags are given beside chartFlags at each start, and webhookFlags too if the set-up has webhooks.
+	flags, webhookFlags []string
 	setup
 }
 
@@ -57,7 +57,8 @@ type setup struct {
 
 func (o options) mizzen() subject {
 	return subject{
-		name: "Mizzen", binary: o.core, chart: o.chart, definitions: ourDefinitions, profiles: o.profiles, flags: []string{"--webhook-host=127.0.0.1"},
+		name: "Mizzen", binary: o.core, chart: o.chart, definitions: ourDefinitions, profiles: o.profiles,
+		webhookFlags: []string{"--webhook-host=127.0.0.1", "--least-privilege"}, // the chart's default, which needs admission
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/action"
@@ -36,7 +37,7 @@ func (r *environment) withWebhooks(ctx context.Context, use func() error) error 
 	if err := options.Install(r.cluster.Config); err != nil {
 		return errors.Join(fmt.Errorf("installing the webhooks: %w", err), options.Cleanup())
 	}
-	r.flags = append(r.flags, "--use-webhook=true", fmt.Sprint("--webhook-port=", ports[0]), "--webhook-cert-dir="+options.LocalServingCertDir)
+	r.flags = append(slices.Concat(r.flags, r.webhookFlags), "--use-webhook=true", fmt.Sprint("--webhook-port=", ports[0]), "--webhook-cert-dir="+options.LocalServingCertDir)
 	return errors.Join(use(), options.Cleanup())
 }
 
