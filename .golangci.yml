@@ -83,6 +83,7 @@ linters:
           allow:
             - mizzen.dev/mizzen/api
             - mizzen.dev/mizzen/internal/cue
+            - mizzen.dev/mizzen/internal/process
           deny:
             - {pkg: mizzen.dev/mizzen/, desc: "imports point down the table in docs/architecture.md"}
         plan:

@@ -22,6 +22,7 @@ import (
 	"mizzen.dev/mizzen/internal/controller/scheduler"
 	"mizzen.dev/mizzen/internal/external"
 	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/process/fair"
 	"mizzen.dev/mizzen/internal/process/shard"
 	"mizzen.dev/mizzen/internal/process/version"
 )
@@ -53,9 +54,10 @@ func connect(s config.Client) (*connection, error) {
 
 	// Given only QPS and Burst, client-go would make one bucket for each kind.
 	shared.QPS, shared.Burst = float32(s.QPS), s.Burst
-	shared.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(shared.QPS, shared.Burst)
+	shared.RateLimiter = fair.AsWork(flowcontrol.NewTokenBucketRateLimiter(shared.QPS, shared.Burst))
 	fence := shard.NewFence()
 	shared.Wrap(fence.Wrap)
+	shared.Wrap(cluster.BoundRequests(shared.Host))
 	shared.Wrap(timeouts(s).Wrapper(shared.Host))
 
 	// The mapper gets a transport without the metrics, since they ask it for kinds.

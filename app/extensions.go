@@ -19,6 +19,9 @@ import (
 	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
+// hookCallsPerWorker sizes what one extension is asked at once. A call that takes long holds no worker, so there can be more of them.
+const hookCallsPerWorker = 4
+
 // syncedIfNoCRD handles a failed list. Only a missing CRD proves that there are no such objects, so that the empty cache is right.
 func syncedIfNoCRD(state *external.SyncState) func(error) {
 	return func(err error) {
@@ -32,7 +35,7 @@ func syncedIfNoCRD(state *external.SyncState) func(error) {
 
 // addRuntimeExtensions fills the registry once this process leads its shard. Only the master asks the servers for their handlers.
 func addRuntimeExtensions(mgr ctrl.Manager, s config.Settings) (*lifecycle.Registry, error) {
-	registry := lifecycle.NewRegistry(mgr.GetAPIReader(), max(1, s.Application.Workers/2))
+	registry := lifecycle.NewRegistry(mgr.GetAPIReader(), hookCallsPerWorker*s.Application.Workers)
 	options := discovery.Options{
 		WarmUpInterval: s.Extensions.WarmUpInterval, WarmUpTimeout: s.Extensions.WarmUpTimeout,
 		Strict: s.Extensions.WarmUp == config.WarmUpStrict, Period: s.Extensions.DiscoveryPeriod,

@@ -13,7 +13,7 @@ import (
 type application config.Application
 
 func (o *application) addFlags(fs *pflag.FlagSet) {
-	fs.IntVar(&o.Workers, "concurrent-reconciles", 4, "How many Applications are reconciled at once.")
+	fs.IntVar(&o.Workers, "concurrent-reconciles", 4, "How many reconciles work at once. One that waits does not count, and other namespaces may borrow as many again.")
 	fs.DurationVar(&o.ReconcileTimeout, "reconcile-timeout", 3*time.Minute, "The time allowed for one reconcile.")
 	fs.DurationVar(&o.GracePeriod, "reconcile-termination-graceful-period", 5*time.Second,
 		"How long reconciles in flight may go on after SIGTERM.")

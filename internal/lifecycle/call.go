@@ -99,7 +99,8 @@ func callHandlers[Request any](
 
 // call returns neither an answer nor an error for a failure that the failure policy ignores.
 func call[Request any](ctx context.Context, e *registered, h extensions.ExtensionHandler, request Request) (*answer, error) {
-	if !e.slots.take(ctx) {
+	release, err := e.slots.take(ctx)
+	if err != nil {
 		// Ignore applies only if the server is down. A server that is merely slow might reject the request, and no policy
 		// ignores that.
 		if h.FailurePolicy == string(hooks.Ignore) && e.slots.down.Load() && ctx.Err() == nil {
@@ -108,7 +109,7 @@ func call[Request any](ctx context.Context, e *registered, h extensions.Extensio
 		}
 		return nil, unavailable("%s is slow to answer for other Applications", h.Name)
 	}
-	defer e.slots.free()
+	defer release()
 	start, result, err := time.Now(), "unavailable", e.broken
 	defer func() { callSeconds.WithLabelValues(h.Name, h.Hook, result).Observe(time.Since(start).Seconds()) }()
 	var response answer

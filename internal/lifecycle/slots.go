@@ -4,43 +4,24 @@ import (
 	"context"
 	"sync/atomic"
 	"time"
+
+	"mizzen.dev/mizzen/internal/process/fair"
 )
 
-// slotTimeout is how long all of an extension's calls may be stuck before further calls stop waiting for a slot.
+// slotTimeout is how long a call waits for a slot. Its Application then says so in status, and tries again later.
 const slotTimeout = time.Second
 
-// slots keep an extension that hangs from holding every worker.
+// slots bound the calls that one extension has at once. Those that hang for one flow leave room for others.
 type slots struct {
-	taken chan struct{}
-	// moved is when a call last began or ended.
-	moved atomic.Pointer[time.Time]
+	*fair.Semaphore
 	// down is set while the last call to end has had no answer.
 	down atomic.Bool
 }
 
-func newSlots(count int) *slots {
-	s := &slots{taken: make(chan struct{}, count)}
-	s.moved.Store(new(time.Now()))
-	return s
-}
+func newSlots(count int) *slots { return &slots{Semaphore: fair.NewSemaphoreWithRoom(count)} }
 
-func (s *slots) take(ctx context.Context) bool {
-	select {
-	case s.taken <- struct{}{}:
-	default:
-		select {
-		case s.taken <- struct{}{}:
-		case <-time.After(slotTimeout - time.Since(*s.moved.Load())):
-			return false
-		case <-ctx.Done():
-			return false
-		}
-	}
-	s.moved.Store(new(time.Now()))
-	return true
-}
-
-func (s *slots) free() {
-	s.moved.Store(new(time.Now()))
-	<-s.taken
+func (s *slots) take(ctx context.Context) (release func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, slotTimeout)
+	defer cancel()
+	return s.Acquire(ctx, fair.FlowOf(ctx))
 }

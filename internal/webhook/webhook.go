@@ -25,6 +25,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/limits"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/process/fair"
 )
 
 // Options hold the flags and feature gates that affect admission.
@@ -120,7 +121,7 @@ func handle[T any](check func(context.Context, request[T], *result) error) admis
 			return admission.Errored(http.StatusBadRequest, err)
 		}
 		v := &result{}
-		if err := check(ctx, r, v); err != nil {
+		if err := check(fair.WithFlow(ctx, "admission/"+in.Namespace), r, v); err != nil {
 			return admission.Errored(http.StatusInternalServerError, err)
 		}
 		return v.response(in)

@@ -64,15 +64,15 @@ func TestAJobThatExpiresIsNotRunAgain(t *testing.T) {
 	s.requireNoJob("migrate")
 }
 
-func TestAJobThatEndsWhileTheWorkersAreBusy(t *testing.T) {
-	s := newScene(t, "--concurrent-reconciles=1")
+func TestAJobThatEndsWhileItsApplicationIsBusy(t *testing.T) {
+	s := newScene(t)
 	expiring := task("migrate:1")
 	expiring.Traits = []v1beta1.Trait{trait("json-merge-patch", "{spec: {ttlSecondsAfterFinished: 0}}")}
-	app := s.submit("app", expiring, after(note("next", "yes"), "migrate"))
+	app := s.submit("app", note("other", ""), expiring, after(note("next", "yes"), "migrate"))
 	s.waitHook("app-migrate")
 	s.settle()
 	busy := s.proxy.Hold(s, func(r testenv.Request) bool { return r.IsWrite() && r.Name == "other" })
-	s.submit("other", note("other", ""))
+	s.delete(s.configMap("other"))
 	busy.WaitHits(s, 1)
 	s.finishTask("app-migrate")
 	s.expire("app-migrate")

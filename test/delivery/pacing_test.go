@@ -1,6 +1,7 @@
 package delivery_test
 
 import (
+	"fmt"
 	"testing"
 
 	"mizzen.dev/mizzen/test/testenv"
@@ -20,23 +21,20 @@ func TestMaxDispatchConcurrentBoundsWritesInFlight(t *testing.T) {
 	s.waitRunning(app)
 }
 
-func TestConcurrentReconcilesBoundsApplicationsInFlight(t *testing.T) {
-	s := newScene(t, "--concurrent-reconciles=2", patientClient)
-	hold := s.proxy.Hold(s, changesTo("configmaps"))
-	s.submit("first", note("first", "one"))
-	hold.WaitHits(s, 1)
-	s.deliver("free", objects("free", serviceAccount("free"))) // one that is stuck delays no other
-	s.submit("second", note("second", "one"))
-	hold.WaitHits(s, 2)
-
-	third := s.submit("third", note("third", "one"))
-	testenv.Eventually(s, "work to queue", func() error {
-		return atLeast(s.manager.Metrics(s).Sum("workqueue_depth", "controller=application"), 1)
+// The rate limit keeps each reconcile at work for long.
+func TestConcurrentReconcilesBoundsApplicationsAtWork(t *testing.T) {
+	s := newScene(t, "--concurrent-reconciles=2", "--kube-api-qps=5", "--kube-api-burst=20")
+	for i := range 12 {
+		s.submit(fmt.Sprint("app-", i), note(fmt.Sprint("note-", i), "one"))
+	}
+	testenv.Eventually(s, "two to be at work, and others to queue", func() error {
+		metrics := s.manager.Metrics(s)
+		atWork := metrics.Sum("controller_runtime_active_workers", "controller=application") - metrics.Sum("mizzen_reconciles_waiting")
+		if atWork != 2 {
+			return fmt.Errorf("%v are at work", atWork)
+		}
+		return atLeast(metrics.Sum("workqueue_depth", "controller=application"), 1)
 	})
-	s.equal("workers", 2.0, s.manager.Metrics(s).Sum("controller_runtime_active_workers", "controller=application"))
-	s.requireUntouched(third)
-	hold.Lift()
-	s.waitRunning(third)
 }
 
 func TestReconcileTimeoutGivesUpAndTriesAgain(t *testing.T) {

@@ -271,24 +271,30 @@ func TestHooks(t *testing.T) {
 	})
 }
 
-func TestAnExtensionThatHangsHoldsUpOnlyItsOwnApplications(t *testing.T) {
-	env.StartManager(t, env.Config, append(plainFlags, "--concurrent-reconciles=2")...)
+// With one worker, an extension gets four calls at once, and two of them from one namespace.
+func TestAnExtensionThatHangsForOneNamespaceHoldsUpNoOther(t *testing.T) {
+	env.StartManager(t, env.Config, append(plainFlags, "--concurrent-reconciles=1")...)
 	s, other := newHookScene(t), newScene(t)
 	patient := handler("h", beforeApply)
 	patient.TimeoutSeconds = 30
-	s.register(s.extension("e", patient))
+	extension := s.extension("e", patient)
+	extension.Spec.NamespaceSelector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+		{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: []string{s.namespace, other.namespace}}}}
+	s.register(extension)
 	s.answer("h.e", hang)
 	s.create(s.note("first", "one"))
-	s.waitHeard("h.e", 1)
-	second := s.note("second", "one")
-	s.create(second)
-	s.waitHooks(second, unavailable, "slow to answer")
+	s.create(s.note("second", "one"))
+	s.waitHeard("h.e", 2)
+	third := s.note("third", "one")
+	s.create(third)
+	s.waitHooks(third, unavailable, "slow to answer")
+	s.expect("calls", len(s.heard("h.e")), 2)
+	s.answer("h.e", success)
 	other.run(other.note("app", "one"))
-	s.expect("calls", len(s.heard("h.e")), 1)
 }
 
 func TestAnOptionalExtensionThatHangsHoldsUpNobody(t *testing.T) {
-	env.StartManager(t, env.Config, append(plainFlags, "--concurrent-reconciles=2")...)
+	env.StartManager(t, env.Config, append(plainFlags, "--concurrent-reconciles=1")...)
 	s, optional := newHookScene(t), handler("h", beforeApply)
 	optional.FailurePolicy, optional.TimeoutSeconds = hooks.Ignore, 30
 	s.register(s.extension("e", optional))
@@ -296,7 +302,8 @@ func TestAnOptionalExtensionThatHangsHoldsUpNobody(t *testing.T) {
 	s.run(s.note("first", "one"))
 	s.answer("h.e", hang)
 	s.create(s.note("second", "one"))
-	s.waitHeard("h.e", 2)
-	s.run(s.note("third", "one"))
-	s.expect("calls", len(s.heard("h.e")), 2)
+	s.create(s.note("third", "one"))
+	s.waitHeard("h.e", 3)
+	s.run(s.note("fourth", "one"))
+	s.expect("calls", len(s.heard("h.e")), 3)
 }

@@ -135,7 +135,7 @@ func (r *rig) allIsWell() {
 }
 
 func (r *rig) troubleWithTheServer() {
-	const notes = 6 // more than there are workers
+	const notes = 6
 	writingNotes := func(request testenv.Request) bool {
 		return request.Resource == "configmaps" && request.Namespace == "default" && request.IsWrite()
 	}
@@ -144,7 +144,9 @@ func (r *rig) troubleWithTheServer() {
 		for i := range notes {
 			r.submitNote(fmt.Sprint("note-", i))
 		}
-		held.WaitHits(r, 4)
+		held.WaitHits(r, notes)
+		stuck := &v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "note-0"}}
+		r.env.Update(r, stuck, func() { metav1.SetMetaDataLabel(&stuck.ObjectMeta, "edited", "true") })
 		r.await("workqueue_depth controller=application", atLeast(1))
 	})
 	held.Lift()

@@ -84,7 +84,6 @@ const (
 	workersMetric    = "controller_runtime_active_workers"
 	queueMetric      = "workqueue_depth"
 	uncheckedMetric  = "mizzen_unchecked_applications"
-	awaitingMetric   = "mizzen_reconciles_awaiting_cluster"
 )
 
 // Reconciles counts the Application reconciles that have ended.
@@ -113,13 +112,13 @@ func (m *Manager) WaitIdleOrEnded(t testing.TB, reconciles int) bool {
 		if err != nil {
 			return err
 		}
-		metrics := parseSome(t, text, reconcilesMetric, workersMetric, queueMetric, uncheckedMetric, awaitingMetric)
+		metrics := parseSome(t, text, reconcilesMetric, workersMetric, queueMetric, uncheckedMetric)
 		if metrics[workersMetric] == nil {
 			return fmt.Errorf("no controller has started")
 		}
 		done := metrics.Reconciles()
 		queued := metrics.Sum(queueMetric, applicationController) + metrics.Sum(uncheckedMetric)
-		running := metrics.Sum(workersMetric, applicationController) + metrics.Sum(awaitingMetric)
+		running := metrics.Sum(workersMetric, applicationController)
 		// A reading is not atomic, so two in a row must agree.
 		previous := idleAt
 		idleAt = -1

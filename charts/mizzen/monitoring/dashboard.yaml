@@ -55,13 +55,16 @@ panels:
     targets:
       - refId: A
         expr: sum (workqueue_depth{RELEASE_PODS, controller="application"})
-        legendFormat: waiting
+        legendFormat: queued
       - refId: B
         expr: sum (controller_runtime_active_workers{RELEASE_PODS, controller="application"})
-        legendFormat: at work
+        legendFormat: under way
       - refId: C
+        expr: sum (mizzen_reconciles_waiting{RELEASE_PODS})
+        legendFormat: of those, waiting
+      - refId: D
         expr: sum (mizzen_reconciles_awaiting_cluster{RELEASE_PODS})
-        legendFormat: waiting for a member cluster
+        legendFormat: of those, using a member cluster
   - title: API requests by answer
     fieldConfig: {defaults: {unit: reqps, min: 0}, overrides: []}
     targets:

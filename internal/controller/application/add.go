@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
@@ -28,6 +27,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/objcache"
 	"mizzen.dev/mizzen/internal/plan/health"
 	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/process/fair"
 	"mizzen.dev/mizzen/internal/process/metrics"
 	"mizzen.dev/mizzen/internal/store/catalog"
 	"mizzen.dev/mizzen/internal/store/tracker"
@@ -42,7 +42,9 @@ const (
 // Add registers the controller with a manager that has not started. evaluator makes the calls that templates ask for; trial makes none.
 func Add(mgr ctrl.Manager, fleet *cluster.Fleet, evaluator, trial cueeval.Evaluator, steps *runner.Runner, options Options) error {
 	ctx := context.Background() // nothing below blocks
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](minErrorDelay, maxErrorDelay)
 	r := &reconciler{shared: &shared{
+		queue:    fair.NewQueue(metrics.Controller, options.Workers, backoff),
 		options:  options,
 		runner:   steps,
 		client:   mgr.GetClient(),
@@ -65,25 +67,25 @@ func Add(mgr ctrl.Manager, fleet *cluster.Fleet, evaluator, trial cueeval.Evalua
 		return err
 	}
 	var entry reconcile.Reconciler = r
-	lanes := newLanes(r, fleet, options.Workers)
+	members := newMemberUsers(r, r.wakeUp)
 	if fleet != nil {
-		entry = lanes
+		entry = members
+		fleet.OnChange(members.wakeUsersOf)
 	}
-	c, err := controller.New(metrics.Controller, mgr, controller.Options{
-		Reconciler:              entry,
-		MaxConcurrentReconciles: options.Workers,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](minErrorDelay, maxErrorDelay),
-	})
+	c, err := controller.New(metrics.Controller, mgr, r.queue.ControllerOptions(entry))
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(r.watch(ctx, mgr.GetCache(), c), c.Watch(source.Func(lanes.follow)), mgr.Add(lanes)); err != nil {
+	if err := r.watch(ctx, mgr.GetCache(), c); err != nil {
 		return fmt.Errorf("setting up watches: %w", err)
 	}
 	if err := r.joinShard(ctx, mgr, c); err != nil {
 		return fmt.Errorf("setting up the shard: %w", err)
 	}
-	return ctrlmetrics.Registry.Register(metrics.Phases{List: leadersApplications(mgr), PerApplication: options.StatusMetrics})
+	return errors.Join(
+		ctrlmetrics.Registry.Register(metrics.Phases{List: leadersApplications(mgr), PerApplication: options.StatusMetrics}),
+		metrics.CountWaiting(func() int { return len(r.queue.Waiting()) }, func() int { return members.countVisiting(r.queue.Waiting()) }),
+	)
 }
 
 func newDeliverer(ctx context.Context, mgr ctrl.Manager, fleet *cluster.Fleet, evaluator, trial cueeval.Evaluator, options Options) (*deliver.Deliverer, error) {

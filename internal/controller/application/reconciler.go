@@ -16,6 +16,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/objcache"
 	"mizzen.dev/mizzen/internal/plan/status"
+	"mizzen.dev/mizzen/internal/process/fair"
 	"mizzen.dev/mizzen/internal/process/metrics"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
@@ -36,8 +37,7 @@ type shared struct {
 
 	memories memories
 	waiters  waiters
-	// queue is set before the first reconcile.
-	queue queue
+	queue    *fair.Queue
 }
 
 type reconciler struct {
@@ -130,9 +130,9 @@ func (s *scope) result(ctx context.Context, err error) (ctrl.Result, error) {
 	case isConflict(err), err != nil && !isOnlyWaiting:
 		return retryWithBackoff(ctx, err)
 	case !wake.IsZero() && time.Until(wake) < s.resyncPeriod():
-		return ctrl.Result{RequeueAfter: max(time.Until(wake), time.Millisecond), Priority: new(priorityEvent)}, nil
+		return ctrl.Result{RequeueAfter: max(time.Until(wake), time.Millisecond), Priority: new(fair.PriorityEvent)}, nil
 	default:
-		return ctrl.Result{RequeueAfter: s.resyncPeriod(), Priority: new(priorityResync)}, nil
+		return ctrl.Result{RequeueAfter: s.resyncPeriod(), Priority: new(fair.PriorityResync)}, nil
 	}
 }
 
@@ -141,5 +141,5 @@ func retryWithBackoff(ctx context.Context, err error) (ctrl.Result, error) {
 		ctrl.LoggerFrom(ctx).V(1).Info("Another write came first; trying again", "cause", err.Error())
 		return ctrl.Result{Requeue: true}, nil // backs off without logging an error
 	}
-	return ctrl.Result{Priority: new(priorityEvent)}, err
+	return ctrl.Result{Priority: new(fair.PriorityEvent)}, err
 }

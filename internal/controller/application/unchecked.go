@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/process/fair"
 	"mizzen.dev/mizzen/internal/process/metrics"
 )
 
@@ -33,7 +34,7 @@ func (d *unchecked) remove(app types.NamespacedName) {
 func (r *reconciler) deferUntilCachesSync(app *v1beta1.Application) bool {
 	key := client.ObjectKeyFromObject(app)
 	_, isUnchecked := r.unchecked.names.Load(key)
-	if isUnchecked && r.deliverer.Cluster.NotifyWhenSynced(app.Status.AppliedResources, func() { enqueue(r.queue, key, priorityResync) }) {
+	if isUnchecked && r.deliverer.Cluster.NotifyWhenSynced(app.Status.AppliedResources, func() { r.enqueue(key, fair.PriorityResync) }) {
 		return true
 	}
 	r.unchecked.remove(key)

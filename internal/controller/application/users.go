@@ -13,6 +13,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/process/fair"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
@@ -39,23 +40,23 @@ func isUnparsed(app *v1beta1.Application) bool {
 // usedEvents handles the events of definitions, Workflows and Policies.
 func (r *reconciler) usedEvents() handler.Funcs {
 	return handler.Funcs{
-		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) {
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, _ queue) {
 			if !e.IsInInitialList {
-				r.wakeUsers(ctx, e.Object, q)
+				r.wakeUsers(ctx, e.Object)
 			}
 		},
-		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, _ queue) {
 			if e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() {
-				r.wakeUsers(ctx, e.ObjectOld, q) // it may have been global
-				r.wakeUsers(ctx, e.ObjectNew, q)
+				r.wakeUsers(ctx, e.ObjectOld) // it may have been global
+				r.wakeUsers(ctx, e.ObjectNew)
 			}
 		},
-		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { r.wakeUsers(ctx, e.Object, q) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, _ queue) { r.wakeUsers(ctx, e.Object) },
 	}
 }
 
 // wakeUsers wakes every Application that may use an object: the cached status may not show yet that one is waiting for it.
-func (r *reconciler) wakeUsers(ctx context.Context, used client.Object, q queue) {
+func (r *reconciler) wakeUsers(ctx context.Context, used client.Object) {
 	name, isDefinition := used.GetName(), true
 	keys := []client.MatchingFields{{usesIndex: usesAnything}}
 	switch used := used.(type) {
@@ -82,11 +83,11 @@ func (r *reconciler) wakeUsers(ctx context.Context, used client.Object, q queue)
 			log.FromContext(ctx).Error(err, "Could not list the Applications that use an object", "object", used.GetName())
 		}
 		for i := range users.Items {
-			app, priority := &users.Items[i], priorityResync
+			app, priority := &users.Items[i], fair.PriorityResync
 			if !isDefinition || revision.FollowsDefinitions(app) || revision.FollowsPolicies(app) || isUnparsed(app) {
-				priority = priorityEvent
+				priority = fair.PriorityEdit
 			}
-			enqueue(q, client.ObjectKeyFromObject(app), priority)
+			r.enqueue(client.ObjectKeyFromObject(app), priority)
 		}
 	}
 }

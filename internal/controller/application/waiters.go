@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/internal/process/fair"
 )
 
 // waiters has the Applications that wait for a lifecycle hook or an operator.
@@ -41,10 +43,10 @@ func (s *scope) watchAwaited(ctx context.Context) {
 		return
 	}
 	s.memory.evaluation = done
-	app, queue := s.key(), s.queue
+	app, shared := s.key(), s.shared
 	go func() {
 		<-done
-		enqueue(queue, app, priorityEvent)
+		shared.enqueue(app, fair.PriorityEvent)
 	}()
 }
 

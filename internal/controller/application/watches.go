@@ -19,37 +19,15 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/process/fair"
 )
 
-// A user's edit goes ahead of an event from the cluster, and that ahead of looking again at what is probably settled.
-const (
-	priorityEdit   = 100
-	priorityEvent  = 0
-	priorityResync = handler.LowPriority
-)
-
+// queue is how event handlers see the controller's queue.
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
-func enqueue(q queue, app types.NamespacedName, priority int) {
-	if app.Name == "" {
-		return
-	}
-	if prioritised, ok := q.(priorityqueue.PriorityQueue[reconcile.Request]); ok {
-		prioritised.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: app})
-		return
-	}
-	q.Add(reconcile.Request{NamespacedName: app})
-}
-
-// requeue does with the result of a reconcile what a worker would.
-func requeue(q queue, app types.NamespacedName, result reconcile.Result) {
-	request := reconcile.Request{NamespacedName: app}
-	prioritised, ok := q.(priorityqueue.PriorityQueue[reconcile.Request])
-	switch after := result.RequeueAfter; {
-	case after > 0 && ok:
-		prioritised.AddWithOpts(priorityqueue.AddOpts{After: after, Priority: result.Priority}, request)
-	case after > 0:
-		q.AddAfter(request, after)
+func (sh *shared) enqueue(app types.NamespacedName, priority int) {
+	if app.Name != "" {
+		sh.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: app})
 	}
 }
 
@@ -60,8 +38,8 @@ func (r *reconciler) watch(ctx context.Context, informers cache.Cache, c control
 	}
 	return errors.Join(err,
 		on(&v1beta1.Application{}, r.applicationEvents()),
-		on(&v1beta1.ResourceTracker{}, removalEvents(func(t client.Object) types.NamespacedName { return live.OwnerOf(t.GetLabels()) })),
-		on(&v1beta1.ApplicationRevision{}, removalEvents(applicationOfRevision[client.Object])),
+		on(&v1beta1.ResourceTracker{}, r.removalEvents(func(t client.Object) types.NamespacedName { return live.OwnerOf(t.GetLabels()) })),
+		on(&v1beta1.ApplicationRevision{}, r.removalEvents(applicationOfRevision[client.Object])),
 		on(&v1beta1.ComponentDefinition{}, r.usedEvents()),
 		on(&v1beta1.TraitDefinition{}, r.usedEvents()),
 		on(&v1beta1.WorkloadDefinition{}, r.usedEvents()),
@@ -70,8 +48,7 @@ func (r *reconciler) watch(ctx context.Context, informers cache.Cache, c control
 		on(&v1beta1.DefinitionRevision{}, r.usedEvents()),
 		on(&v1alpha1.Workflow{}, r.usedEvents()),
 		on(&v1alpha1.Policy{}, r.usedEvents()),
-		c.Watch(source.Func(func(ctx context.Context, q queue) error {
-			r.queue = q
+		c.Watch(source.Func(func(ctx context.Context, _ queue) error {
 			r.options.Extensions.OnChange(r.wakeWaiters)
 			r.options.Operators.OnChange(r.wakeWaiters)
 			r.deliverer.Cluster.Start(ctx, r.wakeUp)
@@ -80,7 +57,7 @@ func (r *reconciler) watch(ctx context.Context, informers cache.Cache, c control
 	)
 }
 
-func (r *reconciler) wakeUp(app types.NamespacedName) { enqueue(r.queue, app, priorityEvent) }
+func (r *reconciler) wakeUp(app types.NamespacedName) { r.enqueue(app, fair.PriorityEvent) }
 
 func applicationOfRevision[T client.Object](object T) types.NamespacedName {
 	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetLabels()[oam.LabelAppName]}
@@ -88,41 +65,41 @@ func applicationOfRevision[T client.Object](object T) types.NamespacedName {
 
 func (r *reconciler) applicationEvents() handler.Funcs {
 	return handler.Funcs{
-		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) {
-			priority := priorityEdit
+		CreateFunc: func(_ context.Context, e event.CreateEvent, _ queue) {
+			priority := fair.PriorityEdit
 			if app := e.Object.(*v1beta1.Application); e.IsInInitialList && app.Status.ObservedGeneration == app.Generation {
-				priority = priorityResync
+				priority = fair.PriorityResync
 				r.unchecked.addIfSettled(app)
 			}
-			enqueue(q, client.ObjectKeyFromObject(e.Object), priority)
+			r.enqueue(client.ObjectKeyFromObject(e.Object), priority)
 		},
-		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, _ queue) {
 			old, app := e.ObjectOld.(*v1beta1.Application), e.ObjectNew.(*v1beta1.Application)
 			r.noteOrphanFinalizer(app)
 			switch key := client.ObjectKeyFromObject(app); {
 			case old.ResourceVersion == app.ResourceVersion:
-				enqueue(q, key, priorityResync)
+				r.enqueue(key, fair.PriorityResync)
 			case !r.memories.isOwnWrite(old, app) || old.Generation != app.Generation:
 				r.unchecked.remove(key)
-				enqueue(q, key, priorityEdit)
+				r.enqueue(key, fair.PriorityEdit)
 			}
 		},
-		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) {
-			enqueue(q, client.ObjectKeyFromObject(e.Object), priorityResync)
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) {
+			r.enqueue(client.ObjectKeyFromObject(e.Object), fair.PriorityResync)
 		},
 	}
 }
 
 // removalEvents wakes an Application when one of its records goes, or is asked to.
-func removalEvents(applicationOf func(client.Object) types.NamespacedName) handler.Funcs {
+func (r *reconciler) removalEvents(applicationOf func(client.Object) types.NamespacedName) handler.Funcs {
 	return handler.Funcs{
-		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, _ queue) {
 			if e.ObjectNew.GetDeletionTimestamp() != nil {
-				enqueue(q, applicationOf(e.ObjectNew), priorityEvent)
+				r.enqueue(applicationOf(e.ObjectNew), fair.PriorityEvent)
 			}
 		},
-		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) {
-			enqueue(q, applicationOf(e.Object), priorityEvent)
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) {
+			r.enqueue(applicationOf(e.Object), fair.PriorityEvent)
 		},
 	}
 }

@@ -17,7 +17,9 @@ type job struct {
 	// id is the same for equal requests, and template for those that differ in their data alone.
 	id       digest
 	template func() digest
-	done     chan struct{} // made by the slow lane
+	// flow is that of the caller.
+	flow string
+	done chan struct{} // made by the slow lane
 }
 
 func newJob(req cueeval.Request) (*job, error) {

@@ -1,6 +1,7 @@
 package evalpool
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -16,15 +17,18 @@ const (
 	entryOverhead = 256
 )
 
-// lane is the queue of slow evaluations, and the record of how they ended. Templates take turns, so that one
-// with a thousand users holds up another for a single evaluation.
+// lane is the queue of slow evaluations, and the record of how they ended. Templates and flows take turns, so that
+// one with a thousand evaluations holds up another for a single one.
 type lane struct {
 	wake chan struct{}
 
-	mu      sync.Mutex
-	jobs    map[digest]*job   // by id: those that wait, and the one that runs
-	queues  map[digest][]*job // the same, by template
-	turns   []digest          // of templates; the first job of the first one runs
+	mu        sync.Mutex
+	jobs      map[digest]*job // by id: those that wait, and the one that runs
+	line      []*job          // the same, the oldest first
+	templates map[digest]*templateTurns
+	// flows says when each had its last turn, by clock.
+	flows   map[string]int
+	clock   int
 	room    int
 	adopted *child // at work on the first job, until next takes it
 
@@ -33,11 +37,17 @@ type lane struct {
 	free     int64
 }
 
+// templateTurns is the state of a template that has jobs in the lane.
+type templateTurns struct {
+	jobs, lastTurn int
+	newest         *job
+}
+
 // newLane makes room for all the answers of one Application. With less, each answer could evict another before it is read.
 func newLane(applicationBytes int64) *lane {
 	return &lane{
-		wake: make(chan struct{}, 1), jobs: map[digest]*job{}, queues: map[digest][]*job{}, room: queueBytes,
-		outcomes: map[digest]outcome{}, free: max(applicationBytes+entryOverhead, keptBytes),
+		wake: make(chan struct{}, 1), jobs: map[digest]*job{}, templates: map[digest]*templateTurns{}, flows: map[string]int{},
+		room: queueBytes, outcomes: map[digest]outcome{}, free: max(applicationBytes+entryOverhead, keptBytes),
 	}
 }
 
@@ -65,7 +75,7 @@ func (l *lane) holdsTemplateOf(j *job) bool {
 	template := j.template()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.queues[template]) > 0
+	return l.templates[template] != nil
 }
 
 // admit takes over a job and the child that works on it. Unless the lane is free the child is stopped,
@@ -86,17 +96,18 @@ func (l *lane) enqueue(j *job, c *child) (result outcome, adopted bool) {
 		return result, false
 	}
 	// A template's first job always finds a place, so that another's many cannot shut it out.
-	if queue := l.queues[template]; len(queue) == 0 {
-		l.turns = append(l.turns, template)
-	} else if len(j.frame) > l.room {
-		return after(queue[len(queue)-1]), false
+	if l.templates[template] == nil {
+		l.templates[template] = &templateTurns{}
+	} else if newest := l.templates[template].newest; len(j.frame) > l.room && l.jobs[newest.id] == newest {
+		return after(newest), false
 	}
 	adopted = len(l.jobs) == 0
 	if adopted {
 		l.adopted = c
 	}
 	j.done = make(chan struct{})
-	l.jobs[j.id], l.queues[template] = j, append(l.queues[template], j)
+	l.jobs[j.id], l.line, l.templates[template].newest = j, append(l.line, j), j
+	l.templates[template].jobs++
 	l.room -= len(j.frame)
 	slowJobs.Inc()
 	select {
@@ -110,8 +121,8 @@ func (l *lane) enqueue(j *job, c *child) (result outcome, adopted bool) {
 func (l *lane) next(ctx context.Context) (j *job, c *child) {
 	for ctx.Err() == nil {
 		l.mu.Lock()
-		if len(l.turns) > 0 {
-			j, c, l.adopted = l.queues[l.turns[0]][0], l.adopted, nil
+		if len(l.line) > 0 {
+			j, c, l.adopted = slices.MinFunc(l.line, l.compareTurns), l.adopted, nil
 		}
 		l.mu.Unlock()
 		if j != nil {
@@ -125,17 +136,27 @@ func (l *lane) next(ctx context.Context) (j *job, c *child) {
 	return nil, nil
 }
 
-// finish ends the job that next returned, and sends its template to the back.
+// compareTurns puts first the job whose flow and template have both gone longest without a turn.
+func (l *lane) compareTurns(a, b *job) int {
+	flowA, templateA := l.flows[a.flow], l.templates[a.template()].lastTurn
+	flowB, templateB := l.flows[b.flow], l.templates[b.template()].lastTurn
+	return cmp.Or(cmp.Compare(max(flowA, templateA), max(flowB, templateB)), cmp.Compare(min(flowA, templateA), min(flowB, templateB)))
+}
+
+// finish ends the job that next returned, and sends its flow and its template to the back.
 func (l *lane) finish(j *job, result outcome) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	template := l.turns[0]
-	l.turns = l.turns[1:]
-	l.queues[template] = slices.Delete(l.queues[template], 0, 1)
-	if len(l.queues[template]) > 0 {
-		l.turns = append(l.turns, template)
-	} else {
-		delete(l.queues, template)
+	l.line = slices.DeleteFunc(l.line, func(other *job) bool { return other == j })
+	l.clock++
+	template := l.templates[j.template()]
+	l.flows[j.flow], template.lastTurn = l.clock, l.clock
+	template.jobs--
+	if template.jobs == 0 {
+		delete(l.templates, j.template())
+	}
+	if len(l.line) == 0 {
+		clear(l.flows)
 	}
 	l.record(j.id, result)
 	l.release(j)

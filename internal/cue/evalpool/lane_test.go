@@ -1,6 +1,7 @@
 package evalpool
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/process/fair"
 )
 
 // gate is a script that uses CPU until it is opened.
@@ -113,20 +115,54 @@ func jobFor(t *testing.T, req cueeval.Request) *job {
 	return j
 }
 
-func TestTemplatesTakeTurns(t *testing.T) {
-	l, many, one := newLane(0), newScript(t, "many"), newScript(t, "one")
-	jobs := []*job{jobFor(t, many.with(1)), jobFor(t, many.with(2)), jobFor(t, many.with(3)), jobFor(t, one.Request)}
-	for _, j := range jobs {
-		l.enqueue(j, nil)
+func TestTemplatesAndFlowsTakeTurns(t *testing.T) {
+	a, b := newScript(t, "a"), newScript(t, "b")
+	for name, c := range map[string]struct {
+		requests []cueeval.Request
+		flows    string
+	}{
+		"a template with many users":           {[]cueeval.Request{a.with(1), a.with(2), a.with(3), b.Request}, "wxyz"},
+		"a flow with many templates":           {[]cueeval.Request{a.Request, b.Request, newScript(t, "c").Request, newScript(t, "d").Request}, "xxxy"},
+		"two templates of one flow":            {[]cueeval.Request{a.with(1), a.with(2), a.with(3), b.Request}, "xxxx"},
+		"two flows that use the same template": {[]cueeval.Request{a.with(1), a.with(2), a.with(3), a.with(4)}, "xxxy"},
+	} {
+		l := newLane(0)
+		var jobs []*job
+		for i, request := range c.requests {
+			jobs = append(jobs, jobFor(t, request))
+			jobs[i].flow = c.flows[i : i+1]
+			l.enqueue(jobs[i], nil)
+		}
+		var order []int
+		for range jobs {
+			j, _ := l.next(t.Context())
+			order = append(order, slices.Index(jobs, j))
+			l.finish(j, outcome{})
+		}
+		if want := []int{0, 3, 1, 2}; !slices.Equal(order, want) {
+			t.Errorf("with %s the order is %v, want %v", name, order, want)
+		}
 	}
-	var order []int
-	for range jobs {
-		j, _ := l.next(t.Context())
-		order = append(order, slices.Index(jobs, j))
-		l.finish(j, outcome{})
+}
+
+func TestALongEvaluationMakesWayForAnotherFlow(t *testing.T) {
+	p := newPool(t, func(o *Options) { o.SlowAfter = time.Second })
+	j, long := jobFor(t, newGate(t).Request), usage{cpu: 200 * time.Millisecond}
+	for range p.plan.Children {
+		release, err := p.slots.Acquire(t.Context(), "busy")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer release()
 	}
-	if want := []int{0, 3, 1, 2}; !slices.Equal(order, want) {
-		t.Errorf("the order is %v, want %v", order, want)
+	if p.checkPoolLimits(j, long) != nil {
+		t.Error("it is sent to the lane although nobody waits")
+	}
+	other := newScript(t, "").Request
+	go func() { _, _ = p.Evaluate(fair.WithFlow(t.Context(), "other"), other) }()
+	eventually(t, "the evaluation to be sent to the lane", func() bool { return errors.Is(p.checkPoolLimits(j, long), errSlow) })
+	if p.checkPoolLimits(j, usage{cpu: 50 * time.Millisecond}) != nil {
+		t.Error("a short evaluation is sent there too")
 	}
 }
 

@@ -21,8 +21,8 @@ const (
 	smallestShare, largestShare  = 64 << 20, 128 << 20
 	// answerOverhead is what an answer may hold beside its objects.
 	answerOverhead = 1 << 20
-	// A template that is in the slow lane already moves there this many times sooner.
-	knownSlowDivisor = 10
+	// An evaluation moves to the slow lane this many times sooner if its template is there already, or another flow finds no child.
+	shortTurnDivisor = 10
 )
 
 // Plan divides the CPUs and half of the container's memory.
@@ -79,8 +79,8 @@ func (p *Pool) checkPoolLimits(j *job, used usage) error {
 	}
 	// A template is never sent to the lane untried, since it may be slow for one Application's properties alone.
 	allowed := p.options.SlowAfter
-	if p.lane.holdsTemplateOf(j) {
-		allowed /= knownSlowDivisor
+	if short := allowed / shortTurnDivisor; p.lane.holdsTemplateOf(j) || p.slots.IsStarving(short) {
+		allowed = short
 	}
 	if used.cpu > allowed || used.memory > p.plan.Share {
 		return errSlow

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/process/fair"
 )
 
 // Options size a Pool. All but ContainerMemory must be above zero, and sizes are in bytes.
@@ -44,7 +45,7 @@ var (
 type Pool struct {
 	options Options
 	plan    Plan
-	slots   chan struct{}
+	slots   *fair.Semaphore
 	lane    *lane
 
 	life       context.Context
@@ -62,7 +63,7 @@ func New(o Options) (*Pool, error) {
 		return nil, err
 	}
 	p := &Pool{options: o, plan: planFor(o), lane: newLane(o.RenderedBytes + answerOverhead)}
-	p.slots = make(chan struct{}, p.plan.Children)
+	p.slots = fair.NewSemaphore(p.plan.Children)
 	p.life, p.end = context.WithCancel(context.Background())
 	p.reserve(0)
 	p.background.Go(p.stopIdleChildren)
@@ -77,8 +78,9 @@ func (p *Pool) Plan() Plan { return p.plan }
 func (p *Pool) Close() {
 	p.closing.Do(func() {
 		p.end()
-		for range cap(p.slots) {
-			p.slots <- struct{}{}
+		for range p.plan.Children {
+			release, _ := p.slots.Acquire(context.Background(), "") // only a context that ends gives an error
+			defer release()
 		}
 		p.background.Wait()
 		p.lane.abandon()
@@ -93,6 +95,7 @@ func (p *Pool) Evaluate(ctx context.Context, req cueeval.Request) (cueeval.Answe
 	if err != nil {
 		return cueeval.Answer{}, err
 	}
+	j.flow = fair.FlowOf(ctx)
 	result, known := p.lane.lookUp(j)
 	if !known {
 		result = p.evaluate(ctx, j)
@@ -104,10 +107,16 @@ func (p *Pool) Evaluate(ctx context.Context, req cueeval.Request) (cueeval.Answe
 }
 
 func (p *Pool) evaluate(ctx context.Context, j *job) outcome {
-	if err := p.enter(ctx); err != nil {
+	done, err := fair.Work(ctx)
+	if err != nil {
 		return outcome{err: err}
 	}
-	defer func() { <-p.slots }()
+	defer done()
+	release, err := p.enter(ctx, j)
+	if err != nil {
+		return outcome{err: err}
+	}
+	defer release()
 	if result, known := p.lane.lookUp(j); known { // An equal request may have run during the wait.
 		return result
 	}
@@ -132,20 +141,15 @@ func (p *Pool) evaluate(ctx context.Context, j *job) outcome {
 	return result
 }
 
-func (p *Pool) enter(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
+func (p *Pool) enter(ctx context.Context, j *job) (release func(), err error) {
 	waiting.Inc()
 	defer waiting.Dec()
-	select {
-	case p.slots <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-p.life.Done():
-		return errClosed
+	release, err = p.slots.Acquire(ctx, j.flow)
+	if err == nil && p.life.Err() != nil {
+		release()
+		return nil, errClosed
 	}
+	return release, err
 }
 
 // attempt runs a job on c, or on a new child if c is nil, and once more on a new child if the first may have been

@@ -155,7 +155,7 @@ func (d download) get(ctx context.Context, address *url.URL, header http.Header,
 		return err
 	}
 	req.Header = header
-	release, err := d.shared.slots.acquire(ctx, d.namespace, address.Host)
+	release, err := d.shared.awaitSlot(ctx, d.namespace, address.Host)
 	if err != nil {
 		return err
 	}

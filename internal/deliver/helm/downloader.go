@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/Masterminds/semver/v3"
 
 	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/process/fair"
 )
 
 const (
@@ -16,6 +18,8 @@ const (
 	defaultMutableTTL   = 5 * time.Minute
 
 	archiveCacheBytes = 64 << 20
+	// mostTransfers run at once. Each may hold an archive in memory.
+	mostTransfers = 16
 	// foregroundWait is how long a caller waits for a download before it leaves it to the background.
 	foregroundWait = time.Second
 	// pickUpTime is how long the outcome of a download is kept for whoever started it, whatever the cache options say.
@@ -68,7 +72,15 @@ func (archive) room() int   { return archiveCacheBytes }
 type downloader struct {
 	archives cache[archive]
 	indexes  cache[index]
-	slots    slots
+
+	makeSlots sync.Once
+	slots     *fair.Semaphore
+}
+
+// awaitSlot waits until an Application of the namespace may transfer from the host.
+func (s *downloader) awaitSlot(ctx context.Context, namespace, host string) (release func(), err error) {
+	s.makeSlots.Do(func() { s.slots = fair.NewSemaphoreWithRoom(mostTransfers) })
+	return s.slots.Acquire(ctx, namespace, host)
 }
 
 // get returns a *cueeval.SlowError while a download goes on in the background.

@@ -40,7 +40,7 @@ func (d download) pull(ctx context.Context, address *url.URL, version string) ([
 	}
 	repository.Client, repository.PlainHTTP = client, d.PlainHTTP
 
-	release, err := d.shared.slots.acquire(ctx, d.namespace, address.Host)
+	release, err := d.shared.awaitSlot(ctx, d.namespace, address.Host)
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ func requireIndexRequests(t *testing.T, server *testenv.ChartServer, want int) {
 }
 
 func TestARepositorysChartsShareItsIndexAndItsSlots(t *testing.T) {
-	const charts = 20
+	const charts, mostTransfersPerHost = 20, 6
 	var inFlight, excess atomic.Int32
 	full := make(chan struct{})
 	markFull := sync.OnceFunc(func() { close(full) })
@@ -109,20 +109,4 @@ func TestAStaleDigestIsOnlyNoted(t *testing.T) {
 	server.Put("/files/web-1.9.0.tgz", testenv.ChartArchive(t, "web", "1.9.0", map[string]string{"README.md": "packed again"}))
 	server.Put("/index.yaml", []byte("entries: {web: [{version: 1.9.0, urls: [files/web-1.9.0.tgz]}]}"))
 	requireText(t, fetch(t, shared, testLimits, inRepository(server, "web", "1.9.0", ""), nil), "got 1.9.0")
-}
-
-func TestSlotsAreBoundedByHostByNamespaceAndInAll(t *testing.T) {
-	s := &slots{}
-	take := func(namespace string, hosts int) (taken int) {
-		for i := range 100 {
-			if s.try(namespace, fmt.Sprint(namespace, i%hosts)) == nil {
-				taken++
-			}
-		}
-		return taken
-	}
-	got := [3]int{take("one-host", 1), take("many-hosts", 100), take("last", 100)}
-	if want := [3]int{mostTransfersPerHost, mostTransfersPerNamespace, mostTransfers - mostTransfersPerHost - mostTransfersPerNamespace}; got != want {
-		t.Errorf("the namespaces got %v slots, want %v", got, want)
-	}
 }

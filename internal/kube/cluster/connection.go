@@ -65,7 +65,7 @@ func newConnection(m *member, access Access) (*Connection, error) {
 	c.broken, c.markBroken = context.WithCancelCause(context.Background())
 	c.Config = &rest.Config{Host: config.Host, UserAgent: o.UserAgent, QPS: -1}
 
-	timed := transport.Wrappers(o.Wrap, o.Timeouts.Wrapper(config.Host))(c.bare)
+	timed := transport.Wrappers(o.Wrap, BoundRequests(config.Host), o.Timeouts.Wrapper(config.Host))(c.bare)
 	if c.Mapper == nil { // on a transport without the metrics, since they ask it for kinds
 		c.Mapper, err = NewMapper(c.Config, c.clientOn(timed))
 		if err != nil {
@@ -92,9 +92,6 @@ func (c *Connection) Lifetime() context.Context { return c.closed }
 
 // Version returns what the member said at its latest probe.
 func (c *Connection) Version() version.Info { return *c.version.Load() }
-
-// Waiting notes that something other than a request waits for the member, until the result is called.
-func (c *Connection) Waiting() (done func()) { return c.member.waits.begin() }
 
 // shutDown ends the connection. The requests in flight are cancelled only if there is a cause.
 func (c *Connection) shutDown(cause error) {

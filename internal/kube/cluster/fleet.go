@@ -144,14 +144,6 @@ func (f *Fleet) IsAbandoned(name string) bool {
 	return f.listErr == nil && f.abandoned[name] && f.members[name] == nil
 }
 
-// IsSlow reports whether anything has been waiting for a member for that long.
-func (f *Fleet) IsSlow(name string, threshold time.Duration) bool {
-	f.mu.RLock()
-	m := f.members[name]
-	f.mu.RUnlock()
-	return m != nil && m.waits.longest() >= threshold
-}
-
 // Close ends the probes and the connections.
 func (f *Fleet) Close() {
 	f.mu.Lock()

@@ -26,7 +26,6 @@ type member struct {
 	options  FleetOptions
 	limiter  flowcontrol.RateLimiter
 	announce func()
-	waits    waits
 	// probeRequests asks for a probe now.
 	probeRequests chan struct{}
 	// probed is closed once the first probe has ended.
@@ -73,13 +72,8 @@ func (m *member) update(r Registration) (changed bool) {
 }
 
 func (m *member) connect() (*Connection, error) {
-	select {
-	case <-m.probed:
-	default:
-		m.startProbes()
-		defer m.waits.begin()()
-		<-m.probed
-	}
+	m.startProbes()
+	<-m.probed
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.connection, m.err

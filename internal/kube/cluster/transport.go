@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"mizzen.dev/mizzen/internal/process/fair"
 )
 
 // probeAfter is how long a request may go unanswered before the member is probed.
@@ -25,11 +27,10 @@ func (t *memberTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	Visit(req.Context(), m.name)
 	ctx, cancel := context.WithCancel(req.Context())
-	unhook, stopWaiting := context.AfterFunc(broken, cancel), m.waits.begin()
+	unhook := context.AfterFunc(broken, cancel)
 	release := func() {
 		unhook()
 		cancel()
-		stopWaiting()
 	}
 	resp, err := t.send(req.WithContext(ctx))
 	if err != nil {
@@ -38,9 +39,6 @@ func (t *memberTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 			err = context.Cause(broken)
 		}
 		return nil, err
-	}
-	if isStream(req) {
-		stopWaiting()
 	}
 	resp.Body = &memberBody{ReadCloser: resp.Body, release: release, brokeOff: func() {
 		if ctx.Err() == nil {
@@ -52,6 +50,11 @@ func (t *memberTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 func (t *memberTransport) send(req *http.Request) (*http.Response, error) {
 	m := t.connection.member
+	done, err := fair.Work(req.Context())
+	if err != nil {
+		return nil, err
+	}
+	done() // A member's rate limit concerns only those who use it, so waiting for that is no work.
 	if err := m.limiter.Wait(req.Context()); err != nil {
 		return nil, err
 	}

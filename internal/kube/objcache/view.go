@@ -116,9 +116,6 @@ func (v *view) runningWatch(ref live.Ref) *kindWatch {
 }
 
 func (v *view) awaitFirstList(ctx context.Context, w *kindWatch) {
-	if v.connection != nil && !w.isCurrent() {
-		defer v.connection.Waiting()()
-	}
 	select {
 	case <-w.readersWait.Done():
 	case <-ctx.Done():

@@ -2,6 +2,7 @@
 package metrics
 
 import (
+	"errors"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -42,9 +43,6 @@ var (
 	TrackerLists = factory.NewCounter(prometheus.CounterOpts{
 		Name: "list_resourcetracker_num", Help: "Look-ups of an Application's trackers.", ConstLabels: ofController,
 	})
-	ReconcilesAwaitingCluster = factory.NewGauge(prometheus.GaugeOpts{
-		Name: "mizzen_reconciles_awaiting_cluster", Help: "Reconciles that wait for a slow member cluster, and hold no worker.",
-	})
 	UncheckedApplications = factory.NewGauge(prometheus.GaugeOpts{
 		Name: "mizzen_unchecked_applications", Help: "Applications that were settled when this process began to lead, and have not been checked since.",
 	})
@@ -52,6 +50,17 @@ var (
 		Name: "mizzen_repairs_total", Help: "Objects restored after someone changed or deleted them.",
 	})
 )
+
+// CountWaiting has each scrape count the reconciles that hold no worker, and those of them that use a member cluster.
+func CountWaiting(all, withMember func() int) error {
+	register := func(name, help string, count func() int) error {
+		return ctrlmetrics.Registry.Register(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(count()) }))
+	}
+	return errors.Join(
+		register("mizzen_reconciles_waiting", "Reconciles that wait for something, and hold no worker.", all),
+		register("mizzen_reconciles_awaiting_cluster", "Reconciles that wait, hold no worker, and use a member cluster.", withMember),
+	)
+}
 
 // Since observes the seconds that have passed since start. Call it with defer.
 func Since(observer prometheus.Observer, start time.Time) {

@@ -1,41 +1,12 @@
 package cluster
 
 import (
-	"container/list"
 	"context"
 	"slices"
 	"sync"
-	"time"
 
 	"mizzen.dev/mizzen/api/oam"
 )
-
-// waits knows since when each caller has been waiting for a member, oldest first.
-type waits struct {
-	mu    sync.Mutex
-	since list.List
-}
-
-// begin returns the end of the wait, which may be called more than once.
-func (w *waits) begin() (end func()) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	wait := w.since.PushBack(time.Now())
-	return func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.since.Remove(wait)
-	}
-}
-
-func (w *waits) longest() time.Duration {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if oldest := w.since.Front(); oldest != nil {
-		return time.Since(oldest.Value.(time.Time))
-	}
-	return 0
-}
 
 // AnyMember is recorded in Visits by work that depends on the list of members.
 const AnyMember = "*"
