@@ -56,9 +56,6 @@ func (c *Cluster) PodProblem(ctx context.Context, app types.NamespacedName, pods
 	if w == nil {
 		return health.PodProblem{}
 	}
-	if v.connection != nil && w.readersWait.Err() == nil {
-		defer v.connection.Waiting()()
-	}
 	select {
 	case <-w.readersWait.Done():
 	case <-ctx.Done():
