@@ -14,6 +14,8 @@ PKGS := $(SLOW_SUITES) ./test/... ./...
 TEST_JOBS = $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 2)))
 # make race runs the unit tests, which are all outside test/, and these suites.
 RACE_SUITES := ./test/delivery ./test/shards
+# These tests of other suites have larger sizes under make chaos.
+SIZED_TESTS := OutliveTheirShards|GrowLinearlyWithComponents
 UNIT_PKGS = $(filter-out ./test/%,$(ALL_PKGS))
 ALL_PKGS = $(patsubst mizzen.dev/mizzen/%,./%,$(shell go list ./...))
 
@@ -68,7 +70,8 @@ test-rest: test ## Run the tests that make race leaves out.
 
 chaos: controlplane build ## Run every fault of the fault rig, and the soak. ARGS goes to go test.
 	@KUBEBUILDER_ASSETS=$$(hack/controlplane/build.sh) && MIZZEN_CORE=$$(cd '$(BIN)' && pwd)/mizzen-core && MIZZEN_CHAOS=all && \
-		export KUBEBUILDER_ASSETS MIZZEN_CORE MIZZEN_CHAOS && go test -count=1 -v -timeout 3h ./test/chaos $(ARGS)
+		export KUBEBUILDER_ASSETS MIZZEN_CORE MIZZEN_CHAOS && go test -count=1 -v -timeout 3h ./test/chaos $(ARGS) \
+		$(if $(ARGS),,&& go test -p 1 -count=1 -v -run '$(SIZED_TESTS)' ./test/shards ./test/delivery)
 
 bench: controlplane build ## Measure Mizzen, and vela-core if it is given. ARGS goes to hack/bench.
 	@go build -o '$(BIN)/hack/' ./hack/bench

@@ -46,9 +46,10 @@ func TestBytesWrittenGrowLinearlyWithComponents(t *testing.T) {
 		s.waitRemoved(app)
 		return bytes
 	}
-	few, many := written(100), written(1000)
-	t.Logf("100 components wrote %d bytes, and 1,000 wrote %d: %.1f times", few, many, float64(many)/float64(few))
+	count := testenv.Sized(20, 100)
+	few, many := written(count), written(10*count)
+	t.Logf("%d components wrote %d bytes, and ten times as many wrote %d: %.1f times", count, few, many, float64(many)/float64(few))
 	if few == 0 || many > 15*few {
-		t.Errorf("1,000 components wrote %d bytes, which is more than 15 times the %d of 100", many, few)
+		t.Error("that is more than 15 times")
 	}
 }

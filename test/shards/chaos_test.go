@@ -29,7 +29,7 @@ func (s *scene) resumeToExit(p *process) {
 }
 
 // It does not run beside the other tests, which would starve it of CPU.
-func TestThreeHundredApplicationsOutliveTheirShards(t *testing.T) {
+func TestApplicationsOutliveTheirShards(t *testing.T) {
 	const workers = 4
 	s := newScene(t, append(brisk, fmt.Sprint("--concurrent-reconciles=", workers), "--controller-client-mutating-request-timeout=1m")...)
 	one, two, first := s.lead("s1"), s.lead("s2"), s.lead(master)
@@ -43,7 +43,7 @@ func TestThreeHundredApplicationsOutliveTheirShards(t *testing.T) {
 	}
 	var names []string
 	timed("they are spread", func(s *scene) {
-		names = s.createMany(300)
+		names = s.createMany(testenv.Sized(45, 300))
 		s.waitSettled(s.hashed(names, master, "s1", "s2"))
 	})
 	checkObjects, edits := s.remember(false), 0

@@ -85,6 +85,9 @@ func (s *site) upgrade(t *testing.T, changed map[string]any) {
 	s.installed = nil
 	values := testchart.OnLoopback(t)
 	values["extraArgs"] = append(values["extraArgs"].([]any), "--access-review-lifetime=2s")
+	if changed != nil { // The schemas of all definitions take long, and the default values show that the roles allow them.
+		values["extraArgs"] = append(values["extraArgs"].([]any), "--ignore-definition-without-controller-version")
+	}
 	maps.Copy(values, changed)
 	for _, object := range testchart.Render(t, releaseNamespace, values) {
 		s.install(t, object)

@@ -40,6 +40,7 @@ func EventuallyWithin(t testing.TB, timeout time.Duration, what string, check fu
 	t.Helper()
 	deadline := time.Now().Add(timeout)
 	for pause := 10 * time.Millisecond; ; pause = min(pause*3/2, 200*time.Millisecond) {
+		start := time.Now()
 		err := check()
 		if err == nil {
 			return
@@ -47,7 +48,8 @@ func EventuallyWithin(t testing.TB, timeout time.Duration, what string, check fu
 		if time.Now().After(deadline) {
 			t.Fatalf("waited %s for %s: %v", timeout, what, err)
 		}
-		time.Sleep(pause)
+		// A slow check means a busy machine, where polling would take the CPU from what it waits for.
+		time.Sleep(max(pause, min(10*time.Since(start), 500*time.Millisecond)))
 	}
 }
 
