@@ -50,6 +50,7 @@ func cacheOptions(s config.Settings) cache.Options {
 				shareTexts(revision)
 				decompress(revision, s.Limits.DecompressedBytes)
 			}
+			dropSpareCapacity(in)
 			return in, nil
 		},
 	}
@@ -100,6 +101,16 @@ func trimMetadata(object client.Object) {
 	switch object.(type) {
 	case *v1beta1.Application, *v1beta1.ComponentDefinition, *v1beta1.TraitDefinition, *v1beta1.WorkloadDefinition:
 		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	}
+}
+
+// dropSpareCapacity copies the lists that decoding has grown by doubling. That saves about a quarter of their memory.
+func dropSpareCapacity(object any) {
+	switch object := object.(type) {
+	case *v1beta1.Application:
+		object.Spec, object.Status = *object.Spec.DeepCopy(), *object.Status.DeepCopy()
+	case *v1beta1.ApplicationRevision:
+		object.Spec.Application.Spec, object.Status = *object.Spec.Application.Spec.DeepCopy(), *object.Status.DeepCopy()
 	}
 }
 

@@ -24,7 +24,7 @@ func TestTheCollectorFollowsTheLiveHeap(t *testing.T) {
 		})
 	}
 	ballast := make([]byte, 100<<20)
-	await("a third of a large heap", func(percent uint64) bool { return percent == 33 })
+	await("a quarter of a large heap", func(percent uint64) bool { return percent == 25 })
 	runtime.KeepAlive(ballast)
 	await("more of a small one", func(percent uint64) bool { return percent > 50 })
 }

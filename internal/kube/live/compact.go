@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
 
 	"mizzen.dev/mizzen/api/oam"
 )
@@ -79,8 +80,8 @@ func (o *Object) fingerprintOf(top, metadata, annotations properties) uint64 {
 	top.addTo(&hash, "metadata", "status")
 	metadata.addTo(&hash, "resourceVersion", "annotations")
 	annotations.addTo(&hash, annotationDeploymentRevision)
-	for _, documents := range [][][]byte{o.OurFields, o.OtherFields} {
-		for _, document := range documents {
+	for _, owned := range [][][]byte{o.OurFields, o.OtherFields} {
+		for _, document := range owned {
 			_, _ = hash.Write(document) // it never fails
 		}
 		_ = hash.WriteByte(0)
@@ -100,7 +101,7 @@ func (o *Object) readManagers(entries gjson.Result, apiVersion string) {
 		case subresource == "status":
 		case subresource == "" && (manager == oam.FieldManager || manager == KubeVelaManager):
 			if document := entry.get("fieldsV1"); document.Exists() {
-				o.OurFields = append(o.OurFields, []byte(document.Raw))
+				o.OurFields = append(o.OurFields, sharedDocument(document.Raw))
 			}
 			o.ClientSide = o.ClientSide || entry.text("operation") != string(metav1.ManagedFieldsOperationApply)
 			o.ByKubeVela = o.ByKubeVela || manager == KubeVelaManager
@@ -113,6 +114,24 @@ func (o *Object) readManagers(entries gjson.Result, apiVersion string) {
 			}
 		}
 	}
+}
+
+// documents has the managed fields that were seen last. They name fields and no values, so many objects of a kind have the same.
+var documents = lru.New(256)
+
+const maxSharedDocumentBytes = 4 << 10
+
+// sharedDocument returns a copy of text, which may be that of other Objects too.
+func sharedDocument(text string) []byte {
+	if len(text) > maxSharedDocumentBytes {
+		return []byte(text)
+	}
+	if known, found := documents.Get(text); found {
+		return known.([]byte)
+	}
+	document := []byte(text)
+	documents.Add(strings.Clone(text), document)
+	return document
 }
 
 // properties are those of a JSON object, sorted by name. Templates can see the order, and under vela-core it is this one.
