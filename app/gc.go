@@ -8,7 +8,7 @@ import (
 )
 
 // minGarbageBytes keeps a small heap from being collected all the time.
-const minGarbageBytes = 24 << 20
+const minGarbageBytes = 40 << 20
 
 // tuneGC lets garbage grow to a quarter of the live heap, where Go would let it double the heap. A large heap is nearly all
 // cache, so that would double what each Application takes. It does nothing if the user has set GOGC.
@@ -24,5 +24,5 @@ func tuneGC() {
 }
 
 func garbagePercent(live uint64) int {
-	return int(min(300, max(25, 100*minGarbageBytes/max(live, 1))))
+	return int(min(400, max(25, 100*minGarbageBytes/max(live, 1))))
 }

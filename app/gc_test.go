@@ -23,7 +23,7 @@ func TestTheCollectorFollowsTheLiveHeap(t *testing.T) {
 			return nil
 		})
 	}
-	ballast := make([]byte, 100<<20)
+	ballast := make([]byte, 200<<20)
 	await("a quarter of a large heap", func(percent uint64) bool { return percent == 25 })
 	runtime.KeepAlive(ballast)
 	await("more of a small one", func(percent uint64) bool { return percent > 50 })

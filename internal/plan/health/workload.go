@@ -27,6 +27,9 @@ var workloadKinds = map[string]sets.Set[string]{
 	"v1":       sets.New(kindPod, kindReplicationController),
 }
 
+// workloadFields is a gjson query for what type workload has. Decoding a pod template only to skip it costs several times as much.
+const workloadFields = `{kind,"metadata":metadata.{name,generation,annotations},"spec":spec.{replicas,paused,suspend,updateStrategy},status}`
+
 // workload holds the fields that health depends on, for any of workloadKinds.
 type workload struct {
 	Kind     string
@@ -72,7 +75,7 @@ func parseWorkload(object json.RawMessage) (*workload, bool) {
 		return nil, false
 	}
 	w := &workload{source: object}
-	if err := json.Unmarshal(object, w); err != nil {
+	if err := json.Unmarshal([]byte(gjson.GetBytes(object, workloadFields).Raw), w); err != nil {
 		return nil, false
 	}
 	return w, true

@@ -22,7 +22,9 @@ import (
 var meaning = conversion.EqualitiesOrDie(sameProperties, samePolicies)
 
 // SameSpec reports whether two specs mean the same.
-func SameSpec(a, b *v1beta1.ApplicationSpec) bool { return meaning.DeepEqual(a, b) }
+func SameSpec(a, b *v1beta1.ApplicationSpec) bool {
+	return reflect.DeepEqual(a, b) || meaning.DeepEqual(a, b) // the first is quicker, and settles most reconciles
+}
 
 // SameContent reports whether two snapshots would render alike. It compares content, since the hashes differ between versions of vela-core.
 func SameContent(a, b *v1beta1.Snapshot) bool {
