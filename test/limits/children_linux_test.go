@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -80,6 +81,7 @@ func TestChildrenInheritNothingAndStartFromTheRunningBinary(t *testing.T) {
 	for _, child := range s.children() {
 		variables, err := child.Environ()
 		testenv.Must(t, err)
+		variables = slices.DeleteFunc(variables, func(variable string) bool { return variable == "MALLOC_ARENA_MAX=1" }) // of a build with cgo
 		targets, err := child.FileDescriptorTargets()
 		testenv.Must(t, err)
 		if len(variables) > 0 || holdsToken(child) || strings.Contains(strings.Join(targets, "\n"), "socket:") {

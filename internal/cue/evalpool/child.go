@@ -30,6 +30,13 @@ type child struct {
 	exited                      chan struct{}
 	renderedBytes               int64
 
+	plan   Plan
+	limits memoryLimits
+	// spaceAtStart is the size of its address space before its first request.
+	spaceAtStart int64
+	// adopted says that it came into the slow lane in the middle of an evaluation.
+	inLane, adopted bool
+
 	answered  int
 	grown     bool
 	idleSince time.Time
@@ -45,7 +52,7 @@ type exchange struct {
 }
 
 func startChild(ctx context.Context, plan Plan, renderedBytes int64) (*child, error) {
-	c := &child{exited: make(chan struct{}), renderedBytes: renderedBytes}
+	c := &child{exited: make(chan struct{}), renderedBytes: renderedBytes, plan: plan}
 	if err := c.launch(plan); err != nil {
 		c.closePipes()
 		return nil, err
@@ -62,11 +69,17 @@ func startChild(ctx context.Context, plan Plan, renderedBytes int64) (*child, er
 	if err == nil {
 		_, err = io.ReadFull(c.replies, make([]byte, 1))
 	}
+	var atStart usage
+	if err == nil && hasHardLimit {
+		atStart, err = usageOf(c.cmd.Process.Pid)
+	}
 	if err != nil {
 		c.stop("error")
 		firstLine, _, _ := strings.Cut(string(c.stderr), "\n")
 		return nil, fmt.Errorf("%w (%s) %s", err, c.cmd.ProcessState, firstLine)
 	}
+	c.spaceAtStart = atStart.addressSpace
+	c.limit(plan.poolLimits())
 	return c, nil
 }
 
@@ -176,7 +189,7 @@ func (c *child) measure(x *exchange) (usage, error) {
 	case time.Since(x.advanced) > stallAfter:
 		return used, fmt.Errorf("%w: it did nothing for %s", errLost, stallAfter)
 	}
-	return usage{cpu: (used.cpu - x.cpuAtStart) / cpuOverhead, memory: used.memory / memoryOverhead}, nil
+	return usage{cpu: (used.cpu - x.cpuAtStart) / cpuOverhead, memory: used.memory / memoryOverhead, memoryLimit: c.limits.resident}, nil
 }
 
 // explainEnd tells a crash, which the Go runtime announces, from a death that came from outside.
@@ -185,6 +198,9 @@ func (c *child) explainEnd() error {
 	<-c.exited
 	for line := range bytes.Lines(c.stderr) {
 		if cause, ok := bytes.CutPrefix(line, []byte("fatal error: ")); ok {
+			if isOutOfMemory(cause) {
+				return c.explainOutOfMemory()
+			}
 			return &cueeval.LimitError{Crash: string(bytes.TrimSpace(cause))}
 		}
 		if bytes.HasPrefix(line, []byte("panic: ")) {
@@ -193,9 +209,6 @@ func (c *child) explainEnd() error {
 	}
 	return fmt.Errorf("%w: %s", errLost, c.cmd.ProcessState)
 }
-
-// raiseMemoryLimit tells the child that it may use the memory of the slow lane. If the child is gone, ask finds out.
-func (c *child) raiseMemoryLimit() { _ = c.cmd.Process.Signal(raiseLimitSignal) }
 
 func (c *child) kill() { _ = c.cmd.Process.Kill() } // It may have exited already.
 

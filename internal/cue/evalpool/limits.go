@@ -32,10 +32,13 @@ type Plan struct {
 	Share    int64
 	// Memory is the limit of one evaluation, which only the slow lane can reach. A small container lowers it.
 	Memory int64
+
+	// container is its memory limit, or 0. wanted is the limit of one evaluation that was asked for.
+	container, wanted int64
 }
 
 func planFor(o Options) Plan {
-	plan := Plan{Children: min(max(o.CPUs, fewestChildren), mostChildren), Share: largestShare, Memory: o.Memory}
+	plan := Plan{Children: min(max(o.CPUs, fewestChildren), mostChildren), Share: largestShare, Memory: o.Memory, container: o.ContainerMemory, wanted: o.Memory}
 	if budget := o.ContainerMemory / 2; budget > 0 {
 		plan.Memory = min(o.Memory, max(wholeMiB(budget*3/4), smallestShare))
 		rest := budget - plan.Memory
@@ -52,6 +55,8 @@ func wholeMiB(bytes int64) int64 { return bytes &^ (1<<20 - 1) }
 type usage struct {
 	cpu    time.Duration
 	memory int64
+	// addressSpace is known of a process, and memoryLimit of an evaluation.
+	addressSpace, memoryLimit int64
 }
 
 // checkLimits returns an error if an evaluation has to be stopped.
@@ -61,14 +66,18 @@ func (p *Pool) checkLimits(used usage) error {
 		return errClosed
 	case used.cpu > p.options.CPU:
 		return &cueeval.LimitError{Limit: p.options.CPU.String() + " of CPU", Flag: cpuFlag}
-	case used.memory > p.plan.Memory:
-		limit := quantity(p.plan.Memory) + " of memory"
-		if p.plan.Memory < p.options.Memory {
-			limit += ", which is all that a container of " + quantity(p.options.ContainerMemory) + " allows"
-		}
-		return &cueeval.LimitError{Limit: limit, Flag: memoryFlag}
+	case used.memory > used.memoryLimit:
+		return p.plan.memoryError(used.memoryLimit)
 	}
 	return nil
+}
+
+func (p Plan) memoryError(bytes int64) error {
+	limit := quantity(bytes) + " of memory"
+	if bytes < p.wanted {
+		limit += ", which is all that a container of " + quantity(p.container) + " allows"
+	}
+	return &cueeval.LimitError{Limit: limit, Flag: memoryFlag}
 }
 
 // checkPoolLimits is checkLimits for an evaluation whose caller waits. It also returns errSlow once that belongs in the slow

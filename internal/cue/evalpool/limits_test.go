@@ -12,17 +12,18 @@ func TestPlan(t *testing.T) {
 	for name, tc := range map[string]struct {
 		cpus             int
 		container, limit int64
-		want             Plan
+		want             [3]int64 // children, share and memory
 	}{
-		"no limit: the CPUs decide":         {cpus: 4, limit: 512 * mi, want: Plan{4, 128 * mi, 512 * mi}},
-		"one CPU still lets a caller past":  {cpus: 1, limit: 512 * mi, want: Plan{2, 128 * mi, 512 * mi}},
-		"a large node is not filled":        {cpus: 96, limit: 512 * mi, want: Plan{8, 128 * mi, 512 * mi}},
-		"2Gi has room for the whole limit":  {cpus: 4, container: 2048 * mi, limit: 512 * mi, want: Plan{4, 128 * mi, 512 * mi}},
-		"1Gi lowers it":                     {cpus: 4, container: 1024 * mi, limit: 512 * mi, want: Plan{2, 64 * mi, 384 * mi}},
-		"a tiny container can still render": {cpus: 4, container: 128 * mi, limit: 512 * mi, want: Plan{1, 64 * mi, 64 * mi}},
-		"a share is never above the limit":  {cpus: 2, limit: 64 * mi, want: Plan{2, 64 * mi, 64 * mi}},
+		"no limit: the CPUs decide":         {cpus: 4, limit: 512 * mi, want: [3]int64{4, 128 * mi, 512 * mi}},
+		"one CPU still lets a caller past":  {cpus: 1, limit: 512 * mi, want: [3]int64{2, 128 * mi, 512 * mi}},
+		"a large node is not filled":        {cpus: 96, limit: 512 * mi, want: [3]int64{8, 128 * mi, 512 * mi}},
+		"2Gi has room for the whole limit":  {cpus: 4, container: 2048 * mi, limit: 512 * mi, want: [3]int64{4, 128 * mi, 512 * mi}},
+		"1Gi lowers it":                     {cpus: 4, container: 1024 * mi, limit: 512 * mi, want: [3]int64{2, 64 * mi, 384 * mi}},
+		"a tiny container can still render": {cpus: 4, container: 128 * mi, limit: 512 * mi, want: [3]int64{1, 64 * mi, 64 * mi}},
+		"a share is never above the limit":  {cpus: 2, limit: 64 * mi, want: [3]int64{2, 64 * mi, 64 * mi}},
 	} {
-		if got := planFor(Options{CPUs: tc.cpus, ContainerMemory: tc.container, Memory: tc.limit}); got != tc.want {
+		plan := planFor(Options{CPUs: tc.cpus, ContainerMemory: tc.container, Memory: tc.limit})
+		if got := [3]int64{int64(plan.Children), plan.Share, plan.Memory}; got != tc.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, tc.want)
 		}
 	}

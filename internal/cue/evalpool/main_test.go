@@ -64,6 +64,12 @@ func (s scripted) Status(ctx context.Context, req cueeval.StatusRequest) (cueeva
 			time.Sleep(time.Second) // for the parent to measure it, also on a busy machine
 			hoard, hoardedMiB = nil, 0
 		}
+	case "grab": // MiB at once, untouched
+		hoard = [][]byte{make([]byte, amount<<20)}
+		hoard = nil
+		if err := os.WriteFile(req.Details+".granted", nil, 0o600); err != nil {
+			return cueeval.StatusAnswer{}, err
+		}
 	case "say": // MiB
 		return cueeval.StatusAnswer{Message: strings.Repeat("x", amount<<20)}, nil
 	case "recurse":

@@ -3,6 +3,7 @@
 package evalpool
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,6 +15,8 @@ const (
 	// Each poll runs ps.
 	pollInterval     = 100 * time.Millisecond
 	descriptorFolder = "/dev/fd"
+	// Only Linux can limit another process.
+	hasHardLimit = false
 )
 
 func executable() (string, error) { return os.Executable() }
@@ -30,6 +33,8 @@ func usageOf(pid int) (usage, error) {
 	}
 	return usage{cpu: time.Duration((60*minutes + seconds) * float64(time.Second)), memory: kibibytes << 10}, nil
 }
+
+func limitAddressSpace(int, int64) error { return errors.ErrUnsupported }
 
 // labelProcess has nothing to do: the child has its binary's name, and there is no out-of-memory score.
 func labelProcess() {}

@@ -3,6 +3,7 @@ package evalpool
 import (
 	"bufio"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -20,9 +21,8 @@ import (
 )
 
 const (
-	childArgument    = "evaluator"
-	lifelineFD       = 3
-	raiseLimitSignal = syscall.SIGUSR1
+	childArgument = "evaluator"
+	lifelineFD    = 3
 	// gcPercent trades memory for CPU: an evaluation makes megabytes of garbage beside a small live heap.
 	gcPercent = 200
 )
@@ -42,9 +42,9 @@ func Serve(args []string, e cueeval.Evaluator, charts Charts) error {
 	}
 	// A service manager may signal every process at once. The parent says when the work is over.
 	signal.Ignore(syscall.SIGINT, syscall.SIGTERM)
-	go exitWithParent()
 	labelProcess()
 	tuneRuntime(share, limit)
+	go followParent()
 
 	requests, replies := bufio.NewReaderSize(os.Stdin, 64<<10), os.Stdout
 	os.Stdout = os.Stderr // A library that prints must not spoil a frame.
@@ -71,26 +71,24 @@ func Serve(args []string, e cueeval.Evaluator, charts Charts) error {
 	}
 }
 
-// exitWithParent waits on a pipe that only the parent holds, and that the kernel closes however the parent ends.
-func exitWithParent() {
-	_, _ = os.NewFile(lifelineFD, "lifeline").Read(make([]byte, 1)) // Nothing is ever written.
+// followParent reads a pipe that only the parent holds, and that the kernel closes however the parent ends. All that is ever
+// written to it is the child's limit in the slow lane.
+func followParent() {
+	lifeline := os.NewFile(lifelineFD, "lifeline")
+	var limit int64
+	for binary.Read(lifeline, binary.BigEndian, &limit) == nil {
+		debug.SetMemoryLimit(limit / 8 * 7)
+	}
 	os.Exit(0)
 }
 
-// tuneRuntime makes Go collect garbage before it could count against the child's share of memory, or against its limit in the
-// slow lane.
+// tuneRuntime makes Go collect garbage before it could count against the child's share of memory.
 func tuneRuntime(share, limit int64) {
 	runtime.GOMAXPROCS(1)
 	debug.SetGCPercent(gcPercent)
 	debug.SetMemoryLimit(share * 7 / 8)
 	// A stack is doubled by copying. Endless recursion should be named as that, before it exceeds the memory limit.
 	debug.SetMaxStack(int(limit / 4))
-	raiseMemoryLimit := make(chan os.Signal, 1)
-	signal.Notify(raiseMemoryLimit, raiseLimitSignal)
-	go func() {
-		<-raiseMemoryLimit
-		debug.SetMemoryLimit(limit / 8 * 7)
-	}()
 }
 
 func readBody(r io.Reader, spare []byte) ([]byte, error) {
