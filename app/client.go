@@ -38,6 +38,8 @@ type connection struct {
 	requests    *cluster.RequestMetrics
 	// fence blocks writes, also to member clusters, once the Lease may be lost. Only writes to the Lease itself bypass it.
 	fence *shard.Fence
+	// resumes sees every watch of the hub cluster.
+	resumes *cluster.ResumeGuard
 }
 
 // connect sends no request.
@@ -59,6 +61,9 @@ func connect(s config.Client) (*connection, error) {
 	shared.Wrap(fence.Wrap)
 	shared.Wrap(cluster.BoundRequests(shared.Host))
 	shared.Wrap(timeouts(s).Wrapper(shared.Host))
+	resumes := &cluster.ResumeGuard{}
+	shared.Wrap(resumes.Wrapper(shared.Host))
+	lease.Wrap(resumes.Wrapper(shared.Host))
 
 	// The mapper gets a transport without the metrics, since they ask it for kinds.
 	mapper, err := newMapper(shared)
@@ -73,7 +78,7 @@ func connect(s config.Client) (*connection, error) {
 	shared.Wrap(cluster.Impersonate)
 
 	klog.InfoS("Using the API server", "host", shared.Host, "qps", s.QPS, "burst", s.Burst)
-	return &connection{config: shared, leaseConfig: lease, credentials: credentials, mapper: mapper, requests: requests, fence: fence}, nil
+	return &connection{config: shared, leaseConfig: lease, credentials: credentials, mapper: mapper, requests: requests, fence: fence, resumes: resumes}, nil
 }
 
 func timeouts(s config.Client) cluster.Timeouts {

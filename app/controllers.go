@@ -22,10 +22,10 @@ import (
 	"mizzen.dev/mizzen/internal/process/version"
 )
 
-func addControllers(mgr ctrl.Manager, fleet *cluster.Fleet, t templates, sealer *tenancy.Sealer, s config.Settings) error {
+func addControllers(mgr ctrl.Manager, resumes *cluster.ResumeGuard, fleet *cluster.Fleet, t templates, sealer *tenancy.Sealer, s config.Settings) error {
 	o := applicationOptions(s)
 	klog.V(1).InfoS("Adding the Application controller", "options", o)
-	o.Key = newKey(mgr, s)
+	o.Key, o.Resumes = newKey(mgr, s), resumes
 	records, err := confineApplications(mgr, sealer, s, &o)
 	if err != nil {
 		return err

@@ -70,7 +70,7 @@ func run(ctx context.Context, o *options.Options) (err error) {
 	if err := addWebhooks(ctx, mgr, templates, sealer, s); err != nil {
 		return err
 	}
-	if err := addControllers(mgr, fleet, templates, sealer, s); err != nil {
+	if err := addControllers(mgr, api.resumes, fleet, templates, sealer, s); err != nil {
 		return err
 	}
 	if err := runPreStartHooks(ctx, mgr, s); err != nil {

@@ -122,10 +122,11 @@ func (s *SecretWatcher) watch(key types.NamespacedName) *secretWatch {
 	observe := func(version string) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
+		wentBack := IsNewer(w.version, version) // as after a restore of etcd
 		w.version, w.synced = version, true
 		for reader, read := range w.readers {
 			deleted := version == "" && read != ""
-			if deleted || IsNewer(version, read) {
+			if isUnread := deleted || wentBack || IsNewer(version, read); isUnread {
 				s.queue.Add(reconcile.Request{NamespacedName: reader})
 			}
 		}

@@ -56,9 +56,11 @@ func (r *Registry) Follow(ctx context.Context, informers cache.Cache) error {
 	if err != nil {
 		return err
 	}
-	put := func(object any) { r.change(func() { r.put(object.(*extensions.RuntimeExtension)) }) }
 	handler, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc: put, UpdateFunc: func(_, object any) { put(object) },
+		AddFunc: func(object any) { r.change(func() { r.put(object.(*extensions.RuntimeExtension)) }) },
+		UpdateFunc: func(old, object any) {
+			r.update(old.(*extensions.RuntimeExtension), object.(*extensions.RuntimeExtension))
+		},
 		DeleteFunc: func(object any) {
 			name, _ := toolscache.DeletionHandlingMetaNamespaceKeyFunc(object) // it is an object or its tombstone
 			r.change(func() { r.remove(name) })
@@ -68,6 +70,16 @@ func (r *Registry) Follow(ctx context.Context, informers cache.Cache) error {
 		err = external.WaitForCacheSync(ctx, handler.HasSynced)
 	}
 	return err
+}
+
+// update takes an event of the watch. Its version goes back only if etcd has been restored, and then counts all the same.
+func (r *Registry) update(old, object *extensions.RuntimeExtension) {
+	r.change(func() {
+		if external.IsNewer(old.ResourceVersion, object.ResourceVersion) {
+			r.remove(object.Name)
+		}
+		r.put(object)
+	})
 }
 
 // Expect makes the Applications of an extension wait until Tried is called for it.

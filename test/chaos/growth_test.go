@@ -199,20 +199,23 @@ func TestTenTimesTheWorkWritesAtMostTwentyTimesTheBytes(t *testing.T) {
 		t.Run(fmt.Sprint("compressed=", compressed), func(t *testing.T) {
 			s := newLatchScene(t, fmt.Sprint("--feature-gates=ZstdResourceTracker=", compressed))
 			for _, w := range slices.DeleteFunc(slices.Clone(all), func(w work) bool { return w.few == 0 }) {
-				written := func(count int) (bytes int) {
-					name, requests := fmt.Sprint(w.name, count), s.proxy.Record()
-					w.do(s, name, count)
-					s.waitStatus(name, "Ready", isReady)
-					for _, r := range requests().Filter(isWrite) {
-						bytes += len(r.Body)
+				t.Run(w.name, func(t *testing.T) {
+					s := &scene{T: t, stage: s.stage, namespace: s.namespace}
+					written := func(count int) (bytes int) {
+						name, requests := fmt.Sprint(w.name, count), s.proxy.Record()
+						w.do(s, name, count)
+						s.waitStatus(name, "Ready", isReady)
+						for _, r := range requests().Filter(isWrite) {
+							bytes += len(r.Body)
+						}
+						return bytes
 					}
-					return bytes
-				}
-				few, many := written(w.few), written(10*w.few)
-				t.Logf("%s: %d wrote %d bytes, and ten times as many %d: %.1f times", w.name, w.few, few, many, float64(many)/float64(few))
-				if many > 20*few {
-					t.Errorf("%s: that is more than 20 times", w.name)
-				}
+					few, many := written(w.few), written(10*w.few)
+					t.Logf("%d wrote %d bytes, and ten times as many %d: %.1f times", w.few, few, many, float64(many)/float64(few))
+					if many > 20*few {
+						t.Error("that is more than 20 times")
+					}
+				})
 			}
 		})
 	}

@@ -66,6 +66,9 @@ func Add(mgr ctrl.Manager, fleet *cluster.Fleet, evaluator, trial cueeval.Evalua
 	if err != nil {
 		return err
 	}
+	r.applications.CheckAfter(options.Resumes.Interruptions, r.uncached)
+	r.revisions.CheckAfter(options.Resumes.Interruptions, r.uncached)
+	r.deliverer.Trackers.CheckAfter(options.Resumes.Interruptions)
 	var entry reconcile.Reconciler = r
 	members := newMemberUsers(r, r.wakeUp)
 	if fleet != nil {

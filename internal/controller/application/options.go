@@ -7,6 +7,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/egress"
 	"mizzen.dev/mizzen/internal/kube/tenancy"
 	"mizzen.dev/mizzen/internal/lifecycle"
@@ -53,6 +54,8 @@ type Options struct {
 	ReviewLifetime time.Duration
 	// Key encrypts the copies of Secrets, and keys the hashes of their values.
 	Key *encryption.Key
+	// Resumes tells when the watches of the hub cluster have been interrupted.
+	Resumes *cluster.ResumeGuard
 	// AllowedHosts is nil if all are.
 	AllowedHosts *egress.Hosts
 	// DryRun tries every write on the server before any is made.

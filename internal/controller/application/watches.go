@@ -18,6 +18,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/process/fair"
 )
@@ -75,6 +76,9 @@ func (r *reconciler) applicationEvents() handler.Funcs {
 		},
 		UpdateFunc: func(_ context.Context, e event.UpdateEvent, _ queue) {
 			old, app := e.ObjectOld.(*v1beta1.Application), e.ObjectNew.(*v1beta1.Application)
+			if cluster.IsNewer(old.ResourceVersion, app.ResourceVersion) { // etcd has been restored
+				r.memories.forget(client.ObjectKeyFromObject(app))
+			}
 			r.noteOrphanFinalizer(app)
 			switch key := client.ObjectKeyFromObject(app); {
 			case old.ResourceVersion == app.ResourceVersion:

@@ -76,6 +76,7 @@ func newConnection(m *member, access Access) (*Connection, error) {
 		timed = o.Metrics.Wrapper(m.name, config.Host, c.Mapper)(timed)
 	}
 	c.HTTP = c.clientOn(impersonateOnMember(timed))
+	c.HTTP.Transport = new(ResumeGuard).Wrapper(config.Host)(c.HTTP.Transport) // a short outage may escape the probes
 	return c, nil
 }
 

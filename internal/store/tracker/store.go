@@ -43,6 +43,11 @@ func NewStore(ctx context.Context, mgr manager.Manager, objects *objcache.Cluste
 	return &Store{client: mgr.GetClient(), uncached: mgr.GetAPIReader(), records: records, cluster: objects, codec: codec, limit: limit}, err
 }
 
+// CheckAfter keeps Load from returning trackers that a restore of etcd has undone. See objcache.Records.CheckAfter.
+func (s *Store) CheckAfter(interruptions func() uint64) {
+	s.records.CheckAfter(interruptions, s.uncached)
+}
+
 // Load returns an Application's trackers from the cache.
 func (s *Store) Load(ctx context.Context, app *v1beta1.Application) (*Set, error) {
 	metrics.TrackerLists.Inc()
