@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -66,33 +65,4 @@ func (s *scene) manifest(text string) *unstructured.Unstructured {
 func (s *scene) fromManifest(manifest *unstructured.Unstructured, into *appsv1.Deployment) {
 	s.Helper()
 	s.must(env.Scheme.Convert(manifest, into, nil))
-}
-
-func TestAdmissionThatChangesOurFieldIsNotDrift(t *testing.T) {
-	s := newScene(t)
-	s.mirrorImages()
-	app := s.deliver("app", web("web", "web:1"))
-	live := s.waitImage("web", "mirror/web:1")
-	s.requireQuiet()
-
-	// Real drift of the same field is still seen, whenever it happens.
-	drift := func() { env.Update(s, live, func() { mainContainer(live).Image = "stray:1" }) }
-	drift()
-	s.waitImage("web", "mirror/web:1")
-	s.whileStopped(drift)
-	s.waitImage("web", "mirror/web:1")
-
-	s.release(app, web("web", "web:2"))
-	s.waitImage("web", "mirror/web:2")
-	s.requireQuiet()
-}
-
-func TestNormalisedValuesAreNotDrift(t *testing.T) {
-	s := newScene(t)
-	s.deliver("app", objects("odd",
-		deployment("odd", `hostNetwork: false, volumes: [], nodeSelector: {}, affinity: null, containers: [{name: main, image: "odd:1",
-			env: [{name: EMPTY, value: ""}], ports: [{containerPort: 80}], resources: {limits: {cpu: 0.5, memory: 1024Mi}}}]`),
-		`{apiVersion: v1, kind: Service, metadata: {name: odd, creationTimestamp: null}, spec: {clusterIP: "", ports: [{port: 80}]}, status: {}}`,
-	))
-	s.requireQuiet()
 }

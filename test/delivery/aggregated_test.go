@@ -158,7 +158,6 @@ func TestVelaPrismsKindsSurviveASwapEitherWay(t *testing.T) {
 	s := newStoppedScene(t)
 	// Other tests store corrupt records, and one of those stops vela-core from listing any.
 	s.proxy.Narrow(t, "resourcetrackers", oam.LabelAppNamespace+"="+s.namespace)
-	s.proxy.Narrow(t, "applicationrevisions", labelScene+"="+s.id)
 	p, app := s.withPrism(), s.app("app", observability("one", "")...)
 	s.underVelaCore(binary, func() {
 		s.create(app)

@@ -41,24 +41,44 @@ func (s *scene) askOfDeleteHooks(request string) {
 
 func createsJob(r testenv.Request) bool { return r.IsWrite() && r.Resource == "jobs" }
 
-func TestAChartsDeleteHooksRunWhenItsApplicationIsDeleted(t *testing.T) {
-	s := newScene(t)
-	app := s.deliver("app", shopRelease(s.serveShop(deleteHooks), "1.0.0", ""), note("other", "x"))
-	s.delete(app)
-	s.waitDeleteHook("backup")
-	s.waitMessage(app, "waiting for the pre-delete hook Job backup")
-	s.equal("the hook is tracked", true, slices.Contains(s.tracked(s.trackers(app)...), "Job/backup"))
-	s.equal("what the hook finds", []bool{true, true}, []bool{s.exists(s.configMap("shop")), s.exists(s.configMap("other"))})
-	backup := read(s, s.hook("backup"))
+func TestDeleteHooksAcrossARestart(t *testing.T) {
+	newScene(t).together(cases{
+		"they run when the Application is deleted": func(s *scene) {
+			app := s.deliver("app", shopRelease(s.serveShop(deleteHooks), "1.0.0", ""), note("other", "x"))
+			s.delete(app)
+			s.waitDeleteHook("backup")
+			s.waitMessage(app, "waiting for the pre-delete hook Job backup")
+			s.equal("the hook is tracked", true, slices.Contains(s.tracked(s.trackers(app)...), "Job/backup"))
+			s.equal("what the hook finds", []bool{true, true}, []bool{s.exists(s.configMap("shop")), s.exists(s.configMap("other"))})
+			backup := read(s, s.hook("backup"))
 
-	s.whileStopped(func() { s.endHook("backup", true) })
-	s.waitMessage(app, "waiting for the post-delete hook Job cleanup")
-	account := &corev1.ServiceAccount{ObjectMeta: s.meta("hooks")}
-	s.equal("what that hook finds", []bool{false, true}, []bool{s.exists(s.configMap("shop")), s.exists(account)})
-	s.requireKept(backup)
-	s.endHook("cleanup", true)
-	s.waitRemoved(app)
-	s.equal("what is left", []bool{false, false, false}, []bool{s.exists(s.hook("backup")), s.exists(s.hook("cleanup")), s.exists(account)})
+			s.whileStopped(func() { s.endHook("backup", true) })
+			s.waitMessage(app, "waiting for the post-delete hook Job cleanup")
+			account := &corev1.ServiceAccount{ObjectMeta: s.meta("hooks")}
+			s.equal("what that hook finds", []bool{false, true}, []bool{s.exists(s.configMap("shop")), s.exists(account)})
+			s.requireKept(backup)
+			s.endHook("cleanup", true)
+			s.waitRemoved(app)
+			s.equal("what is left", []bool{false, false, false}, []bool{s.exists(s.hook("backup")), s.exists(s.hook("cleanup")), s.exists(account)})
+		},
+		"a release of vela-core's runs its own": func(s *scene) {
+			app := s.deliver("app", shopRelease(s.serveShop(nil), "1.0.0", ""))
+			s.settle()
+			s.whileStopped(func() {
+				s.reinstallAsVelaCore(app)
+				// Its record is Helm's own, and gets the hook as if the chart had had it.
+				installed := s.helmGet()
+				installed.Hooks = []*releasev1.Hook{{Name: "backup", Kind: "Job", Events: []releasev1.HookEvent{releasev1.HookPreDelete}, Manifest: hookJob("backup", "pre-delete", "")}}
+				installed.Labels = read(s, s.secret("sh.helm.release.v1.shop.v1")).Labels
+				s.must(s.helmIn(s.namespace).Releases.Update(installed))
+			})
+			s.delete(app)
+			s.waitDeleteHook("backup")
+			s.equal("the text", "default", s.text("shop"))
+			s.endHook("backup", true)
+			s.waitRemoved(app)
+		},
+	})
 }
 
 func TestAChartsDeleteHooksRun(t *testing.T) {
@@ -161,25 +181,6 @@ func TestAChartsDeleteHooksAreSkipped(t *testing.T) {
 		s.remove(app)
 		s.waitEvent(app, corev1.EventTypeWarning, "DeleteHooksSkipped", "is being deleted")
 	})
-}
-
-func TestAReleaseOfVelaCoresRunsItsDeleteHooks(t *testing.T) {
-	s := newScene(t)
-	app := s.deliver("app", shopRelease(s.serveShop(nil), "1.0.0", ""))
-	s.settle()
-	s.whileStopped(func() {
-		s.reinstallAsVelaCore(app)
-		// Its record is Helm's own, and gets the hook as if the chart had had it.
-		installed := s.helmGet()
-		installed.Hooks = []*releasev1.Hook{{Name: "backup", Kind: "Job", Events: []releasev1.HookEvent{releasev1.HookPreDelete}, Manifest: hookJob("backup", "pre-delete", "")}}
-		installed.Labels = read(s, s.secret("sh.helm.release.v1.shop.v1")).Labels
-		s.must(s.helmIn(s.namespace).Releases.Update(installed))
-	})
-	s.delete(app)
-	s.waitDeleteHook("backup")
-	s.equal("the text", "default", s.text("shop"))
-	s.endHook("backup", true)
-	s.waitRemoved(app)
 }
 
 func TestAChartsDeleteHooksRunOnItsMember(t *testing.T) {

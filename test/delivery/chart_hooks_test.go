@@ -1,7 +1,6 @@
 package delivery_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -9,49 +8,6 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/test/testenv"
 )
-
-func TestAChartsHooksRunInOrderAndOnce(t *testing.T) {
-	s := newScene(t)
-	server := s.serveShop(map[string]string{
-		"templates/migrate.yaml": hookJob("migrate", "pre-install,pre-upgrade", ""),
-		"templates/warm.yaml":    hookJob("warm", "post-install", "helm.sh/hook-delete-policy: hook-succeeded"),
-		"templates/test.yaml":    hookJob("test", "test", ""),
-		"templates/seed.yaml": `{{ if .Release.IsInstall }}{apiVersion: v1, kind: Secret, stringData: {seed: {{ randAlpha 9 }}}, metadata: {name: seed,
-  annotations: {helm.sh/hook: pre-install, helm.sh/hook-weight: "-1"}}}{{ end }}`,
-	})
-	app := s.submit("app", shopRelease(server, "1.0.0", ""))
-	first := s.waitHook("migrate")
-	seed := read(s, s.secret("seed"))
-	s.waitMessage(app, "waiting for the pre-install hook Job migrate")
-	s.equal("the hook is tracked", true, slices.Contains(s.tracked(s.trackers(app)...), "Job/migrate"))
-	s.equal("history", []string{"1 pending-install"}, s.helmHistory())
-	s.requireQuiet()
-	s.equal("an object exists before its hook has ended", false, s.exists(s.configMap("shop")))
-
-	s.endHook("migrate", true)
-	s.waitHook("warm")
-	s.waitMessage(app, "waiting for the post-install hook Job warm")
-	password := read(s, s.secret("shop"))
-	s.whileStopped(func() { s.endHook("warm", true) })
-	s.waitRunning(app)
-	env.WaitGone(s, s.hook("warm"))
-	s.requireKept(first)
-	s.requireUntouched(seed, password)
-	s.equal("the test hook has run", false, s.exists(s.hook("test")))
-
-	s.edit(app, shopRelease(server, "1.0.0", "values: {text: two}"))
-	s.equal("the hook is made anew", true, s.waitHook("migrate").UID != first.UID)
-	s.equal("history", []string{"1 deployed", "2 pending-upgrade"}, s.helmHistory())
-	s.equal("the text before the hook has ended", "default", s.text("shop"))
-	s.endHook("migrate", true)
-	s.waitRunning(app)
-	s.release(app, shopRelease(server, "1.0.0", "values: {text: three}, options: {skipHooks: true}"))
-	s.requireQuiet()
-	s.requireUntouched(seed)
-
-	s.remove(app)
-	s.equal("a hook is left", false, s.exists(s.hook("migrate")))
-}
 
 func TestAChartThatFails(t *testing.T) {
 	s := newScene(t)

@@ -69,41 +69,6 @@ func (s *scene) reinstallAsVelaCore(app *v1beta1.Application) {
 	})
 }
 
-func TestAReleaseOfVelaCoresIsTakenOver(t *testing.T) {
-	s := newScene(t)
-	server := s.serveShop(nil)
-	s.createAll(configMap("values", `{values.yaml: ""}`))
-	release := shopRelease(server, "1.0.0", "valuesFrom: [{kind: ConfigMap, name: values}]")
-	app := s.deliver("app", release)
-	s.settle()
-	requests, fetches := s.record(), server.Requests()
-	s.whileStopped(func() { s.reinstallAsVelaCore(app) })
-	s.settle()
-	writes := requests().Filter(testenv.Request.IsWrite)
-	if len(writes) != 1 || writes[0].Resource != "resourcetrackers" {
-		s.Errorf("the takeover should only note the record's digest in the tracker, and wrote %v", writes)
-	}
-	s.equal("requests for the chart", fetches, server.Requests())
-
-	settings, password := read(s, s.configMap("shop")), read(s, s.secret("shop")).Data
-	started := read(s, app).Status.Workflow.StartTime
-	s.annotate(app, oam.AnnotationRestartWorkflow, "true")
-	s.waitStatus(app, "the restart", func() bool {
-		return app.Status.Workflow != nil && app.Status.Workflow.Finished && !app.Status.Workflow.StartTime.Equal(&started)
-	})
-	s.waitRunning(app)
-	s.equal("the password after a run that leaves the release alone", password, read(s, s.secret("shop")).Data)
-	s.equal("history", []string{"1 deployed"}, s.helmHistory())
-
-	s.patch(s.configMap("values"), `{"data":{"values.yaml":"{text: two, extra: false}"}}`)
-	env.WaitGone(s, s.configMap("shop-extra"))
-	s.requireKept(settings)
-	s.equal("data", map[string]string{"text": "two", "chart": "1.0.0"}, read(s, settings).Data)
-	s.waitHelmHistory("1 superseded", "2 deployed")
-	s.requireQuiet()
-	s.remove(app)
-}
-
 func TestHelmAndMizzenHandAReleaseToEachOther(t *testing.T) {
 	s := newScene(t)
 	s.run("one that Helm installed is adopted and upgraded", func(s *scene) {

@@ -18,7 +18,6 @@ func (s *scene) expireHook(name string) {
 }
 
 func TestAHookWithATimeToLiveMustBeSeenToSucceed(t *testing.T) {
-	t.Parallel()
 	// The Job ends while the controller is not looking.
 	upgrade := func(s *scene, end func()) *v1beta1.Application {
 		server := s.serveShop(map[string]string{
@@ -35,35 +34,34 @@ func TestAHookWithATimeToLiveMustBeSeenToSucceed(t *testing.T) {
 		s.Helper()
 		s.equal("the Job's time to live", int32(0), *read(s, s.hook("migrate")).Spec.TTLSecondsAfterFinished)
 	}
-	t.Run("it fails", func(t *testing.T) {
-		s := newScene(t)
-		app := upgrade(s, func() {
-			s.endHook("migrate", false)
+	newScene(t).together(cases{
+		"it fails": func(s *scene) {
+			app := upgrade(s, func() {
+				s.endHook("migrate", false)
+				s.expireHook("migrate")
+			})
+			s.equal("the text", "default", s.text("shop"))
+			s.requireStepFails(app, "the pre-upgrade hook Job migrate failed: BackoffLimitExceeded")
+			requireChartsTTL(s)
+		},
+		"it succeeds": func(s *scene) {
+			app := upgrade(s, func() {
+				s.endHook("migrate", true)
+				s.expireHook("migrate")
+			})
+			s.waitRunning(app)
+			s.equal("the text", "two", s.text("shop"))
+			requireChartsTTL(s)
 			s.expireHook("migrate")
-		})
-		s.equal("the text", "default", s.text("shop"))
-		s.requireStepFails(app, "the pre-upgrade hook Job migrate failed: BackoffLimitExceeded")
-		requireChartsTTL(s)
-	})
-	t.Run("it succeeds", func(t *testing.T) {
-		s := newScene(t)
-		app := upgrade(s, func() {
-			s.endHook("migrate", true)
-			s.expireHook("migrate")
-		})
-		s.waitRunning(app)
-		s.equal("the text", "two", s.text("shop"))
-		requireChartsTTL(s)
-		s.expireHook("migrate")
-		s.requireQuiet()
-		s.equal("the Job is back", false, s.exists(s.hook("migrate")))
-	})
-	t.Run("it is deleted", func(t *testing.T) {
-		s := newScene(t)
-		app := upgrade(s, func() {
-			s.must(env.Client.Delete(s.Context(), s.hook("migrate"), client.PropagationPolicy("Background")))
-		})
-		s.equal("the text", "default", s.text("shop"))
-		s.requireStepFails(app, "it was deleted before it was seen to succeed")
+			s.requireQuiet()
+			s.equal("the Job is back", false, s.exists(s.hook("migrate")))
+		},
+		"it is deleted": func(s *scene) {
+			app := upgrade(s, func() {
+				s.must(env.Client.Delete(s.Context(), s.hook("migrate"), client.PropagationPolicy("Background")))
+			})
+			s.equal("the text", "default", s.text("shop"))
+			s.requireStepFails(app, "it was deleted before it was seen to succeed")
+		},
 	})
 }

@@ -17,53 +17,130 @@ import (
 	"mizzen.dev/mizzen/test/testenv"
 )
 
-func TestAChartIsInstalledUpgradedAndRemoved(t *testing.T) {
-	s := newScene(t)
-	server := s.serveShop(nil)
-	app := s.app("app", shopRelease(server, "1.0.0", "values: {text: one}"))
-	app.Labels["owner"], app.Labels["version"] = "team", "blue" // Helm finds its records by these labels
-	record := s.proxy.Hold(s, func(r testenv.Request) bool { return changesTo("secrets")(r) && isChartRecord(r) })
-	object := s.proxy.Hold(s, changesTo("configmaps"))
-	s.create(app)
-	record.WaitHits(s, 1)
-	s.equal("what is tracked before the record exists", []string{"Secret/sh.helm.release.v1.shop.v1"}, s.tracked(s.trackers(app)...))
-	record.Lift()
-	object.WaitHits(s, 1)
-	s.equal("what is tracked before the objects exist",
-		[]string{"ConfigMap/shop", "ConfigMap/shop-extra", "Secret/sh.helm.release.v1.shop.v1", "Secret/shop"}, s.tracked(s.trackers(app)...))
-	object.Lift()
-	s.waitRunning(app)
-	s.equal("text", "one", s.text("shop"))
-	s.equal("Helm's annotation", "shop", read(s, s.configMap("shop")).Annotations["meta.helm.sh/release-name"])
-	s.equal("history", []string{"1 deployed"}, s.helmHistory())
-	stored := s.helmGet()
-	s.equal("the record", []any{"Welcome to shop", "1.0.0", map[string]any{"text": "one"}}, []any{stored.Info.Notes, stored.Chart.Metadata.Version, stored.Config})
-	s.waitTracked(app)
+func TestTheLifeOfAChart(t *testing.T) {
+	newScene(t).together(cases{
+		"it is installed, upgraded and removed": func(s *scene) {
+			server := s.serveShop(nil)
+			app := s.app("app", shopRelease(server, "1.0.0", "values: {text: one}"))
+			app.Labels["owner"], app.Labels["version"] = "team", "blue" // Helm finds its records by these labels
+			record := s.proxy.Hold(s, func(r testenv.Request) bool { return changesTo("secrets")(r) && isChartRecord(r) })
+			object := s.proxy.Hold(s, changesTo("configmaps"))
+			s.create(app)
+			record.WaitHits(s, 1)
+			s.equal("what is tracked before the record exists", []string{"Secret/sh.helm.release.v1.shop.v1"}, s.tracked(s.trackers(app)...))
+			record.Lift()
+			object.WaitHits(s, 1)
+			s.equal("what is tracked before the objects exist",
+				[]string{"ConfigMap/shop", "ConfigMap/shop-extra", "Secret/sh.helm.release.v1.shop.v1", "Secret/shop"}, s.tracked(s.trackers(app)...))
+			object.Lift()
+			s.waitRunning(app)
+			s.equal("text", "one", s.text("shop"))
+			s.equal("Helm's annotation", "shop", read(s, s.configMap("shop")).Annotations["meta.helm.sh/release-name"])
+			s.equal("history", []string{"1 deployed"}, s.helmHistory())
+			stored := s.helmGet()
+			s.equal("the record", []any{"Welcome to shop", "1.0.0", map[string]any{"text": "one"}}, []any{stored.Info.Notes, stored.Chart.Metadata.Version, stored.Config})
+			s.waitTracked(app)
 
-	fetches := server.Requests()
-	s.requireQuiet()
-	s.equal("requests for the chart", fetches, server.Requests())
-	s.requireRecreated(s.configMap("shop"))
-	s.requireRecreated(s.secret("sh.helm.release.v1.shop.v1"))
+			fetches := server.Requests()
+			s.requireQuiet()
+			s.equal("requests for the chart", fetches, server.Requests())
+			s.requireRecreated(s.configMap("shop"))
+			s.requireRecreated(s.secret("sh.helm.release.v1.shop.v1"))
 
-	password := read(s, s.secret("shop")).Data
-	s.release(app, shopRelease(server, "1.0.0", "values: {text: one}"), note("other", "new"))
-	s.equal("the password after a run that leaves the release alone", password, read(s, s.secret("shop")).Data)
-	s.equal("history", []string{"1 deployed"}, s.helmHistory())
+			password := read(s, s.secret("shop")).Data
+			s.release(app, shopRelease(server, "1.0.0", "values: {text: one}"), note("other", "new"))
+			s.equal("the password after a run that leaves the release alone", password, read(s, s.secret("shop")).Data)
+			s.equal("history", []string{"1 deployed"}, s.helmHistory())
 
-	server.Publish(s, "shop", "1.1.0", shopChart(nil))
-	s.release(app, shopRelease(server, "^1", "values: {extra: false}"))
-	s.equal("data", map[string]string{"text": "default", "chart": "1.1.0"}, read(s, s.configMap("shop")).Data)
-	env.WaitGone(s, s.configMap("shop-extra"))
-	s.waitHelmHistory("1 superseded", "2 deployed")
-	s.release(app, shopRelease(server, "^1", "options: {maxHistory: 2}"))
-	s.waitHelmHistory("2 superseded", "3 deployed")
-	s.waitTracked(app)
-	s.requireQuiet()
+			server.Publish(s, "shop", "1.1.0", shopChart(nil))
+			s.release(app, shopRelease(server, "^1", "values: {extra: false}"))
+			s.equal("data", map[string]string{"text": "default", "chart": "1.1.0"}, read(s, s.configMap("shop")).Data)
+			env.WaitGone(s, s.configMap("shop-extra"))
+			s.waitHelmHistory("1 superseded", "2 deployed")
+			s.release(app, shopRelease(server, "^1", "options: {maxHistory: 2}"))
+			s.waitHelmHistory("2 superseded", "3 deployed")
+			s.waitTracked(app)
+			s.requireQuiet()
 
-	s.remove(app)
-	s.equal("history", []string{}, s.helmHistory())
-	s.equal("companions left", 0, len(s.companions(app)))
+			s.remove(app)
+			s.equal("history", []string{}, s.helmHistory())
+			s.equal("companions left", 0, len(s.companions(app)))
+		},
+		"its hooks run in order and once": func(s *scene) {
+			server := s.serveShop(map[string]string{
+				"templates/migrate.yaml": hookJob("migrate", "pre-install,pre-upgrade", ""),
+				"templates/warm.yaml":    hookJob("warm", "post-install", "helm.sh/hook-delete-policy: hook-succeeded"),
+				"templates/test.yaml":    hookJob("test", "test", ""),
+				"templates/seed.yaml": `{{ if .Release.IsInstall }}{apiVersion: v1, kind: Secret, stringData: {seed: {{ randAlpha 9 }}}, metadata: {name: seed,
+  annotations: {helm.sh/hook: pre-install, helm.sh/hook-weight: "-1"}}}{{ end }}`,
+			})
+			app := s.submit("app", shopRelease(server, "1.0.0", ""))
+			first := s.waitHook("migrate")
+			seed := read(s, s.secret("seed"))
+			s.waitMessage(app, "waiting for the pre-install hook Job migrate")
+			s.equal("the hook is tracked", true, slices.Contains(s.tracked(s.trackers(app)...), "Job/migrate"))
+			s.equal("history", []string{"1 pending-install"}, s.helmHistory())
+			s.requireQuiet()
+			s.equal("an object exists before its hook has ended", false, s.exists(s.configMap("shop")))
+
+			s.endHook("migrate", true)
+			s.waitHook("warm")
+			s.waitMessage(app, "waiting for the post-install hook Job warm")
+			password := read(s, s.secret("shop"))
+			s.whileStopped(func() { s.endHook("warm", true) })
+			s.waitRunning(app)
+			env.WaitGone(s, s.hook("warm"))
+			s.requireKept(first)
+			s.requireUntouched(seed, password)
+			s.equal("the test hook has run", false, s.exists(s.hook("test")))
+
+			s.edit(app, shopRelease(server, "1.0.0", "values: {text: two}"))
+			s.equal("the hook is made anew", true, s.waitHook("migrate").UID != first.UID)
+			s.equal("history", []string{"1 deployed", "2 pending-upgrade"}, s.helmHistory())
+			s.equal("the text before the hook has ended", "default", s.text("shop"))
+			s.endHook("migrate", true)
+			s.waitRunning(app)
+			s.release(app, shopRelease(server, "1.0.0", "values: {text: three}, options: {skipHooks: true}"))
+			s.requireQuiet()
+			s.requireUntouched(seed)
+
+			s.remove(app)
+			s.equal("a hook is left", false, s.exists(s.hook("migrate")))
+		},
+		"a release of vela-core's is taken over": func(s *scene) {
+			server := s.serveShop(nil)
+			s.createAll(configMap("values", `{values.yaml: ""}`))
+			release := shopRelease(server, "1.0.0", "valuesFrom: [{kind: ConfigMap, name: values}]")
+			app := s.deliver("app", release)
+			s.settle()
+			requests, fetches := s.record(), server.Requests()
+			s.whileStopped(func() { s.reinstallAsVelaCore(app) })
+			s.settle()
+			writes := requests().Filter(testenv.Request.IsWrite)
+			if len(writes) != 1 || writes[0].Resource != "resourcetrackers" {
+				s.Errorf("the takeover should only note the record's digest in the tracker, and wrote %v", writes)
+			}
+			s.equal("requests for the chart", fetches, server.Requests())
+
+			settings, password := read(s, s.configMap("shop")), read(s, s.secret("shop")).Data
+			started := read(s, app).Status.Workflow.StartTime
+			s.annotate(app, oam.AnnotationRestartWorkflow, "true")
+			s.waitStatus(app, "the restart", func() bool {
+				return app.Status.Workflow != nil && app.Status.Workflow.Finished && !app.Status.Workflow.StartTime.Equal(&started)
+			})
+			s.waitRunning(app)
+			s.equal("the password after a run that leaves the release alone", password, read(s, s.secret("shop")).Data)
+			s.equal("history", []string{"1 deployed"}, s.helmHistory())
+
+			s.patch(s.configMap("values"), `{"data":{"values.yaml":"{text: two, extra: false}"}}`)
+			env.WaitGone(s, s.configMap("shop-extra"))
+			s.requireKept(settings)
+			s.equal("data", map[string]string{"text": "two", "chart": "1.0.0"}, read(s, settings).Data)
+			s.waitHelmHistory("1 superseded", "2 deployed")
+			s.requireQuiet()
+			s.remove(app)
+		},
+	})
 }
 
 // The limit is low because the test has to use it up, ten times over in a race build, on cores that other tests keep busy.

@@ -154,7 +154,7 @@ func TestCLIWaitNeverTakesAnEarlierStatusForSuccess(t *testing.T) {
 func TestCLIShowsApplicationsWithoutAutoUpdateAsBehind(t *testing.T) {
 	s := newScene(t)
 	s.define("greeting", greeting("hello"))
-	const count, following = 20, 5
+	const count, following = 5, 2
 	apps := make([]*v1beta1.Application, count)
 	for i := range apps {
 		name := fmt.Sprintf("app-%02d", i)

@@ -41,15 +41,28 @@ func TestAFrozenApplicationIsLeftAlone(t *testing.T) {
 	}
 }
 
-func TestAnApplicationThatRequiresThisVersionIsServed(t *testing.T) {
-	s := newScene(t)
-	app := s.deliver("app", note("note", "one"))
-	version := app.Annotations[oam.AnnotationKubeVelaVersion]
-	if version == "" {
-		s.Fatalf("the controller has not stamped its version: %v", app.Annotations)
-	}
-	s.annotate(app, oam.AnnotationControllerVersion, version)
-	s.release(app, note("note", "two"))
+func TestControlsOfARun(t *testing.T) {
+	newScene(t).together(cases{
+		"an Application that requires this version is served": func(s *scene) {
+			app := s.deliver("app", note("note", "one"))
+			version := app.Annotations[oam.AnnotationKubeVelaVersion]
+			if version == "" {
+				s.Fatalf("the controller has not stamped its version: %v", app.Annotations)
+			}
+			s.annotate(app, oam.AnnotationControllerVersion, version)
+			s.release(app, note("note", "two"))
+		},
+		"removing the run from status starts a new one": func(s *scene) {
+			app := s.deliver("app", web("web", "web:1"))
+			deployment, step := read(s, s.deployment("web")), app.Status.Workflow.Steps[0].ID
+			env.UpdateStatus(s, app, func() { app.Status.Workflow = nil })
+			s.waitStatus(app, "a new run to end", func() bool { return app.Status.Workflow != nil && app.Status.Workflow.Finished })
+			if app.Status.Workflow.Steps[0].ID == step {
+				s.Errorf("the step still has the ID %s", step)
+			}
+			s.requireUntouched(deployment)
+		},
+	})
 }
 
 func TestStatusIsNotOverwrittenFromAStaleCopy(t *testing.T) {
@@ -89,16 +102,4 @@ func TestStatusIsNotOverwrittenFromAStaleCopy(t *testing.T) {
 			s.waitRunning(app)
 		})
 	}
-}
-
-func TestRemovingTheRunFromStatusStartsANewOne(t *testing.T) {
-	s := newScene(t)
-	app := s.deliver("app", web("web", "web:1"))
-	deployment, step := read(s, s.deployment("web")), app.Status.Workflow.Steps[0].ID
-	env.UpdateStatus(s, app, func() { app.Status.Workflow = nil })
-	s.waitStatus(app, "a new run to end", func() bool { return app.Status.Workflow != nil && app.Status.Workflow.Finished })
-	if app.Status.Workflow.Steps[0].ID == step {
-		s.Errorf("the step still has the ID %s", step)
-	}
-	s.requireUntouched(deployment)
 }

@@ -112,4 +112,9 @@ envs:
 			s.equal("objects", []string(nil), s.owned(app))
 		})
 	}
+	s.run("an override of a component leaves those with longer names", func(s *scene) {
+		s.deliverUnder(policyOf("override", `{components: [{name: db, properties: {image: "db:2"}}]}`), web("db", "db:1"), web("db-proxy", "proxy:1"))
+		images := []string{mainContainer(read(s, s.deployment("db"))).Image, mainContainer(read(s, s.deployment("db-proxy"))).Image}
+		s.equal("the images", []string{"db:2", "proxy:1"}, images)
+	})
 }

@@ -2,7 +2,6 @@ package delivery_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,86 +12,97 @@ import (
 	"mizzen.dev/mizzen/test/testenv"
 )
 
-func TestEditsThatKeepTheMeaningTouchNoObject(t *testing.T) {
-	s := newScene(t)
-	app := s.deliver("app", web("web", "web:1"))
-	s.settle()
-	requests := s.record()
-	for _, path := range []string{"/spec/policies", "/spec/components/0/traits", "/spec/components/0/dependsOn"} {
-		generation := app.Generation
-		patch := fmt.Sprintf(`[{"op": "add", "path": %q, "value": []}]`, path)
-		s.must(env.Client.Patch(s.Context(), app, client.RawPatch(types.JSONPatchType, []byte(patch))))
-		s.equal("generation", generation+1, app.Generation)
-		s.waitRunning(app)
-		s.waitTracked(app)
-	}
-	s.settle()
-	s.requireNone("write to an object", requests().Filter(writesTo("deployments", "services")))
-	s.equal("revisions", []string{"app-v1"}, namesOf(s.revisions(app)))
-	s.requireRecreated(s.service("web"))
-}
+func TestEdits(t *testing.T) {
+	newScene(t).together(cases{
+		"those that keep the meaning touch no object": func(s *scene) {
+			app := s.deliver("app", web("web", "web:1"))
+			s.settle()
+			requests := s.record()
+			for _, path := range []string{"/spec/policies", "/spec/components/0/traits", "/spec/components/0/dependsOn"} {
+				generation := app.Generation
+				patch := fmt.Sprintf(`[{"op": "add", "path": %q, "value": []}]`, path)
+				s.must(env.Client.Patch(s.Context(), app, client.RawPatch(types.JSONPatchType, []byte(patch))))
+				s.equal("generation", generation+1, app.Generation)
+				s.waitRunning(app)
+				s.waitTracked(app)
+			}
+			s.settle()
+			s.requireNone("write to an object", requests().Filter(writesTo("deployments", "services")))
+			s.equal("revisions", []string{"app-v1"}, namesOf(s.revisions(app)))
+			s.requireRecreated(s.service("web"))
+		},
+		"one that is undone while the manager is stopped touches no object": func(s *scene) {
+			app := s.deliver("app", web("web", "web:1"))
+			deployment, service := read(s, s.deployment("web")), read(s, s.service("web"))
+			s.whileStopped(func() {
+				s.edit(app, web("web", "web:2"))
+				s.edit(app, web("web", "web:1"))
+			})
+			s.waitRunning(app)
+			s.waitTracked(app)
+			s.settle()
+			s.equal("observed generation", int64(3), app.Status.ObservedGeneration)
+			s.requireUntouched(deployment, service)
+			s.requireRecreated(service)
+		},
+		// Status still tells of the first run, although the second has changed objects.
+		"one that is undone before its status is saved is rolled back": func(s *scene) {
+			app := s.deliver("app", note("note", "one"))
+			kept := read(s, s.configMap("note"))
+			hold := s.proxy.Hold(s, func(r testenv.Request) bool { return r.Resource == "applications" && r.Subresource == "status" })
+			s.edit(app, note("note", "two"), note("added", "two"))
+			hold.WaitHits(s, 1)
+			s.equal("texts", []string{"two", "two"}, []string{s.text("note"), s.text("added")})
+			s.edit(app, note("note", "one"))
+			hold.Lift()
 
-func TestAnEditUndoneWhileStoppedTouchesNoObject(t *testing.T) {
-	s := newScene(t)
-	app := s.deliver("app", web("web", "web:1"))
-	deployment, service := read(s, s.deployment("web")), read(s, s.service("web"))
-	s.whileStopped(func() {
-		s.edit(app, web("web", "web:2"))
-		s.edit(app, web("web", "web:1"))
+			s.waitRunning(app)
+			s.waitText("note", "one")
+			env.WaitGone(s, s.configMap("added"))
+			s.waitTracked(app)
+			s.requireKept(kept)
+			s.requireQuiet()
+		},
+		"those made while the manager is stopped are caught up, and so are deletions": func(s *scene) {
+			edited, deleted := s.deliver("edited", note("edited", "one")), s.deliver("deleted", note("deleted", "one"))
+			s.deliver("drifted", note("changed", "one"), note("missing", "one"))
+			s.whileStopped(func() {
+				s.edit(edited, note("edited", "two"))
+				s.delete(deleted)
+				s.setText("changed", "stray")
+				s.delete(s.configMap("missing"))
+			})
+			s.waitText("edited", "two")
+			s.waitRemoved(deleted)
+			s.waitText("changed", "one")
+			s.waitText("missing", "one")
+		},
+		"a dropped key is removed": func(s *scene) {
+			with := func(data string) v1beta1.Component {
+				return objects("settings", configMap("settings", data), secret("settings", "stringData: "+data))
+			}
+			app := s.deliver("app", with(`{kept: a, dropped: b}`))
+			s.release(app, with(`{kept: a}`))
+			s.equal("the ConfigMap", map[string]string{"kept": "a"}, read(s, s.configMap("settings")).Data)
+			s.equal("the Secret", map[string][]byte{"kept": []byte("a")}, read(s, s.secret("settings")).Data)
+		},
+		"a render error fails the run before any component is applied": func(s *scene) {
+			app := s.submit("app", note("first", "one"), after(web("web", "web:1", trait("scaler", `{replicas: many}`)), "first"))
+			s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
+			s.requireNotReady(app, v1beta1.ReasonWorkflowFailed)
+			s.waitMessage(app, "web", "scaler", "replicas")
+			s.equal("objects", []string{}, s.owned(app))
+			s.requireQuiet()
+			s.remove(app)
+		},
+		"two components of one name are refused": func(s *scene) {
+			app := s.submit("app", note("twin", "one"), web("twin", "web:1"))
+			s.waitMessage(app, "twin")
+			s.settle()
+			s.equal("Ready", corev1.ConditionFalse, ready(app).Status)
+			s.equal("objects", []string{}, s.owned(app))
+		},
 	})
-	s.waitRunning(app)
-	s.waitTracked(app)
-	s.settle()
-	s.equal("observed generation", int64(3), app.Status.ObservedGeneration)
-	s.requireUntouched(deployment, service)
-	s.requireRecreated(service)
-}
-
-// Status still tells of the first run, although the second has changed objects.
-func TestAnEditUndoneBeforeItsStatusIsSavedIsRolledBack(t *testing.T) {
-	s := newScene(t)
-	app := s.deliver("app", note("note", "one"))
-	kept := read(s, s.configMap("note"))
-	hold := s.proxy.Hold(s, func(r testenv.Request) bool { return r.Resource == "applications" && r.Subresource == "status" })
-	s.edit(app, note("note", "two"), note("added", "two"))
-	hold.WaitHits(s, 1)
-	s.equal("texts", []string{"two", "two"}, []string{s.text("note"), s.text("added")})
-	s.edit(app, note("note", "one"))
-	hold.Lift()
-
-	s.waitRunning(app)
-	s.waitText("note", "one")
-	env.WaitGone(s, s.configMap("added"))
-	s.waitTracked(app)
-	s.requireKept(kept)
-	s.requireQuiet()
-}
-
-func TestEditsAndDeletionsMadeWhileStoppedAreCaughtUp(t *testing.T) {
-	s := newScene(t)
-	edited, deleted := s.deliver("edited", note("edited", "one")), s.deliver("deleted", note("deleted", "one"))
-	s.deliver("drifted", note("changed", "one"), note("missing", "one"))
-	s.whileStopped(func() {
-		s.edit(edited, note("edited", "two"))
-		s.delete(deleted)
-		s.setText("changed", "stray")
-		s.delete(s.configMap("missing"))
-	})
-	s.waitText("edited", "two")
-	s.waitRemoved(deleted)
-	s.waitText("changed", "one")
-	s.waitText("missing", "one")
-}
-
-func TestADroppedKeyIsRemoved(t *testing.T) {
-	s := newScene(t)
-	with := func(data string) v1beta1.Component {
-		return objects("settings", configMap("settings", data), secret("settings", "stringData: "+data))
-	}
-	app := s.deliver("app", with(`{kept: a, dropped: b}`))
-	s.release(app, with(`{kept: a}`))
-	s.equal("the ConfigMap", map[string]string{"kept": "a"}, read(s, s.configMap("settings")).Data)
-	s.equal("the Secret", map[string][]byte{"kept": []byte("a")}, read(s, s.secret("settings")).Data)
 }
 
 func TestAnInvalidEditLeavesWorkloadsAloneAndRepairGoesOn(t *testing.T) {
@@ -124,57 +134,4 @@ func TestAnInvalidEditLeavesWorkloadsAloneAndRepairGoesOn(t *testing.T) {
 			s.equal("objects after the fix", []string{"Deployment/web", "Service/web"}, s.owned(app))
 		})
 	}
-}
-
-func TestARenderErrorFailsBeforeAnyComponentIsApplied(t *testing.T) {
-	s := newScene(t)
-	app := s.submit("app", note("first", "one"), after(web("web", "web:1", trait("scaler", `{replicas: many}`)), "first"))
-	s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
-	s.requireNotReady(app, v1beta1.ReasonWorkflowFailed)
-	s.waitMessage(app, "web", "scaler", "replicas")
-	s.equal("objects", []string{}, s.owned(app))
-	s.requireQuiet()
-	s.remove(app)
-}
-
-func TestTwoComponentsOfOneNameAreRefused(t *testing.T) {
-	s := newScene(t)
-	app := s.submit("app", note("twin", "one"), web("twin", "web:1"))
-	s.waitMessage(app, "twin")
-	s.settle()
-	s.equal("Ready", corev1.ConditionFalse, ready(app).Status)
-	s.equal("objects", []string{}, s.owned(app))
-}
-
-func TestNumbersAndTextPassUnchanged(t *testing.T) {
-	const big = int64(1<<53 + 1)
-	odd := map[string]string{
-		"cue": `\(1+1) """ #"x"# _|_ // no comment`, "lines": "a\n\tb\r\n", "html": "<a href='x'>&amp;</a>",
-		"wide": "帆 ⛵ \u2028 \U0001F600", "number": "007", "null": "null", "empty": "", "format": "%s %d", "slash": `C:\new\`,
-		"long": strings.Repeat("x ", 500),
-	}
-	s := newScene(t)
-	s.define("echo", `parameter: {n: int, texts: [string]: string}
-output: {apiVersion: "v1", kind: "ConfigMap", data: parameter.texts, metadata: annotations: n: "\(parameter.n)"}`)
-	echo := v1beta1.Component{Name: "echo", Type: "echo", Properties: properties("{}")}
-	echo.Properties.Raw = fmt.Appendf(nil, `{"n": %d, "texts": %s}`, big, s.json(odd))
-	patient := func(seconds int64) v1beta1.Component {
-		return objects("patient", deployment("patient", fmt.Sprintf(`terminationGracePeriodSeconds: %d, containers: [{name: a, image: a}]`, seconds)))
-	}
-	check := func(seconds int64) {
-		s.Helper()
-		texts := read(s, s.configMap("echo"))
-		s.equal("texts", odd, texts.Data)
-		s.equal("number in text", fmt.Sprint(big), texts.Annotations["n"])
-		s.equal("number", seconds, *read(s, s.deployment("patient")).Spec.Template.Spec.TerminationGracePeriodSeconds)
-	}
-
-	app := s.deliver("app", echo, patient(big))
-	check(big)
-	s.requireQuiet()
-	s.requireRecreated(s.configMap("echo"))
-	s.requireRecreated(s.deployment("patient"))
-	check(big)
-	s.release(app, echo, patient(big-1)) // the same number to a float
-	check(big - 1)
 }

@@ -10,16 +10,21 @@ import (
 )
 
 func TestManifestsThatServerSideApplyRefusesStillApply(t *testing.T) {
-	t.Parallel()
+	all := cases{
+		"the last of a repeated env name still wins": func(s *scene) {
+			s.deliver("app", component("web", "webservice", `{image: "web:1", env: [{name: MODE, value: a}, {name: MODE, value: b}]}`))
+			variables := mainContainer(read(s, s.deployment("web"))).Env
+			s.equal("the last variable", corev1.EnvVar{Name: "MODE", Value: "b"}, variables[len(variables)-1])
+		},
+	}
 	for name, flaw := range map[string]string{
 		"a repeated env name": `env: [{name: MODE, value: a}, {name: MODE, value: b}]`,
 		"an unknown field":    `flavour: mint`,
 	} {
-		t.Run(name, func(t *testing.T) {
+		all[name] = func(s *scene) {
 			odd := func(fields string) v1beta1.Component {
 				return objects("odd", deployment("odd", fmt.Sprintf(`containers: [{name: main, %s}]`, fields)))
 			}
-			s := newScene(t)
 			app := s.deliver("app", odd(flaw+`, image: "odd:1", workingDir: /old, args: [one]`))
 			s.waitEvent(app, corev1.EventTypeWarning, "Fallback", "odd")
 			first := s.waitImage("odd", "odd:1")
@@ -40,13 +45,7 @@ func TestManifestsThatServerSideApplyRefusesStillApply(t *testing.T) {
 			s.equal("environment once the flaw is gone", []corev1.EnvVar{}, mended.Env)
 			s.equal("arguments once the flaw is gone", []string{}, mended.Args)
 			s.requireKept(first)
-		})
+		}
 	}
-}
-
-func TestTheLastOfARepeatedEnvNameStillWins(t *testing.T) {
-	s := newScene(t)
-	s.deliver("app", component("web", "webservice", `{image: "web:1", env: [{name: MODE, value: a}, {name: MODE, value: b}]}`))
-	variables := mainContainer(read(s, s.deployment("web"))).Env
-	s.equal("the last variable", corev1.EnvVar{Name: "MODE", Value: "b"}, variables[len(variables)-1])
+	newScene(t).together(all)
 }

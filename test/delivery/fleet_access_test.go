@@ -78,6 +78,19 @@ func TestAccessToMembers(t *testing.T) {
 		s.waitMessage(app, a.name, "certificate")
 		s.requireNone("request", a.proxy.Requests())
 	})
+	s.run("a member without a CA is verified", func(s *scene) {
+		a := s.newMember("a", nil)
+		delete(a.secret.Data, cluster.KeyCA)
+		a.register()
+		app := everywhere(s.app("app", note("note", "x")), a)
+		s.create(app)
+		s.waitMessage(app, a.name, "failed to verify certificate", cluster.KeyInsecure)
+		s.requireNone("request", a.proxy.Requests())
+
+		env.Update(s, a.secret, func() { a.secret.Data[cluster.KeyInsecure] = []byte("true") })
+		s.waitRunning(app)
+		s.equal("delivered", true, a.has(s.configMap("note")))
+	})
 }
 
 // gatewayTo stands in for a cluster gateway: it takes the control plane's credentials, and has the member's own.

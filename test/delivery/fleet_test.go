@@ -170,13 +170,14 @@ steps:
 		first.requireRecreated(s.configMap("staying"))
 	})
 
-	s.run("300 kB of manifests go to 20 clusters", func(s *scene) {
+	// Eight copies of what cannot be compressed are more than etcd stores in one tracker.
+	s.run("300 kB of manifests go to 8 clusters", func(s *scene) {
 		noise := make([]byte, 225_000)
 		_, err := rand.NewChaCha8([32]byte{}).Read(noise)
 		s.must(err)
 		s.define("bulk", `parameter: text: string
 output: {apiVersion: "v1", kind: "ConfigMap", metadata: name: context.cluster, data: text: parameter.text}`)
-		for i := range 20 { // three servers stand for them, so the objects' names differ
+		for i := range 8 { // three servers stand for them, so the objects' names differ
 			s.join(fmt.Sprint("m", i), nil)
 		}
 		text := base64.StdEncoding.EncodeToString(noise)
@@ -185,7 +186,7 @@ output: {apiVersion: "v1", kind: "ConfigMap", metadata: name: context.cluster, d
 			s.equal("the text is whole", true, readOn(m, s.configMap(m.name)).Data["text"] == text)
 		}
 		s.Logf("the tracker has %d bytes", len(s.json(s.waitTracked(app))))
-		last := s.members[19]
+		last := s.members[7]
 		last.requireRecreated(s.configMap(last.name))
 		s.remove(app)
 		s.equal("left", false, last.has(s.configMap(last.name)))

@@ -2,24 +2,7 @@ package delivery_test
 
 import (
 	"testing"
-
-	"mizzen.dev/mizzen/internal/kube/cluster"
 )
-
-func TestAMemberWithoutACAIsVerified(t *testing.T) {
-	s := newScene(t, withMembers)
-	a := s.newMember("a", nil)
-	delete(a.secret.Data, cluster.KeyCA)
-	a.register()
-	app := everywhere(s.app("app", note("note", "x")), a)
-	s.create(app)
-	s.waitMessage(app, a.name, "failed to verify certificate", cluster.KeyInsecure)
-	s.requireNone("request", a.proxy.Requests())
-
-	env.Update(s, a.secret, func() { a.secret.Data[cluster.KeyInsecure] = []byte("true") })
-	s.waitRunning(app)
-	s.equal("delivered", true, a.has(s.configMap("note")))
-}
 
 func TestAGatewayWithoutACAIsVerified(t *testing.T) {
 	const insecure = "--cluster-gateway-insecure-skip-tls-verify"

@@ -37,6 +37,15 @@ func TestObjectsAreHandledAsTheAnnotatedIdentity(t *testing.T) {
 		s.deliverApp(app)
 		s.requireNone("impersonation", requests().Filter(func(r testenv.Request) bool { return r.User != "" || len(r.Groups) > 0 }))
 	})
+	s.run("one without permission is refused", func(s *scene) {
+		s.createAll(configMapWriter)
+		app := s.app("app", objects("account", serviceAccount("robot")))
+		app.Annotations[oam.AnnotationServiceAccount] = "deployer"
+		s.create(app)
+		s.waitMessage(app, "forbidden", "deployer", "serviceaccounts")
+		s.equal("objects", []string{}, s.owned(app))
+		s.remove(app) // nothing was made, so nothing needs the permission
+	})
 }
 
 func (s *scene) requireActsAs(annotations map[string]string, user string, groups []string) {
@@ -57,15 +66,4 @@ func (s *scene) requireActsAs(annotations map[string]string, user string, groups
 			s.equal(fmt.Sprint("the identity of ", r), "", r.User)
 		}
 	}
-}
-
-func TestAnIdentityWithoutPermissionIsRefused(t *testing.T) {
-	s := newScene(t)
-	s.createAll(configMapWriter)
-	app := s.app("app", objects("account", serviceAccount("robot")))
-	app.Annotations[oam.AnnotationServiceAccount] = "deployer"
-	s.create(app)
-	s.waitMessage(app, "forbidden", "deployer", "serviceaccounts")
-	s.equal("objects", []string{}, s.owned(app))
-	s.remove(app) // nothing was made, so nothing needs the permission
 }

@@ -143,10 +143,3 @@ func TestNoApprovalIsSkipped(t *testing.T) {
 	s.waitRunning(app)
 	s.equal("the objects after a resume", []string{"ConfigMap/note"}, s.owned(app))
 }
-
-func TestAnOverrideOfAComponentLeavesThoseWithLongerNames(t *testing.T) {
-	s := newScene(t)
-	s.deliverUnder(policyOf("override", `{components: [{name: db, properties: {image: "db:2"}}]}`), web("db", "db:1"), web("db-proxy", "proxy:1"))
-	images := []string{mainContainer(read(s, s.deployment("db"))).Image, mainContainer(read(s, s.deployment("db-proxy"))).Image}
-	s.equal("the images", []string{"db:2", "proxy:1"}, images)
-}

@@ -9,24 +9,6 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 )
 
-func TestAComponentWaitsUntilItsDependenciesAreHealthy(t *testing.T) {
-	s := newScene(t)
-	app := s.submit("app", after(note("last", "one"), "middle"), after(web("middle", "web:1"), "first"), web("first", "web:1"), note("free", "one"))
-	s.waitPhase(app, v1beta1.PhaseRunningWorkflow)
-	s.settle()
-	s.equal("objects at first", []string{"ConfigMap/free", "Deployment/first", "Service/first"}, s.owned(app))
-	s.waitMessage(app, "Pending on DependsOn: first")
-
-	env.SetDeploymentReady(s, s.namespace, "first", true)
-	s.waitImage("middle", "web:1")
-	s.settle()
-	s.equal("the last exists early", false, s.exists(s.configMap("last")))
-
-	env.SetDeploymentReady(s, s.namespace, "middle", true)
-	s.waitPhase(app, v1beta1.PhaseRunning)
-	s.equal("the last text", "one", s.text("last"))
-}
-
 func TestImpossibleDependenciesFailAtOnce(t *testing.T) {
 	s := newScene(t)
 	for name, tc := range map[string]struct {

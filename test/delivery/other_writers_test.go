@@ -181,73 +181,80 @@ func (s *scene) asVelaCoreLeavesIt(object client.Object) {
 	s.create(object, client.FieldOwner(live.KubeVelaManager))
 }
 
-func TestAnUpgradeLeavesAnAddedKeyUntilTheNextRun(t *testing.T) {
-	s := newScene(t)
-	placed := func(more string) v1beta1.Component {
-		return objects("it", deployment("placed", "nodeSelector: {disk: ssd}, "+container(more)))
-	}
-	app, live := s.deliver("app", placed("")), s.deployment("placed")
-	const addKey = `{"spec": {"template": {"spec": {"nodeSelector": {"zone": "a"}}}}}`
-	s.whileStopped(func() {
-		s.patch(&s.trackers(app)[0], `{"metadata": {"annotations": {"mizzen.dev/format": null}}}`)
-		s.patch(live, addKey)
-	})
-	s.settle()
-	s.equal("keys after the upgrade", 2, len(read(s, live).Spec.Template.Spec.NodeSelector))
+func TestWhatRepairLeaves(t *testing.T) {
+	newScene(t).together(cases{
+		"an added key after an upgrade, until the next run": func(s *scene) {
+			placed := func(more string) v1beta1.Component {
+				return objects("it", deployment("placed", "nodeSelector: {disk: ssd}, "+container(more)))
+			}
+			app, live := s.deliver("app", placed("")), s.deployment("placed")
+			const addKey = `{"spec": {"template": {"spec": {"nodeSelector": {"zone": "a"}}}}}`
+			s.whileStopped(func() {
+				s.patch(&s.trackers(app)[0], `{"metadata": {"annotations": {"mizzen.dev/format": null}}}`)
+				s.patch(live, addKey)
+			})
+			s.settle()
+			s.equal("keys after the upgrade", 2, len(read(s, live).Spec.Template.Spec.NodeSelector))
 
-	s.release(app, placed("args: [next]"))
-	s.patch(live, addKey)
-	testenv.Eventually(s, "the key to go", func() error {
-		return atLeast(1, float64(len(read(s, s.deployment("placed")).Spec.Template.Spec.NodeSelector)))
-	})
-}
-
-func TestRepairAfterASwap(t *testing.T) {
-	s := newScene(t)
-	s.deliver("app", objects("it", deployment("plain", container("")), deployment("placed", "nodeSelector: {disk: ssd}, "+container(""))))
-	s.stop()
-	s.asVelaCoreLeavesIt(s.deployment("plain"))
-	s.asVelaCoreLeavesIt(s.deployment("placed"))
-	s.patch(s.deployment("placed"), `{"spec": {"template": {"spec": {"nodeSelector": {"zone": "a"}}}}}`)
-	requests := s.record()
-	s.start()
-	s.settle()
-	s.requireNone("change that restarts pods", requests().Filter(changesTo("deployments")))
-	s.requireNone("search for an autoscaler", requests().Filter(to("horizontalpodautoscalers")))
-}
-
-func TestAPlaceholderStaysFilled(t *testing.T) {
-	s := newScene(t)
-	placeholders := func(release string) []v1beta1.Component {
-		return []v1beta1.Component{note("card", release), objects("it",
-			`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: `+s.namespace+`}, webhooks: [{
+			s.release(app, placed("args: [next]"))
+			s.patch(live, addKey)
+			testenv.Eventually(s, "the key to go", func() error {
+				return atLeast(1, float64(len(read(s, s.deployment("placed")).Spec.Template.Spec.NodeSelector)))
+			})
+		},
+		"the pods after a swap": func(s *scene) {
+			s.deliver("app", objects("it", deployment("plain", container("")), deployment("placed", "nodeSelector: {disk: ssd}, "+container(""))))
+			var requests func() testenv.Requests
+			s.whileStopped(func() {
+				s.asVelaCoreLeavesIt(s.deployment("plain"))
+				s.asVelaCoreLeavesIt(s.deployment("placed"))
+				s.patch(s.deployment("placed"), `{"spec": {"template": {"spec": {"nodeSelector": {"zone": "a"}}}}}`)
+				requests = s.record()
+			})
+			s.settle()
+			s.requireNone("change that restarts pods", requests().Filter(changesTo("deployments")))
+			s.requireNone("search for an autoscaler", requests().Filter(to("horizontalpodautoscalers")))
+		},
+		"a placeholder that has been filled": func(s *scene) {
+			placeholders := func(release string) []v1beta1.Component {
+				return []v1beta1.Component{note("card", release), objects("it",
+					`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: `+s.namespace+`}, webhooks: [{
 				name: unused.test.dev, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: "https://127.0.0.1:1", caBundle: Cg==}}]}`,
-			`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: `+s.namespace+`}, rules: [],
+					`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: `+s.namespace+`}, rules: [],
 				aggregationRule: {clusterRoleSelectors: [{matchLabels: {part: `+s.namespace+`}}]}}`,
-			secret("tls", `data: {tls.crt: "", fixed: eA==}`),
-			`{apiVersion: v1, kind: ServiceAccount, metadata: {name: robot}, imagePullSecrets: [], secrets: []}`)}
-	}
-	app := s.deliver("app", placeholders("one")...)
-	webhook := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}
-	role, robot, tls := &rbacv1.ClusterRole{ObjectMeta: webhook.ObjectMeta}, &corev1.ServiceAccount{ObjectMeta: s.meta("robot")}, s.secret("tls")
-	env.Update(s, webhook, func() { webhook.Webhooks[0].ClientConfig.CABundle = []byte("injected") })
-	env.Update(s, role, func() { role.Rules = []rbacv1.PolicyRule{{Verbs: []string{"get"}, NonResourceURLs: []string{"/"}}} })
-	env.Update(s, robot, func() { robot.ImagePullSecrets = []corev1.LocalObjectReference{{Name: "registry"}} })
-	env.Update(s, tls, func() { tls.Data["tls.crt"] = []byte("issued") })
-	requireFilled := func() {
-		s.Helper()
-		s.equal("what was filled in", []any{"injected", 1, 1, "issued"}, []any{
-			string(read(s, webhook).Webhooks[0].ClientConfig.CABundle), len(read(s, role).Rules), len(read(s, robot).ImagePullSecrets), string(read(s, tls).Data["tls.crt"])})
-	}
-	s.requireQuiet()
-	requireFilled()
-	s.release(app, placeholders("two")...)
-	requireFilled()
+					secret("tls", `data: {tls.crt: "", fixed: eA==}`),
+					`{apiVersion: v1, kind: ServiceAccount, metadata: {name: robot}, imagePullSecrets: [], secrets: []}`)}
+			}
+			app := s.deliver("app", placeholders("one")...)
+			webhook := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}
+			role, robot, tls := &rbacv1.ClusterRole{ObjectMeta: webhook.ObjectMeta}, &corev1.ServiceAccount{ObjectMeta: s.meta("robot")}, s.secret("tls")
+			env.Update(s, webhook, func() { webhook.Webhooks[0].ClientConfig.CABundle = []byte("injected") })
+			env.Update(s, role, func() { role.Rules = []rbacv1.PolicyRule{{Verbs: []string{"get"}, NonResourceURLs: []string{"/"}}} })
+			env.Update(s, robot, func() { robot.ImagePullSecrets = []corev1.LocalObjectReference{{Name: "registry"}} })
+			env.Update(s, tls, func() { tls.Data["tls.crt"] = []byte("issued") })
+			requireFilled := func() {
+				s.Helper()
+				s.equal("what was filled in", []any{"injected", 1, 1, "issued"}, []any{
+					string(read(s, webhook).Webhooks[0].ClientConfig.CABundle), len(read(s, role).Rules), len(read(s, robot).ImagePullSecrets), string(read(s, tls).Data["tls.crt"])})
+			}
+			s.requireQuiet()
+			requireFilled()
+			s.release(app, placeholders("two")...)
+			requireFilled()
 
-	s.patch(tls, `{"data": {"fixed": "eQ=="}}`)
-	env.WaitFor(s, tls, "the other key to be repaired", func() bool { return string(tls.Data["fixed"]) == "x" })
-	requireFilled()
-	s.remove(app)
+			s.patch(tls, `{"data": {"fixed": "eQ=="}}`)
+			env.WaitFor(s, tls, "the other key to be repaired", func() bool { return string(tls.Data["fixed"]) == "x" })
+			requireFilled()
+			s.remove(app)
+		},
+		"an object that is no longer ours": func(s *scene) {
+			app := s.deliver("app", note("note", "ours"))
+			theirs := s.configMap("note")
+			s.patch(theirs, `{"metadata":{"labels":{"app.oam.dev/name":"heir"}},"data":{"text":"theirs"}}`)
+			s.waitMessage(app, "is managed by other application "+s.namespace+"/heir")
+			s.requireUntouched(theirs)
+		},
+	})
 }
 
 // widgets installs the kind Widget in a group of the scene's own, with the field spec.size and that version.
@@ -275,27 +282,34 @@ func (s *scene) waitWidget(version, spec string) {
 	})
 }
 
-func TestAPrunedFieldArrivesOnceItsCRDHasIt(t *testing.T) {
-	s := newScene(t)
-	definition := s.widgets("v1")
-	app := s.deliver("app", objects("it", s.widget("v1", "{size: 1, colour: red}")))
-	s.waitCondition(app, v1beta1.ConditionFieldsIgnored, v1beta1.ReasonDroppedField, "spec.colour")
-	s.requireQuiet()
-	env.Update(s, definition, func() {
-		definition.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["colour"] = apiextensionsv1.JSONSchemaProps{Type: "string"}
+func TestFieldsThatTheServerDrops(t *testing.T) {
+	newScene(t).together(cases{
+		"a pruned one arrives once its CRD has it": func(s *scene) {
+			definition := s.widgets("v1")
+			app := s.deliver("app", objects("it", s.widget("v1", "{size: 1, colour: red}")))
+			s.waitCondition(app, v1beta1.ConditionFieldsIgnored, v1beta1.ReasonDroppedField, "spec.colour")
+			s.requireQuiet()
+			env.Update(s, definition, func() {
+				definition.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["colour"] = apiextensionsv1.JSONSchemaProps{Type: "string"}
+			})
+			s.waitWidget("v1", "{size: 1, colour: red}")
+			s.waitCondition(app, v1beta1.ConditionFieldsIgnored, "")
+		},
+		// The CRD's schema does not prune metadata, yet the server drops the field.
+		"one that no CRD can keep is not repaired": func(s *scene) {
+			s.widgets("v1")
+			requests := s.record()
+			app := s.deliver("app", objects("it", strings.Replace(s.widget("v1", "{size: 1}"), "name: it", "name: it, label: misspelt", 1)))
+			s.waitCondition(app, v1beta1.ConditionFieldsIgnored, v1beta1.ReasonDroppedField, "metadata.label")
+			s.settle()
+			s.equal("writes of the Widget", 1, len(requests().Filter(changesTo("widgets")).Filter(func(r testenv.Request) bool { return r.Code < 300 })))
+		},
+		"one is still reported after a restart": func(s *scene) {
+			app := s.deliver("app", objects("web", deployment("web", "nodeSelecter: {disk: ssd}, "+oneContainer)))
+			s.waitCondition(app, v1beta1.ConditionFieldsIgnored, v1beta1.ReasonDroppedField, "nodeSelecter")
+			s.requireQuiet()
+		},
 	})
-	s.waitWidget("v1", "{size: 1, colour: red}")
-	s.waitCondition(app, v1beta1.ConditionFieldsIgnored, "")
-}
-
-// The CRD's schema does not prune metadata, yet the server drops the field.
-func TestAFieldThatNoCRDCanKeepIsNotRepaired(t *testing.T) {
-	s := newScene(t)
-	s.widgets("v1")
-	app := s.deliver("app", objects("it", strings.Replace(s.widget("v1", "{size: 1}"), "name: it", "name: it, label: misspelt", 1)))
-	s.waitCondition(app, v1beta1.ConditionFieldsIgnored, v1beta1.ReasonDroppedField, "metadata.label")
-	s.settle()
-	s.equal("writes of the Widget", 1, len(s.proxy.Requests().Filter(changesTo("widgets")).Filter(func(r testenv.Request) bool { return r.Code < 300 })))
 }
 
 func TestManagedFieldsOfALostVersionDoNoHarm(t *testing.T) {

@@ -79,15 +79,6 @@ func refusesAnObjectThatIsReplacedMeanwhile(s *scene) {
 	s.requireUntouched(theirs)
 }
 
-func TestRepairLeavesAnObjectThatIsNoLongerOurs(t *testing.T) {
-	s := newScene(t)
-	app := s.deliver("app", note("note", "ours"))
-	theirs := s.configMap("note")
-	s.patch(theirs, `{"metadata":{"labels":{"app.oam.dev/name":"heir"}},"data":{"text":"theirs"}}`)
-	s.waitMessage(app, "is managed by other application "+s.namespace+"/heir")
-	s.requireUntouched(theirs)
-}
-
 func TestLegacyOwnerValidationAdoptsOnlyUnownedObjects(t *testing.T) {
 	s := newScene(t, "--feature-gates=LegacyResourceOwnerValidation=true")
 	s.run("unowned", func(s *scene) {

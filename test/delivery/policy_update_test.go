@@ -68,6 +68,15 @@ func TestPolicyResourceUpdate(t *testing.T) {
 		s.release(app, pod("web:2"))
 		s.equal("recreated", true, s.waitImage("web", "web:2").UID != first.UID)
 	})
+	s.run("without a rule, an immutable field is named in one line", func(s *scene) {
+		app := s.deliver("app", objects("web", deployment("web", oneContainer)))
+		s.edit(app, objects("web", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {
+		selector: {matchLabels: {app: other}}, template: {metadata: {labels: {app: other}}, spec: {`+oneContainer+`}}}}`))
+		s.waitMessage(app, "Deployment", "spec.selector is immutable", "recreateFields")
+		if message := stepOf(app, "web").Message; len(message) > 300 {
+			s.Errorf("the message has %d bytes: %s", len(message), message)
+		}
+	})
 }
 
 func TestPolicyReplaceByDefault(t *testing.T) {

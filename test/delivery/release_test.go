@@ -63,27 +63,26 @@ func TestAWaitNamesThePodsReason(t *testing.T) {
 	})
 }
 
-func TestADeadlineFailsTheRun(t *testing.T) {
-	s := newScene(t)
-	app := withPolicies(s.app("app", web("web", "web:typo"), after(note("later", ""), "web")), policyOf("release", `{deadline: 1s, rollback: true}`))
-	s.create(app)
-	s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
-	s.waitMessage(app, `step "web" failed`, "deadline of 1s")
-	s.equal("the waiting step", v1beta1.StepReasonTimeout, stepOf(app, "web").Reason)
-	s.equal("the step after it", v1beta1.StepSkipped, stepOf(app, "later").Phase)
-	s.equal("a first run's rollback", v1beta1.ReasonNoGoodRevision, rolledBack(app).Reason)
-	s.equal("objects", []string{"Deployment/web", "Service/web"}, s.owned(app))
-
-	env.Update(s, app, func() { app.Spec.Policies = []v1beta1.ApplicationPolicy{policyOf("release", `{deadline: soon}`)} })
-	s.waitMessage(app, `policy "release"`, `deadline "soon"`)
-	env.Update(s, app, func() { app.Spec.Policies = []v1beta1.ApplicationPolicy{policyOf("release", `{rolback: true}`)} })
-	s.waitMessage(app, `policy "release"`, "rolback")
-}
-
 func TestRollbackReturnsToTheLastGoodRevisionOnce(t *testing.T) {
+	all := cases{
+		"a first run that passes its deadline has none to return to": func(s *scene) {
+			app := withPolicies(s.app("app", web("web", "web:typo"), after(note("later", ""), "web")), policyOf("release", `{deadline: 1s, rollback: true}`))
+			s.create(app)
+			s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
+			s.waitMessage(app, `step "web" failed`, "deadline of 1s")
+			s.equal("the waiting step", v1beta1.StepReasonTimeout, stepOf(app, "web").Reason)
+			s.equal("the step after it", v1beta1.StepSkipped, stepOf(app, "later").Phase)
+			s.equal("a first run's rollback", v1beta1.ReasonNoGoodRevision, rolledBack(app).Reason)
+			s.equal("objects", []string{"Deployment/web", "Service/web"}, s.owned(app))
+
+			env.Update(s, app, func() { app.Spec.Policies = []v1beta1.ApplicationPolicy{policyOf("release", `{deadline: soon}`)} })
+			s.waitMessage(app, `policy "release"`, `deadline "soon"`)
+			env.Update(s, app, func() { app.Spec.Policies = []v1beta1.ApplicationPolicy{policyOf("release", `{rolback: true}`)} })
+			s.waitMessage(app, `policy "release"`, "rolback")
+		},
+	}
 	for name, publish := range map[string]bool{"plain": false, "with publishVersion": true} {
-		t.Run(name, func(t *testing.T) {
-			s := newScene(t)
+		all[name] = func(s *scene) {
 			good := []v1beta1.Component{web("web", "web:1"), objects("key", secret("key", `stringData: {key: old}`)), note("dropped", "kept")}
 			app := s.deliverApp(withPolicies(s.app("app", good...), policyOf("release", `{deadline: 1h, rollback: true}`)))
 			deployment, dropped := read(s, s.deployment("web")), read(s, s.configMap("dropped"))
@@ -118,6 +117,7 @@ func TestRollbackReturnsToTheLastGoodRevisionOnce(t *testing.T) {
 			s.equal("the condition", corev1.ConditionStatus(""), rolledBack(app).Status)
 			s.equal("objects", []string{"Deployment/web", "Service/web"}, s.owned(app))
 			s.remove(app)
-		})
+		}
 	}
+	newScene(t).together(all)
 }

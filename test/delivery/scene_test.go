@@ -28,6 +28,8 @@ type scene struct {
 	*rig
 	namespace string
 	members   []*member
+	// group is set for a case of together.
+	group *caseGroup
 }
 
 type rig struct {
@@ -59,7 +61,8 @@ func newRig(t *testing.T, id string) *rig {
 	t.Helper()
 	r := &rig{id: id, proxy: testenv.NewProxy(t, env.Config)}
 	r.proxy.Narrow(t, "applications", labelScene+"="+r.id)
-	r.proxy.Narrow(t, "externalresources", labelScene+"="+r.id) // or every manager would write the status of one test's
+	r.proxy.Narrow(t, "applicationrevisions", labelScene+"="+r.id) // which are large, and have their Application's labels
+	r.proxy.Narrow(t, "externalresources", labelScene+"="+r.id)    // or every manager would write the status of one test's
 	r.proxy.NarrowLabelled(t, "secrets", cluster.LabelCredentialType, labelScene+"="+r.id)
 	t.Cleanup(func() { // after the cleanups that kill its managers
 		env.DeleteLeftovers(t, r.namespaces, &v1beta1.ResourceTracker{}, &v1beta1.ComponentDefinition{}, &v1beta1.TraitDefinition{},
@@ -77,8 +80,6 @@ func (r *rig) in(t *testing.T, namespace string) *scene {
 		if t.Failed() {
 			testenv.SaveLog(t, "the manager's requests", requests().Filter(notCanary).String())
 		}
-		// Revisions are large, and every later manager would load them.
-		testenv.Must(t, env.Client.DeleteAllOf(context.Background(), &v1beta1.ApplicationRevision{}, client.InNamespace(namespace)))
 	})
 	return &scene{T: t, rig: r, namespace: namespace}
 }
@@ -115,6 +116,12 @@ func (s *scene) stop() {
 // whileStopped stops the manager, calls do, and starts it as before.
 func (s *scene) whileStopped(do func()) {
 	s.Helper()
+	if s.group != nil {
+		s.group.pause(s) // until the manager has stopped
+		do()
+		s.group.pause(s) // and until it has started
+		return
+	}
 	s.stop()
 	do()
 	s.start(s.flags...)
@@ -154,10 +161,12 @@ func (s *scene) settle() {
 	})
 }
 
-// record returns a function that lists the manager's requests from now on.
+// record returns a function that lists the manager's requests from now on, without those for other cases of its group.
 func (s *scene) record() func() testenv.Requests {
 	requests := s.proxy.Record()
-	return func() testenv.Requests { return requests().Filter(notCanary) }
+	return func() testenv.Requests {
+		return requests().Filter(notCanary, func(r testenv.Request) bool { return !s.isForAnotherCase(r) })
+	}
 }
 
 // requireNone fails the test if there are any requests.

@@ -68,32 +68,33 @@ func TestASecretIsRepairedWithoutShowingItsValue(t *testing.T) {
 	s.requireNoLeak(app, "first-sesame", "second-sesame", "stray-sesame")
 }
 
-func TestASecretsManifestRestsInACompanionThatGoesWithTheTracker(t *testing.T) {
-	s := newScene(t)
-	hold := s.proxy.Hold(s, func(r testenv.Request) bool { return changesTo("secrets")(r) && r.Name == "login" })
-	app := s.submit("app", password("first-sesame"))
-	hold.WaitHits(s, 1)
-	s.companion(app, "first-sesame") // before the Secret exists
-	hold.Lift()
-	s.waitRunning(app)
+func TestASecretsCompanion(t *testing.T) {
+	newScene(t).together(cases{
+		"it holds the manifest, and goes with the tracker": func(s *scene) {
+			hold := s.proxy.Hold(s, func(r testenv.Request) bool { return changesTo("secrets")(r) && r.Name == "login" })
+			app := s.submit("app", password("first-sesame"))
+			hold.WaitHits(s, 1)
+			s.companion(app, "first-sesame") // before the Secret exists
+			hold.Lift()
+			s.waitRunning(app)
 
-	s.release(app, password("second-sesame"))
-	s.settle()
-	s.companion(app, "second-sesame")
+			s.release(app, password("second-sesame"))
+			s.settle()
+			s.companion(app, "second-sesame")
 
-	s.remove(app)
-	s.equal("companions left", 0, len(s.companions(app)))
-}
-
-func TestALostCompanionDoesNotBlankTheSecret(t *testing.T) {
-	s := newScene(t)
-	app := s.deliver("app", password("first-sesame"))
-	login := read(s, s.secret("login"))
-	s.whileStopped(func() { s.delete(s.companion(app, "first-sesame")) })
-	s.settle()
-	s.requireUntouched(login)
-	s.requireRecreated(login)
-	s.equal("the recreated value", "first-sesame", string(login.Data["password"]))
+			s.remove(app)
+			s.equal("companions left", 0, len(s.companions(app)))
+		},
+		"its loss does not blank the Secret": func(s *scene) {
+			app := s.deliver("app", password("first-sesame"))
+			login := read(s, s.secret("login"))
+			s.whileStopped(func() { s.delete(s.companion(app, "first-sesame")) })
+			s.settle()
+			s.requireUntouched(login)
+			s.requireRecreated(login)
+			s.equal("the recreated value", "first-sesame", string(login.Data["password"]))
+		},
+	})
 }
 
 // The API server quotes a value of the wrong type in its error.

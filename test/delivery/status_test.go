@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
-	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/test/testenv"
 )
 
@@ -47,24 +46,6 @@ func TestHealthCoversWhatIsServingWhileARunWaits(t *testing.T) {
 	s.equal("their details", map[string]string(nil), app.Status.Services[0].Details)
 }
 
-func TestAnEditUnderTheSamePublishVersionIsShownAsHeld(t *testing.T) {
-	s := newScene(t)
-	app := s.app("app", web("web", "web:1"))
-	metav1.SetMetaDataAnnotation(&app.ObjectMeta, oam.AnnotationPublishVersion, "one")
-	s.deliverApp(app)
-	s.edit(app, web("web", "web:2"))
-	s.waitCondition(app, v1beta1.ConditionSpecHeld, v1beta1.ReasonUnpublished, `publishVersion "one"`)
-	s.mizzen("status", "app").exits(0).prints(`the spec has changed since publishVersion "one"`)
-	s.requireQuiet()
-
-	s.edit(app, web("web", "web:1"))
-	s.waitCondition(app, v1beta1.ConditionSpecHeld, "")
-	s.edit(app, web("web", "web:2"))
-	s.annotate(app, oam.AnnotationPublishVersion, "two")
-	s.waitImage("web", "web:2")
-	s.waitCondition(app, v1beta1.ConditionSpecHeld, "")
-}
-
 func TestFieldsThatHaveNoEffect(t *testing.T) {
 	s := newScene(t)
 	s.run("a misspelt property fails the run", func(s *scene) {
@@ -89,13 +70,6 @@ func TestFieldsThatHaveNoEffect(t *testing.T) {
 		s.release(app, objects("web", deployment("web", oneContainer)))
 		s.waitCondition(app, v1beta1.ConditionFieldsIgnored, "")
 	})
-}
-
-func TestADroppedFieldIsStillReportedAfterARestart(t *testing.T) {
-	s := newScene(t)
-	app := s.deliver("app", objects("web", deployment("web", "nodeSelecter: {disk: ssd}, "+oneContainer)))
-	s.waitCondition(app, v1beta1.ConditionFieldsIgnored, v1beta1.ReasonDroppedField, "nodeSelecter")
-	s.requireQuiet()
 }
 
 // failToCreatePods stands in for the Deployment controller when a quota refuses its pods.
@@ -135,22 +109,6 @@ func TestTheCauseOfMissingPodsIsNamed(t *testing.T) {
 	})
 }
 
-func TestStatusDoesNotWaitForARepairThatHangs(t *testing.T) {
-	s := newScene(t)
-	app := s.deliver("app", objects("notes", configMaps("note", 10)...))
-	s.settle()
-	admission := s.proxy.Hold(s, writesTo("configmaps"))
-	reported := s.logLatency("from the first deletion to Ready=False")
-	for i := range 10 {
-		s.delete(s.configMap(fmt.Sprint("note-", i)))
-	}
-	s.waitCondition(app, v1beta1.ConditionReady, v1beta1.ReasonUnhealthy, "is missing")
-	reported()
-	admission.Lift()
-	s.waitPhase(app, v1beta1.PhaseRunning)
-	s.equal("objects", 10, len(s.owned(app)))
-}
-
 // The spec takes most of the 1.5 MiB that etcd stores of an object, and the server's refusals would take the rest.
 func TestAStatusThatIsTooLargeIsShortened(t *testing.T) {
 	s := newScene(t)
@@ -179,15 +137,19 @@ func TestAReadOnlyObjectOfAFinishedDeployStepIsWatched(t *testing.T) {
 }
 
 func TestALongNameWorksPastItsTenthRevision(t *testing.T) {
-	s := newScene(t)
-	for _, length := range []int{60, 63} {
-		app := s.deliver(strings.Repeat("a", length), note(fmt.Sprint("card-", length), "1"))
-		for i := 2; i <= 11; i++ {
-			s.release(app, note(fmt.Sprint("card-", length), fmt.Sprint(i)))
+	all := cases{}
+	// The name of a revision first passes 63 characters at the tenth for one, and at the first for the other.
+	for length, revisions := range map[int]int{60: 11, 63: 2} {
+		all[fmt.Sprint(length, " characters")] = func(s *scene) {
+			app := s.deliver(strings.Repeat("a", length), note("card", "1"))
+			for i := 2; i <= revisions; i++ {
+				s.release(app, note("card", fmt.Sprint(i)))
+			}
+			s.equal("the revision", fmt.Sprint(app.Name, "-v", revisions), app.Status.LatestRevision.Name)
+			s.requireRecreated(s.configMap("card"))
+			s.requireQuiet()
+			s.remove(app)
 		}
-		s.equal("the revision", app.Name+"-v11", app.Status.LatestRevision.Name)
-		s.requireRecreated(s.configMap(fmt.Sprint("card-", length)))
-		s.requireQuiet()
-		s.remove(app)
 	}
+	newScene(t).together(all)
 }

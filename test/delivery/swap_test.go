@@ -36,7 +36,6 @@ func TestASuspendedRunGoesOnAfterASwapEitherWay(t *testing.T) {
 	s, other := newStoppedScene(t), env.Namespace(t)
 	// Other tests store corrupt records, and one of those stops vela-core from listing any.
 	s.proxy.Narrow(t, "resourcetrackers", oam.LabelAppNamespace+"="+s.namespace)
-	s.proxy.Narrow(t, "applicationrevisions", labelScene+"="+s.id)
 	app := withWorkflow(s.app("app", note("giver", "one"), web("web", "web:1"), note("kept", "")), `
 steps:
 - {name: giver, type: apply-component, properties: {component: giver}, outputs: [{name: text, valueFrom: output.data.text}]}
@@ -96,7 +95,6 @@ func TestAFleetSurvivesASwapEitherWay(t *testing.T) {
 	}
 	s := newStoppedScene(t)
 	s.proxy.Narrow(t, "resourcetrackers", oam.LabelAppNamespace+"="+s.namespace)
-	s.proxy.Narrow(t, "applicationrevisions", labelScene+"="+s.id)
 	a := s.join("a", nil)
 	address, _ := s.gatewayTo(a)
 	role := "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: " + s.namespace + "}}"

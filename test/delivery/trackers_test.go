@@ -14,28 +14,66 @@ import (
 	"mizzen.dev/mizzen/test/testenv"
 )
 
-func TestAnObjectIsTrackedBeforeItIsCreated(t *testing.T) {
-	s := newScene(t)
-	app := s.app("store", store("store", "front:1")...)
-	labels := ownerLabels(app)
-	creates := s.proxy.Before(s, changesTo("deployments", "services", "configmaps", "serviceaccounts"), func(r testenv.Request) {
-		trackers := &v1beta1.ResourceTrackerList{}
-		if err := env.Client.List(s.Context(), trackers, labels); err != nil {
-			s.Error(err)
-		}
-		for _, tracker := range trackers.Items {
-			for _, entry := range tracker.Spec.ManagedResources {
-				mapping, err := env.Client.RESTMapper().RESTMapping(entry.GroupVersionKind().GroupKind())
-				if err == nil && mapping.Resource.Resource == r.Resource && entry.Name == r.Name {
-					return
+func TestEveryObjectIsTracked(t *testing.T) {
+	newScene(t).together(cases{
+		"before it is created": func(s *scene) {
+			app := s.app("store", store("store", "front:1")...)
+			labels := ownerLabels(app)
+			creates := s.proxy.Before(s, changesTo("deployments", "services", "configmaps", "serviceaccounts"), func(r testenv.Request) {
+				trackers := &v1beta1.ResourceTrackerList{}
+				if err := env.Client.List(s.Context(), trackers, labels); err != nil {
+					s.Error(err)
 				}
+				for _, tracker := range trackers.Items {
+					for _, entry := range tracker.Spec.ManagedResources {
+						mapping, err := env.Client.RESTMapper().RESTMapping(entry.GroupVersionKind().GroupKind())
+						if err == nil && mapping.Resource.Resource == r.Resource && entry.Name == r.Name {
+							return
+						}
+					}
+				}
+				s.Errorf("no tracker lists the object of: %s", r)
+			})
+			s.deliverApp(app)
+			s.equal("writes", 5, creates.Hits())
+			s.release(app, append(app.Spec.Components, after(note("added", "one"), "store-front"))...)
+		},
+		"after each generation": func(s *scene) {
+			app := s.deliver("app", web("web", "web:1"), note("note", "one"))
+			for _, tc := range []struct {
+				components []v1beta1.Component
+				phase      v1beta1.Phase
+			}{
+				{[]v1beta1.Component{component("web", "misspelt", "{}")}, v1beta1.PhaseRendering},
+				{[]v1beta1.Component{web("web", "web:2"), after(note("note", "two"), "web")}, v1beta1.PhaseRunningWorkflow},
+				{[]v1beta1.Component{component("web", "unknown", "{}")}, v1beta1.PhaseRendering},
+				{[]v1beta1.Component{component("web", "webservice", "{image: 7}")}, v1beta1.PhaseWorkflowFailed},
+				{[]v1beta1.Component{web("other", "web:1")}, v1beta1.PhaseRunningWorkflow},
+			} {
+				s.edit(app, tc.components...)
+				s.waitPhase(app, tc.phase)
+				s.waitTracked(app)
 			}
-		}
-		s.Errorf("no tracker lists the object of: %s", r)
+			s.equal("objects", []string{"ConfigMap/note", "Deployment/other", "Deployment/web", "Service/other", "Service/web"}, s.owned(app))
+			s.waitRunning(app)
+			s.equal("objects after success", []string{"Deployment/other", "Service/other"}, s.owned(app))
+		},
+		"while the cache of trackers is stale": func(s *scene) {
+			app := s.deliver("app", note("kept", "1"))
+			kept := read(s, s.configMap("kept"))
+			stale := s.proxy.Stall(s, func(r testenv.Request) bool { return r.IsWatch() && to("resourcetrackers", "applicationrevisions")(r) })
+			for i := range 3 {
+				s.edit(app, note("kept", "1"), note(fmt.Sprint("passing-", i), "1"))
+				s.ping()
+			}
+			stale.Lift()
+			s.waitRunning(app)
+			s.settle()
+			s.requireKept(kept)
+			s.equal("objects", []string{"ConfigMap/kept", "ConfigMap/passing-2"}, s.owned(app))
+			s.remove(app)
+		},
 	})
-	s.deliverApp(app)
-	s.equal("writes", 5, creates.Hits())
-	s.release(app, append(app.Spec.Components, after(note("added", "one"), "store-front"))...)
 }
 
 func TestACrashBetweenRecordAndApplyLeaksNothing(t *testing.T) {
@@ -54,30 +92,8 @@ func TestACrashBetweenRecordAndApplyLeaksNothing(t *testing.T) {
 	s.equal("objects", []string{"ConfigMap/kept"}, s.owned(app))
 }
 
-func TestEveryLiveObjectStaysTrackedAfterEachGeneration(t *testing.T) {
-	s := newScene(t)
-	app := s.deliver("app", web("web", "web:1"), note("note", "one"))
-	for _, tc := range []struct {
-		components []v1beta1.Component
-		phase      v1beta1.Phase
-	}{
-		{[]v1beta1.Component{component("web", "misspelt", "{}")}, v1beta1.PhaseRendering},
-		{[]v1beta1.Component{web("web", "web:2"), after(note("note", "two"), "web")}, v1beta1.PhaseRunningWorkflow},
-		{[]v1beta1.Component{component("web", "unknown", "{}")}, v1beta1.PhaseRendering},
-		{[]v1beta1.Component{component("web", "webservice", "{image: 7}")}, v1beta1.PhaseWorkflowFailed},
-		{[]v1beta1.Component{web("other", "web:1")}, v1beta1.PhaseRunningWorkflow},
-	} {
-		s.edit(app, tc.components...)
-		s.waitPhase(app, tc.phase)
-		s.waitTracked(app)
-	}
-	s.equal("objects", []string{"ConfigMap/note", "Deployment/other", "Deployment/web", "Service/other", "Service/web"}, s.owned(app))
-	s.waitRunning(app)
-	s.equal("objects after success", []string{"Deployment/other", "Service/other"}, s.owned(app))
-}
-
 func TestALostTrackerDeletesNothingAndComesBack(t *testing.T) {
-	t.Parallel()
+	all := cases{}
 	for name, lose := range map[string]func(*scene, client.Object){
 		"deleted by hand": (*scene).delete,
 		"gone altogether": func(s *scene, tracker client.Object) {
@@ -86,8 +102,7 @@ func TestALostTrackerDeletesNothingAndComesBack(t *testing.T) {
 		},
 		"gone while stopped": func(s *scene, tracker client.Object) { s.whileStopped(func() { s.forceDelete(tracker) }) },
 	} {
-		t.Run(name, func(t *testing.T) {
-			s := newScene(t)
+		all[name] = func(s *scene) {
 			app := s.deliver("app", web("web", "web:1"), objects("key", secret("key", `stringData: {a: b}`)))
 			deployment, service, key := read(s, s.deployment("web")), read(s, s.service("web")), read(s, s.secret("key"))
 			lose(s, s.waitTracked(app))
@@ -98,15 +113,15 @@ func TestALostTrackerDeletesNothingAndComesBack(t *testing.T) {
 			s.requireRecreated(service)
 			s.requireRecreated(key)
 			s.remove(app)
-		})
+		}
 	}
+	newScene(t).together(all)
 }
 
 func TestANewApplicationAdoptsItsNamesakesTracker(t *testing.T) {
-	t.Parallel()
+	all := cases{}
 	for _, generations := range []int{1, 3} {
-		t.Run(fmt.Sprintf("of generation %d", generations), func(t *testing.T) {
-			s := newScene(t)
+		all[fmt.Sprint("of generation ", generations)] = func(s *scene) {
 			old := s.deliver("app", note("kept", "1"), note("dropped", "1"))
 			for i := 2; i <= generations; i++ {
 				s.release(old, note("kept", fmt.Sprint(i)), note("dropped", "1"))
@@ -127,8 +142,9 @@ func TestANewApplicationAdoptsItsNamesakesTracker(t *testing.T) {
 			s.delete(app)
 			env.WaitGone(s, app, kept)
 			s.equal("trackers left", []string{}, namesOf(s.trackers(app)))
-		})
+		}
 	}
+	newScene(t).together(all)
 }
 
 func TestApplicationsWhoseStoredNamesCollideDoNotContend(t *testing.T) {
@@ -163,21 +179,4 @@ func requireIndependent(s *scene, first *v1beta1.Application, other *scene, seco
 	other.requireRecreated(other.secret(second.Name))
 	s.equal("the second Secret", second.Name, string(read(s, other.secret(second.Name)).Data["text"]))
 	other.remove(second)
-}
-
-func TestAStaleTrackerCacheLosesNothing(t *testing.T) {
-	s := newScene(t)
-	app := s.deliver("app", note("kept", "1"))
-	kept := read(s, s.configMap("kept"))
-	stale := s.proxy.Stall(s, func(r testenv.Request) bool { return r.IsWatch() && to("resourcetrackers", "applicationrevisions")(r) })
-	for i := range 3 {
-		s.edit(app, note("kept", "1"), note(fmt.Sprint("passing-", i), "1"))
-		s.ping()
-	}
-	stale.Lift()
-	s.waitRunning(app)
-	s.settle()
-	s.requireKept(kept)
-	s.equal("objects", []string{"ConfigMap/kept", "ConfigMap/passing-2"}, s.owned(app))
-	s.remove(app)
 }

@@ -35,34 +35,16 @@ func TestManifestsAndChartsWaitForTheirWorkloads(t *testing.T) {
 		shop.Traits = []v1beta1.Trait{trait("annotations", `{app.oam.dev/disable-health-check: "true"}`)}
 		s.waitPhase(s.submit("app", shop), v1beta1.PhaseRunning)
 	})
-}
-
-func TestAFailingWorkloadWithoutAHealthPolicy(t *testing.T) {
-	s := newScene(t)
-	s.define("plain", "parameter: {}\noutput: "+string(properties(deployment("web", oneContainer)).Raw))
-	app := s.submit("app", component("web", "plain", "{}"))
-	s.waitPhase(app, v1beta1.PhaseRunning) // though the Deployment has no status
-	env.SetDeploymentReady(s, s.namespace, "web", false)
-	s.waitComponentMessage(app, "Deployment web has no ready pod")
-	s.requireNotReady(app, v1beta1.ReasonUnhealthy)
-	env.SetDeploymentReady(s, s.namespace, "web", true)
-	s.waitRunning(app)
-}
-
-func TestAHealthPolicyThatIsAddedWaitsForTheNextRevision(t *testing.T) {
-	s := newScene(t)
-	s.define("plain", "parameter: {}\noutput: "+string(properties(deployment("web", oneContainer)).Raw))
-	app := s.submit("app", component("web", "plain", "{}"))
-	s.waitPhase(app, v1beta1.PhaseRunning)
-	definition := &v1beta1.ComponentDefinition{ObjectMeta: s.meta("plain")}
-	env.Update(s, definition, func() {
-		definition.Spec.Status = &v1beta1.StatusSnippets{HealthPolicy: "isHealth: context.workloads.ready", CustomStatus: "message: context.workloads.message"}
+	s.run("a failing workload counts without a health policy too", func(s *scene) {
+		s.define("plain", "parameter: {}\noutput: "+string(properties(deployment("web", oneContainer)).Raw))
+		app := s.submit("app", component("web", "plain", "{}"))
+		s.waitPhase(app, v1beta1.PhaseRunning) // though the Deployment has no status
+		env.SetDeploymentReady(s, s.namespace, "web", false)
+		s.waitComponentMessage(app, "Deployment web has no ready pod")
+		s.requireNotReady(app, v1beta1.ReasonUnhealthy)
+		env.SetDeploymentReady(s, s.namespace, "web", true)
+		s.waitRunning(app)
 	})
-	before := app.Status.Workflow
-	s.requireQuiet()
-	s.equal("the run", before, read(s, app).Status.Workflow)
-	s.edit(app, component("web", "plain", "{}"), note("other", "new"))
-	s.waitComponentMessage(app, "Deployment web is not ready")
 }
 
 // If the objects themselves went to the evaluator, each new version of one would cost an evaluation of the whole chart.
