@@ -97,8 +97,6 @@ envs:
 	}{
 		"an unknown cluster":  {policy: policyOf("topology", `{clusters: [mars]}`), message: `there is no cluster "mars"`},
 		"an unknown property": {policy: policyOf("topology", `{namspace: prod}`), message: "namspace"},
-		"no matching cluster": {policy: policyOf("topology", `{clusterLabelSelector: {region: mars}}`), message: "allowEmpty"},
-		"a misspelt override": {policy: policyOf("override", `{components: [{name: ntoe, properties: {a: 1}}]}`), message: `"ntoe" matches no component`},
 		"a cycle": {
 			policy: policyOf("topology", `{}`), components: []v1beta1.Component{after(note("a", ""), "b"), after(note("b", ""), "a")}, message: "cycle: a -> b -> a",
 		},

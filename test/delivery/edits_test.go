@@ -95,6 +95,12 @@ func TestEdits(t *testing.T) {
 			s.requireQuiet()
 			s.remove(app)
 		},
+		"a cycle of dependencies fails the run at once": func(s *scene) {
+			app := s.submit("app", after(note("hen", ""), "egg"), after(note("egg", ""), "hen"), note("free", "one"))
+			s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
+			s.waitMessage(app, "cycle", "hen", "egg")
+			s.equal("objects", []string{}, s.owned(app))
+		},
 		"two components of one name are refused": func(s *scene) {
 			app := s.submit("app", note("twin", "one"), web("twin", "web:1"))
 			s.waitMessage(app, "twin")

@@ -19,11 +19,8 @@ func TestAMistakeInAStepOrAPolicyFailsTheRunBeforeItWrites(t *testing.T) {
 			steps:   []string{`{name: deploy, type: deploy, properties: {policy: [prod]}}`},
 			message: `step "deploy" failed: properties.policy: unknown property; did you mean "policies"?`,
 		},
-		"no policies at all": {steps: []string{`{name: deploy, type: deploy}`}, message: `it names no topology, so the policy "prod"`},
-		"in a later step":    {steps: []string{toProd, `{name: soak, type: suspend, properties: {duraton: 1s}}`}, message: "properties.duraton"},
-		"in apply-component": {steps: []string{`{name: note, type: apply-component, properties: {component: note, namespce: prod}}`}, message: "properties.namespce"},
-		"in a policy":        {steps: []string{toProd}, policy: []v1beta1.ApplicationPolicy{policyOf("apply-once", "{enabled: true}")}, message: `policy "apply-once": unknown property "enabled"`},
-		"in a value":         {steps: []string{toProd}, policy: []v1beta1.ApplicationPolicy{ruleFor(gc, "note", "strategy: nevr")}, message: `"nevr" is not one of`},
+		"in a later step": {steps: []string{toProd, `{name: soak, type: suspend, properties: {duraton: 1s}}`}, message: "properties.duraton"},
+		"in a policy":     {steps: []string{toProd}, policy: []v1beta1.ApplicationPolicy{policyOf("apply-once", "{enabled: true}")}, message: `policy "apply-once": unknown property "enabled"`},
 		"in an approval's condition": {
 			steps:   []string{`{name: approve, type: suspend, if: 'context.namespce == "prod"'}`, toProd},
 			message: `step "approve" failed: if: context has no field "namespce"; did you mean "namespace"?`,

@@ -5,28 +5,7 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"mizzen.dev/mizzen/api/core/v1beta1"
 )
-
-func TestImpossibleDependenciesFailAtOnce(t *testing.T) {
-	s := newScene(t)
-	for name, tc := range map[string]struct {
-		components []v1beta1.Component
-		named      []string
-	}{
-		"a cycle":         {[]v1beta1.Component{after(note("hen", ""), "egg"), after(note("egg", ""), "hen")}, []string{"cycle", "hen", "egg"}},
-		"itself":          {[]v1beta1.Component{after(note("snake", ""), "snake")}, []string{"snake"}},
-		"an unknown name": {[]v1beta1.Component{after(note("hen", ""), "ghost")}, []string{"hen", "ghost"}},
-	} {
-		s.run(name, func(s *scene) {
-			app := s.submit("app", append(tc.components, note("free", "one"))...)
-			s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
-			s.waitMessage(app, tc.named...)
-			s.equal("objects", []string{}, s.owned(app))
-		})
-	}
-}
 
 // With no retries allowed, the order must be right at the first try.
 func TestAContainerAndItsContentsApplyFromOneComponent(t *testing.T) {

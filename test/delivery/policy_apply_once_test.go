@@ -74,7 +74,7 @@ func TestPolicyApplyOnceForFields(t *testing.T) {
 	s := newScene(t)
 	two := trait("scaler", `{replicas: 2}`)
 	for affect, want := range map[string]struct{ afterRepair, afterRelease int }{
-		"always": {7, 7}, `""`: {7, 7}, "onStateKeep": {7, 2},
+		"always": {7, 7}, "onStateKeep": {7, 2},
 	} {
 		s.run("affect "+affect, func(s *scene) {
 			app := s.deliverUnder(policyOf("apply-once", `{enable: true, rules: [{selector: {resourceTypes: [Deployment]},

@@ -170,25 +170,21 @@ func TestPolicyGarbageCollectSettings(t *testing.T) {
 
 func TestPolicyFaultsTurnNoProtectionOff(t *testing.T) {
 	s := newScene(t)
-	for name, fault := range map[string]struct{ rule, message string }{
-		"a wrong number": {"strategy: 1", "expected string, got number"},
-		"the wrong type": {"strategy: [never]", "expected string, got array"},
-	} {
-		s.run(name, func(s *scene) {
-			app := s.deliver("app", note("note", ""))
-			kept := read(s, s.configMap("note"))
-			s.rewrite(app, []v1beta1.ApplicationPolicy{ruleFor(gc, "note", fault.rule)}, note("other", ""))
-			s.waitMessage(app, `policy "garbage-collect"`, fault.message)
-			s.requireRecreated(kept)
+	s.run("the wrong type", func(s *scene) {
+		const fault = "expected string, got array"
+		app := s.deliver("app", note("note", ""))
+		kept := read(s, s.configMap("note"))
+		s.rewrite(app, []v1beta1.ApplicationPolicy{ruleFor(gc, "note", "strategy: [never]")}, note("other", ""))
+		s.waitMessage(app, `policy "garbage-collect"`, fault)
+		s.requireRecreated(kept)
+		s.delete(app)
+		s.waitMessage(app, "nothing is deleted until", fault)
+		s.requireKept(kept)
 
-			s.delete(app)
-			s.waitMessage(app, "nothing is deleted until", fault.message)
-			s.requireKept(kept)
-			s.rewrite(app, []v1beta1.ApplicationPolicy{ruleFor(gc, "note", "strategy: never")}, note("other", ""))
-			s.waitRemoved(app)
-			s.requireReleased(kept)
-		})
-	}
+		s.rewrite(app, []v1beta1.ApplicationPolicy{ruleFor(gc, "note", "strategy: never")}, note("other", ""))
+		s.waitRemoved(app)
+		s.requireReleased(kept)
+	})
 	s.run("a faulty policy that has delivered nothing", func(s *scene) {
 		app := withPolicies(s.app("app", note("note", "")), ruleFor(gc, "note", "strategy: [never]"))
 		s.create(app)

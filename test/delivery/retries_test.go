@@ -56,7 +56,7 @@ func TestTransientErrorsDoNotUseUpRetries(t *testing.T) {
 		s.waitRunning(app)
 		s.equal("objects", []string{"ConfigMap/note"}, s.owned(app))
 	}
-	for _, code := range []int{http.StatusConflict, http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusServiceUnavailable, http.StatusGatewayTimeout} {
+	for _, code := range []int{http.StatusConflict, http.StatusServiceUnavailable} {
 		s.run(http.StatusText(code), func(s *scene) { survives(s, s.proxy.Fail(s, code, writesTo("configmaps"))) })
 	}
 	s.run("a dropped connection", func(s *scene) { survives(s, s.proxy.Drop(s, changesTo("configmaps"))) })

@@ -11,6 +11,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -28,8 +29,9 @@ type scene struct {
 	*rig
 	namespace string
 	members   []*member
-	// group is set for a case of together.
-	group *caseGroup
+	// These are set in a case of together, and in its subtests.
+	group    *caseGroup
+	caseName string
 }
 
 type rig struct {
@@ -88,6 +90,7 @@ func (r *rig) in(t *testing.T, namespace string) *scene {
 func (s *scene) run(name string, test func(*scene)) {
 	s.Run(name, func(t *testing.T) {
 		sub := s.in(t, env.Namespace(t))
+		sub.joinCase(s.group, s.caseName)
 		t.Cleanup(func() { // so that its retries do not reach into the next subtest
 			apps := &v1beta1.ApplicationList{}
 			sub.must(env.Client.List(context.Background(), apps, client.InNamespace(sub.namespace)))
@@ -137,13 +140,13 @@ func (s *scene) restart() {
 func (s *scene) ping() {
 	s.Helper()
 	canary := &v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "canary-" + s.id}}
-	spec := v1beta1.ApplicationSpec{Components: []v1beta1.Component{{Name: strings.ToLower(rand.Text()), Type: "canary"}}}
-	if s.exists(canary) {
-		env.Update(s, canary, func() { canary.Spec = spec })
-	} else {
-		canary.Labels, canary.Spec = map[string]string{labelScene: s.id}, spec
-		s.create(canary)
+	// Only a property changes, so that the manager has no new event to send.
+	canary.Labels, canary.Spec.Components = map[string]string{labelScene: s.id}, []v1beta1.Component{component("canary", "canary", "{id: x"+rand.Text()+"}")}
+	err := env.Client.Patch(s.Context(), canary, mergePatch(`{"spec":`+s.json(canary.Spec)+`}`))
+	if apierrors.IsNotFound(err) {
+		err = env.Client.Create(s.Context(), canary)
 	}
+	s.must(err)
 	env.WaitFor(s, canary, "the canary to be seen", func() bool { return canary.Status.ObservedGeneration == canary.Generation })
 }
 

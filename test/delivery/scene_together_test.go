@@ -19,13 +19,13 @@ type cases map[string]func(*scene)
 // in any other way, and must not have a rule of the proxy in force while it pauses.
 func (s *scene) together(all cases) {
 	s.Helper()
-	g := &caseGroup{turnEnded: make(chan chan<- bool)}
+	g := &caseGroup{caseOf: map[string]string{}, turnEnded: make(chan chan<- bool)}
 	defer g.resume(false) // if the manager fails to stop or to start
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		go func() {
 			defer func() { g.turnEnded <- nil }()
 			s.run(name, func(s *scene) {
-				s.group, g.namespaces = g, append(g.namespaces, s.namespace)
+				s.joinCase(g, name)
 				all[name](s)
 			})
 		}()
@@ -40,7 +40,8 @@ func (s *scene) together(all cases) {
 
 // caseGroup is the state of one call of together. It needs no lock, since only one goroutine runs at a time.
 type caseGroup struct {
-	namespaces []string
+	// caseOf has the name of the case that each namespace belongs to.
+	caseOf map[string]string
 	// turnEnded gets the channel on which a case waits to be resumed, or nil from a case that has ended.
 	turnEnded chan chan<- bool
 	paused    []chan<- bool
@@ -70,9 +71,23 @@ func (g *caseGroup) pause(s *scene) {
 	}
 }
 
+// joinCase does nothing without a group.
+func (s *scene) joinCase(g *caseGroup, name string) {
+	if g != nil {
+		s.group, s.caseName, g.caseOf[s.namespace] = g, name, name
+	}
+}
+
 // isForAnotherCase goes by the namespace, which is also in the name of a tracker and in the labels of a delivered object.
 func (s *scene) isForAnotherCase(r testenv.Request) bool {
-	return s.group != nil && slices.ContainsFunc(s.group.namespaces, func(namespace string) bool {
-		return namespace != s.namespace && (strings.Contains(r.Path, namespace) || bytes.Contains(r.Body, []byte(namespace)))
-	})
+	if s.group == nil {
+		return false
+	}
+	for namespace, name := range s.group.caseOf {
+		mentioned := strings.Contains(r.Path, namespace) || bytes.Contains(r.Body, []byte(namespace))
+		if mentioned && name != s.caseName {
+			return true
+		}
+	}
+	return false
 }

@@ -100,11 +100,13 @@ func TestPlace(t *testing.T) {
 
 func TestPlaceNamesTheFault(t *testing.T) {
 	for given, want := range map[string]string{
-		`override: {components: [{name: "("}]}`:      "components[0].name",
-		`override: {components: [{title: web}]}`:     "title",
-		`topology: {clusters: local}`:                "clusters",
-		`replication: {keys: [a], selector: [typo]}`: "matches no component",
-		`replication: {keys: []}`:                    "keys is empty",
+		`override: {components: [{name: "("}]}`:            "components[0].name",
+		`override: {components: [{title: web}]}`:           "title",
+		`override: {components: [{name: wbe}]}`:            `"wbe" matches no component`,
+		`topology: {clusterLabelSelector: {region: mars}}`: "set allowEmpty",
+		`topology: {clusters: local}`:                      "clusters",
+		`replication: {keys: [a], selector: [typo]}`:       "matches no component",
+		`replication: {keys: []}`:                          "keys is empty",
 	} {
 		if _, err := place(t, given); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), `policy "p0"`) {
 			t.Errorf("%s gives %v; want an error with the policy's name and %q", given, err, want)

@@ -75,6 +75,21 @@ func TestPoliciesOfOneTypeAreMerged(t *testing.T) {
 	}
 }
 
+func TestAffectSaysWhenFieldsAreKept(t *testing.T) {
+	for affect, want := range map[string]policy.Kept{
+		`""`:          {OnUpdate: true, OnRepair: true},
+		`always`:      {OnUpdate: true, OnRepair: true},
+		`onUpdate`:    {OnUpdate: true},
+		`onStateKeep`: {OnRepair: true},
+	} {
+		rules, err := readRules(t, "apply-once {enable: true, rules: [{selector: {resourceTypes: [Secret]}, strategy: {path: [data], affect: "+affect+"}}]}")
+		want.Paths = []string{"data"}
+		if diff := cmp.Diff(want, rules.For(policy.Subject{Kind: "Secret"}).Kept); diff != "" || err != nil {
+			t.Errorf("%s: error %v; kept (-want +got):\n%s", affect, err, diff)
+		}
+	}
+}
+
 func TestFaultyRules(t *testing.T) {
 	for text, want := range map[string]struct {
 		message string
@@ -83,6 +98,8 @@ func TestFaultyRules(t *testing.T) {
 		`garbage-collect {order: reverse}`:                              {`order: "reverse" is not one of ["dependency"]`, true},
 		`garbage-collect {keepLegacyResources: true}`:                   {`unknown property "keepLegacyResources"`, true},
 		`garbage-collect {rules: [{}, {propagation: orphaned}]}`:        {`rules[1].propagation: "orphaned"`, true},
+		`garbage-collect {rules: [{strategy: nevr}]}`:                   {`"nevr" is not one of`, true},
+		`garbage-collect {rules: [{strategy: 1}]}`:                      {`expected string, got number`, true},
 		`garbage-collect [never]`:                                       {`properties: expected an object, got array`, true},
 		`read-only {rules: [{selector: {resourceTypes: Secret}}]}`:      {`rules.selector.resourceTypes: expected a list, got string`, true},
 		`apply-once {rules: [{strategy: {path: ["a..b"]}}]}`:            {`rules[0].strategy.path: cannot read "a..b"`, false},
