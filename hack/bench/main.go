@@ -28,6 +28,7 @@ var workloads = map[string]workload{
 	"realistic": realistic,
 	"instant":   instant,
 	"scale":     scale,
+	"fleet":     fleet,
 }
 
 type options struct {
@@ -38,12 +39,13 @@ type options struct {
 	// count is 0 if each workload is to take its own.
 	count             int
 	scale, shards     int
+	members           fleetSizes
 	lateAfter         time.Duration
 	profiles, picture string
 }
 
 func main() {
-	var o options
+	o := options{members: fleetSizes{10, 100, 200}}
 	flag.StringVar(&o.assets, "assets", "", "The folder with etcd, kube-apiserver and kube-controller-manager.")
 	flag.StringVar(&o.core, "core", "bin/mizzen-core", "The mizzen-core binary.")
 	flag.StringVar(&o.chart, "chart", "charts/mizzen", "Mizzen's chart, for its CRDs and webhooks.")
@@ -54,6 +56,7 @@ func main() {
 	flag.IntVar(&o.count, "applications", 0, "How many Applications to create and update, in place of the workload's own number.")
 	flag.IntVar(&o.scale, "scale", 0, fmt.Sprintf("How many Applications the workload scale grows to, in place of %d.", scaleCount))
 	flag.IntVar(&o.shards, "shards", 3, "How many shards share them in the end; 0 leaves that out.")
+	flag.Var(&o.members, "members", "The sizes of the fleets that the workload fleet delivers to, with commas.")
 	flag.DurationVar(&o.lateAfter, "late-after", 20*time.Second, "How long slow pods take to become ready.")
 	flag.StringVar(&o.profiles, "profiles", "", "A folder for Mizzen's CPU and heap profiles. Taking them costs CPU.")
 	flag.StringVar(&o.picture, "svg", "", "A file for a chart of the first workload's comparison with vela-core.")
