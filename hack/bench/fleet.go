@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,8 @@ import (
 
 const (
 	fleetCount = 50
+	// membersGCPercent trades this process's memory for CPU, which it shares with the controller.
+	membersGCPercent = 400
 	// everyMember is merged into each Application of a fleet.
 	everyMember = `{"spec": {"policies": [{"name": "fleet", "type": "topology", "properties": {"clusterLabelSelector": {"` + fleetLabel + `": "true"}}}]}}`
 )
@@ -60,6 +63,7 @@ type fleetResults struct {
 // fleet delivers each Application to every member of fleets of several sizes.
 func fleet(ctx context.Context, o options) ([]table, error) {
 	count := cmp.Or(o.count, fleetCount)
+	defer debug.SetGCPercent(debug.SetGCPercent(membersGCPercent))
 	var all []*fleetResults
 	for _, members := range o.members {
 		mizzen := o.mizzen()
@@ -206,7 +210,7 @@ func (r *fleetRun) release(ctx context.Context, phase string, version int, livin
 		requests.byKind[kind+" on members"] = count - requestsBefore[kind]
 	}
 	spent.requests = float64(requests.all) / float64(placements)
-	log.Printf("%s of %d placements: %.1f s; for each, %s of CPU and %.2f requests%s",
-		phase, placements, took.Seconds(), spent.cpu.Round(10*time.Microsecond), spent.requests, describeRequests(requests, len(r.shops)))
+	log.Printf("%s of %d placements: %.1f s, and a peak of %s so far; for each, %s of CPU and %.2f requests%s",
+		phase, placements, took.Seconds(), size(float64(c.peak.Load())), spent.cpu.Round(10*time.Microsecond), spent.requests, describeRequests(requests, len(r.shops)))
 	return spent, living.verify(ctx, r.shops, version)
 }

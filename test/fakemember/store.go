@@ -25,6 +25,7 @@ type store struct {
 	// version is the latest resource version.
 	version int64
 	tables  map[schema.GroupVersionResource]*table
+	dryRuns map[write]dryRun
 }
 
 type table struct {
@@ -74,7 +75,9 @@ func (s selection) matches(object *stored) bool {
 }
 
 // newStore starts where etcd does, so that no object has the version 1.
-func newStore() *store { return &store{version: 1, tables: map[schema.GroupVersionResource]*table{}} }
+func newStore() *store {
+	return &store{version: 1, tables: map[schema.GroupVersionResource]*table{}, dryRuns: map[write]dryRun{}}
+}
 
 // table is called with the store locked.
 func (s *store) table(resource schema.GroupVersionResource) *table {

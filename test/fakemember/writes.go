@@ -1,8 +1,10 @@
 package fakemember
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
@@ -11,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -55,25 +58,48 @@ func (s *store) update(w write, object client.Object) (result, error) {
 	})
 }
 
+// dryRun is the result of an apply that was only tried.
+type dryRun struct {
+	before *stored
+	body   []byte
+	merged client.Object
+}
+
+// apply uses the result of a dry run of the same request again. Merging is most of what a member costs.
 func (s *store) apply(w write, body []byte) (result, error) {
-	manifest := &unstructured.Unstructured{}
-	text, err := yaml.ToJSON(body)
-	if err == nil {
-		err = manifest.UnmarshalJSON(text)
-	}
-	if err != nil {
-		return result{}, apierrors.NewBadRequest("error decoding patch: " + err.Error())
-	}
-	return s.modify(w, func(before *stored, current client.Object) (client.Object, error) {
+	request := w
+	request.dryRun = false
+	return s.modify(w, func(before *stored, current client.Object) (merged client.Object, err error) {
 		if before == nil && w.subresource != "" {
 			return nil, w.notFound()
 		}
-		merged, err := w.resource.managers[w.subresource].Apply(current.DeepCopyObject(), manifest, w.manager, w.force)
-		if err != nil {
-			return nil, err
+		tried, wasTried := s.dryRuns[request]
+		delete(s.dryRuns, request)
+		if wasTried && tried.before == before && bytes.Equal(tried.body, body) {
+			return tried.merged, nil
 		}
-		return merged.(client.Object), nil
+		merged, err = w.merge(current, body)
+		if err == nil && w.dryRun {
+			s.dryRuns[request] = dryRun{before: before, body: body, merged: merged.DeepCopyObject().(client.Object)}
+		}
+		return merged, err
 	})
+}
+
+func (w write) merge(current client.Object, body []byte) (client.Object, error) {
+	manifest := &unstructured.Unstructured{}
+	text, err := yaml.ToJSON(body)
+	if err == nil {
+		err = utiljson.Unmarshal(text, &manifest.Object)
+	}
+	if err != nil {
+		return nil, apierrors.NewBadRequest("error decoding patch: " + err.Error())
+	}
+	merged, err := w.resource.managers[w.subresource].Apply(current.DeepCopyObject(), manifest, w.manager, w.force)
+	if err != nil {
+		return nil, err
+	}
+	return merged.(client.Object), nil
 }
 
 func (s *store) patch(w write, patchType types.PatchType, body []byte) (result, error) {
@@ -223,6 +249,9 @@ func partOf(object client.Object, name string) reflect.Value {
 
 // isUnchanged leaves aside the times in managed fields, which alone are no reason for a new version.
 func isUnchanged(current, next client.Object) bool {
+	if current.GetGeneration() != next.GetGeneration() || !maps.Equal(current.GetLabels(), next.GetLabels()) {
+		return false // as most writes, which then cost no copy
+	}
 	withoutTimes := func(object client.Object) client.Object {
 		object = object.DeepCopyObject().(client.Object)
 		entries := object.GetManagedFields()
@@ -231,7 +260,7 @@ func isUnchanged(current, next client.Object) bool {
 		}
 		return object
 	}
-	return current.GetGeneration() == next.GetGeneration() && equality.Semantic.DeepEqual(withoutTimes(current), withoutTimes(next))
+	return equality.Semantic.DeepEqual(withoutTimes(current), withoutTimes(next))
 }
 
 // remove returns the object if finalizers keep it, and otherwise nil.
