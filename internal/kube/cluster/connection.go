@@ -11,8 +11,10 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -67,7 +69,7 @@ func newConnection(m *member, access Access) (*Connection, error) {
 
 	timed := transport.Wrappers(o.Wrap, BoundRequests(config.Host), o.Timeouts.Wrapper(config.Host))(c.bare)
 	if c.Mapper == nil { // on a transport without the metrics, since they ask it for kinds
-		c.Mapper, err = NewMapper(c.Config, c.clientOn(timed))
+		c.Mapper, err = NewMemberMapper(c.Config, c.clientOn(timed))
 		if err != nil {
 			return nil, err
 		}
@@ -166,14 +168,21 @@ func stableError(err error) error {
 	if failure, is := errors.AsType[*net.DNSError](err); is {
 		return fmt.Errorf("the name %s could not be resolved", failure.Name)
 	}
+	// A load balancer with nothing behind it closes each connection, and that shows at whichever step the client has reached.
+	if isBrokenOff(err) {
+		return errors.New("it broke off the connection")
+	}
 	if failure, is := errors.AsType[*net.OpError](err); is {
 		return failure.Err
 	}
 	if failure, is := errors.AsType[x509.CertificateInvalidError](err); is && failure.Reason == x509.Expired {
 		return errors.New("its certificate has expired or is not yet valid")
 	}
-	if utilnet.IsProbableEOF(err) || strings.Contains(err.Error(), "stream ID") {
-		return errors.New("it broke off the connection")
-	}
 	return err
+}
+
+func isBrokenOff(err error) bool {
+	causes := []error{io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE}
+	hasCause := slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
+	return hasCause || utilnet.IsProbableEOF(err) || strings.Contains(err.Error(), "stream ID")
 }

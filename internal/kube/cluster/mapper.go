@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,7 +27,9 @@ type Mapper struct {
 	meta.RESTMapper
 
 	discovery discovery.DiscoveryInterface
-	// groups holds a *groupDiscovery for each group that has been invalidated, or asked for its verbs.
+	// byGroup has each group that is asked for discovered by itself.
+	byGroup bool
+	// groups holds a *groupDiscovery for each such group, and for each that has been invalidated or asked for its verbs.
 	groups     sync.Map
 	generation atomic.Uint64
 }
@@ -38,6 +41,16 @@ func NewMapper(config *rest.Config, httpClient *http.Client) (*Mapper, error) {
 		return nil, err
 	}
 	return AsMapper(first, config, httpClient)
+}
+
+// NewMemberMapper is NewMapper for one of many clusters. It discovers only the groups that it is asked for, since a whole
+// cluster's kinds take 400 KiB of memory, and ten times that where many CRDs are installed.
+func NewMemberMapper(config *rest.Config, httpClient *http.Client) (*Mapper, error) {
+	m, err := NewMapper(config, httpClient)
+	if err == nil {
+		m.byGroup = true
+	}
+	return m, err
 }
 
 // AsMapper returns mapper itself if it is a Mapper, so that all of its users share an invalidation. Any other is wrapped.
@@ -71,8 +84,7 @@ func (m *Mapper) IsUnwatchable(resource schema.GroupVersionResource) (bool, erro
 	if scheme.Scheme.IsGroupRegistered(resource.Group) {
 		return false, nil
 	}
-	held, _ := m.groups.LoadOrStore(resource.Group, &groupDiscovery{client: m.discovery, name: resource.Group})
-	return askGroup(held.(*groupDiscovery), func(found *discovered) (bool, error) {
+	return askGroup(m.group(resource.Group), func(found *discovered) (bool, error) {
 		for _, served := range found.resources[resource.Version] {
 			if served.Name == resource.Resource {
 				return !slices.Contains(served.Verbs, "watch"), nil
@@ -84,22 +96,22 @@ func (m *Mapper) IsUnwatchable(resource schema.GroupVersionResource) (bool, erro
 
 // KindFor implements meta.RESTMapper.
 func (m *Mapper) KindFor(resource schema.GroupVersionResource) (schema.GroupVersionKind, error) {
-	return ask(m, resource.Group, func(r meta.RESTMapper) (schema.GroupVersionKind, error) { return r.KindFor(resource) })
+	return askOfResource(m, resource, func(r meta.RESTMapper) (schema.GroupVersionKind, error) { return r.KindFor(resource) })
 }
 
 // KindsFor implements meta.RESTMapper.
 func (m *Mapper) KindsFor(resource schema.GroupVersionResource) ([]schema.GroupVersionKind, error) {
-	return ask(m, resource.Group, func(r meta.RESTMapper) ([]schema.GroupVersionKind, error) { return r.KindsFor(resource) })
+	return askOfResource(m, resource, func(r meta.RESTMapper) ([]schema.GroupVersionKind, error) { return r.KindsFor(resource) })
 }
 
 // ResourceFor implements meta.RESTMapper.
 func (m *Mapper) ResourceFor(resource schema.GroupVersionResource) (schema.GroupVersionResource, error) {
-	return ask(m, resource.Group, func(r meta.RESTMapper) (schema.GroupVersionResource, error) { return r.ResourceFor(resource) })
+	return askOfResource(m, resource, func(r meta.RESTMapper) (schema.GroupVersionResource, error) { return r.ResourceFor(resource) })
 }
 
 // ResourcesFor implements meta.RESTMapper.
 func (m *Mapper) ResourcesFor(resource schema.GroupVersionResource) ([]schema.GroupVersionResource, error) {
-	return ask(m, resource.Group, func(r meta.RESTMapper) ([]schema.GroupVersionResource, error) { return r.ResourcesFor(resource) })
+	return askOfResource(m, resource, func(r meta.RESTMapper) ([]schema.GroupVersionResource, error) { return r.ResourcesFor(resource) })
 }
 
 // RESTMapping implements meta.RESTMapper.
@@ -112,12 +124,25 @@ func (m *Mapper) RESTMappings(kind schema.GroupKind, versions ...string) ([]*met
 	return ask(m, kind.Group, func(r meta.RESTMapper) ([]*meta.RESTMapping, error) { return r.RESTMappings(kind, versions...) })
 }
 
+func (m *Mapper) group(name string) *groupDiscovery {
+	held, _ := m.groups.LoadOrStore(name, &groupDiscovery{client: m.discovery, name: name})
+	return held.(*groupDiscovery)
+}
+
 func ask[T any](m *Mapper, group string, question func(meta.RESTMapper) (T, error)) (T, error) {
-	held, found := m.groups.Load(group)
-	if !found {
+	if _, isHeld := m.groups.Load(group); !isHeld && !m.byGroup {
 		return question(m.RESTMapper)
 	}
-	return askGroup(held.(*groupDiscovery), func(found *discovered) (T, error) { return question(found.mapper) })
+	return askGroup(m.group(group), func(found *discovered) (T, error) { return question(found.mapper) })
+}
+
+// askOfResource is ask for a resource. One without a version is as a user spells it, whose group may be left out or cut short.
+func askOfResource[T any](m *Mapper, resource schema.GroupVersionResource, question func(meta.RESTMapper) (T, error)) (T, error) {
+	answer, err := ask(m, resource.Group, question)
+	if m.byGroup && resource.Version == "" && meta.IsNoMatchError(err) {
+		return question(m.RESTMapper)
+	}
+	return answer, err
 }
 
 // groupDiscovery is the discovery of one API group. That costs a few small requests, where a whole cluster's can take megabytes.
@@ -166,9 +191,8 @@ func (g *groupDiscovery) after(old *discovered) *discovered {
 
 func (g *groupDiscovery) discover() *discovered {
 	found := &discovered{resources: map[string][]metav1.APIResource{}}
-	var group metav1.APIGroup
-	// A mapper is given no context. The transport has a time limit.
-	if err := g.client.RESTClient().Get().AbsPath("/apis", g.name).Do(context.Background()).Into(&group); !apierrors.IsNotFound(err) {
+	group, err := g.versions()
+	if !apierrors.IsNotFound(err) {
 		found.failure = err
 	}
 	for _, version := range group.Versions {
@@ -181,4 +205,14 @@ func (g *groupDiscovery) discover() *discovered {
 	}
 	found.mapper = restmapper.NewDiscoveryRESTMapper([]*restmapper.APIGroupResources{{Group: group, VersionedResources: found.resources}})
 	return found
+}
+
+func (g *groupDiscovery) versions() (group metav1.APIGroup, err error) {
+	if g.name == corev1.GroupName {
+		only := metav1.GroupVersionForDiscovery{GroupVersion: corev1.SchemeGroupVersion.String(), Version: corev1.SchemeGroupVersion.Version}
+		return metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{only}, PreferredVersion: only}, nil
+	}
+	// A mapper is given no context. The transport has a time limit.
+	err = g.client.RESTClient().Get().AbsPath("/apis", g.name).Do(context.Background()).Into(&group)
+	return group, err
 }

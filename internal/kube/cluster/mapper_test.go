@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -78,5 +79,46 @@ func TestADryRunOfAnUnwatchableKindIsNotSent(t *testing.T) {
 		if sent := s.writes.Swap(0) == 1; sent != wantSent || sent != (err == nil) {
 			t.Errorf("with the query %q, sent is %v and the error is %v", query, sent, err)
 		}
+	}
+}
+
+func TestAMembersMapperDiscoversOnlyTheGroupsThatItIsAskedFor(t *testing.T) {
+	const apps = `{"name": "apps", "versions": [{"groupVersion": "apps/v1", "version": "v1"}]}`
+	documents := map[string]string{
+		"/api":          `{"versions": ["v1"]}`,
+		"/api/v1":       `{"groupVersion": "v1", "resources": [{"name": "services", "kind": "Service", "namespaced": true}]}`,
+		"/apis":         `{"groups": [` + apps + `]}`,
+		"/apis/apps":    apps,
+		"/apis/apps/v1": `{"groupVersion": "apps/v1", "resources": [{"name": "deployments", "kind": "Deployment", "namespaced": true}]}`,
+	}
+	asked := make(chan string, 100)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked <- r.URL.Path
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, documents[r.URL.Path])
+	}))
+	defer server.Close()
+	mapper, err := cluster.NewMemberMapper(&rest.Config{Host: server.URL}, server.Client())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, kind := range []schema.GroupKind{{Kind: "Service"}, {Group: "apps", Kind: "Deployment"}} {
+		mapping, err := mapper.RESTMapping(kind, "v1")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := mapper.KindFor(mapping.Resource); got.GroupKind() != kind {
+			t.Errorf("%v has the kind %v (%v), want %v", mapping.Resource, got, err, kind)
+		}
+	}
+	var got []string
+	for len(asked) > 0 {
+		got = append(got, <-asked)
+	}
+	if want := []string{"/api/v1", "/apis/apps", "/apis/apps/v1"}; !slices.Equal(got, want) {
+		t.Errorf("it asked for %v, want %v", got, want)
+	}
+	if got, err := mapper.KindFor(schema.GroupVersionResource{Resource: "services"}); got.Kind != "Service" {
+		t.Errorf("a resource without a version has the kind %v (%v)", got, err)
 	}
 }
