@@ -16,6 +16,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/process/fair"
 	"mizzen.dev/mizzen/internal/process/metrics"
 	"mizzen.dev/mizzen/internal/store/catalog"
 	"mizzen.dev/mizzen/internal/store/encryption"
@@ -48,6 +49,7 @@ func (r *renderer) request(ctx context.Context, request Request, late bool) (res
 
 func (r *renderer) component(ctx context.Context, with *render.Renderer, request Request, late bool) (result render.Result, err error) {
 	d := r.d
+	fair.KeepWorking(ctx)
 	cluster.Visit(ctx, request.Placement.Cluster)
 	workload, err := LiveWorkload(d.Inventory(), request.Instance, func(ref live.Ref) (*live.Object, error) { return d.Client.read(ctx, ref) })
 	if err != nil {

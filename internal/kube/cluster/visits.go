@@ -16,6 +16,8 @@ const AnyMember = "*"
 type Visits struct {
 	mu    sync.Mutex
 	names []string
+	// seen has the same names. Each object of a fleet is visited several times, so a search of names would cost its square.
+	seen map[string]bool
 }
 
 type visitsKey struct{}
@@ -33,8 +35,11 @@ func Visit(ctx context.Context, name string) {
 	if v, asked := ctx.Value(visitsKey{}).(*Visits); asked {
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		if !slices.Contains(v.names, name) {
-			v.names = append(v.names, name)
+		if v.seen == nil {
+			v.seen = map[string]bool{}
+		}
+		if !v.seen[name] {
+			v.names, v.seen[name] = append(v.names, name), true
 		}
 	}
 }

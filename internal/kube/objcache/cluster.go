@@ -13,6 +13,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/process/fair"
 )
 
 // Cluster reads objects, from a watch where it can and from the server where it cannot. It covers the hub cluster
@@ -63,6 +64,7 @@ func forHolders(wake func(types.NamespacedName)) func(*live.Object) {
 // Peek returns the object as its watch has it. When watched is true, nil means that no Application owns such an object;
 // one without ownership labels may exist.
 func (c *Cluster) Peek(ctx context.Context, ref live.Ref) (object *live.Object, watched bool) {
+	fair.KeepWorking(ctx)
 	cluster.Visit(ctx, ref.Cluster)
 	v, err := c.viewOf(ref.Cluster)
 	if err != nil || !c.mayReadCache(ctx, ref) {

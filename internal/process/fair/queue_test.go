@@ -72,6 +72,13 @@ func (r *rig) Reconcile(ctx context.Context, request reconcile.Request) (reconci
 	for step := range strings.FieldsSeq(request.Name) {
 		kind, text, _ := strings.Cut(step, "=")
 		length, _ := time.ParseDuration(text)
+		if kind == "compute" {
+			for range length / time.Millisecond {
+				KeepWorking(ctx)
+				time.Sleep(time.Millisecond)
+			}
+			continue
+		}
 		if kind != "work" {
 			time.Sleep(length)
 			continue
@@ -193,6 +200,18 @@ func TestOneFlowHasTheWorkersAndHalfOfThePlaces(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestALongRunOfSmallPiecesOfWorkKeepsItsWorker(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.add(50, "one", "compute=1s", PriorityEdit)
+		time.Sleep(3 * time.Second)
+		r.note(func() {
+			if r.mostUnderWay != workers {
+				r.Errorf("%d reconciles were under way at once, want %d", r.mostUnderWay, workers)
+			}
+		})
+	})
 }
 
 func TestNamespacesGetEqualShares(t *testing.T) {
