@@ -9,6 +9,13 @@ import (
 	"mizzen.dev/mizzen/internal/plan/inventory"
 )
 
+// The objects of a batch are in memory together, each as several trees, and each batch rewrites the tracker. So many clusters are
+// applied in a few batches: more than one, but not more for more clusters.
+const (
+	maxParts        = 5
+	minPartRequests = 100
+)
+
 // Applied remembers, from one try of a step to the next, the instances that it has applied completely. Losing it only costs
 // time. The zero value is ready for use.
 type Applied struct {
@@ -34,7 +41,7 @@ func (d *Delivery) ApplyRemaining(ctx context.Context, requests []Request, paral
 			remaining, positions = append(remaining, request), append(positions, i)
 		}
 	}
-	for n, result := range d.Apply(ctx, remaining, parallelism) {
+	for n, result := range d.applyInParts(ctx, remaining, parallelism) {
 		results[positions[n]] = result
 		if result.Complete && d.staysApplied(remaining[n]) {
 			applied.instances.Insert(in.IDOf(remaining[n].Instance))
@@ -42,6 +49,31 @@ func (d *Delivery) ApplyRemaining(ctx context.Context, requests []Request, paral
 	}
 	applied.trackerVersion = d.trackerVersion()
 	return results
+}
+
+func (d *Delivery) applyInParts(ctx context.Context, requests []Request, parallelism int) (results []Result) {
+	for _, part := range partsOf(requests) {
+		results = append(results, d.Apply(ctx, part, parallelism)...)
+	}
+	return results
+}
+
+// partsOf cuts requests only between clusters, since the objects of one may need each other.
+func partsOf(requests []Request) (parts [][]Request) {
+	lastOn := map[string]int{}
+	for i, request := range requests {
+		lastOn[request.Placement.Cluster] = i
+	}
+	size := max(minPartRequests, (len(requests)+maxParts-1)/maxParts)
+	start, end := 0, 0
+	for i, request := range requests {
+		end = max(end, lastOn[request.Placement.Cluster]+1)
+		isFull := end-start >= size || end == len(requests)
+		if end == i+1 && isFull {
+			parts, start = append(parts, requests[start:end]), end
+		}
+	}
+	return parts
 }
 
 // staysApplied reports whether making a request again could write nothing. Only a render restores a lost companion during a step.
