@@ -27,8 +27,7 @@ func (s *site) requireHashes() {
 }
 
 func TestRevisionsCarryVelaCoresHashes(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, testenv.Options{CRDs: true})
+	s := newSharedSite(t)
 	s.install(s.scenarioFile("stand-ins"))
 	s.startMizzen(scopedPolicies)
 	s.requireHashes()

@@ -9,11 +9,15 @@ import (
 
 	"mizzen.dev/mizzen/internal/cli"
 	"mizzen.dev/mizzen/internal/cue/evalpool"
+	"mizzen.dev/mizzen/test/testenv"
 )
+
+// env is the control plane of newSharedSite.
+var env testenv.Env
 
 func TestMain(m *testing.M) {
 	if evalpool.IsChild(os.Args[1:]) { // preflight runs in this process, and starts its evaluators from this binary
 		os.Exit(cli.Main())
 	}
-	os.Exit(m.Run())
+	os.Exit(env.Run(m, testenv.Options{CRDs: true}))
 }

@@ -46,7 +46,7 @@ func TestTheCommandLineFindsTheKeyOrSaysThatItDoesNotKnow(t *testing.T) {
 	server.Publish(t, "shop", "1.0.0", map[string]string{"templates/a.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: shop}}"})
 	s.create(&corev1.Secret{ObjectMeta: named("values"), StringData: map[string]string{"values.yaml": "word: first"}})
 	source := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "source"}, StringData: map[string]string{"word": "first"}}
-	s.create(source)
+	s.createForNow(source)
 	mizzen := s.startMizzen(keyFlag)
 	s.deliver("chart", "components: [{name: shop, type: helmchart, properties: {chart: {source: shop, repoURL: %q, version: 1.0.0}, "+
 		"valuesFrom: [{kind: Secret, name: values}]}}]", server.URL)
@@ -101,10 +101,10 @@ func TestPreflightNamesWhatTheControllerMayNotKeepCopiesFor(t *testing.T) {
 	s.requireLacks(report, "shop/open: blocked")
 
 	name := metav1.ObjectMeta{Name: "mizzen-secrets"}
-	s.create(&rbacv1.ClusterRole{ObjectMeta: name, Rules: []rbacv1.PolicyRule{{
+	s.createForNow(&rbacv1.ClusterRole{ObjectMeta: name, Rules: []rbacv1.PolicyRule{{
 		APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"get", "create", "update", "patch", "delete"},
 	}}})
-	s.create(&rbacv1.ClusterRoleBinding{
+	s.createForNow(&rbacv1.ClusterRoleBinding{
 		ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name},
 		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: testenv.SystemNamespace, Name: "core"}},
 	})

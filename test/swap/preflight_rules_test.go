@@ -26,9 +26,8 @@ import (
 // newBareSite has no definitions, since each preflight would compile them all.
 func newBareSite(t *testing.T) *site {
 	t.Helper()
-	t.Parallel()
-	s := newSite(t, testenv.Options{CRDs: true})
-	s.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop}})
+	s := newSharedSite(t)
+	s.must(client.IgnoreAlreadyExists(s.env.Client.Create(s.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop}})))
 	return s
 }
 
@@ -117,7 +116,7 @@ func TestPreflightFollowsTheControllersLimitsAndGates(t *testing.T) {
 	s.requireMatches(s.preflight(1), `at-next-run: its next run would fail before it writes: component "one": surplus: .*did you mean "surpluss"`)
 	setTemplate(template)
 
-	s.registerWithOCM("edge")
+	crd := s.registerWithOCM("edge")
 	s.preflight(0) // without the flag, neither controller has members
 	s.giveFlags(manager, "--enable-cluster-gateway")
 	s.requireMatches(s.preflight(3), `^Cluster: blocked\n  blocker: ManagedCluster edge would not be a member`)
@@ -128,9 +127,12 @@ func TestPreflightFollowsTheControllersLimitsAndGates(t *testing.T) {
 	s.preflight(0)
 	s.giveFlags(manager, "--enable-cluster-gateway", "--cluster-gateway-url=127.0.0.1:1")
 	s.requireMatches(s.preflight(3), `blocker: the gateway has no CA.*--cluster-gateway-ca-file`)
+	s.delete(crd)
+	s.env.WaitGone(s, crd)
 }
 
-func (s *site) registerWithOCM(name string) {
+// registerWithOCM returns the CRD that it has created.
+func (s *site) registerWithOCM(name string) *apiextensionsv1.CustomResourceDefinition {
 	s.Helper()
 	crd := &apiextensionsv1.CustomResourceDefinition{}
 	s.must(yaml.UnmarshalStrict([]byte(`
@@ -143,6 +145,7 @@ spec:
 	s.create(crd)
 	member := testenv.Objects(s, "---\n{apiVersion: cluster.open-cluster-management.io/v1, kind: ManagedCluster, metadata: {name: "+name+"}}")[0]
 	testenv.Eventually(s, "the kind to be served", func() error { return s.env.Client.Create(s.Context(), member) })
+	return crd
 }
 
 // recordAsVelaCore gives an object's entry the form that vela-core stores: its manifest, and no word of a Secret.

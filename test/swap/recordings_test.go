@@ -51,11 +51,10 @@ func (s *site) record(controller string, all stored) {
 	s.must(os.WriteFile(filepath.Join("testdata", "stored", controller+"-"+*record+".jsonl"), text.Bytes(), 0o600))
 }
 
-// replay starts a control plane that holds a recording.
+// replay returns a site that holds a recording.
 func replay(t *testing.T, path string) *site {
 	t.Helper()
-	t.Parallel()
-	s := newSite(t, testenv.Options{CRDs: true})
+	s := newSharedSite(t)
 	text, err := os.ReadFile(path)
 	s.must(err)
 	s.env.Restore(t, testenv.Objects(t, string(text)))
@@ -64,7 +63,6 @@ func replay(t *testing.T, path string) *site {
 }
 
 func TestWhatVelaCoreStoredIsTakenOver(t *testing.T) {
-	t.Parallel()
 	for _, path := range recordingsOf(t, "vela-core") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			s := replay(t, path)
@@ -79,7 +77,6 @@ func TestWhatVelaCoreStoredIsTakenOver(t *testing.T) {
 }
 
 func TestWhatMizzenStoredStillOpens(t *testing.T) {
-	t.Parallel()
 	for _, path := range recordingsOf(t, "mizzen") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			s := replay(t, path)

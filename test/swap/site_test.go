@@ -1,6 +1,7 @@
 package swap_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,7 +23,7 @@ import (
 // Most Applications are in shop, and one delivers to east. The workloads of slow become ready only after the swap.
 const shop, east, slow = "shop", "east", "slow"
 
-// site is one test's control plane.
+// site is a control plane that one test has to itself.
 type site struct {
 	*testing.T
 	env *testenv.Env
@@ -37,9 +38,37 @@ type site struct {
 	labels map[string]string
 }
 
+func siteOn(t *testing.T, env *testenv.Env) *site {
+	return &site{T: t, env: env, prompt: []string{shop, east}, lease: "kubevela"}
+}
+
 func newSite(t *testing.T, options testenv.Options) *site {
 	t.Helper()
-	return &site{T: t, env: testenv.New(t, options), prompt: []string{shop, east}, lease: "kubevela"}
+	return siteOn(t, testenv.New(t, options))
+}
+
+// newSharedSite has Mizzen's CRDs and no definitions, and is emptied when the test ends. The test must not be parallel,
+// since the scenario's names are fixed, and must itself delete what it creates outside the scenario's namespaces.
+func newSharedSite(t *testing.T) *site {
+	t.Helper()
+	s := siteOn(t, &env)
+	t.Cleanup(s.empty) // after the cleanups that kill its controllers
+	return s
+}
+
+// empty leaves the namespaces themselves, since nothing here would finish deleting them.
+func (s *site) empty() {
+	kinds := []client.Object{objectOfKind("cue.oam.dev/v1alpha1", "Package")}
+	for version, names := range storedKinds {
+		for _, name := range names {
+			kinds = append(kinds, objectOfKind(version, name))
+		}
+	}
+	s.env.DeleteLeftovers(s, []string{shop, east, slow, testenv.SystemNamespace}, kinds...)
+}
+
+func objectOfKind(apiVersion, kind string) client.Object {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: kind}}
 }
 
 func (s *site) must(err error) {
@@ -77,6 +106,13 @@ func read[O client.Object](s *site, object O) O {
 func (s *site) create(object client.Object) {
 	s.Helper()
 	s.must(s.env.Client.Create(s.Context(), object))
+}
+
+// createForNow is for what empty would not delete.
+func (s *site) createForNow(object client.Object) {
+	s.Helper()
+	s.create(object)
+	s.Cleanup(func() { s.must(s.env.Client.Delete(context.Background(), object)) })
 }
 
 func (s *site) delete(object client.Object) {

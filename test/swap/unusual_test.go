@@ -51,7 +51,6 @@ func TestUnusualApplicationsPassFromVelaCoreToMizzenAndBack(t *testing.T) {
 }
 
 func TestTheUnusualApplicationsThatVelaCoreStoredAreTakenOver(t *testing.T) {
-	t.Parallel()
 	for _, path := range recordingsOf(t, unusualRecording) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			s := replay(t, path)

@@ -69,7 +69,6 @@ func TestRecordWhatIsNoLongerAccepted(t *testing.T) {
 }
 
 func TestStricterRulesWaitForTheNextRun(t *testing.T) {
-	t.Parallel()
 	for _, path := range recordingsOf(t, "lenient") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			s := replay(t, path)
