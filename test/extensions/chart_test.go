@@ -19,6 +19,10 @@ import (
 
 // The manager has the roles, the webhooks and the arguments of a release with default values.
 func TestUnderTheChartsDefaults(t *testing.T) {
+	// This manager makes the revisions and schemas of the built-in definitions, which every later one would load.
+	t.Cleanup(func() {
+		env.DeleteLeftovers(t, []string{testenv.SystemNamespace}, &v1beta1.DefinitionRevision{}, &corev1.ConfigMap{})
+	})
 	account, args := testchart.InstallDefaults(t, &env)
 	proxy, newFleetScene := testenv.NewProxy(t, account), twoMembers(t)
 	env.StartManager(t, proxy.Config, append(args, "--state-sync-interval=1s")...)

@@ -13,7 +13,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -159,19 +162,44 @@ func (s *fleetScene) operate(annotation string) {
 		}
 		var running sync.WaitGroup
 		running.Go(func() {
-			wait.UntilWithContext(s.Context(), func(ctx context.Context) {
-				// The read comes first, so that an object created after the operator was put to sleep is never acted on.
-				object := s.database("orders", "")
-				if m.Client.Get(ctx, client.ObjectKeyFromObject(object), object) == nil && !m.asleep.Load() {
-					s.reconcile(ctx, m, object, annotation)
-				}
-			}, 125*time.Millisecond)
+			wait.UntilWithContext(s.Context(), func(ctx context.Context) { s.watchOrders(ctx, m, annotation) }, 250*time.Millisecond)
 		})
 		s.Cleanup(running.Wait)
 	}
 }
 
-func (s *fleetScene) reconcile(ctx context.Context, m *member, object *unstructured.Unstructured, annotation string) {
+// watchOrders reconciles the Database orders after each change. It returns when its watch ends, or if the kind is not served.
+// Its client is dynamic, since the member's own would repeat discovery at each try of a kind that is missing.
+func (s *fleetScene) watchOrders(ctx context.Context, m *member, annotation string) {
+	resource := schema.GroupVersionResource{Group: s.group(), Version: "v1", Resource: "databases"}
+	databases := dynamic.NewForConfigOrDie(m.Config).Resource(resource).Namespace(s.namespace)
+	events, err := databases.Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=orders"})
+	if err != nil {
+		return
+	}
+	defer events.Stop()
+	ticks, due := time.Tick(125*time.Millisecond), false
+	for {
+		select {
+		case event, open := <-events.ResultChan():
+			if !open {
+				return
+			}
+			due = event.Type != watch.Deleted
+		case <-ticks:
+			if !due || m.asleep.Load() {
+				continue
+			}
+			// Sleep is checked again after the read, so that an object created after the operator was put to sleep is never acted on.
+			object, err := databases.Get(ctx, "orders", metav1.GetOptions{})
+			if err == nil && !m.asleep.Load() {
+				due = s.reconcile(ctx, m, object, annotation) != nil
+			}
+		}
+	}
+}
+
+func (s *fleetScene) reconcile(ctx context.Context, m *member, object *unstructured.Unstructured, annotation string) error {
 	id, _, _ := unstructured.NestedString(object.Object, "status", "state", "id")
 	login := &corev1.Secret{ObjectMeta: s.meta("orders-login")}
 	_ = m.Client.Get(ctx, client.ObjectKeyFromObject(login), login)
@@ -193,17 +221,21 @@ func (s *fleetScene) reconcile(ctx context.Context, m *member, object *unstructu
 		deed, status = "made db-1 "+string(login.Data["password"]), `{state: {id: db-1, size: 9007199254740993}, lastOperation: {type: Create, state: Succeeded},
 			resources: [{name: login, resourceRef: {apiVersion: v1, kind: Secret, name: orders-login}}]}`
 	default:
-		return
+		return nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	merge := func(format string, args ...any) client.Patch {
 		return client.RawPatch("application/merge-patch+json", s.raw(format, args...).Raw)
 	}
-	if status != "" && m.Client.Status().Patch(ctx, object, merge("{status: %s}", status)) != nil {
-		return
+	if status != "" {
+		if err := m.Client.Status().Patch(ctx, object, merge("{status: %s}", status)); err != nil {
+			return err
+		}
 	}
-	if m.Client.Patch(ctx, object, merge("{metadata: {finalizers: %s, annotations: {%s: null}}}", finalizers, annotation)) == nil {
-		s.deeds = append(s.deeds, m.name[:1]+" "+deed)
+	if err := m.Client.Patch(ctx, object, merge("{metadata: {finalizers: %s, annotations: {%s: null}}}", finalizers, annotation)); err != nil {
+		return err
 	}
+	s.deeds = append(s.deeds, m.name[:1]+" "+deed)
+	return nil
 }

@@ -60,7 +60,7 @@ func TestTheKindsAreOptionalAndFreeUntilUsed(t *testing.T) {
 }
 
 func TestWithoutANamespaceNothingIsMarked(t *testing.T) {
-	env.StartManager(t, env.Config)
+	env.StartManager(t, env.Config, "--ignore-definition-without-controller-version")
 	s := newAzureScene(t)
 	account := s.account("assets")
 	s.deliver(account)

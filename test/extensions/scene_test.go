@@ -267,9 +267,9 @@ func shardFlags(t *testing.T) []string {
 	return append([]string{"--enable-sharding", "--leader-election-namespace=" + env.Namespace(t)}, plainFlags...)
 }
 
-// compile builds a program of the checkout.
+// compile builds a program of the checkout. It is kept, so that it is linked again only when it changes.
 func compile(t *testing.T, dir string) string {
-	path := filepath.Join(t.TempDir(), filepath.Base(dir))
+	path := filepath.Join(testenv.Root(), "bin", "test", "extensions", filepath.Base(dir))
 	if output, err := exec.Command("go", "-C", filepath.Join(testenv.Root(), dir), "build", "-o", path, ".").CombinedOutput(); err != nil {
 		t.Fatalf("building %s: %v\n%s", dir, err, output)
 	}

@@ -161,6 +161,13 @@ func TestSavedState(t *testing.T) {
 			_, again := s.waitSaved(s.a, "db-1")
 			s.expect("the payload", again, payload)
 		},
+		"an object with state is not deleted for a new topology alone": func(s *fleetScene) {
+			app := s.open(gardener, gardenerKey)
+			s.become(app, s.shop(s.b))
+			s.waitCondition(app, v1beta1.ConditionDeletionHeld, v1beta1.ReasonUnconfirmed, "it holds data")
+			source := s.database("orders", "")
+			s.a.WaitFor(s, source, "the source to be kept", func() bool { return source.GetDeletionTimestamp() == nil })
+		},
 		"it is saved once a registration asks for it": func(s *fleetScene) {
 			s.enrol(s.describe("1s", "null"))
 			s.operate(gardenerKey)
@@ -353,7 +360,7 @@ func TestKilledAtEachStepOfAMove(t *testing.T) {
 	app := s.open(gardener, gardenerKey)
 	manager.Kill()
 
-	k := newKiller(s.scene)
+	k := newKiller(t, s.namespace)
 	k.flags = flags
 	k.guard(s.a.proxy)
 	k.guard(s.b.proxy)
@@ -362,12 +369,12 @@ func TestKilledAtEachStepOfAMove(t *testing.T) {
 	next.Spec.Components[0].DependsOn = []string{"first"}
 	next.Spec.Components = append(next.Spec.Components, s.note("first", "one").Spec.Components...)
 	s.become(app, next)
-	k.drive("the move", func() bool {
+	k.drive("the move", func(string) bool {
 		source := s.database("orders", "")
 		return apierrors.IsNotFound(s.a.Client.Get(t.Context(), client.ObjectKeyFromObject(source), source))
 	})
 	s.waitDone(moved)
 	for _, phase := range []string{"Migrating", "Saved", "Preparing", "Restoring", "Done"} {
-		s.expect("a kill before "+phase, k.hasMet(`applicationstates/`, `"`+phase+`"`), true)
+		s.expect("a kill before "+phase, k.hasMet(s.namespace, `applicationstates/`, `"`+phase+`"`), true)
 	}
 }
