@@ -7,7 +7,8 @@ import (
 )
 
 func TestAFleetRollsOutInStages(t *testing.T) {
-	s := makeRun(t, t.TempDir(), "CLUSTERS=3", "KUBECONFIG="+untouchableCluster(t))
+	// The flag spares the run the revisions and schemas of the definitions, which TestFromStartToCtrlC has.
+	s := makeRun(t, t.TempDir(), "CLUSTERS=3", "ARGS=--ignore-definition-without-controller-version", "KUBECONFIG="+untouchableCluster(t))
 	s.awaitOutput(t, isUp)
 	user := newTerminal(t, s)
 	const replicas = " get deployment shop --ignore-not-found -o jsonpath={.status.readyReplicas}"

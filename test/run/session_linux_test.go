@@ -40,6 +40,10 @@ type session struct {
 	ended           chan struct{}
 }
 
+// built is set once a run has come as far as etcd, and so has built binDir.
+// Later runs skip make's check of those programs, which is slow.
+var built bool
+
 // makeRun takes variables such as ARGS=..., which make reads from its environment. CLUSTERS=... goes on its command line.
 func makeRun(t *testing.T, dir string, variables ...string) *session {
 	t.Helper()
@@ -47,6 +51,9 @@ func makeRun(t *testing.T, dir string, variables ...string) *session {
 	output, err := os.Create(s.outputPath)
 	testenv.Must(t, err)
 	s.make = exec.Command("make", "run", "BIN="+binDir, "RUN_DIR="+dir, "COMMIT=test")
+	if built {
+		s.make.Args = append(s.make.Args, "--old-file=build")
+	}
 	for _, variable := range variables {
 		if strings.HasPrefix(variable, "CLUSTERS=") {
 			s.make.Args = append(s.make.Args, variable)
@@ -92,6 +99,7 @@ func (s *session) awaitOutput(t *testing.T, text string) {
 		case <-time.After(50 * time.Millisecond):
 		}
 	}
+	built = built || strings.Contains(s.output(t), "Starting etcd")
 }
 
 // awaitEnd waits until make has ended and nothing that it started is left.
