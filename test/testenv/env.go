@@ -111,7 +111,7 @@ func New(t testing.TB, options Options) *Env {
 // Start starts the control plane. After an error, nothing is left running.
 func (e *Env) Start(options Options) (err error) {
 	ctrllog.SetLogger(logr.Discard())
-	debug.SetGCPercent(400) // as for the control plane, memory is cheaper than CPU here
+	debug.SetGCPercent(Sized(400, 100)) // in short tests, memory is cheaper than CPU
 	e.Assets, err = controlPlaneAssets()
 	if err != nil {
 		return err
