@@ -189,7 +189,7 @@ func (e *Env) startPlane(options Options) error {
 	if err != nil {
 		return fmt.Errorf("starting the control plane: %w\n%s", err, tail(log.Name(), 30))
 	}
-	e.Config.WarningHandler = rest.NoWarnings{}
+	e.Config.WarningHandler, e.Config.DisableCompression = rest.NoWarnings{}, true // on loopback, compression only costs CPU
 	e.Client, err = client.New(e.Config, client.Options{Scheme: e.Scheme})
 	return err
 }
