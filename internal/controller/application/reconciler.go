@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -86,10 +87,19 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 
 	// Outside the time limit, so that a reconcile that ran out of it can still say so and keep its progress.
 	result, err := route.result(ctx, errors.Join(err, route.finalSave(ctx)))
+	r.deliverer.Cluster.Pace(request.NamespacedName, pacedObjects(&route.app.Status))
 	if err != nil && timedOut {
 		err = fmt.Errorf("the reconcile ran out of its %s (--reconcile-timeout): %w", r.options.ReconcileTimeout, err)
 	}
 	return result, inOneLine(err)
+}
+
+// pacedObjects returns 0 for an Application that is ready, since news that it no longer is must not wait.
+func pacedObjects(s *v1beta1.ApplicationStatus) int {
+	if s.Conditions.Get(v1beta1.ConditionReady).Status == corev1.ConditionTrue {
+		return 0
+	}
+	return max(len(s.AppliedResources), len(s.Services))
 }
 
 // find returns the Application from the cache, or nil if this process is not to work on it.

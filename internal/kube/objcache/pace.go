@@ -24,8 +24,8 @@ type pacer struct {
 type pace struct {
 	gap      time.Duration
 	lastWake time.Time
-	// pending is set while a timer holds a wake-up.
-	pending bool
+	// pending is set while it holds a wake-up.
+	pending *time.Timer
 }
 
 // Pace says how many objects an Application has, which decides how often their events may wake it.
@@ -35,6 +35,9 @@ func (p *pacer) set(app types.NamespacedName, objects int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if objects <= maxUnpacedObjects {
+		if own := p.of[app]; own != nil && own.pending != nil && own.pending.Stop() {
+			own.pending.Reset(0)
+		}
 		delete(p.of, app)
 		return
 	}
@@ -63,16 +66,15 @@ func (p *pacer) deferWake(app types.NamespacedName, wake func(types.NamespacedNa
 	switch {
 	case own == nil:
 		return false
-	case own.pending:
+	case own.pending != nil:
 		return true
 	case time.Since(own.lastWake) >= own.gap:
 		own.lastWake = time.Now()
 		return false
 	}
-	own.pending = true
-	time.AfterFunc(own.gap-time.Since(own.lastWake), func() {
+	own.pending = time.AfterFunc(own.gap-time.Since(own.lastWake), func() {
 		p.mu.Lock()
-		own.pending, own.lastWake = false, time.Now()
+		own.pending, own.lastWake = nil, time.Now()
 		p.mu.Unlock()
 		wake(app)
 	})

@@ -41,3 +41,19 @@ func TestHowOftenEventsWakeAnApplication(t *testing.T) {
 		})
 	}
 }
+
+func TestTheEndOfPacingPassesOnWhatIsHeld(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var p pacer
+		app, woken := types.NamespacedName{Name: "app"}, make(chan types.NamespacedName, 2)
+		p.set(app, 1000)
+		wake := p.paced(func(app types.NamespacedName) { woken <- app })
+		wake(app)
+		wake(app)
+		p.set(app, 0)
+		time.Sleep(time.Millisecond)
+		if len(woken) != 2 {
+			t.Errorf("it was woken %d times", len(woken))
+		}
+	})
+}

@@ -235,14 +235,4 @@ func (s *Set) saved(object *v1beta1.ResourceTracker, entries []inventory.Entry, 
 
 func (s *Set) put(object *v1beta1.ResourceTracker, entries []inventory.Entry) {
 	s.trackers = inventory.Sorted(append(s.without(object.Name), &inventory.Tracker{Object: object, Entries: entries}))
-	s.notePace()
-}
-
-// notePace tells the watches how large the Application is.
-func (s *Set) notePace() {
-	var objects int
-	for _, t := range s.trackers {
-		objects = max(objects, len(t.Entries))
-	}
-	s.store.cluster.Pace(client.ObjectKeyFromObject(s.app), objects)
 }

@@ -55,11 +55,7 @@ func (s *Store) Load(ctx context.Context, app *v1beta1.Application) (*Set, error
 	if err != nil {
 		return nil, fmt.Errorf("listing trackers: %w", err)
 	}
-	set, err := s.open(ctx, app, stored)
-	if err == nil {
-		set.notePace()
-	}
-	return set, err
+	return s.open(ctx, app, stored)
 }
 
 // LoadFresh returns an Application's trackers from the server. Whatever deletes must start from here.
