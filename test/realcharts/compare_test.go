@@ -86,11 +86,19 @@ func compareFields(helm, mizzen fields) (lines []string) {
 	isInManifest := helm[pathReleaseName] != ""
 	for _, path := range sets.List(sets.KeySet(helm).Union(sets.KeySet(mizzen))) {
 		isMark := applicationMarks.MatchString(path) || !isInManifest && helm[path] == "" && releaseMarks.MatchString(path)
-		if helm[path] != mizzen[path] && !isMark {
+		if helm[path] != mizzen[path] && !isMark && !isFaultOfHelm(path, helm, mizzen) {
 			lines = append(lines, fmt.Sprintf("%s is <%.200s> with Helm, and <%.200s> with Mizzen", path, helm[path], mizzen[path]))
 		}
 	}
 	return lines
+}
+
+// isFaultOfHelm reports whether a field differs in one of the two ways in which Helm mishandles a dropped one. A count that is left
+// to an autoscaler falls to 1, and a pod's service account is filled in again from the field's old name.
+func isFaultOfHelm(path string, helm, mizzen fields) bool {
+	keepsCount := path == ".spec.replicas" && helm[path] == "1" && mizzen[path] != "" && mizzen[path] != "0"
+	keepsAccount := strings.HasPrefix(path, ".spec.template.spec.serviceAccount") && mizzen[path] == ""
+	return keepsCount || keepsAccount
 }
 
 // waitBriefly waits until holds is true, or is unlikely to become so.
