@@ -309,6 +309,9 @@ func countLine(counts map[string]int, line string, sign int) {
 	if name, _, _ := strings.Cut(line, ":"); incidental.MatchString(name) || strings.HasSuffix(line, ":") || strings.Contains(line, "oam.dev/") {
 		return
 	}
+	if line == "partition: 0" || line == "maxUnavailable: 1" { // as in essenceOf
+		return
+	}
 	counts[line] += sign
 	if counts[line] == 0 {
 		delete(counts, line)

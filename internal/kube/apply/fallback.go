@@ -91,7 +91,20 @@ func (a *Applier) mergeIntoCurrent(ctx context.Context, resource dynamic.Resourc
 		}
 		full.Object = rest
 	}
-	return &unstructured.Unstructured{Object: fields.Overlay(want.Object, full.Object, managers)}, nil
+	merged := &unstructured.Unstructured{Object: fields.Overlay(want.Object, full.Object, managers)}
+	if !fields.ReplacesUnownedList(want.Object, full.Object, managers) {
+		return merged, nil
+	}
+	// The list's owners are gone, as with a version of its CRD. The managed fields of a dry run show whether it has keys.
+	trial, err := compacted(writeWhole(ctx, resource, change, merged, true))
+	if IsTransient(err) {
+		return nil, err
+	}
+	if trial == nil {
+		return merged, nil // the write itself will meet the same refusal
+	}
+	managers, err = fields.ParseManagers(change.current.OurFields, slices.Concat(change.current.OtherFields, change.learned, trial.OurFields))
+	return &unstructured.Unstructured{Object: fields.Overlay(want.Object, full.Object, managers)}, err
 }
 
 // withDefaults has the server fill in its defaults in an earlier manifest of an object. It returns nil if the server will not.

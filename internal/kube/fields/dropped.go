@@ -51,6 +51,8 @@ type dropping struct {
 // value returns what stays of got, which is nil if nothing does.
 func (d *dropping) value(step, liveStep string, previous, defaulted, want, got any, m Managers) any {
 	if previous == nil || got == nil {
+		// For a few seconds after a CRD has gained a field, the server's watches still prune it. Its owner shows that it is there.
+		d.Stuck = d.Stuck || previous != nil && want == nil && m.Others != nil
 		return got
 	}
 	d.path, d.livePath = append(d.path, step), append(d.livePath, "["+liveStep+"]")

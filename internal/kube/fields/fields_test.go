@@ -132,6 +132,7 @@ func TestWithoutDropped(t *testing.T) {
 		"labels have no defaults":               {`{"labels":{"a":1}}`, `{}`, `{"labels":{"a":1,"b":1}}`, `{"f:labels":` + a + `}`, "", `{"labels":{"b":1}}`, false},
 		"or by its name, if its key was edited": {`{"ports":[{"name":"a","port":81}]}`, `{}`, `{"ports":[{"name":"a","port":80,"protocol":"TCP"}]}`, "", port, `{}`, true},
 		"an atomic list goes whole":             {`{"a":[1]}`, `{}`, `{"a":[1,2]}`, "", a, `{}`, true},
+		"what a watch has pruned":               {`{"a":1}`, `{}`, `{}`, a, a, `{}`, true},
 		"a null has rendered nothing":           {`{"a":null}`, `{}`, `{"a":1}`, "", a, `{"a":1}`, false},
 		"status is never ours":                  {`{"status":{"a":1}}`, `{}`, `{"status":{"a":1}}`, "", "", `{"status":{"a":1}}`, false},
 		"a service account goes by both names":  {`{"serviceAccountName":"x"}`, `{}`, `{"serviceAccountName":"x","serviceAccount":"x"}`, `{"f:serviceAccountName":{}}`, "", `{}`, true},
@@ -161,6 +162,23 @@ func TestWhatMayBeASwap(t *testing.T) {
 		_, dropped := fields.WithoutDropped(parse(t, tc.previous), nil, parse(t, "{}"), parse(t, tc.got), managers(t, "", others))
 		if diff := gocmp.Diff(want, dropped.Swaps); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", rule, diff)
+		}
+	}
+}
+
+func TestWhichListsHaveUnknownKeys(t *testing.T) {
+	const list = `{"spec":{"env":[{"name":"A"}]}}`
+	for rule, tc := range map[string]struct {
+		got, others string
+		want        bool
+	}{
+		"one that nobody owns":         {list, "", true},
+		"not one with an owner":        {list, `{"f:spec":{"f:env":{}}}`, false},
+		"nor one in an atomic field":   {list, `{"f:spec":{}}`, false},
+		"nor one that is not live yet": {`{"spec":{}}`, "", false},
+	} {
+		if got := fields.ReplacesUnownedList(parse(t, list), parse(t, tc.got), managers(t, `{"f:other":{}}`, tc.others)); got != tc.want {
+			t.Errorf("%s: got %v", rule, got)
 		}
 	}
 }

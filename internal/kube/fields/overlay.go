@@ -100,3 +100,21 @@ func ofOthers(field string, value any, m Managers) (rest any, left bool) {
 		return nil, false
 	}
 }
+
+// ReplacesUnownedList reports whether Overlay would replace a list of objects for want of knowing whether its elements have keys.
+func ReplacesUnownedList(want, got any, m Managers) bool {
+	switch want := want.(type) {
+	case map[string]any:
+		gotFields, _ := got.(map[string]any)
+		for name, value := range want {
+			if ReplacesUnownedList(value, gotFields[name], m.field(name)) {
+				return !m.isAtomic()
+			}
+		}
+	case []any:
+		gotElements, _ := got.([]any)
+		hasObjects := slices.ContainsFunc(gotElements, func(element any) bool { _, isObject := element.(map[string]any); return isObject })
+		return hasObjects && len(want) > 0 && m.Ours == nil && m.Others == nil
+	}
+	return false
+}
