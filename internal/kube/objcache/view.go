@@ -30,7 +30,7 @@ type view struct {
 
 	mu sync.Mutex
 	// startWatch is nil until start.
-	startWatch func(gvk schema.GroupVersionKind, resource schema.GroupVersionResource) *kindWatch
+	startWatch func(gvk schema.GroupVersionKind, mapping *meta.RESTMapping) *kindWatch
 	watches    map[schema.GroupVersionKind]*kindWatch
 }
 
@@ -70,8 +70,8 @@ func newView(config *rest.Config, plain *http.Client, given meta.RESTMapper) (*v
 func (v *view) start(ctx context.Context, served subscriber) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.startWatch = func(gvk schema.GroupVersionKind, resource schema.GroupVersionResource) *kindWatch {
-		return v.newWatch(ctx, gvk.String(), resource, served, func(ended *kindWatch) {
+	v.startWatch = func(gvk schema.GroupVersionKind, mapping *meta.RESTMapping) *kindWatch {
+		return v.newWatch(ctx, gvk.String(), mapping, served, func(ended *kindWatch) {
 			v.mu.Lock()
 			defer v.mu.Unlock()
 			if v.watches[gvk] == ended {
@@ -88,7 +88,7 @@ func (v *view) watchOf(ref live.Ref) *kindWatch {
 	if err != nil {
 		return nil
 	}
-	if w := v.runningWatch(ref); w != nil && w.resource == mapping.Resource {
+	if w := v.runningWatch(ref); w != nil && w.isOf(mapping) {
 		return w
 	}
 	if unwatchable, err := v.mapper.IsUnwatchable(mapping.Resource); unwatchable || err != nil {
@@ -98,12 +98,13 @@ func (v *view) watchOf(ref live.Ref) *kindWatch {
 	defer v.mu.Unlock()
 	gvk := ref.GVK()
 	// The watch of a former plural ends by itself on a 404. But whoever has no right to that plural gets a 403, and would try for ever.
-	if old := v.watches[gvk]; old != nil && old.resource != mapping.Resource {
+	// That of a former scope lingers for some seconds, in which the server drops the events of the new objects.
+	if old := v.watches[gvk]; old != nil && !old.isOf(mapping) {
 		old.stop()
 		delete(v.watches, gvk)
 	}
 	if v.watches[gvk] == nil && v.startWatch != nil {
-		v.watches[gvk] = v.startWatch(gvk, mapping.Resource)
+		v.watches[gvk] = v.startWatch(gvk, mapping)
 	}
 	return v.watches[gvk]
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -27,6 +28,7 @@ const (
 // kindWatch keeps the store of one kind current, and knows when it is not.
 type kindWatch struct {
 	resource schema.GroupVersionResource
+	scope    meta.RESTScopeName
 	stop     context.CancelFunc
 	store    store
 	// tried ends once the first list has arrived, failed or timed out. readersWait ends then too, or after readerTimeout.
@@ -37,12 +39,17 @@ type kindWatch struct {
 
 func (w *kindWatch) isCurrent() bool { return w.listed.Load() && w.watching.Load() }
 
-// newWatch watches resource until lifetime ends or the server stops serving it, and then calls stopped.
-func (v *view) newWatch(lifetime context.Context, name string, resource schema.GroupVersionResource, served subscriber, stopped func(*kindWatch)) *kindWatch {
+func (w *kindWatch) isOf(mapping *meta.RESTMapping) bool {
+	return w.resource == mapping.Resource && w.scope == mapping.Scope.Name()
+}
+
+// newWatch watches a resource until lifetime ends or the server stops serving it, and then calls stopped.
+func (v *view) newWatch(lifetime context.Context, name string, mapping *meta.RESTMapping, served subscriber, stopped func(*kindWatch)) *kindWatch {
 	ctx, stop := context.WithCancel(lifetime)
 	tried, markTried := context.WithTimeout(context.Background(), firstListTimeout)
 	readersWait, endWait := context.WithTimeout(tried, readerTimeout)
-	w := &kindWatch{resource: resource, stop: stop, tried: tried, readersWait: readersWait}
+	resource := mapping.Resource
+	w := &kindWatch{resource: resource, scope: mapping.Scope.Name(), stop: stop, tried: tried, readersWait: readersWait}
 	w.store.subscriber = served
 	w.store.listed = func() {
 		w.listed.Store(true)
