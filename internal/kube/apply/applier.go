@@ -44,14 +44,18 @@ type Options struct {
 type Applier struct {
 	cluster     *objcache.Cluster
 	options     Options
+	merger      merger
 	autoscalers *autoscalers
 	// crdsSeen has the time at which isRecent was first asked about each version of a CRD.
 	crdsSeen *lru.Cache
 }
 
+// merger merges a manifest into its object, on the server or on the client, and keeps the managed fields fit for that.
+type merger struct{ cluster *objcache.Cluster }
+
 // New returns an Applier for a cluster.
 func New(cluster *objcache.Cluster, options Options) *Applier {
-	return &Applier{cluster: cluster, options: options, autoscalers: newAutoscalers(cluster, options.AutoscalerRecheck), crdsSeen: lru.New(rememberedCRDs)}
+	return &Applier{cluster: cluster, options: options, merger: merger{cluster}, autoscalers: newAutoscalers(cluster, options.AutoscalerRecheck), crdsSeen: lru.New(rememberedCRDs)}
 }
 
 // Change is a write that has been found necessary.
@@ -157,7 +161,7 @@ func (a *Applier) Plan(ctx context.Context, owner types.NamespacedName, manifest
 	if err == nil && change.hasSpareConfirmation() {
 		needed, err = a.withdrawConfirmation(ctx, change)
 	}
-	if err == nil && needed && a.options.DryRun && !a.isSureToPass(ctx, change) {
+	if err == nil && needed && a.options.DryRun && !isSureToPass(ctx, a.cluster, change) {
 		needed, err = a.write(ctx, change, true)
 		if err != nil && !isOwnershipError(err) && !prune.IsUnconfirmed(err) && !IsWaiting(err) {
 			err = fmt.Errorf("pre-dispatch dryrun failed: %w", err)

@@ -69,7 +69,7 @@ func (a *Applier) assess(ctx context.Context, change *Change, current *live.Obje
 	} else if unwatchable {
 		return a.assessByValue(ctx, change)
 	}
-	after, err := a.holdersAfter(change, current)
+	after, err := a.options.holdersAfter(change, current)
 	if err != nil {
 		return false, err
 	}

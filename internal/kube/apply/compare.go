@@ -64,14 +64,14 @@ func (a *Applier) findDrift(ctx context.Context, change *Change) (content *unstr
 		return nil, history, nil, err
 	}
 	change.previous = previousOf(change, content)
-	managers, err := a.managersOf(ctx, change)
+	managers, err := a.merger.managersOf(ctx, change)
 	if err != nil {
 		return nil, history, nil, err
 	}
 	omitFilled(change, content, managers)
 	history = historyOf(change.body, content, change.current, managers)
 	history.MergesMaps = history.MergesMaps || change.Manifest.MergesMaps
-	history, err = a.distrustLostVersions(change, content, history)
+	history, err = a.merger.distrustLostVersions(change, content, history)
 	if err != nil {
 		return nil, history, nil, err
 	}
@@ -112,14 +112,14 @@ func previousOf(change *Change, content *unstructured.Unstructured) []map[string
 
 // managersOf reads who owns the object's fields. An object that was restored from a backup may have no managed fields.
 // A dry run then has the server compute them, since only they say which of its lists are keyed.
-func (a *Applier) managersOf(ctx context.Context, change *Change) (fields.Managers, error) {
+func (m merger) managersOf(ctx context.Context, change *Change) (fields.Managers, error) {
 	current, ref := change.current, change.Manifest.Ref
 	hasNone := len(current.OurFields)+len(current.OtherFields)+len(change.learned) == 0
 	if hasNone && current.Owner == change.owner && current.ResourceVersion != "" {
 		probe := &unstructured.Unstructured{}
 		probe.SetGroupVersionKind(ref.GVK())
 		probe.SetName(ref.Name)
-		answer, err := a.cluster.Apply(ctx, ref, probe, metav1.ApplyOptions{FieldManager: oam.FieldManager, DryRun: dryRunOption(true)})
+		answer, err := m.cluster.Apply(ctx, ref, probe, metav1.ApplyOptions{FieldManager: oam.FieldManager, DryRun: dryRunOption(true)})
 		if IsTransient(err) {
 			return fields.Managers{}, err
 		} else if err == nil { // otherwise its lists count as atomic

@@ -21,10 +21,10 @@ const conflictRounds = 8
 // union cannot, and returns their paths. refusal is the server's answer to the object as it is.
 //
 // Kubernetes publishes few of its unions, so its validation is the judge: a field goes only if that ends one of the complaints.
-func (a *Applier) displaceConflicts(
+func (m merger) displaceConflicts(
 	ctx context.Context, resource dynamic.ResourceInterface, change *Change, merged *unstructured.Unstructured, refusal error,
 ) (displaced []string, err error) {
-	managers, err := a.managersOf(ctx, change)
+	managers, err := m.managersOf(ctx, change)
 	if err != nil {
 		return nil, err
 	}

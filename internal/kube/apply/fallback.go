@@ -22,8 +22,8 @@ import (
 
 // clientSide merges a manifest into its object, and writes the result whole. That is for one that server-side apply refuses, as for
 // an unknown field or a repeated list key, and where it would leave a dropped field.
-func (a *Applier) clientSide(ctx context.Context, resource dynamic.ResourceInterface, change *Change, dryRun bool) (*unstructured.Unstructured, error) {
-	merged, err := a.mergeIntoCurrent(ctx, resource, change)
+func (m merger) clientSide(ctx context.Context, resource dynamic.ResourceInterface, change *Change, dryRun bool) (*unstructured.Unstructured, error) {
+	merged, err := m.mergeIntoCurrent(ctx, resource, change)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func (a *Applier) clientSide(ctx context.Context, resource dynamic.ResourceInter
 	if change.current == nil || !apierrors.IsInvalid(err) {
 		return answer, err
 	}
-	displaced, err := a.displaceConflicts(ctx, resource, change, merged, err)
+	displaced, err := m.displaceConflicts(ctx, resource, change, merged, err)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func writeWhole(ctx context.Context, resource dynamic.ResourceInterface, change 
 	return write(false)
 }
 
-func (a *Applier) mergeIntoCurrent(ctx context.Context, resource dynamic.ResourceInterface, change *Change) (*unstructured.Unstructured, error) {
+func (m merger) mergeIntoCurrent(ctx context.Context, resource dynamic.ResourceInterface, change *Change) (*unstructured.Unstructured, error) {
 	want := change.body.DeepCopy()
 	if change.current == nil {
 		return want, nil
@@ -70,7 +70,7 @@ func (a *Applier) mergeIntoCurrent(ctx context.Context, resource dynamic.Resourc
 	if err != nil {
 		return nil, err
 	}
-	managers, err := a.managersOf(ctx, change)
+	managers, err := m.managersOf(ctx, change)
 	if err != nil {
 		return nil, err
 	}

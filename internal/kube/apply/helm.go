@@ -20,7 +20,7 @@ func (m Manifest) inherits(current *live.Object) bool {
 
 // inheritFields hands the fields that Helm has written to our manager, so that an upgrade removes those that the chart has dropped.
 // Helm's manager is named after whatever program it runs in, so it is told by the annotation that it owns.
-func (a *Applier) inheritFields(ctx context.Context, resource dynamic.ResourceInterface, change *Change) error {
+func (m merger) inheritFields(ctx context.Context, resource dynamic.ResourceInterface, change *Change) error {
 	if change.Manifest.HelmRelease == "" || change.current.LastOtherManager == "" {
 		return nil
 	}
@@ -40,5 +40,5 @@ func (a *Applier) inheritFields(ctx context.Context, resource dynamic.ResourceIn
 	if err != nil || patch == nil {
 		return err
 	}
-	return a.patchManagers(ctx, resource, change, patch)
+	return m.patchManagers(ctx, resource, change, patch)
 }

@@ -59,7 +59,7 @@ func (a *Applier) dryRun(ctx context.Context, change *Change) (*live.Object, err
 		if err := a.makeWay(ctx, resource, change, true); err != nil {
 			return nil, err
 		}
-		return compacted(a.mergeIntoCurrent(ctx, resource, change))
+		return compacted(a.merger.mergeIntoCurrent(ctx, resource, change))
 	}
 	change.Manifest.HelmRelease = "" // or Helm's fields would really be handed over
 	if change.current != nil && (change.current.ClientSide || len(change.lostVersions) > 0) {

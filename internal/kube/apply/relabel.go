@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/kube/objcache"
 )
 
 // releaseMark is a label or an annotation that every release changes on every object.
@@ -23,8 +24,8 @@ func isReleaseMark(path string) bool {
 }
 
 // isSureToPass reports whether a dry run has nothing to find out.
-func (a *Applier) isSureToPass(ctx context.Context, change *Change) bool {
-	return change.onlyRelabels() && a.cluster.MayPatch(ctx, change.Manifest.Ref)
+func isSureToPass(ctx context.Context, objects *objcache.Cluster, change *Change) bool {
+	return change.onlyRelabels() && objects.MayPatch(ctx, change.Manifest.Ref)
 }
 
 // onlyRelabels reports whether the change does nothing but mark an object with another release: an earlier run has recorded the

@@ -32,7 +32,7 @@ func (a *Applier) Remove(ctx context.Context, owner types.NamespacedName, remova
 			done, err = a.remove(ctx, owner, removal.At(ref))
 		}
 	}
-	if a.goesWithNamespace(ctx, owner, removal.Ref, err) {
+	if goesWithNamespace(ctx, a.cluster, owner, removal.Ref, err) {
 		return true, nil
 	}
 	if err != nil && !prune.IsUnconfirmed(err) {

@@ -22,11 +22,11 @@ import (
 var errStillThere = errors.New("it is being deleted, and will be created again once it has gone")
 
 // replaces reports whether an existing object is written whole.
-func (a *Applier) replaces(manifest Manifest) bool {
+func (o Options) replaces(manifest Manifest) bool {
 	if op := manifest.Treatment.Op; op != "" {
 		return op == policy.Replace
 	}
-	return a.options.ReplaceByDefault && manifest.Ref.GroupKind != schema.GroupKind{Kind: "Service"}
+	return o.ReplaceByDefault && manifest.Ref.GroupKind != schema.GroupKind{Kind: "Service"}
 }
 
 // replacement is the body, with what must not be lost: finalizers, which guard cleanups, filled placeholders, and an autoscaler's count.

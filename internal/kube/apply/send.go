@@ -28,7 +28,7 @@ func (a *Applier) send(ctx context.Context, change *Change, dryRun bool) error {
 	if err != nil {
 		return err
 	}
-	if err := a.checkScope(ref); err != nil {
+	if err := checkScope(a.cluster, ref); err != nil {
 		return err
 	}
 	if change.byValue != nil {
@@ -38,7 +38,7 @@ func (a *Applier) send(ctx context.Context, change *Change, dryRun bool) error {
 		if err := checkKeptFields(ctx, change); err != nil {
 			return err
 		}
-		if err := a.migrateManagers(ctx, resource, change); err != nil {
+		if err := a.merger.migrateManagers(ctx, resource, change); err != nil {
 			return err
 		}
 	}
@@ -68,7 +68,7 @@ func (a *Applier) request(ctx context.Context, resource dynamic.ResourceInterfac
 	case change.claim != nil:
 		answer, err := compacted(setHolders(ctx, resource, change.current, *change.claim, dryRun))
 		return answer, conflictIfGone(err, ref)
-	case change.current != nil && (a.replaces(change.Manifest) || displacesAuthor(ctx, change)):
+	case change.current != nil && (a.options.replaces(change.Manifest) || displacesAuthor(ctx, change)):
 		whole, err := replacement(change)
 		if err != nil {
 			return nil, err
@@ -76,7 +76,7 @@ func (a *Applier) request(ctx context.Context, resource dynamic.ResourceInterfac
 		answer, err := compacted(writeWhole(ctx, resource, change, whole, dryRun))
 		return answer, conflictIfGone(err, ref)
 	case change.Refusal == "" && !change.merges:
-		answer, err := a.serverSide(ctx, resource, change, dryRun)
+		answer, err := a.merger.serverSide(ctx, resource, change, dryRun)
 		change.Refusal = refusalIn(err, change.Manifest)
 		if apierrors.IsInvalid(err) {
 			// The merge may be at fault, not the manifest: it keeps nulls, stale defaults and list elements whose key was edited.
@@ -89,7 +89,7 @@ func (a *Applier) request(ctx context.Context, resource dynamic.ResourceInterfac
 			return answer, err
 		}
 	}
-	return compacted(a.clientSide(ctx, resource, change, dryRun))
+	return compacted(a.merger.clientSide(ctx, resource, change, dryRun))
 }
 
 func compacted(answer *unstructured.Unstructured, err error) (*live.Object, error) {
@@ -107,27 +107,27 @@ func conflictIfGone(err error, ref live.Ref) error {
 	return err
 }
 
-func (a *Applier) serverSide(ctx context.Context, resource dynamic.ResourceInterface, change *Change, dryRun bool) (*live.Object, error) {
+func (m merger) serverSide(ctx context.Context, resource dynamic.ResourceInterface, change *Change, dryRun bool) (*live.Object, error) {
 	version := CreateOnly
 	if change.current != nil {
-		if err := a.inheritFields(ctx, resource, change); err != nil {
+		if err := m.inheritFields(ctx, resource, change); err != nil {
 			return nil, err
 		}
 		// Also before a dry run, which would otherwise be validated with the fields that the change drops still in place.
-		if err := a.upgradeManagers(ctx, resource, change); err != nil {
+		if err := m.upgradeManagers(ctx, resource, change); err != nil {
 			return nil, err
 		}
 		version = change.current.ResourceVersion
 	}
 	change.body.SetResourceVersion(version)
 	defer change.body.SetResourceVersion("")
-	return a.cluster.Apply(ctx, change.Manifest.Ref, change.body,
+	return m.cluster.Apply(ctx, change.Manifest.Ref, change.body,
 		metav1.ApplyOptions{FieldManager: oam.FieldManager, Force: true, DryRun: dryRunOption(dryRun)})
 }
 
 // upgradeManagers hands the fields of client-side writes, vela-core's and ours, to our apply manager,
 // so that the next apply removes those that the manifest no longer has.
-func (a *Applier) upgradeManagers(ctx context.Context, resource dynamic.ResourceInterface, change *Change) error {
+func (m merger) upgradeManagers(ctx context.Context, resource dynamic.ResourceInterface, change *Change) error {
 	if !change.current.ClientSide {
 		return nil
 	}
@@ -140,17 +140,17 @@ func (a *Applier) upgradeManagers(ctx context.Context, resource dynamic.Resource
 		return err
 	}
 	// A manifest that cannot be applied would undo the upgrade at each write, so find that out first.
-	if _, err := a.cluster.Apply(ctx, change.Manifest.Ref, change.body,
+	if _, err := m.cluster.Apply(ctx, change.Manifest.Ref, change.body,
 		metav1.ApplyOptions{FieldManager: oam.FieldManager, Force: true, DryRun: dryRunOption(true)}); refusalIn(err, change.Manifest) != "" {
 		return err
 	}
-	return a.patchManagers(ctx, resource, change, patch)
+	return m.patchManagers(ctx, resource, change, patch)
 }
 
-func (a *Applier) patchManagers(ctx context.Context, resource dynamic.ResourceInterface, change *Change, patch []byte) error {
+func (m merger) patchManagers(ctx context.Context, resource dynamic.ResourceInterface, change *Change, patch []byte) error {
 	answer, err := compacted(resource.Patch(ctx, change.Manifest.Ref.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: oam.FieldManager}))
 	if err == nil {
-		a.cluster.Wrote(change.Manifest.Ref, answer)
+		m.cluster.Wrote(change.Manifest.Ref, answer)
 		change.current = answer
 	}
 	return err

@@ -31,11 +31,11 @@ func Own(object *unstructured.Unstructured, owner types.NamespacedName) error {
 }
 
 // holdersAfter says who holds the object once the change is made, or why its Application may not.
-func (a *Applier) holdersAfter(change *Change, current *live.Object) (holders, error) {
+func (o Options) holdersAfter(change *Change, current *live.Object) (holders, error) {
 	treatment, after := change.Manifest.Treatment, holders{owner: change.owner}
 	if current != nil {
 		switch unowned := current.Owner.Name == ""; {
-		case current.Owner == change.owner, unowned && (treatment.TakeOver || a.options.AdoptUnowned || change.Manifest.inherits(current)):
+		case current.Owner == change.owner, unowned && (treatment.TakeOver || o.AdoptUnowned || change.Manifest.inherits(current)):
 		case !unowned && treatment.Shared && len(current.SharedBy) > 0:
 			after.owner = current.Owner
 		default:

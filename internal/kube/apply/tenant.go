@@ -12,20 +12,21 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/kube/objcache"
 	"mizzen.dev/mizzen/internal/kube/tenancy"
 	"mizzen.dev/mizzen/internal/plan/policy"
 )
 
 // goesWithNamespace reports whether a refused removal can be left to the deletion of the Application's namespace.
 // That takes the tenant's role bindings too, so each would otherwise wait for the other for ever.
-func (a *Applier) goesWithNamespace(ctx context.Context, owner types.NamespacedName, ref live.Ref, refusal error) bool {
+func goesWithNamespace(ctx context.Context, objects *objcache.Cluster, owner types.NamespacedName, ref live.Ref, refusal error) bool {
 	if cluster.TenantOf(ctx) == nil || ref.Cluster != "" || ref.Namespace != owner.Namespace ||
 		!apierrors.IsForbidden(refusal) && !errors.Is(refusal, cluster.ErrNoIdentity) {
 		return false
 	}
 	namespace := live.Ref{Version: "v1"}
 	namespace.Kind, namespace.Name = "Namespace", ref.Namespace
-	object, err := a.cluster.Fetch(cluster.AsController(ctx), namespace)
+	object, err := objects.Fetch(cluster.AsController(ctx), namespace)
 	return err == nil && object != nil && object.Deleting
 }
 

@@ -104,7 +104,7 @@ func newValueChange(ctx context.Context, manifest Manifest) (_ *valueChange, err
 // nothing is recorded that was found to exist, unless a policy allows it.
 func (a *Applier) holdersByValue(change *Change) (holders, error) {
 	if change.current == nil || !change.current.Unversioned {
-		return a.holdersAfter(change, change.current)
+		return a.options.holdersAfter(change, change.current)
 	}
 	treatment := change.Manifest.Treatment
 	mayAdopt := treatment.TakeOver || treatment.Shared || a.options.AdoptUnowned
@@ -221,7 +221,7 @@ func (a *Applier) writeByValue(ctx context.Context, resource dynamic.ResourceInt
 		return err
 	case change.claim != nil:
 		_, err = setHolders(ctx, resource, change.current, *change.claim, false)
-	case a.replaces(change.Manifest):
+	case a.options.replaces(change.Manifest):
 		err = replaceByValue(ctx, resource, change)
 	default:
 		err = patchByValue(ctx, resource, change)

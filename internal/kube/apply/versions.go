@@ -17,7 +17,7 @@ import (
 // who writes what.
 
 // distrustLostVersions keeps ownership from excusing a difference if the server has stopped recording it.
-func (a *Applier) distrustLostVersions(change *Change, content *unstructured.Unstructured, history fields.History) (fields.History, error) {
+func (m merger) distrustLostVersions(change *Change, content *unstructured.Unstructured, history fields.History) (fields.History, error) {
 	distrusting := history
 	distrusting.SameManifest = false
 	if len(change.current.OtherVersions) == 0 || len(fields.Drift(change.body.Object, content.Object, distrusting)) == 0 {
@@ -30,7 +30,7 @@ func (a *Applier) distrustLostVersions(change *Change, content *unstructured.Uns
 		}
 		ref := change.Manifest.Ref
 		ref.Version = named.Version
-		served, _, err := a.cluster.Rediscover(ref)
+		served, _, err := m.cluster.Rediscover(ref)
 		if err != nil {
 			return history, fmt.Errorf("asking whether %s is served: %w", apiVersion, err)
 		}
@@ -42,7 +42,7 @@ func (a *Applier) distrustLostVersions(change *Change, content *unstructured.Uns
 }
 
 // migrateManagers moves the managed fields of lost versions to the manifest's version.
-func (a *Applier) migrateManagers(ctx context.Context, resource dynamic.ResourceInterface, change *Change) error {
+func (m merger) migrateManagers(ctx context.Context, resource dynamic.ResourceInterface, change *Change) error {
 	if len(change.lostVersions) == 0 {
 		return nil
 	}
@@ -63,7 +63,7 @@ func (a *Applier) migrateManagers(ctx context.Context, resource dynamic.Resource
 	}
 	patch, err := json.Marshal([]operation{{"replace", "/metadata/managedFields", entries}, {"replace", "/metadata/resourceVersion", full.GetResourceVersion()}})
 	if err == nil {
-		err = a.patchManagers(ctx, resource, change, patch)
+		err = m.patchManagers(ctx, resource, change, patch)
 	}
 	if err == nil {
 		change.lostVersions = nil
