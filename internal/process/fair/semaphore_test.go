@@ -64,6 +64,7 @@ func TestKeysTakeTurns(t *testing.T) {
 			t.Error("no caller starves")
 		}
 		time.Sleep(time.Second)
+		synctest.Wait()
 		close(served)
 		var order string
 		for key := range served {
