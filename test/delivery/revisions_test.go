@@ -1,12 +1,14 @@
 package delivery_test
 
 import (
+	"net/http"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/test/testenv"
 )
 
 func TestRevisions(t *testing.T) {
@@ -102,10 +104,20 @@ func TestRevisions(t *testing.T) {
 func TestTheLastGoodRevisionIsKeptBeyondTheLimitUntilARunSucceeds(t *testing.T) {
 	s := newScene(t, "--application-revision-limit=1")
 	app := s.deliver("app", web("web", "web:1"))
+	var unsaved *testenv.Rule
 	for _, image := range []string{"web:2", "web:3", "web:4"} {
+		switch image {
+		case "web:3": // the stored status then still names app-v2 when app-v4 is made
+			s.settle()
+			unsaved = s.proxy.Fail(s, http.StatusConflict, func(r testenv.Request) bool { return r.Resource == "applications" && r.IsWrite() })
+		case "web:4":
+			unsaved.WaitHits(s, 1)
+		}
 		s.edit(app, web("web", image))
 		s.waitImage("web", image)
 	}
+	unsaved.Lift()
+	s.waitStatus(app, "the last revision", func() bool { return app.Status.LatestRevision.Name == "app-v4" })
 	s.settle()
 	s.equal("revisions before success", []string{"app-v1", "app-v3", "app-v4"}, namesOf(s.revisions(app)))
 	s.waitRunning(app)

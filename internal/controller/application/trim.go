@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/plan/prune"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
@@ -26,12 +27,21 @@ func (r *route) trimHistory(ctx, maintenance context.Context, a *activeRun, bloc
 			return err
 		}
 	}
-	var inStatus string
-	if latest := r.stored.LatestRevision; latest != nil {
-		inStatus = latest.Name
+	surplusBeside := func(status *v1beta1.ApplicationStatus) []*v1beta1.ApplicationRevision {
+		var inStatus string
+		if latest := status.LatestRevision; latest != nil {
+			inStatus = latest.Name
+		}
+		return prune.SurplusRevisions(a.delivery.Inventory(), history, a.revisionLimit(), inStatus)
 	}
-	err = r.store.delete(ctx, prune.SurplusRevisions(a.delivery.Inventory(), history, a.revisionLimit(), inStatus))
-	r.memory.historyGrew = err != nil
+	surplus := surplusBeside(r.stored)
+	// The revision that the stored status names can go only once the new status has replaced that.
+	awaitsStatus := len(surplusBeside(&r.app.Status)) > len(surplus)
+	if awaitsStatus {
+		r.waits.RequeueNow()
+	}
+	err = r.store.delete(ctx, surplus)
+	r.memory.historyGrew = err != nil || awaitsStatus
 	return err
 }
 
