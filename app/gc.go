@@ -8,7 +8,7 @@ import (
 )
 
 // minGarbageBytes keeps a small heap from being collected all the time.
-const minGarbageBytes = 24 << 20
+const minGarbageBytes = 36 << 20
 
 // tuneGC lets garbage grow to a quarter of the live heap, where Go would let it double the heap. A large heap is nearly all
 // cache, so that would double what each Application takes. It does nothing if the user has set GOGC.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -33,18 +34,17 @@ func instantMeasures(o options) []measure {
 	}, costMeasures, []measure{
 		{"One Application, applied to running", func(r *results) float64 { return r.single.Seconds() }, duration, false},
 		{fmt.Sprintf("Ready after %s, until status shows it", o.lateAfter), func(r *results) float64 { return r.late.Seconds() }, duration, false},
-		{"A deleted object, until it is back", func(r *results) float64 { return r.repair.Seconds() }, duration, false},
+		{"A deleted object, until it is back", func(r *results) float64 { return cmp.Or(r.repair.Seconds(), math.NaN()) }, duration, false},
 		{"Restart: CPU per Application", func(r *results) float64 { return r.restart.cpu.Seconds() }, duration, false},
 		{"Restart: requests per Application", func(r *results) float64 { return r.restart.requests }, number, false},
 		{"Restart: writes per Application", func(r *results) float64 { return r.restart.writes }, number, false},
 		peakMemory,
-		{"Memory per further Application", func(r *results) float64 { return float64(r.bytesEach) }, size, false},
 	})
 }
 
 func (r *environment) measureInstant(ctx context.Context, o options) (*results, error) {
 	var got results
-	c, baseBytes, err := r.warmUp(ctx, 1)
+	c, _, err := r.warmUp(ctx, 1)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (r *environment) measureInstant(ctx context.Context, o options) (*results, 
 		return nil, err
 	}
 	defer c.stop()
-	got.bytesEach, got.peakBytes = (c.memory()-baseBytes)/int64(o.count), max(got.peakBytes, c.peak.Load())
+	got.peakBytes = max(got.peakBytes, c.memory(), c.peak.Load())
 	c.profile(ctx, "heap", "heap?gc=1")
 	got.latencies, err = r.timeLatencies(ctx, o.lateAfter)
 	return &got, err

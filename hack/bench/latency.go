@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"log"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,9 +16,15 @@ const (
 	singleSamples = 9
 	lateSamples   = 3
 	lateSpacing   = 2 * time.Second
+	// repairLimit spares the wait for a controller that repairs only at its resync.
+	repairLimit = 20 * time.Second
 )
 
-type latencies struct{ single, late, repair time.Duration }
+type latencies struct {
+	single, late time.Duration
+	// repair is 0 if the object was not back within repairLimit.
+	repair time.Duration
+}
 
 func (d *driver) timeLatencies(ctx context.Context, lateAfter time.Duration) (l latencies, err error) {
 	singles, took := names("single", 0, singleSamples), make([]time.Duration, singleSamples)
@@ -80,10 +87,10 @@ func (d *driver) timeLate(ctx context.Context, name string, after time.Duration)
 }
 
 func (d *driver) timeRepair(ctx context.Context, name string) (time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, waitTimeout)
+	limited, cancel := context.WithTimeout(ctx, repairLimit)
 	defer cancel()
 	services := d.kube.CoreV1().Services(namespace)
-	events, err := services.Watch(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
+	events, err := services.Watch(limited, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
 	if err != nil {
 		return 0, err
 	}
@@ -98,5 +105,9 @@ func (d *driver) timeRepair(ctx context.Context, name string) (time.Duration, er
 			return time.Since(start), nil
 		}
 	}
-	return 0, errors.New("the deleted Service did not come back")
+	if limited.Err() == nil {
+		return 0, errors.New("the watch of the deleted Service has ended early")
+	}
+	log.Printf("The deleted Service was not back within %s", repairLimit)
+	return 0, context.Cause(ctx)
 }

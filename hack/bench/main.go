@@ -21,14 +21,14 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// workload makes one run, on control planes of its own.
+// workload measures on control planes of its own. Its tables have the samples of all the runs that have ended.
 type workload func(context.Context, options) ([]table, error)
 
 var workloads = map[string]workload{
-	"realistic": realistic,
-	"instant":   instant,
+	"realistic": repeated(realistic),
+	"instant":   repeated(instant),
 	"scale":     scale,
-	"fleet":     fleet,
+	"fleet":     repeated(fleet),
 }
 
 type options struct {
@@ -110,7 +110,12 @@ func run(ctx context.Context, o options) error {
 		return err
 	}
 	for i, name := range o.chosen() {
-		tables, err := repeat(ctx, name, o)
+		log.Printf("The workload %s", name)
+		own := o
+		if o.profiles != "" {
+			own.profiles = filepath.Join(o.profiles, name)
+		}
+		tables, err := workloads[name](ctx, own)
 		// The runs that have ended are worth printing even if a later one has failed.
 		for _, t := range tables {
 			fmt.Printf("\n%s", t)
@@ -125,18 +130,17 @@ func run(ctx context.Context, o options) error {
 	return nil
 }
 
-// repeat returns the tables of a workload, with the samples of all its runs.
-func repeat(ctx context.Context, name string, o options) (tables []table, err error) {
-	if o.profiles != "" {
-		o.profiles = filepath.Join(o.profiles, name)
-	}
-	for i := range o.runs {
-		log.Printf("Run %d of %d of the workload %s", i+1, o.runs, name)
-		next, err := workloads[name](ctx, o)
-		if err != nil {
-			return tables, err
+// repeated makes each run from the beginning.
+func repeated(once workload) workload {
+	return func(ctx context.Context, o options) (tables []table, err error) {
+		for i := range o.runs {
+			log.Printf("Run %d of %d", i+1, o.runs)
+			next, err := once(ctx, o)
+			if err != nil {
+				return tables, err
+			}
+			tables = mergeRun(tables, next)
 		}
-		tables = mergeRun(tables, next)
+		return tables, nil
 	}
-	return tables, nil
 }

@@ -20,7 +20,7 @@ type cost struct {
 type results struct {
 	create, update, restart cost
 	latencies
-	peakBytes, bytesEach int64
+	peakBytes int64
 	// sample is what was stored for one Application.
 	sample sample
 }

@@ -18,7 +18,8 @@ const (
 
 var sizeEstimate = regexp.MustCompile(`(?m)^apiserver_resource_size_estimate_bytes\{.*resource="([^"]+)".*\} (\S+)$`)
 
-// scale grows one replica of Mizzen, restarts it, and then shares its Applications between shards.
+// scale grows one replica of Mizzen, restarts it, and then shares its Applications between shards. Growing is most of its
+// time and is done once, so a run of this workload is one restart.
 func scale(ctx context.Context, o options) (tables []table, err error) {
 	o.scale, o.count = cmp.Or(o.scale, scaleCount), cmp.Or(o.count, instantCount)
 	if o.scale < 4*o.count {
@@ -46,12 +47,17 @@ func (r *environment) measureScale(ctx context.Context, o options) ([]table, err
 	if err != nil {
 		return nil, err
 	}
-	restart, heldBytes, err := r.editAfterRestart(ctx, o.scale)
-	if err != nil {
-		return nil, err
+	tables := []table{growth}
+	var heldBytes int64
+	for run := range o.runs {
+		var restart table
+		restart, heldBytes, err = r.editAfterRestart(ctx, o.scale, 2+run)
+		if err != nil {
+			return nil, err
+		}
+		restart.add("Memory per further Application", measured(float64(heldBytes-baseBytes)/float64(o.scale), size))
+		tables = mergeRun(tables, []table{restart})
 	}
-	restart.add("Memory per further Application", measured(float64(heldBytes-baseBytes)/float64(o.scale), size))
-	tables := []table{growth, restart}
 	shards, err := r.share(ctx, o.shards)
 	if err != nil {
 		return nil, err
@@ -102,7 +108,7 @@ func (r *environment) storedBytes(ctx context.Context, count int) (table, error)
 }
 
 // editAfterRestart also returns the memory of a controller that has been through all Applications.
-func (r *environment) editAfterRestart(ctx context.Context, count int) (t table, heldBytes int64, err error) {
+func (r *environment) editAfterRestart(ctx context.Context, count, version int) (t table, heldBytes int64, err error) {
 	t = table{title: fmt.Sprintf("A restart with %d Applications", count), columns: []string{"Measure", "Mizzen"}}
 	start := time.Now()
 	c, err := r.startController()
@@ -114,7 +120,7 @@ func (r *environment) editAfterRestart(ctx context.Context, count int) (t table,
 		return t, 0, err
 	}
 	t.add("Until the caches have synced", measured(time.Since(start).Seconds(), duration))
-	edit, err := r.rollOut(ctx, names("shop", count-1, count), 2)
+	edit, err := r.rollOut(ctx, names("shop", count-1, count), version)
 	if err == nil {
 		err = c.awaitIdle(ctx, few+count)
 	}
@@ -124,6 +130,7 @@ func (r *environment) editAfterRestart(ctx context.Context, count int) (t table,
 	heldBytes = c.memory()
 	t.add("An edit made then, until running", measured(edit.Seconds(), duration))
 	t.add("Until the controller is idle", measured(time.Since(start).Seconds(), duration))
+	t.add("CPU per Application", measured(c.cpu().Seconds()/float64(count), duration))
 	t.add("Peak memory", measured(float64(c.peak.Load()), size))
 	t.add("Memory when idle", measured(float64(heldBytes), size))
 	c.profile(ctx, "heap", "heap?gc=1")

@@ -27,8 +27,11 @@ type figure struct {
 	format  func(float64) string
 }
 
-// measured returns the figure of one run. format is number, duration, size or percent.
+// measured returns the figure of one run, which is empty for NaN. format is number, duration, size or percent.
 func measured(value float64, format func(float64) string) figure {
+	if math.IsNaN(value) {
+		return figure{}
+	}
 	return figure{samples: []float64{value}, format: format}
 }
 

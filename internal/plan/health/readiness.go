@@ -28,7 +28,7 @@ type readiness struct {
 func readinessOf(objects []Object) readiness {
 	var workloads []*workload
 	for _, o := range objects {
-		if w, ok := parseWorkload(o.JSON); ok && !w.isExempt() {
+		if w, ok := parseWorkload(o.JSON); ok && !w.Metadata.IsExempt {
 			workloads = append(workloads, w)
 		}
 	}
@@ -52,11 +52,6 @@ func readinessOf(objects []Object) readiness {
 // IsUnreadyWorkload reports whether an object is a workload that is failing, or has not finished its rollout.
 func IsUnreadyWorkload(object json.RawMessage) bool {
 	return !readinessOf([]Object{{JSON: object}}).Ready
-}
-
-func (w *workload) isExempt() bool {
-	_, exempt := w.Metadata.Annotations[annotationDisableHealthCheck]
-	return exempt
 }
 
 // trouble describes what the workload's controller reports to be wrong, as the rest of a sentence, or returns "".

@@ -3,9 +3,6 @@ package health
 import (
 	"encoding/json"
 	"slices"
-
-	"github.com/tidwall/gjson"
-	appsv1 "k8s.io/api/apps/v1"
 )
 
 // IsReadyMidRollout reports whether a workload has as many ready pods as it wants, though its rollout is not over.
@@ -21,41 +18,14 @@ func IsReadyMidRollout(workload json.RawMessage) bool {
 }
 
 // IsStillRollingOut reports whether two versions of a workload's status are both of a rollout that is not over, so that only
-// its progress differs. It is asked at each event, and so decodes nothing.
+// its progress differs.
 func IsStillRollingOut(before, after json.RawMessage) bool {
-	if startsWithData(after) || gjson.GetBytes(after, "apiVersion").Str != appsv1.SchemeGroupVersion.String() {
+	updated, isWorkload := parseWorkload(after)
+	if !isWorkload || !updated.isRollingOut() {
 		return false
 	}
-	old, updated := countsOf(before), countsOf(after)
-	return old.isObserved() == updated.isObserved() && old.isRollingOut() && updated.isRollingOut()
-}
-
-// countsOf reads only the kind, the generations and the numbers of pods.
-func countsOf(object json.RawMessage) *workload {
-	w := &workload{}
-	for name, value := range gjson.ParseBytes(object).ForEach {
-		switch name.Str {
-		case "kind":
-			w.Kind = value.Str
-		case "metadata":
-			w.Metadata.Generation = value.Get("generation").Int()
-		case "spec":
-			w.Spec.Replicas = value.Get("replicas").Int()
-		case "status":
-			s := &w.Status
-			counts := map[string]*int64{
-				"observedGeneration": &s.ObservedGeneration, "replicas": &s.Replicas, "readyReplicas": &s.ReadyReplicas, "updatedReplicas": &s.UpdatedReplicas,
-				"desiredNumberScheduled": &s.DesiredNumberScheduled, "currentNumberScheduled": &s.CurrentNumberScheduled,
-				"numberReady": &s.NumberReady, "updatedNumberScheduled": &s.UpdatedNumberScheduled,
-			}
-			for name, count := range value.ForEach {
-				if into := counts[name.Str]; into != nil {
-					*into = count.Int()
-				}
-			}
-		}
-	}
-	return w
+	old, isWorkload := parseWorkload(before)
+	return isWorkload && old.isObserved() == updated.isObserved() && old.isRollingOut()
 }
 
 func (w *workload) isRollingOut() bool {

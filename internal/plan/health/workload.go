@@ -3,6 +3,7 @@ package health
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
@@ -27,16 +28,14 @@ var workloadKinds = map[string]sets.Set[string]{
 	"v1":       sets.New(kindPod, kindReplicationController),
 }
 
-// workloadFields is a gjson query for what type workload has. Decoding a pod template only to skip it costs several times as much.
-const workloadFields = `{kind,"metadata":metadata.{name,generation,annotations},"spec":spec.{replicas,paused,suspend,updateStrategy},status}`
-
 // workload holds the fields that health depends on, for any of workloadKinds.
 type workload struct {
 	Kind     string
 	Metadata struct {
-		Name        string
-		Generation  int64
-		Annotations map[string]string
+		Name       string
+		Generation int64
+		// IsExempt says that it has annotationDisableHealthCheck.
+		IsExempt bool
 	}
 	Spec struct {
 		Replicas        int64
@@ -74,12 +73,82 @@ func parseWorkload(object json.RawMessage) (*workload, bool) {
 	if startsWithData(object) || !workloadKinds[gjson.GetBytes(object, "apiVersion").Str].Has(gjson.GetBytes(object, "kind").Str) {
 		return nil, false
 	}
+	// It is read at each event and each health check, so the pod template is passed over once and never decoded.
 	w := &workload{source: object}
-	if err := json.Unmarshal([]byte(gjson.GetBytes(object, workloadFields).Raw), w); err != nil {
-		return nil, false
+	for name, value := range gjson.ParseBytes(object).ForEach {
+		switch name.Str {
+		case "kind":
+			w.Kind = value.Str
+		case "metadata":
+			w.readMetadata(value)
+		case "spec":
+			w.readSpec(value)
+		case "status":
+			w.readStatus(value)
+		}
 	}
 	return w, true
 }
+
+func (w *workload) readMetadata(metadata gjson.Result) {
+	for name, value := range metadata.ForEach {
+		switch name.Str {
+		case "name":
+			w.Metadata.Name = value.Str
+		case "generation":
+			w.Metadata.Generation = value.Int()
+		case "annotations":
+			w.Metadata.IsExempt = value.Get(gjson.Escape(annotationDisableHealthCheck)).Exists()
+		}
+	}
+}
+
+func (w *workload) readSpec(spec gjson.Result) {
+	for name, value := range spec.ForEach {
+		switch name.Str {
+		case "replicas":
+			w.Spec.Replicas = value.Int()
+		case "paused":
+			w.Spec.Paused = value.Bool()
+		case "suspend":
+			w.Spec.Suspend = value.Bool()
+		case "updateStrategy":
+			w.Spec.UpdateStrategy.Type = value.Get("type").Str
+		}
+	}
+}
+
+func (w *workload) readStatus(status gjson.Result) {
+	s := &w.Status
+	counts := map[string]*int64{
+		"observedGeneration": &s.ObservedGeneration, "replicas": &s.Replicas, "readyReplicas": &s.ReadyReplicas, "updatedReplicas": &s.UpdatedReplicas,
+		"desiredNumberScheduled": &s.DesiredNumberScheduled, "currentNumberScheduled": &s.CurrentNumberScheduled,
+		"numberReady": &s.NumberReady, "updatedNumberScheduled": &s.UpdatedNumberScheduled, "active": &s.Active, "succeeded": &s.Succeeded,
+	}
+	for name, value := range status.ForEach {
+		switch name.Str {
+		case "conditions":
+			for _, c := range value.Array() {
+				s.Conditions = append(s.Conditions, condition{
+					Type: textOf(c, "type"), Status: corev1.ConditionStatus(c.Get("status").Str), Reason: textOf(c, "reason"), Message: c.Get("message").Str,
+				})
+			}
+		case "phase":
+			s.Phase = corev1.PodPhase(value.Str)
+		case "reason":
+			s.Reason = strings.Clone(value.Str)
+		case "message":
+			s.Message = value.Str
+		default:
+			if into := counts[name.Str]; into != nil {
+				*into = value.Int()
+			}
+		}
+	}
+}
+
+// textOf returns a copy, which status can keep without keeping the whole object.
+func textOf(object gjson.Result, name string) string { return strings.Clone(object.Get(name).Str) }
 
 // startsWithData recognises a ConfigMap or Secret by its first bytes. Neither has a status. The fields of a live object are
 // sorted by name, so reading its kind would mean scanning all of its data first.
