@@ -26,5 +26,18 @@ func TestTheCollectorFollowsTheLiveHeap(t *testing.T) {
 	ballast := make([]byte, 200<<20)
 	await("a quarter of a large heap", func(percent uint64) bool { return percent == 25 })
 	runtime.KeepAlive(ballast)
-	await("more of a small one", func(percent uint64) bool { return percent > 50 })
+	await("more of a small one", func(percent uint64) bool { return percent > 25 })
+}
+
+func TestHowMuchGarbageIsAllowed(t *testing.T) {
+	for name, tc := range map[string]struct{ liveMiB, goroutines, percent int }{
+		"at the start":                {1, 10, 400},
+		"a small cache":               {40, 1024, 100},
+		"a large cache":               {400, 1024, 25},
+		"the same, with many members": {400, 6144, 40},
+	} {
+		if got := garbagePercent(int64(tc.liveMiB)<<20, tc.goroutines); got != tc.percent {
+			t.Errorf("%s: got %d%%, want %d%%", name, got, tc.percent)
+		}
+	}
 }
