@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/tidwall/gjson"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/api/oam"
-	"mizzen.dev/mizzen/internal/kube/objcache"
 )
 
 // releaseMark is a label or an annotation that every release changes on every object.
@@ -24,8 +24,15 @@ func isReleaseMark(path string) bool {
 }
 
 // isSureToPass reports whether a dry run has nothing to find out.
-func isSureToPass(ctx context.Context, objects *objcache.Cluster, change *Change) bool {
-	return change.onlyRelabels() && objects.MayPatch(ctx, change.Manifest.Ref)
+func (a *Applier) isSureToPass(ctx context.Context, change *Change) bool {
+	return change.onlyRelabels() && a.options.isJudgedByItsChange(ctx, change) && a.cluster.MayPatch(ctx, change.Manifest.Ref)
+}
+
+// isJudgedByItsChange reports whether the server looks only at what a write changes. A whole write also drops what the server
+// has filled in, and whoever writes a role or a binding must hold all that it grants.
+func (o Options) isJudgedByItsChange(ctx context.Context, change *Change) bool {
+	isWhole := o.replaces(change.Manifest) || displacesAuthor(ctx, change)
+	return !isWhole && change.Manifest.Ref.Group != rbacv1.GroupName
 }
 
 // onlyRelabels reports whether the change does nothing but mark an object with another release: an earlier run has recorded the

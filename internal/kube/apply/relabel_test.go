@@ -52,3 +52,21 @@ func TestWhichChangesOnlyRelabel(t *testing.T) {
 		})
 	}
 }
+
+func TestWhichWritesAreJudgedByTheirChange(t *testing.T) {
+	for name, tc := range map[string]struct {
+		options     Options
+		group, kind string
+		want        bool
+	}{
+		"an apply":      {kind: "PersistentVolumeClaim", want: true},
+		"a whole write": {options: Options{ReplaceByDefault: true}, kind: "PersistentVolumeClaim"},
+		"a role":        {group: "rbac.authorization.k8s.io", kind: "Role"},
+	} {
+		change := &Change{current: &live.Object{}}
+		change.Manifest.Ref.Group, change.Manifest.Ref.Kind = tc.group, tc.kind
+		if got := tc.options.isJudgedByItsChange(t.Context(), change); got != tc.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}

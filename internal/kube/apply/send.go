@@ -52,13 +52,13 @@ func (a *Applier) send(ctx context.Context, change *Change, dryRun bool) error {
 		return err
 	}
 	change.written = answer
-	a.cluster.Wrote(ref, answer)
 	// Writing the manifest again could give nothing else. Without replicas, though, it holds only while the autoscaler does,
 	// and the server may not have taken up the CRD yet.
 	isFinal := !change.autoscaled && change.claim == nil && change.Manifest.CRD == nil
 	if isFinal {
 		answer.Matches.Store(change.Manifest.digest())
 	}
+	a.cluster.Wrote(ref, answer)
 	return nil
 }
 

@@ -55,6 +55,9 @@ func (s *store) addAnswer(object *live.Object, ownWrite bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held, found := s.objects[object.NamespacedName]
+	if digest := object.Matches.Load(); found && digest != 0 && held.DiffersOnlyInStatus(object) {
+		held.Matches.Store(digest) // the watch was quicker than the answer
+	}
 	ahead := s.position == "" || cluster.IsNewer(object.ResourceVersion, s.position)
 	fillsStub := found && held.IsStub() && !cluster.IsNewer(held.ResourceVersion, object.ResourceVersion)
 	if fillsStub || ahead && (!found || cluster.IsNewer(object.ResourceVersion, held.ResourceVersion)) {
