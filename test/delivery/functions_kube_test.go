@@ -199,5 +199,14 @@ func TestKubeFunctionsRead(t *testing.T) {
 		s.create(&corev1.ServiceAccount{ObjectMeta: s.meta("awaited")})
 		s.waitRunning(app)
 		watches(0)
+
+		s.delete(&corev1.ServiceAccount{ObjectMeta: s.meta("awaited")})
+		held := s.probe("held", p, p.call("r", "kube.#Read", named("ServiceAccount", "awaited"))+`wait: builtin.#ConditionalWait & {$params: continue: false}`)
+		held.Finalizers = []string{"example.com/held"}
+		s.create(held)
+		watches(1)
+		s.delete(held)
+		watches(0) // although the Application stays
+		s.patch(held, `{"metadata":{"finalizers":null}}`)
 	})
 }

@@ -15,6 +15,7 @@ import (
 
 // delete is the route of an Application that is being deleted: objects, trackers, revisions, and last the finalizer.
 func (r *route) delete(ctx context.Context) error {
+	r.deliverer.Cluster.Follow(ctx, r.key(), nil) // no step goes on, and the deletion may be held for long
 	if !slices.ContainsFunc(r.app.Finalizers, isOurFinalizer) {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -112,7 +113,8 @@ func (p *podWatches) keepOnly(app types.NamespacedName, interests map[live.Inter
 	}
 }
 
-// start runs a reflector until it fails, as it does for a tenant who may list pods but not watch them. The next read then starts another.
+// start runs a reflector until it fails. The next read then starts another, so the Application is woken. That is not done for one
+// that fails at once, as for a tenant who may list pods but not watch them, since it would never end.
 func (w *podWatch) start(ctx context.Context, pods live.Interest, changed func()) {
 	w.ctx, w.stop = context.WithCancel(ctx)
 	readersWait, endWait := context.WithTimeout(w.ctx, readerTimeout)
@@ -126,12 +128,16 @@ func (w *podWatch) start(ctx context.Context, pods live.Interest, changed func()
 		if member := w.view.connection; member != nil {
 			defer context.AfterFunc(member.Lifetime(), w.stop)()
 		}
-		logger := klog.FromContext(ctx).V(4)
+		logger, began := klog.FromContext(ctx).V(4), time.Now()
 		_ = panics.Catch(func() { // As after any other end, the next read starts a new watch.
 			if err := reflector.ListAndWatchWithContext(klog.NewContext(w.ctx, logger)); err != nil {
 				logger.Info("Could not watch the pods of a workload", "namespace", pods.Namespace, "selector", pods.Labels, "cause", err)
 			}
 		})
+		if w.ctx.Err() == nil && time.Since(began) > readerTimeout {
+			w.stop()
+			changed()
+		}
 	}()
 }
 
