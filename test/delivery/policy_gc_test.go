@@ -118,7 +118,7 @@ func (s *scene) requireNoMarkForVelaCore(app *v1beta1.Application, name string) 
 }
 
 func TestPolicyGarbageCollectSettings(t *testing.T) {
-	s := newScene(t)
+	s := newScene(t, "--application-revision-limit=2")
 	s.run("order", func(s *scene) {
 		app := s.deliverUnder(policyOf(gc, `{order: dependency}`), note("base", ""), after(note("middle", ""), "base"), after(note("top", ""), "middle"), note("apart", ""))
 		top, middle, base := s.configMap("top"), read(s, s.configMap("middle")), read(s, s.configMap("base"))
@@ -139,6 +139,21 @@ func TestPolicyGarbageCollectSettings(t *testing.T) {
 		s.release(app, note("note", "three"))
 		s.equal("revisions", []string{"app-v2", "app-v3"}, namesOf(s.revisions(app)))
 	})
+	for name, policies := range map[string][]v1beta1.ApplicationPolicy{
+		"a limit that is misspelt":              {policyOf(gc, `{applicationRevisonLimit: 9}`)},
+		"a limit that an unfinished edit drops": nil,
+	} {
+		s.run(name+" deletes no revision", func(s *scene) {
+			app := s.deliverUnder(policyOf(gc, `{applicationRevisionLimit: 9}`), note("note", "1"))
+			for _, text := range []string{"2", "3", "4"} {
+				s.release(app, note("note", text))
+			}
+			s.rewrite(app, policies, note("note", "5"), web("web", "web:1"))
+			s.waitStatus(app, "the new revision", func() bool { return app.Status.LatestRevision.Name == "app-v5" })
+			s.settle()
+			s.equal("revisions", 5, len(s.revisions(app)))
+		})
+	}
 	s.run("keepLegacyResource", func(s *scene) {
 		app := s.deliverUnder(policyOf(gc, `{keepLegacyResource: true}`), note("first", ""), note("always", ""))
 		s.release(app, note("second", ""), note("always", ""))

@@ -5,7 +5,9 @@ import (
 	"context"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/plan/policy"
 	"mizzen.dev/mizzen/internal/plan/prune"
+	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
@@ -22,8 +24,13 @@ func (r *route) trimHistory(ctx, maintenance context.Context, a *activeRun, bloc
 	if err != nil {
 		return err
 	}
-	if !a.target().IsRollback() { // a rollback prunes them
-		if err := a.delivery.Recorder.TrimTrackers(maintenance, history, a.revisionLimit()); err != nil {
+	limit, isKnown := a.revisionLimit()
+	if !isKnown {
+		return nil
+	}
+	limit = max(limit, a.limitOfLastSuccess(history)) // an edit that has not run well may be a mistake
+	if !a.target().IsRollback() {                     // a rollback prunes them
+		if err := a.delivery.Recorder.TrimTrackers(maintenance, history, limit); err != nil {
 			return err
 		}
 	}
@@ -32,7 +39,7 @@ func (r *route) trimHistory(ctx, maintenance context.Context, a *activeRun, bloc
 		if latest := status.LatestRevision; latest != nil {
 			inStatus = latest.Name
 		}
-		return prune.SurplusRevisions(a.delivery.Inventory(), history, a.revisionLimit(), inStatus)
+		return prune.SurplusRevisions(a.delivery.Inventory(), history, limit, inStatus)
 	}
 	surplus := surplusBeside(r.stored)
 	// The revision that the stored status names can go only once the new status has replaced that.
@@ -45,6 +52,27 @@ func (r *route) trimHistory(ctx, maintenance context.Context, a *activeRun, bloc
 	return err
 }
 
-func (a *activeRun) revisionLimit() int {
-	return *cmp.Or(a.target().Rules().RevisionLimit, &a.options.RevisionLimit)
+// revisionLimit is not known while a policy has a mistake, since that may be in the limit's name.
+func (a *activeRun) revisionLimit() (limit int, isKnown bool) {
+	return a.limitIn(a.target().Rules()), prune.CheckPolicies(a.target().ProtectingRules()...) == nil
+}
+
+// limitOfLastSuccess returns 0 if no revision has succeeded.
+func (a *activeRun) limitOfLastSuccess(history revision.History) int {
+	var last string
+	for _, stored := range history.Stored {
+		if stored.Status.Succeeded && (last == "" || revision.Number(stored.Name) > revision.Number(last)) {
+			last = stored.Name
+		}
+	}
+	good, _ := history.Open(last)
+	if good == nil {
+		return 0
+	}
+	rules, _ := policy.RulesOf(good.Snapshot.Application.Spec.Policies, nil)
+	return a.limitIn(rules)
+}
+
+func (a *activeRun) limitIn(rules *policy.Rules) int {
+	return *cmp.Or(rules.RevisionLimit, &a.options.RevisionLimit)
 }

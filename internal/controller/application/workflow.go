@@ -175,8 +175,9 @@ func (r *route) recordOutcome(ctx context.Context, a *activeRun) error {
 		return err
 	}
 	history, err := r.store.list(ctx)
-	if err != nil {
+	limit, isKnown := a.revisionLimit()
+	if err != nil || !isKnown {
 		return err
 	}
-	return r.store.delete(ctx, revision.Surplus(history.Stored, target.Revision.Ref.Name, a.revisionLimit()))
+	return r.store.delete(ctx, revision.Surplus(history.Stored, target.Revision.Ref.Name, limit))
 }
