@@ -2,13 +2,11 @@ package app
 
 import (
 	"context"
-	"runtime"
 	"time"
-	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	kruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -47,7 +45,7 @@ func cacheOptions(s config.Settings) cache.Options {
 				trimMetadata(object)
 			}
 			if revision, ok := in.(*v1beta1.ApplicationRevision); ok && share {
-				shareTexts(revision)
+				codec.ShareDefinitions(&revision.Spec.Definitions)
 				decompress(revision, s.Limits.DecompressedBytes)
 			}
 			dropSpareCapacity(in)
@@ -73,7 +71,7 @@ func newCache(s config.Settings) cache.NewCacheFunc {
 		if err != nil {
 			return nil, err
 		}
-		o.NewInformer = func(usual toolscache.ListerWatcher, kind kruntime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+		o.NewInformer = func(usual toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 			if !wire.IsRecord(kind) {
 				return toolscache.NewSharedIndexInformer(usual, kind, resync, indexers)
 			}
@@ -124,48 +122,5 @@ func decompress(revision *v1beta1.ApplicationRevision, limit int64) {
 	snapshot, ownBytes, err := codec.DecodeSnapshot(compression, min(limit, maxCachedSnapshotBytes))
 	if err == nil && ownBytes <= len(compression.Data) {
 		revision.Spec = v1beta1.ApplicationRevisionSpec{Snapshot: *snapshot}
-	}
-}
-
-// shareTexts points the CUE of a revision's definitions at one copy that all revisions share.
-func shareTexts(revision *v1beta1.ApplicationRevision) {
-	var texts sharedTexts
-	shareAll(revision.Spec.ComponentDefinitions, func(d *v1beta1.ComponentDefinition) { texts.share(d.Spec.Schematic, d.Spec.Status) })
-	shareAll(revision.Spec.TraitDefinitions, func(d *v1beta1.TraitDefinition) { texts.share(d.Spec.Schematic, d.Spec.Status) })
-	shareAll(revision.Spec.PolicyDefinitions, func(d *v1beta1.PolicyDefinition) { texts.share(d.Spec.Schematic, nil) })
-	shareAll(revision.Spec.WorkflowStepDefinitions, func(d *v1beta1.WorkflowStepDefinition) { texts.share(d.Spec.Schematic, nil) })
-	shareAll(revision.Spec.WorkloadDefinitions, func(d *v1beta1.WorkloadDefinition) {
-		if d.Spec.Schematic != nil {
-			texts.share(&d.Spec.Schematic.Schematic, d.Spec.Status)
-		}
-	})
-	if len(texts) > 0 {
-		// Package unique forgets a text once no handle is left, and the next revision would get a copy of its own.
-		// A cleanup that does nothing holds the handles for just as long as the revision lives.
-		runtime.AddCleanup(revision, func(sharedTexts) {}, texts)
-	}
-}
-
-func shareAll[D any](definitions map[string]*D, share func(*D)) {
-	for _, definition := range definitions {
-		if definition != nil {
-			share(definition)
-		}
-	}
-}
-
-type sharedTexts []unique.Handle[string]
-
-func (s *sharedTexts) share(schematic *v1beta1.Schematic, status *v1beta1.StatusSnippets) {
-	var texts []*string
-	if schematic != nil && schematic.CUE != nil {
-		texts = append(texts, &schematic.CUE.Template)
-	}
-	if status != nil {
-		texts = append(texts, &status.HealthPolicy, &status.CustomStatus, &status.Details)
-	}
-	for _, text := range texts {
-		handle := unique.Make(*text)
-		*text, *s = handle.Value(), append(*s, handle)
 	}
 }

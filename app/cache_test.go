@@ -103,6 +103,12 @@ func TestWhichCompressedRevisionsAreCachedPlain(t *testing.T) {
 			admitToCache(t, tc.commandLine, first)
 			runtime.GC()
 			admitToCache(t, tc.commandLine, second)
+			shared := first.Spec.ComponentDefinitions["note"]
+			before := templateAddress(shared)
+			admitToCache(t, tc.commandLine, second) // as client-go does with a streamed list
+			if templateAddress(shared) != before {
+				t.Error("the transform has written to a shared definition")
+			}
 			want := stored
 			if tc.isPlain {
 				want = v1beta1.ApplicationRevisionSpec{Snapshot: *tc.snapshot}
@@ -112,4 +118,11 @@ func TestWhichCompressedRevisionsAreCachedPlain(t *testing.T) {
 			}
 		})
 	}
+}
+
+func templateAddress(definition *v1beta1.ComponentDefinition) *byte {
+	if definition == nil {
+		return nil
+	}
+	return unsafe.StringData(definition.Spec.Schematic.CUE.Template)
 }

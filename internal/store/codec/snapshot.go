@@ -30,6 +30,15 @@ func DecodeSnapshot(compression v1beta1.Compression, limit int64) (snapshot *v1b
 	return snapshot, ownBytes, nil
 }
 
+// ShareDefinitions replaces those of a plain revision with the ones that DecodeSnapshot gives. It changes no definition.
+func ShareDefinitions(d *v1beta1.Definitions) {
+	components.shareAll(d.ComponentDefinitions)
+	workloads.shareAll(d.WorkloadDefinitions)
+	traits.shareAll(d.TraitDefinitions)
+	policies.shareAll(d.PolicyDefinitions)
+	steps.shareAll(d.WorkflowStepDefinitions)
+}
+
 // takeDefinitions decodes the definitions of a snapshot, and returns its JSON without them.
 func takeDefinitions(snapshot gjson.Result, into *v1beta1.Definitions) (rest []byte, err error) {
 	rest = []byte{'{'}
@@ -67,7 +76,26 @@ var (
 )
 
 // sharedDefinitions finds decoded definitions by the digest of their JSON, for as long as any snapshot has them.
-type sharedDefinitions[D any] struct{ byDigest sync.Map }
+type sharedDefinitions[D any] struct {
+	byDigest sync.Map
+	// pointers has the values of byDigest as its keys.
+	pointers sync.Map
+}
+
+func (s *sharedDefinitions[D]) shareAll(byName map[string]*D) {
+	for name, definition := range byName {
+		if _, isShared := s.pointers.Load(weak.Make(definition)); isShared || definition == nil {
+			continue
+		}
+		if text, err := json.Marshal(definition); err == nil {
+			digest := sha256.Sum256(text)
+			byName[name] = s.find(digest)
+			if byName[name] == nil {
+				byName[name] = s.add(digest, definition)
+			}
+		}
+	}
+}
 
 func (s *sharedDefinitions[D]) decodeAll(byName gjson.Result) (all map[string]*D, err error) {
 	if !byName.IsObject() {
@@ -90,17 +118,30 @@ func (s *sharedDefinitions[D]) decodeAll(byName gjson.Result) (all map[string]*D
 
 func (s *sharedDefinitions[D]) decode(text []byte) (*D, error) {
 	digest := sha256.Sum256(text)
-	if known, found := s.byDigest.Load(digest); found {
-		if definition := known.(weak.Pointer[D]).Value(); definition != nil {
-			return definition, nil
-		}
+	definition := s.find(digest)
+	if definition != nil {
+		return definition, nil
 	}
-	var definition *D
 	if err := json.Unmarshal(text, &definition); err != nil || definition == nil {
 		return nil, err
 	}
+	return s.add(digest, definition), nil
+}
+
+func (s *sharedDefinitions[D]) find(digest [sha256.Size]byte) *D {
+	if known, found := s.byDigest.Load(digest); found {
+		return known.(weak.Pointer[D]).Value()
+	}
+	return nil
+}
+
+func (s *sharedDefinitions[D]) add(digest [sha256.Size]byte, definition *D) *D {
 	pointer := weak.Make(definition)
 	s.byDigest.Store(digest, pointer)
-	runtime.AddCleanup(definition, func(gone weak.Pointer[D]) { s.byDigest.CompareAndDelete(digest, gone) }, pointer)
-	return definition, nil
+	s.pointers.Store(pointer, nil)
+	runtime.AddCleanup(definition, func(gone weak.Pointer[D]) {
+		s.byDigest.CompareAndDelete(digest, gone)
+		s.pointers.Delete(gone)
+	}, pointer)
+	return definition
 }
