@@ -1,8 +1,10 @@
 package evalpool
 
 import (
+	"bytes"
 	"errors"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -23,6 +25,43 @@ func TestTheLimitsInTheChartsContainer(t *testing.T) {
 			t.Errorf("beside a controller of %dMi the lane has %+v, want %+v", controller/mi, got, want)
 		}
 	}
+}
+
+func TestOnlyTheWholeLimitBlamesTheTemplate(t *testing.T) {
+	const mi = 1 << 20
+	plan := planFor(Options{CPUs: 2, ContainerMemory: 1024 * mi, Memory: 512 * mi})
+	for granted, tc := range map[int64]struct {
+		want    string
+		isFinal bool
+	}{
+		384 * mi: {"384Mi of memory, which is all that a container of 1Gi allows (--max-evaluation-memory)", true},
+		128 * mi: {"more than the 128Mi of memory that the controller now leaves of its container's 1Gi", false},
+	} {
+		err := plan.memoryError(granted)
+		if !strings.HasSuffix(err.Error(), tc.want) || (outcome{err: err}).isRepeatable() != tc.isFinal {
+			t.Errorf("with %dMi: got %v, want %+v", granted/mi, err, tc)
+		}
+	}
+}
+
+func TestTheLaneReservesNoMoreThanItIsGranted(t *testing.T) {
+	if memoryOverhead != 1 {
+		t.Skip("the race detector's own memory would decide")
+	}
+	ballast := bytes.Repeat([]byte{1}, 200<<20) // the controller then leaves the lane only a share
+	reserved := make(chan int64, 3)
+	p := newPool(t, func(o *Options) {
+		quickToSlow(o)
+		o.ContainerMemory, o.Reserve = 384<<20, func(bytes int64) { reserved <- bytes }
+	})
+	g := newGate(t)
+	slow := requireSlow(t, p, g.Request)
+	if pool, withLane := <-reserved, <-reserved; withLane-pool >= p.plan.Memory {
+		t.Errorf("the lane has reserved %d of %+v", withLane-pool, p.plan)
+	}
+	g.open()
+	waitDone(t, slow)
+	runtime.KeepAlive(ballast)
 }
 
 func TestFrom1GiTheHardLimitsStayWithinTheContainer(t *testing.T) {

@@ -1,6 +1,7 @@
 package evalpool
 
 import (
+	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -72,7 +73,11 @@ func (p *Pool) checkLimits(used usage) error {
 	return nil
 }
 
+// memoryError blames the template only if it has had the whole limit. With less, it may pass once the controller has shrunk.
 func (p Plan) memoryError(bytes int64) error {
+	if bytes < p.Memory {
+		return fmt.Errorf("the evaluation needs more than the %s of memory that the controller now leaves of its container's %s", quantity(bytes), quantity(p.container))
+	}
 	limit := quantity(bytes) + " of memory"
 	if bytes < p.wanted {
 		limit += ", which is all that a container of " + quantity(p.container) + " allows"

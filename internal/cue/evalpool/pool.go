@@ -242,10 +242,15 @@ func (p *Pool) reserve(forLane int64) {
 
 // driveLane runs the slow evaluations, one after another.
 func (p *Pool) driveLane() {
+	// Only what the child is granted is reserved. More would take from a large controller the memory that it is using.
+	raise := func(c *child) {
+		c.raiseMemoryLimit()
+		p.reserve(c.limits.resident)
+	}
 	start := func() (*child, error) {
 		c, err := p.start()
 		if err == nil {
-			c.raiseMemoryLimit()
+			raise(c)
 		}
 		return c, err
 	}
@@ -254,9 +259,8 @@ func (p *Pool) driveLane() {
 		if j == nil {
 			return
 		}
-		p.reserve(p.plan.Memory)
 		if c != nil {
-			c.raiseMemoryLimit()
+			raise(c)
 		}
 		c, result := p.attempt(j, c, start, p.checkLimits)
 		if c != nil {

@@ -75,8 +75,6 @@ func TestAFaultOfTheTemplateIsNamedAndNotTriedAgain(t *testing.T) {
 		script, want string
 		options      func(*Options)
 		tries        int
-		// mayRestart allows one more try, since a child can reach its hard limit before a poll has moved it to the slow lane.
-		mayRestart bool
 	}{
 		"CPU, in the pool": {
 			script: "burn 60000", options: func(o *Options) { o.CPU = 50 * time.Millisecond }, tries: 1,
@@ -86,11 +84,7 @@ func TestAFaultOfTheTemplateIsNamedAndNotTriedAgain(t *testing.T) {
 			script: "burn 60000", options: func(o *Options) { o.SlowAfter, o.CPU = 20*time.Millisecond, 400*time.Millisecond }, tries: 1,
 			want: "exceeded the limit of 400ms of CPU (--max-evaluation-cpu)",
 		},
-		"memory": {script: "hold 400", want: "exceeded the limit of 256Mi of memory (--max-evaluation-memory)", tries: 1},
-		"memory, in a small container": {
-			script: "hold 200", options: func(o *Options) { o.ContainerMemory = 256 << 20 }, tries: 1, mayRestart: true,
-			want: "Mi of memory, which is all that a container of 256Mi allows (--max-evaluation-memory)",
-		},
+		"memory":         {script: "hold 400", want: "exceeded the limit of 256Mi of memory (--max-evaluation-memory)", tries: 1},
 		"size":           {script: "say 6", want: "exceeded the limit of 4Mi of rendered objects (--max-rendered-bytes)", tries: 1},
 		"stack overflow": {script: "recurse", options: func(o *Options) { o.Memory = 100 << 20 }, want: "crashed its evaluator twice: stack overflow", tries: 2},
 		"panic":          {script: "panic", want: "crashed its evaluator twice: panic", tries: 2},
@@ -104,7 +98,7 @@ func TestAFaultOfTheTemplateIsNamedAndNotTriedAgain(t *testing.T) {
 				}
 			}
 			pids := s.pids()
-			if hasRestarted := tc.mayRestart && len(pids) == tc.tries+1; len(pids) != tc.tries && !hasRestarted || alive(pids[0]) {
+			if len(pids) != tc.tries || alive(pids[0]) {
 				t.Errorf("it was tried by %v, want %d processes that have ended", pids, tc.tries)
 			}
 			pidOf(t, p, "") // The pool goes on.
