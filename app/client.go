@@ -90,7 +90,7 @@ func newMapper(cfg *rest.Config) (meta.RESTMapper, error) {
 	if err != nil {
 		return nil, fmt.Errorf("setting up the client for %s: %w", cfg.Host, err)
 	}
-	return cluster.NewMapper(cfg, httpClient)
+	return cluster.NewMapperByGroup(cfg, httpClient)
 }
 
 func (c *connection) provideMapper(*rest.Config, *http.Client) (meta.RESTMapper, error) {

@@ -69,7 +69,7 @@ func newConnection(m *member, access Access) (*Connection, error) {
 
 	timed := transport.Wrappers(o.Wrap, BoundRequests(config.Host), o.Timeouts.Wrapper(config.Host))(c.bare)
 	if c.Mapper == nil { // on a transport without the metrics, since they ask it for kinds
-		c.Mapper, err = NewMemberMapper(c.Config, c.clientOn(timed))
+		c.Mapper, err = NewMapperByGroup(c.Config, c.clientOn(timed))
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"context"
+	"errors"
 	"net/http"
 
 	"k8s.io/client-go/transport"
@@ -27,6 +29,21 @@ type boundedTransport struct {
 	prefix pathPrefix
 }
 
+// notSentError is that of a request which has run out of time while it waited for a slot.
+type notSentError struct {
+	resource string
+	cause    error
+}
+
+func (e *notSentError) Error() string {
+	return "it was not sent, since the API server has not answered earlier requests; a webhook for " + e.resource + " may hang"
+}
+
+func (e *notSentError) Unwrap() error { return e.cause }
+
+// Timeout marks the error as net/url and net.Error expect.
+func (e *notSentError) Timeout() bool { return true }
+
 func (t *boundedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	info := t.prefix.describe(req)
 	// Status is how anyone learns that the rest hangs.
@@ -37,6 +54,9 @@ func (t *boundedTransport) RoundTrip(req *http.Request) (*http.Response, error) 
 	if err != nil {
 		if req.Body != nil {
 			_ = req.Body.Close() // as a RoundTripper must, and there is an error already
+		}
+		if cause := context.Cause(req.Context()); errors.Is(cause, context.DeadlineExceeded) {
+			err = &notSentError{resource: info.Resource, cause: cause}
 		}
 		return nil, err
 	}

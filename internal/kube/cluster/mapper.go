@@ -43,9 +43,9 @@ func NewMapper(config *rest.Config, httpClient *http.Client) (*Mapper, error) {
 	return AsMapper(first, config, httpClient)
 }
 
-// NewMemberMapper is NewMapper for one of many clusters. It discovers only the groups that it is asked for, since a whole
-// cluster's kinds take 400 KiB of memory, and ten times that where many CRDs are installed.
-func NewMemberMapper(config *rest.Config, httpClient *http.Client) (*Mapper, error) {
+// NewMapperByGroup is NewMapper for a controller. It discovers only the groups that it is asked for, each under a lock of its own, so
+// an aggregated API that hangs holds up no other. A whole cluster's kinds also take 400 KiB of memory, and ten times that with many CRDs.
+func NewMapperByGroup(config *rest.Config, httpClient *http.Client) (*Mapper, error) {
 	m, err := NewMapper(config, httpClient)
 	if err == nil {
 		m.byGroup = true

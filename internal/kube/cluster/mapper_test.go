@@ -98,7 +98,7 @@ func TestAMembersMapperDiscoversOnlyTheGroupsThatItIsAskedFor(t *testing.T) {
 		fmt.Fprint(w, documents[r.URL.Path])
 	}))
 	defer server.Close()
-	mapper, err := cluster.NewMemberMapper(&rest.Config{Host: server.URL}, server.Client())
+	mapper, err := cluster.NewMapperByGroup(&rest.Config{Host: server.URL}, server.Client())
 	if err != nil {
 		t.Fatal(err)
 	}

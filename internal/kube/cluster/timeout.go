@@ -118,7 +118,7 @@ func (b *timedBody) release() {
 
 // explain replaces the bare "context canceled" that running out of time can surface as.
 func (b *timedBody) explain(err error) error {
-	if err != nil && !errors.Is(err, io.EOF) && errors.Is(context.Cause(b.ctx), b.limit) {
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, b.limit) && errors.Is(context.Cause(b.ctx), b.limit) {
 		return b.limit
 	}
 	return err

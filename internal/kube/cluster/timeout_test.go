@@ -113,3 +113,18 @@ func TestACallersCancellationIsNotBlamedOnAFlag(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestARequestThatWasNeverSentSaysSo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const url = "https://127.0.0.1/api/v1/namespaces/shop/services/web"
+		bounded := BoundRequests("")(slowServer{time.Hour})
+		for range mostInFlight {
+			go func() { _ = roundTrip(t.Context(), bounded, http.MethodPatch, url) }()
+		}
+		synctest.Wait()
+		err := roundTrip(t.Context(), Timeouts{Write: time.Second}.Wrapper("")(bounded), http.MethodPatch, url)
+		if !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(err.Error(), "it was not sent") {
+			t.Errorf("got %v", err)
+		}
+	})
+}

@@ -147,6 +147,10 @@ func TestNobodyWaitsLongForOthers(t *testing.T) {
 		namespace, name string
 		priority        int
 	}
+	var stuckEdits []load
+	for i := range 8 {
+		stuckEdits = append(stuckEdits, load{200, fmt.Sprint("stuck-", i), "wait=10m", PriorityEdit})
+	}
 	stuckAndBusy := []load{{300, "busy", releases, PriorityEdit}}
 	for i := range 6 {
 		stuckAndBusy = append(stuckAndBusy, load{200, fmt.Sprint("stuck-", i), hangs, []int{PriorityEdit, PriorityEvent}[i%2]})
@@ -165,6 +169,8 @@ func TestNobodyWaitsLongForOthers(t *testing.T) {
 		"an edit, beside endless events in 100 namespaces":       {[]load{{100, "noisy-*", "work=50ms", PriorityEvent}}, PriorityEdit},
 		"an edit, beside resyncs in 100 namespaces":              {[]load{{100, "quiet-*", "work=50ms", PriorityResync}}, PriorityEdit},
 		"a resync, beside endless edits and events":              {[]load{{50, "busy", releases, PriorityEdit}, {50, "noisy", releases, PriorityEvent}}, PriorityResync},
+		"a resync, beside edits that hang in 8 namespaces":       {stuckEdits, PriorityResync},
+		"an edit, beside the same 8":                             {stuckEdits, PriorityEdit},
 		"a repair, beside 200 that have much to do after a wait": {[]load{{200, "stuck", "wait=3s work=1s", PriorityEvent}}, PriorityEvent},
 	} {
 		t.Run(name, func(t *testing.T) {

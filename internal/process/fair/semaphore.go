@@ -51,7 +51,8 @@ func (c *claim) held() (sum int) {
 func NewSemaphore(size int) *Semaphore { return &Semaphore{size: size, shares: map[key]*share{}} }
 
 // NewSemaphoreWithRoom is for calls that may hang. A caller gets a slot only while its keys together hold fewer than are left, so
-// those that hang always leave room for other keys.
+// those that hang always leave room for other keys. One whose first key holds none may also have one of the first three quarters:
+// a server that hangs for a few flows may well answer it.
 func NewSemaphoreWithRoom(size int) *Semaphore {
 	s := NewSemaphore(size)
 	s.keepsRoom = true
@@ -102,7 +103,8 @@ func (s *Semaphore) claim(names []string) *claim {
 
 func (s *Semaphore) admits(c *claim) bool {
 	if s.keepsRoom {
-		return c.held() < s.size-s.held
+		left := s.size - s.held
+		return c.held() < left || c.shares[0].held == 0 && left > s.size/4
 	}
 	return s.held < s.size
 }

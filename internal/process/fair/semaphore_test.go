@@ -18,7 +18,8 @@ func TestCallsThatHangLeaveRoom(t *testing.T) {
 	}{
 		"one key":                        {[]string{"a", "b", "c"}, []int{24, 12, 6}},
 		"one flow, on one resource":      {[]string{"a pods", "b pods", "a jobs"}, []int{16, 6, 4}},
-		"many flows, on one resource":    {[]string{"* pods", "b pods", "b jobs"}, []int{24, 0, 8}},
+		"many flows, on one resource":    {[]string{"* pods", "b pods", "b jobs"}, []int{36, 0, 4}},
+		"a few flows, on one resource":   {[]string{"a pods", "b pods", "c pods", "d pods", "e pods"}, []int{16, 6, 2, 1, 1}},
 		"one flow, on several resources": {[]string{"a *", "b pods"}, []int{24, 8}},
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -25,8 +25,12 @@ var classNames = [classCount]string{"event", "edit", "slow", "resync"}
 // mostWaiting is about how many reconciles may wait at once. It bounds their memory.
 const mostWaiting = 512
 
-// placesKept is how many places a class leaves to those before it.
-var placesKept = [classCount]int{edits: 64, slowRetries: 128, resyncs: 128}
+// placesKept is how many places a class leaves to those before it. A flow that has nothing under way leaves fewer, so that it
+// finds a place beside other flows that have taken all that they may.
+var (
+	placesKept        = [classCount]int{edits: 64, slowRetries: 128, resyncs: 128}
+	placesKeptByFirst = [classCount]int{edits: 24, slowRetries: 40, resyncs: 40}
+)
 
 // flow is the work of one class in one namespace.
 type flow struct {
@@ -152,6 +156,9 @@ func (t *turns) mayBorrow(c class) bool {
 func (t *turns) hasPlace(f *flow, isShortOfMemory bool) bool {
 	if isShortOfMemory && (f.class != events || f.running > 0) {
 		return false
+	}
+	if f.running == 0 {
+		return t.places-t.running > placesKeptByFirst[f.class]
 	}
 	return f.running < t.places-t.running-placesKept[f.class]
 }

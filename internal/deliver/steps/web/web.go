@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"mizzen.dev/mizzen/internal/cue/cueeval"
@@ -28,7 +27,11 @@ type Client struct {
 }
 
 // Transport returns a transport with a connection pool of its own. A nil config trusts the system's authorities.
-func Transport(config *tls.Config) *http.Transport { return egress.NewTransport(config) }
+func Transport(config *tls.Config) *http.Transport {
+	transport := egress.NewTransport(config)
+	transport.HTTP2 = &http.HTTP2Config{MaxReceiveBufferPerStream: smallReplyBytes} // or a reply that waits for a slot takes 4 MiB
+	return transport
+}
 
 // Via returns the client with another transport.
 func (c Client) Via(transport *http.Transport) Client {
@@ -71,11 +74,11 @@ func (c Client) Peek(ctx context.Context, r Request, bytes int64) (Reply, error)
 		return Reply{}, failedExchange(req, err)
 	}
 	defer response.Body.Close()
-	var body strings.Builder
-	if _, err := io.Copy(&body, io.LimitReader(response.Body, bytes)); err != nil {
+	body, err := readReply(ctx, io.LimitReader(response.Body, bytes), req.URL.Host)
+	if err != nil {
 		return Reply{}, failedExchange(req, err)
 	}
-	reply := Reply{StatusCode: response.StatusCode, Body: body.String(), Header: response.Header, Trailer: http.Header{}}
+	reply := Reply{StatusCode: response.StatusCode, Body: body, Header: response.Header, Trailer: http.Header{}}
 	for name, all := range response.Trailer {
 		if all != nil { // it is nil if announced and never sent
 			reply.Trailer[name] = all
