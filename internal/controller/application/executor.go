@@ -238,7 +238,13 @@ func (e *executor) outcomeOfError(task workflow.Task, err error) workflow.Outcom
 		retry.awaitedCluster = down.Cluster
 	}
 	outcome := retry.Failed(workflow.RetryPolicy{Times: e.options.StepRetries, MaxDelay: e.options.MaxFailedBackoff}, time.Now(), message, apply.IsTransient(err))
-	if outcome.Reason == v1beta1.StepReasonExecute {
+	switch {
+	case outcome.Reason != v1beta1.StepReasonExecute:
+	case retry.awaitedCluster != "" && e.deliverer.Cluster.Fleet().Health(retry.awaitedCluster) != nil:
+		// The member's return wakes the Application. Until then a try can only fail, and takes a worker from the living members.
+		cluster.Visit(e.ctx, retry.awaitedCluster)
+		e.waits.RequeueAt(time.Now().Add(e.options.MaxFailedBackoff))
+	default:
 		e.waits.RequeueAt(retry.Due())
 	}
 	if task.Status.Message != message && !isConflict(err) {
