@@ -52,9 +52,9 @@ type fleetCost struct {
 }
 
 type fleetResults struct {
-	create, update, staggered fleetCost
-	peakBytes                 int64
-	largest                   recordSizes
+	create, update fleetCost
+	peakBytes      int64
+	largest        recordSizes
 	// These are taken with the largest fleet only.
 	idleMemberBytes int64
 	outage          fleetCost
@@ -72,7 +72,7 @@ func fleet(ctx context.Context, o options) ([]table, error) {
 			mizzen.profiles = filepath.Join(o.profiles, strconv.Itoa(members))
 		}
 		err := withEnvironment(ctx, o.assets, mizzen, func(ctx context.Context, r *environment) error {
-			run := &fleetRun{environment: r, shops: names("shop", 0, count), spread: o.lateAfter}
+			run := &fleetRun{environment: r, shops: names("shop", 0, count)}
 			defer func() { run.members.close() }()
 			got, err := run.measure(ctx, members, members == slices.Max(o.members))
 			all = append(all, got)
@@ -88,9 +88,7 @@ func fleet(ctx context.Context, o options) ([]table, error) {
 // fleetRun measures one fleet.
 type fleetRun struct {
 	*environment
-	shops []string
-	// spread is the time over which the members get ready in a staggered release.
-	spread     time.Duration
+	shops      []string
 	members    members
 	records    *recordWatch
 	controller *controller
@@ -112,14 +110,8 @@ func (r *fleetRun) measure(ctx context.Context, members int, isLargest bool) (*f
 		return nil, err
 	}
 	got.update, err = r.release(ctx, "update", 2, r.members)
-	if err != nil {
-		return nil, err
-	}
-	r.members.stagger(r.spread)
-	got.staggered, err = r.release(ctx, "staggered", 3, r.members)
-	r.members.stagger(0)
 	if err == nil && isLargest {
-		got.outage, err = r.releaseInOutage(ctx, 4)
+		got.outage, err = r.releaseInOutage(ctx, 3)
 	}
 	got.peakBytes, got.largest = r.controller.peak.Load(), r.records.largest()
 	r.controller.profile(ctx, "heap", "heap?gc=1")

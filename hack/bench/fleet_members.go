@@ -56,13 +56,6 @@ func (all members) wereProbed() bool {
 	return !slices.ContainsFunc(all, func(m *fakemember.Member) bool { return m.Requests()["get /version"] == 0 })
 }
 
-// stagger has the members' workloads get ready one member after another, the last after spread.
-func (all members) stagger(spread time.Duration) {
-	for i, m := range all {
-		m.SetStartupTime(spread * time.Duration(i+1) / time.Duration(len(all)))
-	}
-}
-
 // killSome takes the dead from all over the fleet. Half of them break off each connection, and half never answer.
 func (all members) killSome() (living members) {
 	for i, m := range all {

@@ -28,7 +28,6 @@ func fleetTables(o options, count int, all []*fleetResults) []table {
 	}{
 		{"Create", func(r *fleetResults) fleetCost { return r.create }},
 		{"Update", func(r *fleetResults) fleetCost { return r.update }},
-		{fmt.Sprintf("Update, ready over %s", o.lateAfter), func(r *fleetResults) fleetCost { return r.staggered }},
 	} {
 		add(release.name+": CPU per placement", duration, func(r *fleetResults) float64 { return release.cost(r).cpu.Seconds() })
 		add(release.name+": requests per placement", number, func(r *fleetResults) float64 { return release.cost(r).requests })

@@ -68,12 +68,6 @@ func testWorkloads(t *testing.T, m *fakemember.Member) {
 	awaitStatus(2, 0)
 	m.SetReady(true)
 	awaitStatus(2, 2)
-	m.SetStartupTime(time.Hour)
-	scaleTo(3)
-	awaitStatus(3, 0)
-	m.SetStartupTime(time.Millisecond)
-	scaleTo(4)
-	awaitStatus(4, 4)
 }
 
 func testOutages(t *testing.T, m *fakemember.Member) {

@@ -2,7 +2,6 @@ package fakemember
 
 import (
 	"sync"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -21,7 +20,6 @@ type workloads struct {
 	// mu is held while a status is written, so that no earlier setting overwrites a later one.
 	mu      sync.Mutex
 	ready   bool
-	startup time.Duration
 	stopped bool
 }
 
@@ -35,13 +33,6 @@ func (m *Member) SetReady(ready bool) {
 	for _, deployment := range all {
 		w.report(deployment.NamespacedName, ready, func(*appsv1.Deployment) bool { return true })
 	}
-}
-
-// SetStartupTime says for how long a Deployment is not ready after each change of its spec.
-func (m *Member) SetStartupTime(startup time.Duration) {
-	m.workloads.mu.Lock()
-	defer m.workloads.mu.Unlock()
-	m.workloads.startup = startup
 }
 
 // StopReporting leaves the status of the member's Deployments to the test.
@@ -62,27 +53,17 @@ func defaultReplicas(object client.Object) {
 func (w *workloads) rollOut(name types.NamespacedName) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var generation int64
-	changed := w.report(name, w.ready && w.startup == 0, func(d *appsv1.Deployment) bool {
-		generation = d.Generation
-		return d.Status.ObservedGeneration != generation
-	})
-	if changed && w.startup > 0 {
-		time.AfterFunc(w.startup, func() {
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			w.report(name, w.ready, func(d *appsv1.Deployment) bool { return d.Generation == generation })
-		})
-	}
+	w.report(name, w.ready, func(d *appsv1.Deployment) bool { return d.Status.ObservedGeneration != d.Generation })
 }
 
 // report writes the status of a Deployment, if it exists and isDue is true of it.
-func (w *workloads) report(name types.NamespacedName, ready bool, isDue func(*appsv1.Deployment) bool) (reported bool) {
+func (w *workloads) report(name types.NamespacedName, ready bool, isDue func(*appsv1.Deployment) bool) {
 	if w.stopped {
-		return false
+		return
 	}
 	status := write{target: target{resource: w.deployments, NamespacedName: name, subresource: statusSubresource}, manager: "kube-controller-manager"}
-	_, err := w.store.modify(status, func(before *stored, current client.Object) (client.Object, error) {
+	// It fails only if nothing is due.
+	_, _ = w.store.modify(status, func(before *stored, current client.Object) (client.Object, error) {
 		deployment := current.(*appsv1.Deployment).DeepCopy()
 		if before == nil || !isDue(deployment) {
 			return nil, status.notFound()
@@ -90,5 +71,4 @@ func (w *workloads) report(name types.NamespacedName, ready bool, isDue func(*ap
 		deployment.Status = testenv.DeploymentStatus(deployment, ready)
 		return status.tracked(current, deployment), nil
 	})
-	return err == nil
 }
