@@ -121,8 +121,8 @@ resources:
     cpu: 500m
     memory: 1Gi
   requests:
-    cpu: 50m
-    memory: 20Mi
+    cpu: 100m
+    memory: 256Mi
 healthCheck:
   # The port of both probes.
   port: 9440 # --health-addr

@@ -37,7 +37,7 @@ var fieldCases = []struct {
 	{set("resources.limits.cpu", "2"), container("resources.limits"), `{"cpu":2,"memory":"1Gi"}`},
 	{set("resources.limits.cpu", "null"), container("resources.limits"), `{"memory":"1Gi"}`},
 	{set("resources.limits.memory", "4Gi"), container("resources.limits.memory"), "4Gi"},
-	{set("resources.requests.cpu", "100m"), container("resources.requests.cpu"), "100m"},
+	{set("resources.requests.cpu", "200m"), container("resources.requests.cpu"), "200m"},
 	{set("resources.requests.memory", "1Gi"), container("resources.requests.memory"), "1Gi"},
 
 	{set("healthCheck.port", "9000"), container(`ports[?(@.name=="healthz")].containerPort`), "9000"},

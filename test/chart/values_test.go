@@ -24,7 +24,7 @@ var withoutEffect = settings{
 }
 
 // ownDefaults are the values whose defaults are not KubeVela's.
-var ownDefaults = []string{"image.repository", "image.tag", "image.pullPolicy", "replicaCount"}
+var ownDefaults = []string{"image.repository", "image.tag", "image.pullPolicy", "replicaCount", "resources.requests.cpu", "resources.requests.memory"}
 
 // defaults returns the leaves of values.yaml as JSON, by dotted path.
 func defaults(t *testing.T) settings {
