@@ -22,6 +22,15 @@ import (
 func TestACreationCostsAtMost20RequestsAndAnUpdate16(t *testing.T) {
 	s := newScene(t)
 	s.waitEvent(s.deliver("warm-up", store("warm-up", "front:1")...), corev1.EventTypeNormal, "Deployed")
+	// A new API server may put off the first list of these kinds, and their controllers then start a moment later.
+	testenv.Eventually(s, "the last controllers to start", func() error {
+		for _, resource := range []string{"externalresources", "externalproviders", "vsphereantiaffinities"} {
+			if len(s.proxy.Open().Filter(to(resource))) == 0 {
+				return errors.New("there is no watch of " + resource)
+			}
+		}
+		return nil
+	})
 	s.settle()
 
 	var app *v1beta1.Application
