@@ -26,7 +26,7 @@ func TestTheCollectorFollowsTheLiveHeap(t *testing.T) {
 	ballast := make([]byte, 200<<20)
 	await("a quarter of a large heap", func(percent uint64) bool { return percent == 25 })
 	runtime.KeepAlive(ballast)
-	await("more of a small one", func(percent uint64) bool { return percent > 25 })
+	await("more of a small one", func(percent uint64) bool { return percent > 50 })
 }
 
 func TestHowMuchGarbageIsAllowed(t *testing.T) {

@@ -161,7 +161,7 @@ func (a *Applier) Plan(ctx context.Context, owner types.NamespacedName, manifest
 	if err == nil && change.hasSpareConfirmation() {
 		needed, err = a.withdrawConfirmation(ctx, change)
 	}
-	if err == nil && needed && a.options.DryRun && !a.isSureToPass(ctx, change) {
+	if err == nil && needed && a.options.DryRun && !a.options.isSureToPass(ctx, a.cluster, change) {
 		needed, err = a.write(ctx, change, true)
 		if err != nil && !isOwnershipError(err) && !prune.IsUnconfirmed(err) && !IsWaiting(err) {
 			err = fmt.Errorf("pre-dispatch dryrun failed: %w", err)

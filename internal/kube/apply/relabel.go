@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/kube/objcache"
 )
 
 // releaseMark is a label or an annotation that every release changes on every object.
@@ -24,8 +25,8 @@ func isReleaseMark(path string) bool {
 }
 
 // isSureToPass reports whether a dry run has nothing to find out.
-func (a *Applier) isSureToPass(ctx context.Context, change *Change) bool {
-	return change.onlyRelabels() && a.options.isJudgedByItsChange(ctx, change) && a.cluster.MayPatch(ctx, change.Manifest.Ref)
+func (o Options) isSureToPass(ctx context.Context, objects *objcache.Cluster, change *Change) bool {
+	return change.onlyRelabels() && o.isJudgedByItsChange(ctx, change) && objects.MayPatch(ctx, change.Manifest.Ref)
 }
 
 // isJudgedByItsChange reports whether the server looks only at what a write changes. A whole write also drops what the server
