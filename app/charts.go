@@ -24,5 +24,8 @@ func newCharts(mgr ctrl.Manager, fleet *cluster.Fleet, evaluators cueeval.Transp
 	objects.Reach(fleet)
 	return &helm.Renderer{Cluster: objects, Evaluators: evaluators, Limits: helm.Limits{
 		Download: chartDownloadTimeout, ArchiveBytes: s.Limits.HTTPReplyBytes, DecompressedBytes: s.Limits.DecompressedBytes,
+		Cache: helm.CacheSettings{
+			Bytes: s.ChartCache.MaxBytes, SweepInterval: s.ChartCache.SweepInterval, ImmutableTTL: s.ChartCache.ImmutableTTL, MutableTTL: s.ChartCache.MutableTTL,
+		},
 	}}, nil
 }

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -26,6 +27,9 @@ func addControllers(mgr ctrl.Manager, resumes *cluster.ResumeGuard, fleet *clust
 	o := applicationOptions(s)
 	klog.V(1).InfoS("Adding the Application controller", "options", o)
 	o.Key, o.Resumes = newKey(mgr, s), resumes
+	if err := limitEgress(mgr, s, &o); err != nil {
+		return err
+	}
 	records, err := confineApplications(mgr, sealer, s, &o)
 	if err != nil {
 		return err
@@ -47,7 +51,7 @@ func addControllers(mgr ctrl.Manager, resumes *cluster.ResumeGuard, fleet *clust
 	if err := addExternalControllers(mgr, fleet, s); err != nil {
 		return err
 	}
-	return addDefinitionControllers(mgr, t.dryRun, s)
+	return errors.Join(addDefinitionControllers(mgr, t.dryRun, s), addAddonRegistry(mgr, s))
 }
 
 func applicationOptions(s config.Settings) application.Options {

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -14,11 +15,13 @@ import (
 )
 
 func keySecret(s config.Settings) types.NamespacedName {
-	secret := types.NamespacedName{Namespace: s.Definitions.SystemNamespace, Name: encryption.DefaultSecret}
-	if s.Tenancy.KeySecret != "" {
-		secret.Namespace, secret.Name, _ = strings.Cut(s.Tenancy.KeySecret, "/")
-	}
-	return secret
+	return namespacedName(cmp.Or(s.Tenancy.KeySecret, s.Definitions.SystemNamespace+"/"+encryption.DefaultSecret))
+}
+
+// namespacedName reads a flag's NAMESPACE/NAME.
+func namespacedName(text string) types.NamespacedName {
+	namespace, name, _ := strings.Cut(text, "/")
+	return types.NamespacedName{Namespace: namespace, Name: name}
 }
 
 // newKey reads the key as the controller, although its first use comes during the work on some Application.

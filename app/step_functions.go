@@ -36,7 +36,7 @@ func stepFunctions(t templates, s config.Settings) call.Table {
 	for _, table := range []call.Table{
 		components.Functions(components.Options{DeprecatedPolicySpec: s.Gates.Enabled(config.DeprecatedPolicySpec)}),
 		kube.Functions(access),
-		httpcall.Functions(access, replyBytes),
+		httpcall.Functions(access, httpLimits(s)),
 		email.Functions(),
 		promcheck.Functions(replyBytes),
 		dates.Functions(),

@@ -1,9 +1,9 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -19,9 +19,6 @@ import (
 	"mizzen.dev/mizzen/internal/kube/cluster"
 )
 
-// templateHTTPTimeout bounds one HTTP exchange of a template's, during which a reconcile worker waits.
-const templateHTTPTimeout = 10 * time.Second
-
 // templates holds the two ways to evaluate a template.
 type templates struct {
 	// calling makes every call that a template asks for. dryRun makes only calls without I/O, and returns the first other call
@@ -33,7 +30,7 @@ type templates struct {
 func newTemplates(ctx context.Context, mgr ctrl.Manager, fleet *cluster.Fleet, evaluators cueeval.Transport, s config.Settings) (t templates, err error) {
 	evaluator := cueeval.Remember(evaluators, rememberedAnswerBytes)
 	o := steps.Options{
-		StrictSyntax: !s.Definitions.CUECompatibility,
+		StrictSyntax: !s.Definitions.RewritesOldCUE(),
 		Limits:       callLimits(s),
 	}
 	charts, err := newCharts(mgr, fleet, evaluators, s)
@@ -49,7 +46,7 @@ func newTemplates(ctx context.Context, mgr ctrl.Manager, fleet *cluster.Fleet, e
 		o.Packages = trustedPackages(o.Packages, s)
 		o.PackagesChange = o.Packages != nil && s.Definitions.WatchExternalPackages
 	}
-	kube, web := &steps.Kube{Cluster: charts.Cluster}, steps.NewWeb(templateHTTPTimeout, s.Limits.HTTPReplyBytes)
+	kube, web := &steps.Kube{Cluster: charts.Cluster}, steps.NewWeb(cmp.Or(s.HTTP.MaxTimeout, templateHTTPTimeout), httpLimits(s))
 	return templates{calling: steps.Calling(evaluator, o, kube, web), dryRun: steps.WithoutIO(evaluator, o), charts: charts}, nil
 }
 

@@ -14,7 +14,6 @@ import (
 	"mizzen.dev/mizzen/internal/controller/application"
 	"mizzen.dev/mizzen/internal/deliver/steps"
 	"mizzen.dev/mizzen/internal/kube/cluster"
-	"mizzen.dev/mizzen/internal/kube/egress"
 	"mizzen.dev/mizzen/internal/kube/tenancy"
 	"mizzen.dev/mizzen/internal/kube/wire"
 )
@@ -34,13 +33,7 @@ func loadSealer(ctx context.Context, mgr ctrl.Manager, s config.Settings) (*tena
 }
 
 // confineApplications completes the controller's options, and returns the manager that it is to be built on.
-func confineApplications(mgr ctrl.Manager, sealer *tenancy.Sealer, s config.Settings, o *application.Options) (_ ctrl.Manager, err error) {
-	if sealer != nil || len(s.Tenancy.AllowedHosts) > 0 {
-		o.AllowedHosts, err = egress.Parse(s.Tenancy.AllowedHosts)
-		if err != nil {
-			return nil, err
-		}
-	}
+func confineApplications(mgr ctrl.Manager, sealer *tenancy.Sealer, s config.Settings, o *application.Options) (ctrl.Manager, error) {
 	if sealer == nil {
 		return mgr, nil
 	}
@@ -55,7 +48,7 @@ func confineApplications(mgr ctrl.Manager, sealer *tenancy.Sealer, s config.Sett
 	// create it later with the rights of the next author.
 	o.DryRun = true
 	o.ReviewLifetime = s.Tenancy.ReviewLifetime
-	o.Authors = tenancy.NewAuthors(sealer, records.client, s.Tenancy.UnsealedServiceAccount, o.ReviewLifetime)
+	o.Authors = tenancy.NewAuthors(sealer, records.client, mgr.GetConfig(), s.Tenancy.UnsealedServiceAccount, o.ReviewLifetime)
 	return records, errors.Join(readerErr, clientErr)
 }
 

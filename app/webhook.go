@@ -1,15 +1,15 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/types"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/client-go/kubernetes"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -17,7 +17,6 @@ import (
 
 	"mizzen.dev/mizzen/config"
 	"mizzen.dev/mizzen/internal/kube/tenancy"
-	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/process/certs"
 	"mizzen.dev/mizzen/internal/webhook"
 )
@@ -34,7 +33,7 @@ type webhookServer struct {
 func newWebhookServer(s config.Webhook) *webhookServer {
 	server := &webhookServer{}
 	o := ctrlwebhook.Options{Host: s.Host, Port: s.Port, CertDir: s.CertDir, CertName: certificateFile, KeyName: keyFile}
-	if s.CertSecret != "" {
+	if s.MakesCertificate() {
 		o.TLSOpts = append(o.TLSOpts, func(c *tls.Config) {
 			c.GetCertificate = server.rotator.Load().GetCertificate
 		})
@@ -63,7 +62,7 @@ func addWebhooks(ctx context.Context, mgr *manager, t templates, sealer *tenancy
 	if err := errors.Join(webhook.Add(mgr, t.dryRun, o), addRotator(mgr, s.Webhook)); err != nil {
 		return fmt.Errorf("setting up the webhooks: %w", err)
 	}
-	if s.Webhook.CertSecret != "" {
+	if s.Webhook.MakesCertificate() {
 		return nil
 	}
 	return waitForCertificate(ctx, s.Webhook.CertDir)
@@ -77,37 +76,12 @@ func addRotator(mgr ctrl.Manager, s config.Webhook) error {
 	if err != nil {
 		return err
 	}
-	namespace, name, _ := strings.Cut(s.CertSecret, "/")
+	server := mgr.GetWebhookServer().(*webhookServer)
+	serving := server.Server.StartedChecker()
 	rotator := certs.NewRotator(api, certs.Options{
-		Configuration: s.Configuration, Secret: types.NamespacedName{Namespace: namespace, Name: name}, Dir: s.CertDir,
+		Target: certs.Webhooks{Name: s.Configuration, FailurePolicy: admissionv1.FailurePolicyType(s.FailurePolicy), Serving: func() error { return serving(nil) }},
+		Secret: namespacedName(cmp.Or(s.CertSecret, s.TLSSecret)), Dir: s.CertDir, SharedWithKubeVela: s.TLSSecret != "",
 	})
-	mgr.GetWebhookServer().(*webhookServer).rotator.Store(rotator)
+	server.rotator.Store(rotator)
 	return mgr.Add(rotator)
-}
-
-func admissionOptions(sealer *tenancy.Sealer, s config.Settings) webhook.Options {
-	on := s.Gates.Enabled
-	o := webhook.Options{
-		Sealer:          sealer,
-		RefObjects:      reach(s),
-		SystemNamespace: s.Definitions.SystemNamespace,
-		Render: render.Options{
-			OmitComponentRevisionLabel: s.Application.DisableComponentRevisions,
-			MaxTemplateBytes:           s.Limits.TemplateBytes,
-			MaxPropertyDepth:           s.Limits.PropertyDepth,
-			SingleStage:                !on(config.MultiStageComponentApply),
-		},
-		Limits:                      sizeLimits(s),
-		SkipDryRun:                  s.Sharding.Enabled && !on(config.ValidateComponentWhenSharding),
-		Sharded:                     s.Sharding.Enabled,
-		Properties:                  propertyStrictness(s),
-		DeprecatedPolicySpec:        on(config.DeprecatedPolicySpec),
-		CheckPermissions:            on(config.ValidateDefinitionPermissions),
-		CheckOutputKinds:            on(config.ValidateResourcesExist),
-		GenerateWorkloadDefinitions: s.Definitions.GenerateWorkloadDefinitions,
-	}
-	if on(config.AuthenticateApplication) {
-		o.Identity = webhook.NewIdentity(s.Authentication.WithUser, s.Authentication.GroupPattern)
-	}
-	return o
 }

@@ -7,6 +7,7 @@ const (
 	AuthenticateApplication       featuregate.Feature = "AuthenticateApplication"
 	DisableWebhookAutoSchedule    featuregate.Feature = "DisableWebhookAutoSchedule"
 	EnableCueValidation           featuregate.Feature = "EnableCueValidation"
+	RestrictDefinitionNamespaces  featuregate.Feature = "RestrictDefinitionNamespaces"
 	ValidateComponentWhenSharding featuregate.Feature = "ValidateComponentWhenSharding"
 	ValidateDefinitionPermissions featuregate.Feature = "ValidateDefinitionPermissions"
 	ValidateResourcesExist        featuregate.Feature = "ValidateResourcesExist"
@@ -21,9 +22,16 @@ type Webhook struct {
 	CertDir string
 	// CertSecret is NAMESPACE/NAME. If it is set, Mizzen makes its own certificate, and CertDir is not read.
 	CertSecret string
+	// TLSSecret is like CertSecret, but the Secret has the form that vela-core reads and writes too.
+	TLSSecret string
+	// FailurePolicy, if set, is given to each webhook once it is served.
+	FailurePolicy string
 	// Configuration names the webhook configurations whose CA bundles Mizzen keeps.
 	Configuration string
 }
+
+// MakesCertificate reports whether the certificate is kept in a Secret, and not read from CertDir.
+func (w Webhook) MakesCertificate() bool { return w.CertSecret != "" || w.TLSSecret != "" }
 
 // Authentication says which identity admission stamps on an Application.
 type Authentication struct {

@@ -14,6 +14,9 @@ type Settings struct {
 	Application    Application
 	Delivery       Delivery
 	Workflow       Workflow
+	Policies       Policies
+	HTTP           HTTP
+	ChartCache     ChartCache
 	Limits         Limits
 	Definitions    Definitions
 	Webhook        Webhook
@@ -83,20 +86,27 @@ type Definitions struct {
 	GenerateWorkloadDefinitions             bool
 	RequireVersion                          bool
 	ExternalPackages, WatchExternalPackages bool
-	CUECompatibility                        bool
+	CUECompatibility, CUEListArithmetic     bool
+	// AddonRegistry is the URL of the registry that KubeVela's tools start with, or empty.
+	AddonRegistry string
 }
+
+// RewritesOldCUE reports whether + and * work on lists, which is the one rewrite that templates need.
+func (d Definitions) RewritesOldCUE() bool { return d.CUECompatibility && d.CUEListArithmetic }
 
 // Clusters says how member clusters are reached.
 type Clusters struct {
-	Enabled                     bool
-	GatewayURL, GatewayCAFile   string
-	GatewayInsecure             bool
-	Metrics                     bool
-	MetricsInterval             time.Duration
-	ProbeTimeout                time.Duration
-	DisableRemoteClient         bool
-	ClientCacheTimeout          time.Duration
-	ClientCachePruneProbability float64
+	Enabled                   bool
+	GatewayURL, GatewayCAFile string
+	// GatewayTLSSecret and GatewayService are NAMESPACE/NAME. With the first, Mizzen keeps the gateway's certificate.
+	GatewayTLSSecret, GatewayService string
+	GatewayInsecure                  bool
+	Metrics                          bool
+	MetricsInterval                  time.Duration
+	ProbeTimeout                     time.Duration
+	DisableRemoteClient              bool
+	ClientCacheTimeout               time.Duration
+	ClientCachePruneProbability      float64
 }
 
 // MasterShard is the shard that also serves admission.

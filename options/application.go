@@ -92,11 +92,15 @@ func (o *definitions) addFlags(fs *pflag.FlagSet) {
 	fs.BoolVar(&o.WatchExternalPackages, "enable-external-package-watch-for-default-compiler", false,
 		"Pick up changes to Package objects without a restart.")
 	fs.BoolVar(&o.CUECompatibility, "enable-cue-version-compatibility", true, "Rewrite templates that were written for older versions of CUE.")
+	fs.BoolVar(&o.CUEListArithmetic, "cue-upgrade-list-concat-enabled", true, "Under --enable-cue-version-compatibility, let + join lists and * repeat them.")
+	fs.StringVar(&o.AddonRegistry, "addon-registry", "",
+		"The URL of a Helm repository of addons. If the ConfigMap vela-addon-registry of KubeVela's tools is missing at start-up, it is made with this registry.")
 }
 
 func (o *definitions) validate() []error {
 	return []error{
 		namespace("system-definition-namespace", o.SystemNamespace),
 		notNegative("definition-revision-limit", o.RevisionLimit),
+		require(o.AddonRegistry == "" || isServer(o.AddonRegistry), "addon-registry", o.AddonRegistry, "a URL"),
 	}
 }

@@ -16,7 +16,12 @@ type clusters config.Clusters
 func (o *clusters) addFlags(fs *pflag.FlagSet) {
 	fs.BoolVar(&o.Enabled, "enable-cluster-gateway", false, "Deliver to member clusters.")
 	fs.StringVar(&o.GatewayURL, "cluster-gateway-url", "", "Reach member clusters through the gateway at this address.")
-	fs.StringVar(&o.GatewayCAFile, "cluster-gateway-ca-file", "", "The CA that signed the gateway's certificate. If empty, the system's authorities are trusted.")
+	fs.StringVar(&o.GatewayCAFile, "cluster-gateway-ca-file", "",
+		"The CA that signed the gateway's certificate. If empty, the system's authorities are trusted. With --cluster-gateway-tls-secret, that Secret's CA is used instead.")
+	fs.StringVar(&o.GatewayTLSSecret, "cluster-gateway-tls-secret", "",
+		"Make and renew the certificate of KubeVela's cluster gateway in this Secret, given as NAMESPACE/NAME, and keep the CA bundle of its APIService right.")
+	fs.StringVar(&o.GatewayService, "cluster-gateway-service", "",
+		"The gateway's Service, as NAMESPACE/NAME, for that certificate. An APIService that leads elsewhere is left alone. Empty means the APIService's.")
 	fs.BoolVar(&o.GatewayInsecure, "cluster-gateway-insecure-skip-tls-verify", false, "Accept any certificate from the gateway, which is sent the controller's credentials.")
 	fs.BoolVar(&o.Metrics, "enable-cluster-metrics", false, "Export the capacity and usage of the hub cluster and of member clusters.")
 	fs.DurationVar(&o.MetricsInterval, "cluster-metrics-interval", 15*time.Second, "How often each cluster is measured.")
@@ -31,7 +36,10 @@ func (o *clusters) validate() []error {
 	return []error{
 		positive("cluster-metrics-interval", o.MetricsInterval),
 		require(o.GatewayURL == "" || isServer(o.GatewayURL), "cluster-gateway-url", o.GatewayURL, "a URL, or a host and port"),
-		require(!o.GatewayInsecure || o.GatewayCAFile == "", "cluster-gateway-insecure-skip-tls-verify", o.GatewayInsecure, "false together with --cluster-gateway-ca-file"),
+		require(!o.GatewayInsecure || o.GatewayCAFile+o.GatewayTLSSecret == "", "cluster-gateway-insecure-skip-tls-verify", o.GatewayInsecure,
+			"false together with --cluster-gateway-ca-file or --cluster-gateway-tls-secret"),
+		namespacedName("cluster-gateway-tls-secret", o.GatewayTLSSecret),
+		namespacedName("cluster-gateway-service", o.GatewayService),
 		positive("cluster-probe-timeout", o.ProbeTimeout),
 		notNegative("remote-cluster-client-cache-timeout", o.ClientCacheTimeout),
 		require(chance >= 0 && chance <= 1, "remote-cluster-client-cache-prune-probability", chance, "0 to 1"),

@@ -35,6 +35,8 @@ var kubeVelaGates = []Gate{
 	{config.ApplyOnce, alphaOff, "Never repair drift, and resync at --informer-sync-period."},
 	{"ApplyResourceByReplace", alphaOff, "Write objects whole, Services apart, where no resource-update policy says otherwise."},
 	{"AuthenticateApplication", alphaOff, "Record at admission who wrote an Application, and act as that identity."},
+	{"AutoMigrateLegacyConfigs", alphaOff, ""},
+	{config.BlockPrivateHTTPAddresses, alphaOff, "Refuse HTTP requests of steps, templates and charts to private addresses, which include those of Services."},
 	{"ClientIdentityPenetration", alphaOff, ""},
 	{"DeprecatedObjectLabelSelector", alphaOff, "Accept the old spelling of a ref-objects selector."},
 	{"DeprecatedPolicySpec", alphaOff, "Accept the old spelling of a topology's selector."},
@@ -42,12 +44,19 @@ var kubeVelaGates = []Gate{
 	{"DisableReferObjectsFromURL", alphaOff, "Refuse URLs in ref-objects components."},
 	{"DisableWebhookAutoSchedule", alphaOff, "Never set or change the shard label of an Application, in admission or in the scheduler."},
 	{"DisableWorkflowContextConfigMapCache", alphaOn, ""},
+	{config.DisableWorkflowHTTP, alphaOff, "Refuse the HTTP requests of steps, and of a trait's processing field."},
+	{"EnableAddonComponent", alphaOff, ""},
 	{"EnableApplicationScopedPolicies", alphaOff, "Run policies that rewrite their Application."},
 	{config.EnableApplicationStatusMetrics, alphaOff, "Export the health and phases of each single Application."},
 	{"EnableBackupWorkflowRecord", alphaOff, ""},
+	{config.EnableCelExpressions, alphaOff, "Take $( ) in properties for an expression. Mizzen evaluates none, so it refuses such an Application."},
+	{"EnableCrateComponent", alphaOff, ""},
 	{"EnableCueValidation", betaOff, "Refuse at admission an Application that lacks a required property."},
+	{"EnableDefinitionInheritance", alphaOff, ""},
 	{"EnableGlobalPolicies", alphaOff, "Attach global policies to every Application."},
+	{"EnableModuleComponent", alphaOff, ""},
 	{"EnablePatchStatusAtOnce", alphaOff, "Write status after each step."},
+	{"EnableSourceAutoUpdate", alphaOff, ""},
 	{"EnableSuspendOnFailure", alphaOff, "Suspend a run whose step has used up its retries."},
 	{"EnableWatchEventListener", alphaOff, ""},
 	{config.GzipApplicationRevision, alphaOff, "Compress ApplicationRevisions with gzip."},
@@ -60,6 +69,8 @@ var kubeVelaGates = []Gate{
 	{"MultiStageComponentApply", alphaOn, "Apply a trait's objects at the stage that its definition names."},
 	{"OCMClusterCache", betaOn, ""},
 	{config.PreDispatchDryRun, alphaOn, "Try writes as a dry run on the server before making them."},
+	{config.RequireCelExpressionOptIn, alphaOn, "Under EnableCelExpressions, look for expressions only in Applications with the annotation app.oam.dev/cel-expressions."},
+	{config.RestrictDefinitionNamespaces, betaOn, "Enforce the namespaces and quotas to which a definition restricts its use."},
 	{"SecretCache", betaOn, ""},
 	{config.SharedDefinitionStorageForApplicationRevision, alphaOn, "Hold one copy of each template for all the revisions in the cache."},
 	{"ValidateComponentWhenSharding", alphaOff, "Render components at admission under sharding too."},
@@ -95,8 +106,8 @@ func Gates() []Gate {
 type gates struct {
 	entries []string
 	// values is a copy of the API server library's gate, so that two command lines do not share state.
-	values            featuregate.MutableVersionedFeatureGate
-	kubernetesNotices []string
+	values  featuregate.MutableVersionedFeatureGate
+	notices []string
 }
 
 func newGates() *gates {
@@ -136,9 +147,11 @@ func (g *gates) validate() []error {
 		case isKnown && !isKubernetesGate(name):
 			settable[string(name)] = wanted[name]
 		case isKnown:
-			g.kubernetesNotices = append(g.kubernetesNotices, gateWarning(name, "it belongs to the Kubernetes API server"))
+			g.notices = append(g.notices, gateWarning(name, "it belongs to the Kubernetes API server"))
 		case slices.Contains(kubernetesGates, name):
-			g.kubernetesNotices = append(g.kubernetesNotices, gateWarning(name, "Kubernetes has dropped it"))
+			g.notices = append(g.notices, gateWarning(name, "Kubernetes has dropped it"))
+		case !wanted[name]: // KubeVela's chart passes each new gate, turned off.
+			g.notices = append(g.notices, fmt.Sprintf("Feature gate %s is unknown, and is ignored since it is off.", name))
 		default:
 			errs = append(errs, fmt.Errorf("--feature-gates: there is no gate %q; see --help", name))
 		}
@@ -171,7 +184,7 @@ func parseGateEntries(entries []string) (wanted map[featuregate.Feature]bool, er
 }
 
 func (g *gates) warnings() []string {
-	warnings := slices.Clone(g.kubernetesNotices)
+	warnings := slices.Clone(g.notices)
 	for _, gate := range kubeVelaGates {
 		why, isInert := caveats[string(gate.Name)]
 		if isInert && (g.values.ExplicitlySet(gate.Name) || g.values.Enabled(gate.Name) != gate.Spec.Default) {

@@ -44,6 +44,12 @@ func namespace(flag, value string) error {
 	return require(isDNSLabel(value), flag, value, "the name of a namespace")
 }
 
+// namespacedName takes an empty value too.
+func namespacedName(flag, value string) error {
+	namespace, name, _ := strings.Cut(value, "/")
+	return require(value == "" || isDNSLabel(namespace) && len(validation.IsDNS1123Subdomain(name)) == 0, flag, value, "NAMESPACE/NAME")
+}
+
 func listenAddress(flag, value string) error {
 	_, port, err := net.SplitHostPort(value)
 	if err == nil {

@@ -2,7 +2,6 @@ package options
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -29,9 +28,8 @@ func (o *tenancy) addFlags(fs *pflag.FlagSet) {
 
 func (o *tenancy) validate() []error {
 	isName := func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
-	namespace, name, _ := strings.Cut(o.KeySecret, "/")
 	errs := []error{
-		require(o.KeySecret == "" || isDNSLabel(namespace) && isName(name), "identity-key-secret", o.KeySecret, "NAMESPACE/NAME"),
+		namespacedName("identity-key-secret", o.KeySecret),
 		require(o.UnsealedServiceAccount == "" || o.LeastPrivilege && isName(o.UnsealedServiceAccount),
 			"unsealed-service-account", o.UnsealedServiceAccount, "the name of a service account, together with --least-privilege"),
 		positive("access-review-lifetime", o.ReviewLifetime),

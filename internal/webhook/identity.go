@@ -2,13 +2,13 @@ package webhook
 
 import (
 	"context"
-	"fmt"
 	"regexp"
 	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
 )
 
 // Identity says what is recorded of whoever writes an Application.
@@ -56,13 +56,6 @@ func (a *admitter) stampIdentity(ctx context.Context, r applicationRequest, v *r
 }
 
 func (a *admitter) isSelf(ctx context.Context, requester authenticationv1.UserInfo) (bool, error) {
-	self, err := fact(a, "username", func() (string, error) {
-		review := &authenticationv1.SelfSubjectReview{}
-		err := a.client.Create(ctx, review)
-		return review.Status.UserInfo.Username, err
-	})
-	if err != nil {
-		return false, fmt.Errorf("asking the API server who Mizzen is: %w", err)
-	}
-	return requester.Username == self, nil
+	self, err := fact(a, "self", func() (authenticationv1.UserInfo, error) { return tenancy.WhoAmI(ctx, a.client, a.credentials) })
+	return err == nil && requester.Username == self.Username, err
 }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/cache"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -59,11 +60,12 @@ type Options struct {
 type admitter struct {
 	Options
 	// client reads from the cache, and server does not.
-	client    client.Client
-	server    client.Reader
-	discovery discovery.ServerVersionInterface
-	evaluator cueeval.Evaluator
-	renderer  *render.Renderer
+	client      client.Client
+	server      client.Reader
+	credentials *rest.Config
+	discovery   discovery.ServerVersionInterface
+	evaluator   cueeval.Evaluator
+	renderer    *render.Renderer
 	// facts holds what the API server says of itself and of us.
 	facts *cache.Expiring
 }
@@ -75,7 +77,7 @@ func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, o Options) error {
 		return err
 	}
 	a := &admitter{
-		Options: o, client: mgr.GetClient(), server: mgr.GetAPIReader(), discovery: api,
+		Options: o, client: mgr.GetClient(), server: mgr.GetAPIReader(), credentials: mgr.GetConfig(), discovery: api,
 		evaluator: evaluator, renderer: render.New(evaluator, o.Render), facts: cache.NewExpiring(),
 	}
 	const mutating, validating = "/mutating-core-oam-dev-v1beta1-", "/validating-core-oam-dev-v1beta1-"

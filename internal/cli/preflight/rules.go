@@ -67,7 +67,7 @@ func rulesOf(parsed *options.Options) Rules {
 			Scope: s.Delivery.RefObjectsScope, DeprecatedLabelSelector: on("DeprecatedObjectLabelSelector"), LegacyTypeIdentifier: on("LegacyObjectTypeIdentifier"),
 		},
 		Evaluating: steps.Options{
-			StrictSyntax: !s.Definitions.CUECompatibility,
+			StrictSyntax: !s.Definitions.RewritesOldCUE(),
 			Limits:       steps.Limits{Calls: s.Limits.EvaluationCalls, CPU: s.Limits.EvaluationCPU, MemoryBytes: s.Limits.EvaluationMemory},
 		},
 		Limits: Limits{
@@ -82,7 +82,7 @@ func rulesOf(parsed *options.Options) Rules {
 		Packages:   s.Definitions.ExternalPackages,
 		Properties: render.Strictness{RefuseMissing: on("EnableCueValidation"), RefuseUnknown: on("EnableCueValidation") && on("ValidateUndeclaredParameters")},
 		Members:    s.Clusters.Enabled, Gateway: s.Clusters.GatewayURL != "",
-		GatewayLacksCA:    s.Clusters.GatewayURL != "" && !strings.HasPrefix(s.Clusters.GatewayURL, "http://") && s.Clusters.GatewayCAFile == "" && !s.Clusters.GatewayInsecure,
+		GatewayLacksCA:    s.Clusters.GatewayURL != "" && !strings.HasPrefix(s.Clusters.GatewayURL, "http://") && s.Clusters.GatewayCAFile+s.Clusters.GatewayTLSSecret == "" && !s.Clusters.GatewayInsecure,
 		CompressRevisions: on("GzipApplicationRevision") || on("ZstdApplicationRevision"),
 		CompressTrackers:  on("GzipResourceTracker") || on("ZstdResourceTracker"),
 	}

@@ -35,7 +35,7 @@ type identity struct {
 
 // withIdentity returns the context of all work on the Application, which says whom it acts as and what it may reach.
 func (i *identity) withIdentity(ctx context.Context) context.Context {
-	ctx = egress.Within(ctx, i.options.AllowedHosts)
+	ctx = egress.Denying(egress.Within(ctx, i.options.AllowedHosts), i.options.DenyLists)
 	if i.options.Authors == nil {
 		return ctx
 	}

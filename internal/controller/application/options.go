@@ -58,6 +58,7 @@ type Options struct {
 	Resumes *cluster.ResumeGuard
 	// AllowedHosts is nil if all are.
 	AllowedHosts *egress.Hosts
+	DenyLists    egress.DenyLists
 	// DryRun tries every write on the server before any is made.
 	DryRun bool
 	// MaxConcurrentApplies is how many objects one Application writes at once.

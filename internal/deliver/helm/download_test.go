@@ -216,14 +216,6 @@ func TestTheCacheHonoursItsOptions(t *testing.T) {
 			}
 		}
 	}
-	c := &cache[archive]{}
-	for i := range byte(5) {
-		entry, _ := c.find(digest{i}, nil, func() (archive, error) { return archive{data: make([]byte, archiveCacheBytes/4)}, nil })
-		<-entry.done
-	}
-	if len(c.entries) != 3 || c.entries[digest{1}] != nil {
-		t.Errorf("the cache holds %d entries, want the 3 newest", len(c.entries))
-	}
 }
 
 func TestAnArchiveMayComeWithAContentEncoding(t *testing.T) {

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -14,10 +15,6 @@ import (
 )
 
 const (
-	defaultImmutableTTL = 24 * time.Hour
-	defaultMutableTTL   = 5 * time.Minute
-
-	archiveCacheBytes = 64 << 20
 	// mostTransfers run at once. Each may hold an archive in memory.
 	mostTransfers = 16
 	// foregroundWait is how long a caller waits for a download before it leaves it to the background.
@@ -25,6 +22,24 @@ const (
 	// pickUpTime is how long the outcome of a download is kept for whoever started it, whatever the cache options say.
 	pickUpTime = time.Minute
 )
+
+// CacheSettings are the flags --helm-cache-*. A value of 0 or less stands for that of DefaultCache.
+type CacheSettings struct {
+	Bytes                                   int64
+	SweepInterval, ImmutableTTL, MutableTTL time.Duration
+}
+
+// DefaultCache has the defaults of those flags.
+var DefaultCache = CacheSettings{Bytes: 256 << 20, SweepInterval: time.Minute, ImmutableTTL: 24 * time.Hour, MutableTTL: 5 * time.Minute}
+
+func (s CacheSettings) withDefaults() CacheSettings {
+	return CacheSettings{
+		Bytes:         cmp.Or(max(s.Bytes, 0), DefaultCache.Bytes),
+		SweepInterval: cmp.Or(max(s.SweepInterval, 0), DefaultCache.SweepInterval),
+		ImmutableTTL:  cmp.Or(max(s.ImmutableTTL, 0), DefaultCache.ImmutableTTL),
+		MutableTTL:    cmp.Or(max(s.MutableTTL, 0), DefaultCache.MutableTTL),
+	}
+}
 
 // CacheOptions say how long a downloaded chart is used.
 type CacheOptions struct {
@@ -35,17 +50,17 @@ type CacheOptions struct {
 }
 
 // lifetimes returns how long a chart is used, and the index that lists it. An index changes whatever the chart's version is.
-func (o CacheOptions) lifetimes(at location) (chart, index time.Duration, err error) {
+func (o CacheOptions) lifetimes(at location, usual CacheSettings) (chart, index time.Duration, err error) {
 	if o.TTL != "" {
 		chart, err = duration("options.cache.ttl", o.TTL, 0)
 		return chart, chart, err
 	}
-	index, err = duration("options.cache.mutableTTL", o.MutableTTL, defaultMutableTTL)
+	index, err = duration("options.cache.mutableTTL", o.MutableTTL, usual.MutableTTL)
 	isImmutable := isExact(at.version) && !strings.Contains(at.version, "-")
 	if err != nil || !isImmutable {
 		return index, index, err
 	}
-	chart, err = duration("options.cache.immutableTTL", o.ImmutableTTL, defaultImmutableTTL)
+	chart, err = duration("options.cache.immutableTTL", o.ImmutableTTL, usual.ImmutableTTL)
 	return chart, min(chart, index), err
 }
 
@@ -64,7 +79,6 @@ type archive struct {
 }
 
 func (a archive) size() int { return len(a.data) }
-func (archive) room() int   { return archiveCacheBytes }
 
 // downloader holds what the downloads of all Applications share. The zero value is ready for use.
 //
@@ -85,17 +99,18 @@ func (s *downloader) awaitSlot(ctx context.Context, namespace, host string) (rel
 
 // get returns a *cueeval.SlowError while a download goes on in the background.
 func (s *downloader) get(ctx context.Context, d download) (archive, error) {
-	lifetime, indexLifetime, err := d.cache.lifetimes(d.location)
+	d.limits.Cache = d.limits.Cache.withDefaults()
+	lifetime, indexLifetime, err := d.cache.lifetimes(d.location, d.limits.Cache)
 	if err != nil {
 		return archive{}, err
 	}
 	d.shared, d.indexLifetime = s, indexLifetime
 	isUsable := func(entry *cached[archive]) bool {
-		awaitsPickUp := entry.used.IsZero() && time.Since(entry.arrived) < pickUpTime
-		return awaitsPickUp || entry.err == nil && time.Since(entry.value.asOf) < lifetime
+		return entry.awaitsPickUp() || entry.err == nil && time.Since(entry.value.asOf) < lifetime
 	}
 	key := digestOf(d.cache.Key, d.url.String(), d.name, d.version, d.credentials)
-	entry, started := s.archives.find(key, isUsable, func() (archive, error) { return inBackground(ctx, d, download.chart) })
+	keep := retention{room: int(d.limits.Cache.Bytes), lifetime: lifetime, sweepInterval: d.limits.Cache.SweepInterval}
+	entry, started := s.archives.find(key, keep, isUsable, func() (archive, error) { return inBackground(ctx, d, download.chart) })
 	if started {
 		select {
 		case <-entry.done:
@@ -118,7 +133,8 @@ func (s *downloader) get(ctx context.Context, d download) (archive, error) {
 func (s *downloader) index(ctx context.Context, d download, since time.Time) (index, error) {
 	isUsable := func(entry *cached[index]) bool { return entry.err == nil && !entry.value.asOf.Before(since) }
 	key := digestOf(d.cache.Key, d.root().String(), d.credentials)
-	entry, _ := s.indexes.find(key, isUsable, func() (index, error) { return inBackground(ctx, d, download.index) })
+	keep := retention{room: indexCacheBytes, lifetime: d.indexLifetime, sweepInterval: d.limits.Cache.SweepInterval}
+	entry, _ := s.indexes.find(key, keep, isUsable, func() (index, error) { return inBackground(ctx, d, download.index) })
 	select {
 	case <-entry.done:
 		s.indexes.take(entry)

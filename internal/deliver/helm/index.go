@@ -51,7 +51,6 @@ func newIndex() index {
 }
 
 func (x index) size() int { return x.bytes }
-func (index) room() int   { return indexCacheBytes }
 
 func (x index) find(name, version string) (indexEntry, error) {
 	if err := x.unreadable[name]; err != nil {

@@ -27,11 +27,12 @@ type Renderer struct {
 	downloads downloader
 }
 
-// Limits bound a download.
+// Limits bound a download, and what is kept of it.
 type Limits struct {
 	Download time.Duration
 	// ArchiveBytes is --max-http-reply-bytes. DecompressedBytes is --max-decompressed-bytes, which an index must fit in.
 	ArchiveBytes, DecompressedBytes int64
+	Cache                           CacheSettings
 }
 
 // Result is what #Render returns.

@@ -15,12 +15,13 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/deliver/steps/web"
 )
 
 const testReplyBytes = 1000
 
 func calling(next cueeval.Evaluator) cueeval.Evaluator {
-	return Calling(next, Options{Limits: DefaultLimits}, nil, NewWeb(time.Minute, testReplyBytes))
+	return Calling(next, Options{Limits: DefaultLimits}, nil, NewWeb(time.Minute, web.Limits{ReplyBytes: testReplyBytes}))
 }
 
 // oneCall is a template whose output is what the function returns.

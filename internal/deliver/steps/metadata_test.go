@@ -8,6 +8,7 @@ import (
 
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/deliver/steps/web"
 	"mizzen.dev/mizzen/test/fakenet"
 )
 
@@ -19,7 +20,7 @@ func TestNoCallOfATemplateReachesAMetadataAddress(t *testing.T) {
 		Templates: map[string]string{"f.cue": `#F: {#do: "f", #provider: "p", $params: {}, $returns?: {...}}`},
 	}}
 	provider.Name, provider.Annotations = "p", map[string]string{AnnotationVerifyTLS: "false"}
-	e := Calling(cueeval.NewInProcess(), Options{Limits: DefaultLimits, Packages: Fixed(provider)}, nil, NewWeb(time.Minute, testReplyBytes))
+	e := Calling(cueeval.NewInProcess(), Options{Limits: DefaultLimits, Packages: Fixed(provider)}, nil, NewWeb(time.Minute, web.Limits{ReplyBytes: testReplyBytes}))
 	for name, req := range map[string]cueeval.ComponentRequest{
 		"http":         oneCall("http.#Get", fmt.Sprintf(`url: "http://%s"`, server)),
 		"a provider":   component("import \"ext/p\"\nc: p.#F, output: c.$returns"),

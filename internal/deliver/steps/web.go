@@ -15,12 +15,13 @@ import (
 // Web answers the calls of components, traits and policies that speak HTTP.
 type Web struct {
 	verifying, insecure web.Client
+	noProcessing        bool
 }
 
-// NewWeb returns a Web that gives each exchange that long, and reads no longer reply than replyBytes.
-func NewWeb(timeout time.Duration, replyBytes int64) *Web {
-	client := web.Client{Transport: web.Transport(nil), Timeout: timeout, ReplyBytes: replyBytes}
-	return &Web{verifying: client, insecure: client.Via(web.Transport(&tls.Config{InsecureSkipVerify: true}))}
+// NewWeb returns a Web that gives each exchange that long.
+func NewWeb(timeout time.Duration, limits web.Limits) *Web {
+	client := limits.Client(timeout)
+	return &Web{verifying: client, insecure: client.Via(web.Transport(&tls.Config{InsecureSkipVerify: true})), noProcessing: limits.NoSteps}
 }
 
 type httpParams struct {
@@ -44,6 +45,9 @@ func (w *Web) do(ctx context.Context, p httpParams) (web.Reply, error) {
 
 // process answers a trait's processing field.
 func (w *Web) process(ctx context.Context, p httpParams) (json.RawMessage, error) {
+	if w.noProcessing {
+		return nil, plainError(web.ErrDisabled.Error())
+	}
 	return fetchObject(ctx, w.verifying, p, false)
 }
 

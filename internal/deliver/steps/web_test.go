@@ -51,7 +51,7 @@ func TestAReplyThatNeverEndsTimesOut(t *testing.T) {
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
 	})
-	e := Calling(cueeval.NewInProcess(), Options{Limits: DefaultLimits}, nil, NewWeb(50*time.Millisecond, testReplyBytes))
+	e := Calling(cueeval.NewInProcess(), Options{Limits: DefaultLimits}, nil, NewWeb(50*time.Millisecond, web.Limits{ReplyBytes: testReplyBytes}))
 	require(t, e, oneCall("http.#Get", fmt.Sprintf(`url: "%s/?token=x"`, url)),
 		"error: calling http.do at c: GET to "+strings.TrimPrefix(url, "http://")+": no whole reply within 50ms")
 	require(t, e, oneCall("http.#Get", `url: "no-scheme"`), "the URL must be valid")
@@ -136,7 +136,7 @@ func TestProviders(t *testing.T) {
 	add("ext/verified", "https", "").Annotations = nil
 	add("ext/unverified", "https", "/any").Annotations = map[string]string{AnnotationVerifyTLS: "false"}
 	add("ext/badca", "https", "").Annotations[AnnotationCABundle] = "none"
-	e := Calling(cueeval.NewInProcess(), Options{Limits: DefaultLimits, Packages: Fixed(packages...)}, nil, NewWeb(time.Minute, testReplyBytes))
+	e := Calling(cueeval.NewInProcess(), Options{Limits: DefaultLimits, Packages: Fixed(packages...)}, nil, NewWeb(time.Minute, web.Limits{ReplyBytes: testReplyBytes}))
 	for path, want := range map[string]string{
 		"ext/a":          `{"path":"/old/f"}`,
 		"ext/b":          `{"path":"/b/f"}`,

@@ -47,11 +47,13 @@ type Connection struct {
 	markBroken     context.CancelCauseFunc
 }
 
-func newConnection(m *member, access Access) (*Connection, error) {
+func newConnection(ctx context.Context, m *member, access Access) (*Connection, error) {
 	o := m.options
 	config, err := access.RESTConfig()
 	if o.Gateway.URL != "" {
-		config, err = o.Gateway.restConfig(m.name)
+		ctx, cancel := context.WithTimeout(ctx, o.ProbeTimeout)
+		defer cancel()
+		config, err = o.Gateway.restConfig(ctx, m.name)
 	}
 	if err != nil {
 		return nil, err
@@ -123,7 +125,7 @@ func (c *Connection) probe(ctx context.Context) error {
 func (c *Connection) withAdvice(err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch gateway := c.member.options.Gateway; {
-	case untrusted && gateway.URL != "" && gateway.CAFile == "":
+	case untrusted && gateway.URL != "" && gateway.CAFile == "" && gateway.CA == nil:
 		return fmt.Errorf("%w; set --cluster-gateway-ca-file, or --cluster-gateway-insecure-skip-tls-verify", err)
 	case untrusted && gateway.URL == "" && c.access.LacksCA:
 		return fmt.Errorf(`%w; give its Secret the key %s, or %s: "true"`, err, KeyCA, KeyInsecure)

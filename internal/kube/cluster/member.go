@@ -131,7 +131,7 @@ func (m *member) probe(ctx context.Context) (*Connection, error) {
 	if connection != nil && connection.access.equal(access) {
 		return connection, connection.probe(ctx)
 	}
-	connection, err := newConnection(m, access)
+	connection, err := newConnection(ctx, m, access)
 	if err != nil {
 		return nil, err
 	}

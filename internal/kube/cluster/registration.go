@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -167,11 +168,13 @@ type Gateway struct {
 	// CAFile verifies the gateway. Without one the system's roots do, unless Insecure is set.
 	CAFile   string
 	Insecure bool
+	// CA, if set, takes the place of CAFile. It is asked for each new connection, so one that fails after a rotation is replaced.
+	CA func(context.Context) ([]byte, error)
 	// Credentials are those for the hub cluster.
 	Credentials *rest.Config
 }
 
-func (g Gateway) restConfig(name string) (*rest.Config, error) {
+func (g Gateway) restConfig(ctx context.Context, name string) (*rest.Config, error) {
 	server, err := ServerURL(g.URL)
 	if err != nil {
 		return nil, fmt.Errorf("the gateway's address %w", err)
@@ -179,5 +182,9 @@ func (g Gateway) restConfig(name string) (*rest.Config, error) {
 	config := rest.CopyConfig(g.Credentials)
 	config.Host = server.JoinPath("apis/cluster.core.oam.dev/v1alpha1/clustergateways", name, "proxy").String()
 	config.CAFile, config.CAData, config.ServerName, config.Insecure = g.CAFile, nil, "", g.Insecure
-	return config, nil
+	if g.CA != nil {
+		config.CAFile = ""
+		config.CAData, err = g.CA(ctx)
+	}
+	return config, err
 }

@@ -8,16 +8,11 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"slices"
 	"syscall"
 	"time"
 )
 
-const (
-	dialTimeout = 30 * time.Second
-	// lookupTimeout is short because a network that needs a proxy may not answer for outside names at all.
-	lookupTimeout = time.Second
-)
+const dialTimeout = 30 * time.Second
 
 // Network is how servers are found and reached. Tests replace it, so that they never connect to an address that must be refused.
 type Network struct {
@@ -45,6 +40,9 @@ func connect(ctx context.Context, dialer *net.Dialer, network, address string) (
 	return dialer.DialContext(ctx, network, address)
 }
 
+// deniedAtDialKey holds the deny list of the HTTP request that a connection is made for.
+type deniedAtDialKey struct{}
+
 // Dial connects to a server, but never to a link-local or metadata address. It checks the very address that it is about to
 // connect to, so a name cannot resolve to one address for the check and to another for the connection.
 func Dial(ctx context.Context, network, address string) (net.Conn, error) {
@@ -52,18 +50,30 @@ func Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	denied, _ := ctx.Value(deniedAtDialKey{}).(DenyList)
 	dialer := &net.Dialer{Timeout: dialTimeout, ControlContext: func(_ context.Context, _, resolved string, _ syscall.RawConn) error {
-		ip, _, err := net.SplitHostPort(resolved)
-		if err == nil && CheckHost(ip) != nil {
-			return &MetadataError{Host: host}
+		remote, err := netip.ParseAddrPort(resolved)
+		if err != nil {
+			return err
 		}
-		return err
+		return checkResolved(host, remote.Addr(), denied)
 	}}
 	conn, err := networkOf(ctx).Dial(ctx, dialer, network, address)
+	// Inside a net.Error, a refusal would look like an outage.
 	if refusal, refused := errors.AsType[*MetadataError](err); refused {
-		return nil, refusal // inside a net.Error it would look like an outage, and be retried
+		return nil, refusal
+	}
+	if refusal, refused := errors.AsType[*DeniedError](err); refused {
+		return nil, refusal
 	}
 	return conn, err
+}
+
+func checkResolved(host string, address netip.Addr, denied DenyList) error {
+	if isMetadata(address) {
+		return &MetadataError{Host: host}
+	}
+	return denied.checkAddress(host, address)
 }
 
 // NewTransport returns a transport that connects with Dial, and has a connection pool of its own. It belongs behind Guard.
@@ -77,21 +87,4 @@ func NewTransport(config *tls.Config) *http.Transport {
 // DefaultTransport is a guarded transport for those who need no TLS settings of their own.
 var DefaultTransport = Guard(NewTransport(nil))
 
-// chooseProxy resolves the server's name if the request goes through a proxy, since Dial then sees only the proxy's address.
-// A name that only the proxy can resolve is left to the proxy.
-func chooseProxy(req *http.Request) (*url.URL, error) {
-	network := networkOf(req.Context())
-	proxy, err := network.Proxy(req)
-	if proxy == nil || err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(req.Context(), lookupTimeout)
-	defer cancel()
-	for _, server := range serversOf(req) {
-		addresses, _ := network.Lookup(ctx, "ip", toASCII(server.Hostname()))
-		if slices.ContainsFunc(addresses, isMetadata) {
-			return nil, &MetadataError{Host: server.Hostname()}
-		}
-	}
-	return proxy, nil
-}
+func chooseProxy(req *http.Request) (*url.URL, error) { return networkOf(req.Context()).Proxy(req) }

@@ -1,17 +1,14 @@
 // Package egress limits the servers that templates, steps and charts may reach. Link-local and metadata addresses are always
-// refused, and a list of allowed hosts can narrow the rest.
+// refused. A list of allowed hosts, and deny lists, can narrow the rest.
 //
 // The limit travels with the context of the work, as its identity does, so that it also binds a download that goes on in the background.
 package egress
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net"
-	"net/http"
 	"net/netip"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,7 +72,10 @@ func (r rule) allows(host, port string) bool {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return r.network.Contains(address.Unmap())
 	}
-	name := canonical(host)
+	return r.matchesName(canonical(host))
+}
+
+func (r rule) matchesName(name string) bool {
 	if suffix, wild := strings.CutPrefix(r.name, "*"); wild {
 		return isName(name) && strings.HasSuffix(name, suffix)
 	}
@@ -109,28 +109,4 @@ func Check(ctx context.Context, host, port string) error {
 		return nil
 	}
 	return &RefusedError{Server: net.JoinHostPort(host, port)}
-}
-
-// Guard checks each request, and so each redirect, before next sees it.
-func Guard(next http.RoundTripper) http.RoundTripper { return guard{next} }
-
-type guard struct{ next http.RoundTripper }
-
-var defaultPorts = map[string]string{"http": "80", "https": "443"}
-
-// serversOf includes the one in the Host header, which a proxy, or a server that fronts many, goes by.
-func serversOf(req *http.Request) []url.URL {
-	return slices.Compact([]url.URL{{Host: req.URL.Host}, {Host: cmp.Or(req.Host, req.URL.Host)}})
-}
-
-func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
-	for _, server := range serversOf(req) {
-		if err := Check(req.Context(), server.Hostname(), cmp.Or(server.Port(), defaultPorts[req.URL.Scheme])); err != nil {
-			if req.Body != nil {
-				_ = req.Body.Close() // as a RoundTripper must
-			}
-			return nil, err
-		}
-	}
-	return g.next.RoundTrip(req)
 }

@@ -20,6 +20,7 @@ var metadataNetworks = []netip.Prefix{
 	netip.MustParsePrefix("fd00:ec2::23/128"),   // EKS Pod Identity
 	netip.MustParsePrefix("fd20:ce::254/128"),   // Google Cloud
 	netip.MustParsePrefix("100.100.100.200/32"), // Alibaba Cloud
+	netip.MustParsePrefix("64:ff9b:1::/48"),     // Local NAT64, whose addresses do not show which IPv4 address they stand for
 }
 
 // nat64 has the IPv6 addresses that a gateway translates to the IPv4 address in their last four bytes.
@@ -34,23 +35,33 @@ func (e *MetadataError) Error() string {
 
 // CheckHost fails with a *MetadataError if a host, as it is written, is a link-local or metadata address. It resolves nothing.
 func CheckHost(host string) error {
-	name := canonical(toASCII(host))
-	address, err := netip.ParseAddr(name)
-	if err != nil {
-		address = parseLegacyIPv4(name)
-	}
-	if name == googleMetadataHost || isMetadata(address) {
+	if name, address := identify(host); name == googleMetadataHost || isMetadata(address) {
 		return &MetadataError{Host: host}
 	}
 	return nil
 }
 
-func isMetadata(address netip.Addr) bool {
+// identify returns the one spelling of a host. The address is valid if the host is one.
+func identify(host string) (name string, address netip.Addr) {
+	name = canonical(toASCII(host))
+	address, err := netip.ParseAddr(name)
+	if err != nil {
+		address = parseLegacyIPv4(name)
+	}
+	return name, plain(address)
+}
+
+// plain returns the address that a packet for this one ends up at.
+func plain(address netip.Addr) netip.Addr {
 	address = address.WithZone("").Unmap() // no prefix contains an address that has a zone
 	if nat64.Contains(address) {
 		address, _ = netip.AddrFromSlice(address.AsSlice()[12:])
 	}
-	return slices.ContainsFunc(metadataNetworks, func(network netip.Prefix) bool { return network.Contains(address) })
+	return address
+}
+
+func isMetadata(address netip.Addr) bool {
+	return slices.ContainsFunc(metadataNetworks, func(network netip.Prefix) bool { return network.Contains(plain(address)) })
 }
 
 // toASCII spells a host as net/http sends it.

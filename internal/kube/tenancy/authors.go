@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
@@ -22,6 +23,8 @@ type Authors struct {
 	// fallback names the service account, in each namespace, of Applications that have no seal.
 	fallback string
 	server   client.Writer
+	// credentials are those of server.
+	credentials *rest.Config
 	// trusted caches, for lifetime, the pairs of author and identity that an access review has allowed.
 	trusted  *cache.Expiring
 	lifetime time.Duration
@@ -30,8 +33,8 @@ type Authors struct {
 }
 
 // NewAuthors takes the values of --unsealed-service-account and --access-review-lifetime.
-func NewAuthors(sealer *Sealer, server client.Writer, fallback string, lifetime time.Duration) *Authors {
-	return &Authors{sealer: sealer, fallback: fallback, server: server, trusted: cache.NewExpiring(), lifetime: lifetime}
+func NewAuthors(sealer *Sealer, server client.Writer, credentials *rest.Config, fallback string, lifetime time.Duration) *Authors {
+	return &Authors{sealer: sealer, fallback: fallback, server: server, credentials: credentials, trusted: cache.NewExpiring(), lifetime: lifetime}
 }
 
 // IdentityOf returns whom an Application acts as. The name is empty if it may act as nobody.

@@ -2,11 +2,9 @@ package tenancy
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/user"
 
@@ -21,12 +19,11 @@ func (a *Authors) Trusted(ctx context.Context) (*user.DefaultInfo, error) {
 	if known := a.self.Load(); known != nil {
 		return known, nil
 	}
-	review := &authenticationv1.SelfSubjectReview{}
-	if err := a.server.Create(cluster.AsController(ctx), review); err != nil {
-		return nil, fmt.Errorf("asking the API server who Mizzen is: %w", err)
+	self, err := WhoAmI(ctx, a.server, a.credentials)
+	if err != nil {
+		return nil, err
 	}
-	self := review.Status.UserInfo
-	groups := slices.DeleteFunc(self.Groups, func(group string) bool { return group == user.AllAuthenticated })
+	groups := slices.DeleteFunc(slices.Clone(self.Groups), func(group string) bool { return group == user.AllAuthenticated })
 	identity := &user.DefaultInfo{Name: self.Username, Groups: append(groups, cluster.TrustedGroup)}
 	a.self.Store(identity)
 	return identity, nil

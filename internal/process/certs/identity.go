@@ -2,6 +2,7 @@ package certs
 
 import (
 	"bytes"
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -20,8 +21,12 @@ import (
 // clockSkew is how far behind ours an API server's clock may be.
 const clockSkew = time.Hour
 
-// identity is a serving certificate, its key and its CA, in PEM. The CA's key signs once and is never stored.
-type identity struct{ certificate, key, authority []byte }
+// identity is a serving certificate, its key and its CA, in PEM.
+type identity struct {
+	certificate, key, authority []byte
+	// authorityKey is empty unless the Secret is shared with KubeVela. Otherwise a CA signs once, and its key is never stored.
+	authorityKey []byte
+}
 
 func (id identity) exists() bool { return len(id.certificate) > 0 }
 
@@ -40,35 +45,62 @@ func (id identity) check(bundle []byte, hosts []string, now time.Time) (expiry t
 	return pair.Leaf.NotAfter, err == nil && !slices.ContainsFunc(hosts, func(host string) bool { return pair.Leaf.VerifyHostname(host) != nil })
 }
 
-func newIdentity(hosts []string, now time.Time) (id identity, err error) {
-	authority := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "Mizzen webhook CA"}, NotBefore: now.Add(-clockSkew), NotAfter: now.Add(lifetime),
-		IsCA: true, BasicConstraintsValid: true, MaxPathLenZero: true, KeyUsage: x509.KeyUsageCertSign,
+// signer is a CA with its key.
+type signer struct {
+	certificate *x509.Certificate
+	key         crypto.PrivateKey
+}
+
+// signerAt returns the identity's CA, if its key is there and it can sign a certificate that is not due for renewal at once.
+func (id identity) signerAt(now time.Time) (signer, bool) {
+	pair, err := tls.X509KeyPair(id.authority, id.authorityKey)
+	if err != nil {
+		return signer{}, false
 	}
+	return signer{pair.Leaf, pair.PrivateKey}, pair.Leaf.IsCA && pair.Leaf.NotAfter.Sub(now) >= lifetime
+}
+
+// newIdentity makes a CA too.
+func newIdentity(at rotationInput) (id identity, err error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return id, err
+	}
+	authority := signer{key: key, certificate: &x509.Certificate{
+		Subject: pkix.Name{CommonName: "Mizzen CA"}, NotBefore: at.now.Add(-clockSkew), NotAfter: at.now.Add(lifetime),
+		IsCA: true, BasicConstraintsValid: true, MaxPathLenZero: true, KeyUsage: x509.KeyUsageCertSign,
+	}}
+	if at.keepsCAKey {
+		authority.certificate.NotAfter = at.now.Add(keptCALifetime)
+		id.authorityKey, err = keyutil.MarshalPrivateKeyToPEM(key)
+		if err != nil {
+			return id, err
+		}
+	}
+	id.authority, err = authority.sign(authority.certificate, key)
+	if err != nil {
+		return id, err
+	}
+	return id.withNewCertificate(authority, at)
+}
+
+func (id identity) withNewCertificate(authority signer, at rotationInput) (identity, error) {
 	leaf := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "Mizzen webhook"}, NotBefore: authority.NotBefore, NotAfter: authority.NotAfter,
+		Subject: pkix.Name{CommonName: "Mizzen"}, NotBefore: at.now.Add(-clockSkew), NotAfter: at.now.Add(lifetime),
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
-	for _, host := range hosts {
+	for _, host := range at.hosts {
 		if ip := net.ParseIP(host); ip != nil {
 			leaf.IPAddresses = append(leaf.IPAddresses, ip)
 		} else {
 			leaf.DNSNames = append(leaf.DNSNames, host)
 		}
 	}
-	authorityKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return id, err
-	}
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return id, err
 	}
-	id.authority, err = sign(authority, authorityKey, authority, authorityKey)
-	if err != nil {
-		return id, err
-	}
-	id.certificate, err = sign(leaf, key, authority, authorityKey)
+	id.certificate, err = authority.sign(leaf, key)
 	if err != nil {
 		return id, err
 	}
@@ -76,7 +108,7 @@ func newIdentity(hosts []string, now time.Time) (id identity, err error) {
 	return id, err
 }
 
-func sign(subject *x509.Certificate, key *ecdsa.PrivateKey, issuer *x509.Certificate, issuerKey *ecdsa.PrivateKey) ([]byte, error) {
-	der, err := x509.CreateCertificate(rand.Reader, subject, issuer, key.Public(), issuerKey)
+func (s signer) sign(subject *x509.Certificate, key *ecdsa.PrivateKey) ([]byte, error) {
+	der, err := x509.CreateCertificate(rand.Reader, subject, s.certificate, key.Public(), s.key)
 	return pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: der}), err
 }

@@ -19,16 +19,16 @@ const fileInterval = time.Second
 
 // mountedBundle adds the folder's CAs to those that are published. Replicas see a changed Secret up to a minute apart, so the
 // old CAs are removed only once nothing has changed for a long while.
-func (r *Rotator) mountedBundle(_ context.Context, found configurations) ([]byte, time.Duration, error) {
+func (r *Rotator) mountedBundle(_ context.Context, found registration) ([]byte, time.Duration, error) {
 	mounted, err := readAuthorities(r.options.Dir)
 	if err != nil {
 		return nil, 0, err
 	}
-	published := found.published()
-	if r.stableTimer.observe(string(mounted)+string(published), time.Now()) >= removeOldCAAfter {
-		published = nil
+	held := published(found)
+	if r.stableTimer.observe(string(mounted)+string(held), time.Now()) >= removeOldCAAfter {
+		held = nil
 	}
-	bundle, err := union(published, mounted)
+	bundle, err := union(held, mounted)
 	return bundle, resyncInterval, err
 }
 

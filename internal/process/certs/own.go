@@ -14,24 +14,19 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 )
 
-const (
-	keyBundle = "ca.crt"
-	// Each identity is a certificate, its key and its CA, under these prefixes.
-	prefixServing, prefixNext = "tls", "next"
-
-	labelManagedBy = "app.kubernetes.io/managed-by"
-)
+const labelManagedBy = "app.kubernetes.io/managed-by"
 
 // ownBundle takes the next step of a rotation, if one is due, and serves the certificate that the Secret then holds.
-func (r *Rotator) ownBundle(ctx context.Context, found configurations) ([]byte, time.Duration, error) {
+func (r *Rotator) ownBundle(ctx context.Context, found registration) ([]byte, time.Duration, error) {
 	secret, err := r.readSecret(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
-	held := stateOf(secret)
+	shared := r.options.SharedWithKubeVela
+	held := stateOf(secret.Data, shared)
 	_, renew := secret.Annotations[oam.AnnotationRenewCertificate]
-	at := rotationInput{now: time.Now(), hosts: found.hosts(), renew: renew}
-	if found.carry(held.bundle) {
+	at := rotationInput{now: time.Now(), hosts: hostsOf(found, shared), renew: renew, keepsCAKey: shared}
+	if carries(found, held.bundle) {
 		at.trustedFor = r.stableTimer.observe(string(held.bundle)+string(held.serving.certificate), at.now)
 	} else {
 		r.stableTimer = stableTimer{}
@@ -62,8 +57,8 @@ func (r *Rotator) readSecret(ctx context.Context) (*corev1.Secret, error) {
 	case apierrors.IsNotFound(err):
 		return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}}, nil
 	case err != nil:
-		return nil, fmt.Errorf("reading Secret %s (--webhook-cert-secret): %w", name, err)
-	case len(secret.Data) > 0 && secret.Labels[labelManagedBy] != oam.FieldManager:
+		return nil, fmt.Errorf("reading Secret %s: %w", name, err)
+	case !r.options.SharedWithKubeVela && len(secret.Data) > 0 && secret.Labels[labelManagedBy] != oam.FieldManager:
 		return nil, fmt.Errorf("the Secret %s (--webhook-cert-secret) holds data that Mizzen did not write; "+
 			"name another, or mount this one at --webhook-cert-dir and leave the flag out", name)
 	}
@@ -71,13 +66,10 @@ func (r *Rotator) readSecret(ctx context.Context) (*corev1.Secret, error) {
 }
 
 func (r *Rotator) writeSecret(ctx context.Context, secret *corev1.Secret, s state, step string) (err error) {
-	secret.Data = map[string][]byte{keyBundle: s.bundle}
-	for prefix, id := range map[string]identity{prefixServing: s.serving, prefixNext: s.next} {
-		if id.exists() {
-			secret.Data[prefix+".crt"], secret.Data[prefix+".key"], secret.Data[prefix+".ca"] = id.certificate, id.key, id.authority
-		}
+	secret.Data = s.storedIn(secret.Data, r.options.SharedWithKubeVela)
+	if !r.options.SharedWithKubeVela {
+		metav1.SetMetaDataLabel(&secret.ObjectMeta, labelManagedBy, oam.FieldManager)
 	}
-	metav1.SetMetaDataLabel(&secret.ObjectMeta, labelManagedBy, oam.FieldManager)
 	delete(secret.Annotations, oam.AnnotationRenewCertificate)
 	if secrets := r.api.CoreV1().Secrets(secret.Namespace); secret.ResourceVersion == "" {
 		_, err = secrets.Create(ctx, secret, metav1.CreateOptions{FieldManager: oam.FieldManager})
@@ -85,15 +77,8 @@ func (r *Rotator) writeSecret(ctx context.Context, secret *corev1.Secret, s stat
 		_, err = secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: oam.FieldManager})
 	}
 	if err != nil {
-		return fmt.Errorf("writing Secret %s (--webhook-cert-secret): %w", r.options.Secret, err)
+		return fmt.Errorf("writing Secret %s: %w", r.options.Secret, err)
 	}
-	klog.InfoS("Stored the webhook certificate", "secret", r.options.Secret, "step", step)
+	klog.InfoS("Stored a certificate", "secret", r.options.Secret, "step", step)
 	return nil
-}
-
-func stateOf(secret *corev1.Secret) state {
-	read := func(prefix string) identity {
-		return identity{certificate: secret.Data[prefix+".crt"], key: secret.Data[prefix+".key"], authority: secret.Data[prefix+".ca"]}
-	}
-	return state{bundle: secret.Data[keyBundle], serving: read(prefixServing), next: read(prefixNext)}
 }

@@ -84,7 +84,7 @@ func TestAMountedCAJoinsThePublishedOnesAndLaterStandsAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		both, published := bytes.Join([][]byte{old, mounted}, nil), old
 		for i, want := range [][]byte{both, both, mounted} {
-			found := configurations{{Webhooks: []hook{{ClientConfig: admissionv1.WebhookClientConfig{CABundle: published}}}}}
+			found := configurations{found: []configuration{{Webhooks: []hook{{ClientConfig: admissionv1.WebhookClientConfig{CABundle: published}}}}}}
 			var err error
 			published, _, err = r.mountedBundle(t.Context(), found)
 			if err != nil || !bytes.Equal(published, want) {

@@ -1,4 +1,4 @@
-// Package certs manages the webhooks' certificate, and the CA bundles by which the API server trusts it.
+// Package certs manages the certificates of the webhooks and of a cluster gateway, and the CA bundles by which the API server trusts them.
 //
 // Every replica runs a Rotator, and none leads. Each reconcile reads from the API server and writes under an optimistic lock,
 // so replicas agree. A certificate is served only once its CA has been in the bundles for a while, unless the previous
@@ -9,15 +9,13 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
@@ -36,11 +34,12 @@ const (
 
 // Options say what a Rotator looks after.
 type Options struct {
-	// Configuration names both the mutating and the validating webhook configuration.
-	Configuration string
+	Target Target
 	// Secret is where the Rotator stores a certificate of its own making. If it is zero, the certificate is in Dir.
 	Secret types.NamespacedName
 	Dir    string
+	// SharedWithKubeVela says that vela-core may have written the Secret, and may use it again.
+	SharedWithKubeVela bool
 }
 
 // Rotator is a runnable for a controller manager.
@@ -51,12 +50,15 @@ type Rotator struct {
 	stableTimer stableTimer
 
 	serving atomic.Pointer[tls.Certificate]
-	ready   atomic.Bool
+	bundle  atomic.Pointer[[]byte]
+	// hasBundle is closed once bundle is set.
+	hasBundle chan struct{}
+	ready     atomic.Bool
 }
 
 // NewRotator returns a Rotator that does nothing until it is started.
 func NewRotator(api kubernetes.Interface, o Options) *Rotator {
-	return &Rotator{api: api, options: o, changed: make(chan struct{}, 1)}
+	return &Rotator{api: api, options: o, changed: make(chan struct{}, 1), hasBundle: make(chan struct{})}
 }
 
 // GetCertificate is for a tls.Config. It serves the certificate of Options.Secret, which never touches the disk.
@@ -65,6 +67,16 @@ func (r *Rotator) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error)
 		return certificate, nil
 	}
 	return nil, errors.New("there is no certificate yet")
+}
+
+// Bundle returns the CAs by which a client can trust the certificate. Before the first reconcile, it waits.
+func (r *Rotator) Bundle(ctx context.Context) ([]byte, error) {
+	select {
+	case <-r.hasBundle:
+		return *r.bundle.Load(), nil
+	case <-ctx.Done():
+		return nil, fmt.Errorf("the Secret %s has no certificate yet; the controller's log says why", r.options.Secret)
+	}
 }
 
 // Ready is true from the moment that the bundles have once been right.
@@ -89,7 +101,7 @@ func (r *Rotator) Start(ctx context.Context) error {
 		case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || ctx.Err() != nil:
 			continue // Another replica was first.
 		default:
-			klog.ErrorS(err, "Cannot keep the webhook certificate and its CA bundles")
+			klog.ErrorS(err, "Cannot keep a certificate and its CA bundles")
 			next = retryAfter
 		}
 		select {
@@ -103,10 +115,10 @@ func (r *Rotator) Start(ctx context.Context) error {
 
 func (r *Rotator) makesOwn() bool { return r.options.Secret.Name != "" }
 
-// reconcile reads the configurations before the certificate. So a bundle from an older Secret can never replace one from a
+// reconcile reads the target before the certificate. So a bundle from an older Secret can never replace one from a
 // newer: the write would have a stale resource version.
 func (r *Rotator) reconcile(ctx context.Context) (next time.Duration, err error) {
-	found, err := r.readConfigurations(ctx)
+	found, err := r.options.Target.read(ctx, r.api)
 	if err != nil {
 		return 0, err
 	}
@@ -118,33 +130,29 @@ func (r *Rotator) reconcile(ctx context.Context) (next time.Duration, err error)
 	if err != nil {
 		return 0, err
 	}
-	return next, r.publish(ctx, found, bundle)
+	if r.bundle.Swap(&bundle) == nil {
+		close(r.hasBundle)
+	}
+	return next, found.publish(ctx, bundle)
 }
 
-func (r *Rotator) watches() []func(context.Context) {
-	registration := r.api.AdmissionregistrationV1().RESTClient()
-	source := r.watchFiles
-	if secret := r.options.Secret; r.makesOwn() {
-		source = r.watch(r.api.CoreV1().RESTClient(), "secrets", secret, &corev1.Secret{})
+func (r *Rotator) watches() (watches []func(context.Context)) {
+	objects := r.options.Target.watches(r.api)
+	if r.makesOwn() {
+		objects = append(objects, watchOne(r.api.CoreV1().RESTClient(), "secrets", r.options.Secret, &corev1.Secret{}))
+	} else {
+		watches = append(watches, r.watchFiles)
 	}
-	name := types.NamespacedName{Name: r.options.Configuration}
-	return []func(context.Context){
-		source,
-		r.watch(registration, mutating, name, &admissionv1.MutatingWebhookConfiguration{}),
-		r.watch(registration, validating, name, &admissionv1.ValidatingWebhookConfiguration{}),
+	for _, object := range objects {
+		_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+			ListerWatcher: object.source, ObjectType: object.kind,
+			Handler: cache.ResourceEventHandlerFuncs{
+				AddFunc: func(any) { r.wake() }, UpdateFunc: func(_, _ any) { r.wake() }, DeleteFunc: func(any) { r.wake() },
+			},
+		})
+		watches = append(watches, informer.RunWithContext)
 	}
-}
-
-// watch follows one object by name, so that no other Secret is ever held.
-func (r *Rotator) watch(api cache.Getter, resource string, name types.NamespacedName, kind runtime.Object) func(context.Context) {
-	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(api, resource, name.Namespace, fields.OneTermEqualSelector("metadata.name", name.Name)),
-		ObjectType:    kind,
-		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc: func(any) { r.wake() }, UpdateFunc: func(_, _ any) { r.wake() }, DeleteFunc: func(any) { r.wake() },
-		},
-	})
-	return informer.RunWithContext
+	return watches
 }
 
 func (r *Rotator) watchFiles(ctx context.Context) {

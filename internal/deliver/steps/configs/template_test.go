@@ -11,6 +11,7 @@ import (
 
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/deliver/steps"
+	"mizzen.dev/mizzen/internal/deliver/steps/web"
 )
 
 const repositoryTemplate = `
@@ -35,7 +36,7 @@ func TestEvaluatingATemplate(t *testing.T) {
 	}))
 	defer server.Close()
 	limits := steps.Limits{Calls: 10, CPU: time.Minute, MemoryBytes: 1 << 20}
-	evaluator := steps.Calling(cueeval.NewInProcess(), steps.Options{Limits: limits}, nil, steps.NewWeb(time.Minute, 1000))
+	evaluator := steps.Calling(cueeval.NewInProcess(), steps.Options{Limits: limits}, nil, steps.NewWeb(time.Minute, web.Limits{ReplyBytes: 1000}))
 	for _, tc := range []struct{ source, config, want string }{
 		{repositoryTemplate, `{"url": "URL", "unused": 1}`, "map[branch:main of:charts] [shop]"},
 		{repositoryTemplate, `{"url": "URL/gone", "unused": 1}`, "fails its template's validation: the server answered 404"},

@@ -16,12 +16,9 @@ import (
 
 const defaultTimeout = 3 * time.Second
 
-// Functions returns vela/http and its flat spelling. No reply may be longer than replyBytes.
-func Functions(access kube.Access, replyBytes int64) call.Table {
-	s := &sender{
-		access: access, limiters: newLimiters(),
-		client: web.Client{Transport: web.Transport(nil), Timeout: defaultTimeout, ReplyBytes: replyBytes},
-	}
+// Functions returns vela/http and its flat spelling.
+func Functions(access kube.Access, limits web.Limits) call.Table {
+	s := &sender{access: access, limits: limits, client: limits.Client(defaultTimeout), limiters: newLimiters()}
 	do := call.Of(s.do)
 	return call.Table{
 		{Provider: "http", Function: "do"}:          do,
@@ -31,6 +28,7 @@ func Functions(access kube.Access, replyBytes int64) call.Table {
 
 type sender struct {
 	access   kube.Access
+	limits   web.Limits
 	client   web.Client
 	limiters *limiters
 }
@@ -47,13 +45,10 @@ type params struct {
 	TLS *tlsSecret `json:"tls_config"`
 }
 
-func (s *sender) do(ctx context.Context, c *call.Call, p params) (_ call.Reply, err error) {
-	client := s.client
-	if p.Request.Timeout != "" {
-		client.Timeout, err = positiveDuration("request.timeout", p.Request.Timeout)
-		if err != nil {
-			return call.Reply{}, err
-		}
+func (s *sender) do(ctx context.Context, c *call.Call, p params) (call.Reply, error) {
+	client, err := s.clientFor(p.Request.Timeout)
+	if err != nil {
+		return call.Reply{}, err
 	}
 	request := web.Request{Method: cmp.Or(p.Method, http.MethodGet), URL: p.URL, Message: p.Request.Message}
 	if len(request.Header) == 0 {
@@ -84,6 +79,22 @@ func (s *sender) do(ctx context.Context, c *call.Call, p params) (_ call.Reply, 
 		return call.Reply{}, err
 	}
 	return call.Answer(reply, len(request.Private) > 0) // a server may send a header back
+}
+
+// clientFor returns the client for a request that has that time-out, or none.
+func (s *sender) clientFor(timeout string) (client web.Client, err error) {
+	client = s.client
+	if s.limits.NoSteps {
+		return client, web.ErrDisabled
+	}
+	if timeout == "" {
+		return client, nil
+	}
+	client.Timeout, err = positiveDuration("request.timeout", timeout)
+	if limit := s.limits.MaxTimeout; limit > 0 && client.Timeout > limit {
+		return client, redact.Safe(fmt.Sprintf("request.timeout is over the limit of %s (--max-workflow-http-timeout)", limit))
+	}
+	return client, err
 }
 
 func positiveDuration(field, text string) (time.Duration, error) {

@@ -2,6 +2,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -22,8 +23,28 @@ type Client struct {
 	Transport *http.Transport
 	// Timeout is for one whole exchange.
 	Timeout time.Duration
-	// ReplyBytes is --max-http-reply-bytes. It counts after decompression.
+	// ReplyBytes counts after decompression. ReplyFlag sets it, and is empty for --max-http-reply-bytes.
 	ReplyBytes int64
+	ReplyFlag  string
+}
+
+// Limits are what the controller's flags say of the requests that steps and templates spell out.
+type Limits struct {
+	// MaxTimeout is --max-workflow-http-timeout, or 0.
+	MaxTimeout time.Duration
+	// ReplyBytes and ReplyFlag are as in a Client.
+	ReplyBytes int64
+	ReplyFlag  string
+	// NoSteps is the feature gate DisableWorkflowHTTP.
+	NoSteps bool
+}
+
+// ErrDisabled is the answer to a request under Limits.NoSteps.
+var ErrDisabled = redact.Safe("HTTP requests are turned off by the feature gate DisableWorkflowHTTP")
+
+// Client returns one with a connection pool of its own, which trusts the system's authorities.
+func (l Limits) Client(timeout time.Duration) Client {
+	return Client{Transport: Transport(nil), Timeout: min(timeout, cmp.Or(l.MaxTimeout, timeout)), ReplyBytes: l.ReplyBytes, ReplyFlag: l.ReplyFlag}
 }
 
 // Transport returns a transport with a connection pool of its own. A nil config trusts the system's authorities.
@@ -51,13 +72,15 @@ type Reply struct {
 func (c Client) Do(ctx context.Context, r Request) (Reply, error) {
 	reply, err := c.Peek(ctx, r, c.ReplyBytes+1)
 	if int64(len(reply.Body)) > c.ReplyBytes {
-		return Reply{}, TooLong(c.ReplyBytes)
+		tooLong := TooLong(c.ReplyBytes)
+		tooLong.Flag = cmp.Or(c.ReplyFlag, tooLong.Flag)
+		return Reply{}, tooLong
 	}
 	return reply, err
 }
 
 // TooLong is the error for a reply of more than replyBytes.
-func TooLong(replyBytes int64) error {
+func TooLong(replyBytes int64) *cueeval.LimitError {
 	return &cueeval.LimitError{Limit: cueeval.BytesText(replyBytes) + " in an HTTP reply", Flag: "--max-http-reply-bytes"}
 }
 
@@ -114,6 +137,9 @@ func Explain(ctx context.Context, err error) error {
 	}
 	if _, is := errors.AsType[*egress.MetadataError](err); is {
 		return redact.WithSummary(err, "the server has a link-local or metadata address, which is always refused")
+	}
+	if denied, is := errors.AsType[*egress.DeniedError](err); is {
+		return redact.WithSummary(err, redact.Safe("the server is denied by "+denied.Source))
 	}
 	if _, is := errors.AsType[*tls.CertificateVerificationError](err); is {
 		return redact.WithSummary(err, "the server's certificate is not trusted")
