@@ -82,16 +82,18 @@ func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, o Options) error {
 	}
 	const mutating, validating = "/mutating-core-oam-dev-v1beta1-", "/validating-core-oam-dev-v1beta1-"
 	for path, handler := range map[string]admission.Handler{
-		mutating + "applications":                   handle(a.mutateApplication),
-		"/mutating-core-oam-dev-v1alpha1-workflows": handle(a.sealWorkflow),
-		"/mutating-core-oam-dev-v1alpha1-policies":  handle(a.sealPolicy),
-		validating + "applications":                 handle(a.validateApplication),
-		mutating + "componentdefinitions":           handle(a.defaultWorkload),
-		validating + "componentdefinitions":         handleDefinition(a, a.checkComponent),
-		validating + "traitdefinitions":             handleDefinition(a, a.checkTrait),
-		validating + "policydefinitions":            handleDefinition(a, a.checkPolicy),
-		validating + "workflowstepdefinitions":      handleDefinition(a, a.checkStep),
-		validating + "definitionrevisions":          guardDeletion[v1beta1.DefinitionRevision](a, admission.HandlerFunc(allowAll)),
+		mutating + "applications":                     handle(a.mutateApplication),
+		"/mutating-core-oam-dev-v1alpha1-workflows":   handle(a.sealWorkflow),
+		"/mutating-core-oam-dev-v1alpha1-policies":    handle(a.sealPolicy),
+		"/validating-core-oam-dev-v1alpha1-workflows": admission.HandlerFunc(allowAll),
+		"/validating-core-oam-dev-v1alpha1-policies":  admission.HandlerFunc(allowAll),
+		validating + "applications":                   handle(a.validateApplication),
+		mutating + "componentdefinitions":             handle(a.defaultWorkload),
+		validating + "componentdefinitions":           handleDefinition(a, a.checkComponent),
+		validating + "traitdefinitions":               handleDefinition(a, a.checkTrait),
+		validating + "policydefinitions":              handleDefinition(a, a.checkPolicy),
+		validating + "workflowstepdefinitions":        handleDefinition(a, a.checkStep),
+		validating + "definitionrevisions":            guardDeletion[v1beta1.DefinitionRevision](a, admission.HandlerFunc(allowAll)),
 	} {
 		mgr.GetWebhookServer().Register(path, &admission.Webhook{Handler: handler, WithContextFunc: withEvaluationDeadline})
 	}
