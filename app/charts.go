@@ -10,6 +10,7 @@ import (
 	"mizzen.dev/mizzen/internal/deliver/helm"
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/process/metrics"
 )
 
 // chartDownloadTimeout bounds the fetching of one chart, its repository's index included. No reconcile worker waits for it.
@@ -22,10 +23,11 @@ func newCharts(mgr ctrl.Manager, fleet *cluster.Fleet, evaluators cueeval.Transp
 		return nil, err
 	}
 	objects.Reach(fleet)
-	return &helm.Renderer{Cluster: objects, Evaluators: evaluators, Limits: helm.Limits{
+	charts := &helm.Renderer{Cluster: objects, Evaluators: evaluators, Limits: helm.Limits{
 		Download: chartDownloadTimeout, ArchiveBytes: s.Limits.HTTPReplyBytes, DecompressedBytes: s.Limits.DecompressedBytes,
 		Cache: helm.CacheSettings{
 			Bytes: s.ChartCache.MaxBytes, SweepInterval: s.ChartCache.SweepInterval, ImmutableTTL: s.ChartCache.ImmutableTTL, MutableTTL: s.ChartCache.MutableTTL,
 		},
-	}}, nil
+	}}
+	return charts, metrics.MeasureChartCache(charts.CachedBytes)
 }

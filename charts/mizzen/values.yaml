@@ -9,6 +9,11 @@ definitionRevisionLimit: 2 # --definition-revision-limit
 concurrentReconciles: 4 # --concurrent-reconciles
 controllerArgs:
   reSyncPeriod: 5m # --application-re-sync-period
+  defaultAutoRevision: false # --application-default-auto-revision
+  defaultApplyPolicyUpdates: null # --application-default-apply-policy-updates
+  defaultApplyDataChanges: null # --application-default-apply-data-changes
+  allowNamespaceGlobalPolicies: true # --allow-namespace-global-policies
+  allowSkipGlobalPolicies: true # --allow-skip-global-policies
 kubeClient:
   qps: 400 # --kube-api-qps
   burst: 600 # --kube-api-burst
@@ -16,12 +21,41 @@ workflow:
   enableSuspendOnFailure: false # EnableSuspendOnFailure
   enableExternalPackageForDefaultCompiler: true # --enable-external-package-for-default-compiler
   enableExternalPackageWatchForDefaultCompiler: false # --enable-external-package-watch-for-default-compiler
+  enableCUEVersionCompatibility: true # --enable-cue-version-compatibility
+  cueUpgradeListConcatEnabled: true # --cue-upgrade-list-concat-enabled
+  cueCompatibilityCacheSize: 512 # --cue-compatibility-cache-size
+  cueUpgradeErrorFieldLabelEnabled: true # --cue-upgrade-error-field-label-enabled
+  cueUpgradeBoolDefaultGuardEnabled: false # --cue-upgrade-bool-default-guard-enabled
+  cueUpgradeGenericDefaultGuardEnabled: false # --cue-upgrade-generic-default-guard-enabled
+  cueUpgradeKeepValidatorsSingletonEnabled: false # --cue-upgrade-keepvalidators-singleton-enabled
+  cueUpgradeEvalv3SelfRefGuardEnabled: false # --cue-upgrade-evalv3-selfref-guard-enabled
+  http:
+    maxTimeout: null # --max-workflow-http-timeout
+    maxResponseBytes: null # --max-workflow-http-response-bytes
+  httpDeny:
+    configTemplateName: vela-core-http-deny # --workflow-http-deny-config-template-name
+    # Adds the config template of that name, with which `vela config create` writes a deny list.
+    installConfigTemplate: true
+    defaultConfig:
+      # Adds a deny list with the entries below. Metadata addresses are refused without it too.
+      enabled: true
+      # The name of its ConfigMap.
+      name: vela-core-http-deny-default
+      # Names such as `example.com` or `*.example.com`.
+      denyHosts: [metadata.google.internal]
+      # Addresses and networks.
+      denyCIDRs: [169.254.0.0/16, "fe80::/10", "fd00:ec2::254", 100.100.100.200]
   backoff:
     maxTime:
       waitState: 60 # --max-workflow-wait-backoff-time
       failedState: 300 # --max-workflow-failed-backoff-time
   step:
     errorRetryTimes: 10 # --max-workflow-step-error-retry-times
+helmCache:
+  maxBytes: 268435456 # --helm-cache-max-bytes
+  sweepInterval: 60s # --helm-cache-sweep-interval
+  immutableTTL: 24h # --helm-cache-immutable-ttl
+  mutableTTL: 5m # --helm-cache-mutable-ttl
 optimize:
   cachedGvks: "" # --optimize-cached-gvks
   markWithProb: 0.1 # --optimize-mark-with-prob
@@ -32,16 +66,34 @@ optimize:
   enableResourceTrackerDeleteOnlyTrigger: true # --optimize-enable-resource-tracker-delete-only-trigger
 # Flags to add, for what no value sets. They come last, and so win.
 extraArgs: []
+# Environment variables to add, as in a container, such as `HTTPS_PROXY`.
+extraEnvs: []
+
+## The built-in definitions and KubeVela's tools
+## See docs/tools.md.
+definitionRestrictions:
+  # The `spec.restrictions` of each built-in definition, which say where it may be used. See docs/admission.md.
+  default: {}
+  # The same by the name of a definition, in place of the default.
+  overrides: {}
+addonRegistry: https://kubevela.github.io/catalog/official # --addon-registry
+# It has no effect: it belongs to the Helm hooks with which KubeVela's chart applies its definitions.
+builtinDefinitions: {}
 
 ## Feature gates
 ## Any other key is ignored, with a warning. Set other gates in `extraArgs`.
 featureGates:
   applyOnce: false # ApplyOnce
+  blockPrivateHTTPAddresses: false # BlockPrivateHTTPAddresses
   disableBootstrapClusterInfo: false # DisableBootstrapClusterInfo
   disableWebhookAutoSchedule: false # DisableWebhookAutoSchedule
   disableWorkflowContextConfigMapCache: true # DisableWorkflowContextConfigMapCache
+  disableWorkflowHTTP: false # DisableWorkflowHTTP
   enableApplicationScopedPolicies: false # EnableApplicationScopedPolicies
   enableApplicationStatusMetrics: false # EnableApplicationStatusMetrics
+  enableCelExpressions: false # EnableCelExpressions
+  # It has no effect: it chooses an evaluator of the older CUE in KubeVela.
+  enableCueExpVariable: true
   enableCueValidation: false # EnableCueValidation
   enableGlobalPolicies: false # EnableGlobalPolicies
   gzipApplicationRevision: false # GzipApplicationRevision
@@ -49,6 +101,8 @@ featureGates:
   informerCacheFilterUnnecessaryFields: true # InformerCacheFilterUnnecessaryFields
   multiStageComponentApply: true # MultiStageComponentApply
   preDispatchDryRun: true # PreDispatchDryRun
+  requireCelExpressionOptIn: true # RequireCelExpressionOptIn
+  restrictDefinitionNamespaces: true # RestrictDefinitionNamespaces
   sharedDefinitionStorageForApplicationRevision: true # SharedDefinitionStorageForApplicationRevision
   validateComponentWhenSharding: false # ValidateComponentWhenSharding
   validateResourcesExist: false # ValidateResourcesExist
@@ -104,7 +158,7 @@ replicaCount: 2
 podDisruptionBudget:
   # A drain takes one replica of the master, and one other shard, at a time.
   enabled: true
-# The image is `imageRegistry/repository:tag`. None is published: build the Dockerfile, push the result, and name it here.
+# The image is `imageRegistry/repository:tag`. None is published: build one, push it, and name it here.
 imageRegistry: ""
 image:
   # The image's name.
@@ -235,21 +289,26 @@ authorization:
 multicluster:
   # Deliver to the member clusters that have a Secret in `systemDefinitionNamespace`, or in the namespace of KubeVela's cluster gateway.
   enabled: true # --enable-cluster-gateway
-  # The namespace of KubeVela's cluster gateway, if one is installed. The controller finds it by itself; this grants the right
+  # The namespace of a cluster gateway that another release has installed. The controller finds it by itself; this grants the right
   # to the Secrets there, which it lacks if `externalResources.secretNamespaces` leaves that namespace out.
   gatewayNamespace: ""
   metrics:
     enabled: false # --enable-cluster-metrics
-  # It has no effect: members are reached directly, so no gateway is installed. For one that exists, put
-  # `--cluster-gateway-url` in `extraArgs`.
   clusterGateway:
+    # Installs KubeVela's cluster gateway, through which its tools reach members. Mizzen itself needs none.
+    enabled: false
+    # It has no effect: members are reached without the gateway. To go through it, put `--cluster-gateway-url` in `extraArgs`.
     direct: true
+    # Of its Deployment.
     replicaCount: 1
+    # Of its Service.
     port: 9443
+    # Its image, under `imageRegistry`.
     image:
       repository: oamdev/cluster-gateway
-      tag: v1.9.0-alpha.2
+      tag: v1.9.2
       pullPolicy: IfNotPresent
+    # As in a pod.
     resources:
       limits:
         cpu: 500m
@@ -258,12 +317,17 @@ multicluster:
         cpu: 50m
         memory: 20Mi
     secureTLS:
+      # Mizzen makes and renews its certificate. With `false` the gateway makes one, which the API server does not verify.
       enabled: true
+      # Where the certificate is mounted.
       certPath: /etc/k8s-cluster-gateway-certs
       certManager:
+        # Leaves the certificate to cert-manager.
         enabled: false
     serviceMonitor:
+      # Adds a ServiceMonitor for it.
       enabled: false
+      # Labels for that.
       additionalLabels: {}
 
 ## Shards

@@ -1,6 +1,7 @@
 package localcluster
 
 import (
+	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -11,6 +12,9 @@ import (
 	"os"
 	"time"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/cert"
@@ -111,4 +115,25 @@ func (c *Cluster) writeKubeconfig(serverURL string, ca, user *keyPair) error {
 	config.QPS = -1 // the server is ours alone
 	c.Config = config
 	return clientcmd.WriteToFile(file, c.Kubeconfig)
+}
+
+// KubeconfigOf writes a kubeconfig for a service account, and returns its path.
+func (c *Cluster) KubeconfigOf(ctx context.Context, namespace, account string) (string, error) {
+	api, err := kubernetes.NewForConfig(c.Config)
+	if err != nil {
+		return "", err
+	}
+	const year = 365 * 24 * 60 * 60 // as long as the certificates
+	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(year))}}
+	token, err := api.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, account, request, metav1.CreateOptions{})
+	if err != nil {
+		return "", err
+	}
+	file, err := clientcmd.LoadFromFile(c.Kubeconfig)
+	if err != nil {
+		return "", err
+	}
+	file.AuthInfos[file.CurrentContext] = &clientcmdapi.AuthInfo{Token: token.Status.Token}
+	path := c.path(namespace + "-" + account + ".kubeconfig")
+	return path, clientcmd.WriteToFile(*file, path)
 }

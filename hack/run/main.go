@@ -1,4 +1,4 @@
-// Command run is `make run`: a local control plane with simulated nodes, any member clusters, Mizzen
+// Command run is `make run`: a local control plane with simulated nodes, any member clusters, Mizzen's chart
 // and an example Application, up until it is interrupted. Arguments after -- go to mizzen-core.
 package main
 
@@ -15,9 +15,9 @@ import (
 )
 
 type options struct {
-	assets, core, cli, crds, example, dir string
-	clusters                              int
-	coreArgs                              []string
+	assets, core, cli, chart, example, dir string
+	clusters                               int
+	coreArgs                               []string
 }
 
 // isStaged reports whether the example is the staged rollout.
@@ -35,7 +35,7 @@ func main() {
 	flags.StringVar(&opts.core, "core", "bin/mizzen-core", "The controller manager to run.")
 	flags.StringVar(&opts.cli, "cli", "bin/mizzen", "The command line.")
 	flags.IntVar(&opts.clusters, "clusters", 1, "How many clusters to run, the hub cluster included.")
-	flags.StringVar(&opts.crds, "crds", "charts/mizzen/crds", "The folder of CRDs to install.")
+	flags.StringVar(&opts.chart, "chart", "charts/mizzen", "The chart to install.")
 	flags.StringVar(&opts.example, "example", "", "The Application to deliver. The default depends on -clusters.")
 	flags.StringVar(&opts.dir, "dir", ".run", "The folder for the kubeconfig, the data and the logs.")
 	_ = flags.Parse(os.Args[1:]) // exits on an error

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"mizzen.dev/mizzen/hack/localchart"
 	"mizzen.dev/mizzen/hack/localcluster"
 	"mizzen.dev/mizzen/hack/procgroup"
 	"mizzen.dev/mizzen/hack/simnode"
@@ -54,8 +56,9 @@ func bringUp(ctx context.Context, group *procgroup.Group, dir *folder, opts opti
 	if err != nil {
 		return err
 	}
-	fmt.Println("Installing the CRDs and the built-in definitions")
-	if err := install(ctx, cluster, opts.crds); err != nil {
+	fmt.Println("Installing the chart")
+	release, err := localchart.Install(ctx, cluster, opts.chart, nil)
+	if err != nil {
 		return err
 	}
 	members, err := startMembers(ctx, group, cluster, dir, opts)
@@ -63,7 +66,7 @@ func bringUp(ctx context.Context, group *procgroup.Group, dir *folder, opts opti
 		return err
 	}
 	fmt.Println("Starting Mizzen")
-	metricsURL, err := startMizzen(ctx, group, cluster, opts)
+	manager, err := release.StartManager(ctx, group, opts.core, opts.coreArgs...)
 	if err != nil {
 		return err
 	}
@@ -84,7 +87,7 @@ In another terminal:
 
 Metrics are at %s
 Press Ctrl-C to stop. All but the logs is discarded.
-`, nodeCount, shellWord(kubeconfigs(cluster, members)), shellWord(dir.bin), nextSteps(opts), metricsURL)
+`, nodeCount, shellWord(kubeconfigs(cluster, members)), shellWord(dir.bin), nextSteps(opts), manager.MetricsURL)
 	return nil
 }
 
@@ -114,6 +117,7 @@ func logTo(path string) error {
 	}
 	klog.SetOutput(file)
 	ctrllog.SetLogger(klog.Background())
+	log.SetOutput(file) // Helm's
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -76,6 +77,9 @@ func TestAReleaseFromInstallToReinstall(t *testing.T) {
 	step(t, "the pod meets the restricted Pod Security level", func(t *testing.T) {
 		c.checkRestricted(t, release)
 		c.checkRestricted(t, render(t, settings{"logFilePath": "/var/log/core.log", "webhookService.port": "443"}))
+		gateway := render(t, settings{gatewayEnabled: "true"})
+		testenv.Must(t, c.Client.Create(t.Context(), gateway.find("ServiceAccount/mizzen-cluster-gateway")))
+		c.checkRestricted(t, rendered{objects: []*unstructured.Unstructured{gateway.find("Deployment/mizzen-cluster-gateway")}})
 	})
 	step(t, "the pod leads and delivers the example", func(t *testing.T) {
 		manager := c.startPod(t, release)
@@ -115,7 +119,7 @@ func TestAReleaseFromInstallToReinstall(t *testing.T) {
 		uninstall.WaitStrategy, uninstall.Timeout, uninstall.DeletionPropagation = kube.HookOnlyStrategy, testenv.Timeout, "background"
 		_, err := uninstall.Run(releaseName)
 		testenv.Must(t, err)
-		c.WaitGone(t, release.deployment(t), &rbacv1.ClusterRoleBinding{ObjectMeta: named("", release.first("ClusterRoleBinding").GetName())})
+		c.WaitGone(t, release.deployment(t), &rbacv1.ClusterRoleBinding{ObjectMeta: named("", release.find("ClusterRoleBinding").GetName())})
 		builtIn := &v1beta1.ComponentDefinition{ObjectMeta: named(releaseNamespace, "webservice")}
 		c.checkKept(t, app, workload, ownTrait, builtIn, &corev1.Namespace{ObjectMeta: named("", releaseNamespace)})
 	})

@@ -1,6 +1,7 @@
 package chart_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -85,6 +86,30 @@ var fieldCases = []struct {
 	{set(certManager, "true"), "Issuer{.spec.ca.secretName}", "mizzen-webhook-ca"},
 	{set("admissionWebhooks.certManager.revisionHistoryLimit", "7").with(certManager, "true"), "Certificate{.spec.revisionHistoryLimit}", "7"},
 
+	{set("extraEnvs", "[{name: HTTPS_PROXY, value: proxy.test}]"), container("env"), `[{"name":"HTTPS_PROXY","value":"proxy.test"}]`},
+	{set("definitionRestrictions.default", "{namespaces: [team-*]}"), "TraitDefinition{.spec.restrictions}", `{"namespaces":["team-*"]}`},
+	{set("definitionRestrictions.overrides", "{addon: {}, worker: {quota: [{limit: 1}]}}").with("definitionRestrictions.default", "{namespaces: [a]}"),
+		"ComponentDefinition{.spec.restrictions}", `{"quota":[{"limit":1}]}`},
+	{set("featureGates.restrictDefinitionNamespaces", "false"), validating(`.webhooks[?(@.name=="policies.validating.mizzen.dev")].name`), ""},
+	{set("workflow.httpDeny.installConfigTemplate", "false"), "ConfigMap/config-template-vela-core-http-deny{.kind}", ""},
+	{set("workflow.httpDeny.configTemplateName", "ours"), denyList(`.metadata.labels.config\.oam\.dev/type`), "ours"},
+	{set("workflow.httpDeny.defaultConfig.enabled", "false"), denyList(".kind"), ""},
+	{set("workflow.httpDeny.defaultConfig.name", "ours"), "ConfigMap/ours{.data.denyHosts}", "metadata.google.internal"},
+	{set("workflow.httpDeny.defaultConfig.denyHosts", `[a.test, "*.b.test"]`), denyList(".data.denyHosts"), "a.test\n*.b.test"},
+	{set("workflow.httpDeny.defaultConfig.denyCIDRs", "[10.1.0.0/16]"), denyList(".data.denyCIDRs"), "10.1.0.0/16"},
+
+	{set(gatewayEnabled, "true"), "APIService{.spec.service}", `{"name":"mizzen-cluster-gateway","namespace":"delivery","port":9443}`},
+	{ofGateway("replicaCount", "3"), "Deployment/mizzen-cluster-gateway{.spec.replicas}", "3"},
+	{ofGateway("port", "443"), "APIService{.spec.service.port}", "443"},
+	{ofGateway("port", "443"), "Service/mizzen-cluster-gateway{.spec.ports[0].port}", "443"},
+	{ofGateway("image", "{repository: gateway, tag: v2, pullPolicy: Never}"), gatewayContainer("image") + " {..imagePullPolicy}", "gateway:v2 Never"},
+	{ofGateway("resources", "{limits: {memory: 1Gi}}"), gatewayContainer("resources.limits.memory"), "1Gi"},
+	{ofGateway("secureTLS.enabled", "false"), "APIService{.spec.insecureSkipTLSVerify}", "true"},
+	{ofGateway("secureTLS.certPath", "/certs"), gatewayContainer("volumeMounts[*].mountPath"), "/tmp /certs"},
+	{ofGateway("secureTLS.certManager.enabled", "true"), "Certificate{.spec.secretName} {.spec.dnsNames[0]}", "mizzen-cluster-gateway-tls mizzen-cluster-gateway.delivery.svc"},
+	{ofGateway("serviceMonitor", "{enabled: true, additionalLabels: {team: ops}}"), "ServiceMonitor{.metadata.labels.team}", "ops"},
+	{set("authentication.enabled", "true").with(gatewayEnabled, "true"), "ClusterRoleBinding/mizzen:delivery:cluster-gateway:clients{.subjects[*].name}", "kubevela:client"},
+
 	{set("core.metrics.enabled", "true"), "Service{.spec.ports}", `[{"name":"metrics","port":8080,"targetPort":"metrics"}]`},
 	{set("core.metrics.serviceMonitor.enabled", "true").with("core.metrics.enabled", "true"), "ServiceMonitor{.spec.endpoints[*].port}", "metrics"},
 	{change{"core.metrics.serviceMonitor.additionalLabels", "{team: ops}", withMonitor}, "ServiceMonitor{.metadata.labels.team}", "ops"},
@@ -92,10 +117,10 @@ var fieldCases = []struct {
 	{change{"core.metrics.prometheusRule.additionalLabels", "{team: ops}", withAlerts}, "PrometheusRule{.metadata.labels.team}", "ops"},
 	{change{"core.metrics.prometheusRule.alertLabels", "{team: ops}", withAlerts}, firstAlert("labels"), `{"namespace":"delivery","severity":"critical","team":"ops"}`},
 	{change{"core.metrics.prometheusRule.disabledAlerts", "[MizzenDown]", withAlerts}, firstAlert("alert"), "MizzenNoLeader"},
-	{set("core.metrics.dashboard.enabled", "true").with("core.metrics.enabled", "true"), "ConfigMap{.metadata.labels.grafana_dashboard}", "1"},
-	{change{"core.metrics.dashboard.namespace", "grafana", withDashboard}, "ConfigMap{.metadata.namespace}", "grafana"},
-	{change{"core.metrics.dashboard.additionalLabels", "{grafana_dashboard: ours}", withDashboard}, "ConfigMap{.metadata.labels.grafana_dashboard}", "ours"},
-	{change{"core.metrics.dashboard.annotations", "{folder: Delivery}", withDashboard}, "ConfigMap{.metadata.annotations.folder}", "Delivery"},
+	{set("core.metrics.dashboard.enabled", "true").with("core.metrics.enabled", "true"), "ConfigMap/mizzen-dashboard{.metadata.labels.grafana_dashboard}", "1"},
+	{change{"core.metrics.dashboard.namespace", "grafana", withDashboard}, "ConfigMap/mizzen-dashboard{.metadata.namespace}", "grafana"},
+	{change{"core.metrics.dashboard.additionalLabels", "{grafana_dashboard: ours}", withDashboard}, "ConfigMap/mizzen-dashboard{.metadata.labels.grafana_dashboard}", "ours"},
+	{change{"core.metrics.dashboard.annotations", "{folder: Delivery}", withDashboard}, "ConfigMap/mizzen-dashboard{.metadata.annotations.folder}", "Delivery"},
 }
 
 var (
@@ -103,6 +128,18 @@ var (
 	withAlerts    = settings{"core.metrics.enabled": "true", "core.metrics.prometheusRule.enabled": "true"}
 	withDashboard = settings{"core.metrics.enabled": "true", "core.metrics.dashboard.enabled": "true"}
 )
+
+const gatewayEnabled = "multicluster.clusterGateway.enabled"
+
+func ofGateway(path, value string) change {
+	return set("multicluster.clusterGateway."+path, value).with(gatewayEnabled, "true")
+}
+
+func gatewayContainer(path string) string {
+	return "Deployment/mizzen-cluster-gateway{.spec.template.spec.containers[0]." + path + "}"
+}
+
+func denyList(path string) string { return "ConfigMap/vela-core-http-deny-default{" + path + "}" }
 
 func firstAlert(path string) string { return "PrometheusRule{.spec.groups[0].rules[0]." + path + "}" }
 
@@ -127,7 +164,8 @@ func TestTheDefaultPod(t *testing.T) {
 		container("securityContext.readOnlyRootFilesystem"): "true",
 		container("livenessProbe.httpGet"):                  `{"path":"/healthz","port":"healthz"}`,
 		container("readinessProbe.httpGet"):                 `{"path":"/readyz","port":"healthz"}`,
-		container("command"):                                "", // the image's entry point takes the flags
+		`Deployment{.metadata.labels.controller\.oam\.dev/name} {.metadata.labels.app\.kubernetes\.io/name}`: "vela-core vela-core",
+		container("command"): "", // the image's entry point takes the flags
 	} {
 		if got := r.field(t, field); got != want {
 			t.Errorf("%s is %q, want %q", field, got, want)
@@ -176,6 +214,20 @@ func TestTheChartHasNoHooksOrLookups(t *testing.T) {
 	for _, template := range loadChart(t).Templates {
 		if strings.Contains(string(template.Data), "lookup ") {
 			t.Errorf("%s uses lookup, which `helm template` cannot serve", template.Name)
+		}
+	}
+}
+
+func TestTheChartFitsTheVersionOfKubernetes(t *testing.T) {
+	if _, err := tryRenderFor(t, "v1.24.17", nil); err == nil || !strings.Contains(err.Error(), "kubeVersion") {
+		t.Errorf("1.24 gives %v", err)
+	}
+	for field, since := range map[string]int{"unhealthyPodEvictionPolicy": 27, "matchConditions": 28} {
+		for minor, want := range map[int]bool{since - 1: false, since: true} {
+			r, err := tryRenderFor(t, fmt.Sprintf("v1.%d.0-eks-1", minor), nil)
+			if err != nil || strings.Contains(r.Manifest, field) != want {
+				t.Errorf("on 1.%d, having %s should be %t (%v)", minor, field, want, err)
+			}
 		}
 	}
 }

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"helm.sh/helm/v4/pkg/chart/common"
-
 	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/chart/common"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
@@ -59,8 +58,15 @@ type rendered struct {
 // tryRender is `helm template`.
 func tryRender(t *testing.T, s settings) (rendered, error) {
 	t.Helper()
+	return tryRenderFor(t, "v1.37.0", s)
+}
+
+func tryRenderFor(t *testing.T, kubernetes string, s settings) (_ rendered, err error) {
+	t.Helper()
 	install := action.NewInstall(action.NewConfiguration())
 	install.DryRunStrategy = action.DryRunClient
+	install.KubeVersion, err = common.ParseKubeVersion(kubernetes)
+	testenv.Must(t, err)
 	// Parsing all the definitions would take most of the time, and no value tells one from another.
 	chart := loadChart(t)
 	chart.Files = slices.DeleteFunc(chart.Files, func(file *common.File) bool {
@@ -88,24 +94,23 @@ func render(t *testing.T, s settings) rendered {
 	return r
 }
 
-func (r rendered) first(kind string) *unstructured.Unstructured { return r.firstIn(kind, "") }
-
-// firstIn takes an empty namespace for any.
-func (r rendered) firstIn(kind, namespace string) *unstructured.Unstructured {
+// find takes "Kind", "Kind@namespace" or "Kind/name", and returns the first that fits.
+func (r rendered) find(query string) *unstructured.Unstructured {
+	kind, name, _ := strings.Cut(query, "/")
+	kind, namespace, _ := strings.Cut(kind, "@")
 	for _, object := range r.objects {
-		if object.GetKind() == kind && (namespace == "" || object.GetNamespace() == namespace) {
+		if object.GetKind() == kind && (namespace == "" || object.GetNamespace() == namespace) && (name == "" || object.GetName() == name) {
 			return object
 		}
 	}
 	return nil
 }
 
-// field evaluates "Kind{.json.path}" or "Kind@namespace{.json.path}", and gives "" for what is absent.
+// field evaluates "QUERY{.json.path}" for the object that find gives, and returns "" for what is absent.
 func (r rendered) field(t *testing.T, query string) string {
 	t.Helper()
-	kind, template, _ := strings.Cut(query, "{")
-	kind, namespace, _ := strings.Cut(kind, "@")
-	object := r.firstIn(kind, namespace)
+	which, template, _ := strings.Cut(query, "{")
+	object := r.find(which)
 	if object == nil {
 		return ""
 	}
@@ -119,7 +124,7 @@ func (r rendered) field(t *testing.T, query string) string {
 func (r rendered) deployment(t *testing.T) *appsv1.Deployment {
 	t.Helper()
 	deployment := &appsv1.Deployment{}
-	testenv.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(r.first("Deployment").Object, deployment, true))
+	testenv.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(r.find("Deployment").Object, deployment, true))
 	return deployment
 }
 
@@ -132,7 +137,7 @@ func (r rendered) args(t *testing.T) []string {
 func (r rendered) stringMap(t *testing.T, path string) map[string]string {
 	t.Helper()
 	steps := strings.Split(path, ".")
-	values, _, err := unstructured.NestedStringMap(r.first(steps[0]).Object, steps[1:]...)
+	values, _, err := unstructured.NestedStringMap(r.find(steps[0]).Object, steps[1:]...)
 	if err != nil || len(values) == 0 {
 		t.Fatalf("%s is empty (%v)", path, err)
 	}

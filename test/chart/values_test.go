@@ -19,12 +19,16 @@ var withoutEffect = settings{
 	"admissionWebhooks.patch.nodeSelector": "{pool: system}",
 	"admissionWebhooks.patch.affinity":     "{nodeAffinity: {}}",
 	"admissionWebhooks.patch.tolerations":  "[{operator: Exists}]",
-	"multicluster.clusterGateway":          "{direct: false, replicaCount: 3, serviceMonitor: {enabled: true}}",
+	"builtinDefinitions":                   "{job: {applyRetries: 1}}",
+	"featureGates.enableCueExpVariable":    "false",
+	"multicluster.clusterGateway.direct":   "false",
 	"test":                                 "{app: {tag: v2}}",
 }
 
 // ownDefaults are the values whose defaults are not KubeVela's.
-var ownDefaults = []string{"image.repository", "image.tag", "image.pullPolicy", "replicaCount", "resources.requests.cpu", "resources.requests.memory"}
+var ownDefaults = []string{
+	"image.repository", "image.tag", "image.pullPolicy", "replicaCount", "resources.requests.cpu", "resources.requests.memory", "multicluster.clusterGateway.image.tag",
+}
 
 // defaults returns the leaves of values.yaml as JSON, by dotted path.
 func defaults(t *testing.T) settings {
@@ -111,6 +115,8 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		{set("featureGates.applyOnce", `"false"`), "/featureGates/applyOnce"},
 		{set("systemDefinitionNamespace", "Not_A_Name"), "/systemDefinitionNamespace"},
 		{change{"core.metrics.prometheusRule.disabledAlerts", "[MizzenUp]", withAlerts}, "disabledAlerts has MizzenUp"},
+		{set("definitionRestrictions.overrides", "{wroker: {namespaces: [a]}}"), "wroker, which is no built-in definition"},
+		{set("workflow.httpDeny.defaultConfig.denyHosts", "[a.test b.test]"), "/workflow/httpDeny/defaultConfig/denyHosts"},
 		{set("serviceAccount.create", "false"), "set serviceAccount.name"},
 		{set("logFilePath", "/core.log"), "a volume at / would hide"},
 		{set("logFilePath", "/dev/stdout"), "a volume at /dev would hide"},
@@ -174,6 +180,7 @@ func TestTheNotesWarnOfWhatWillNotWorkAsExpected(t *testing.T) {
 		"authentication.enabled":                    "true",
 		"authorization.definitionValidationEnabled": "true",
 		"multicluster.metrics.enabled":              "true",
+		gatewayEnabled:                              "true",
 		"sharding.schedulableShards":                "a",
 		"core.metrics.serviceMonitor.enabled":       "true",
 		"core.metrics.prometheusRule.enabled":       "true",

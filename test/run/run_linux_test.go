@@ -32,6 +32,10 @@ func TestFromStartToCtrlC(t *testing.T) {
 		user.run(t, "mizzen status hello")
 		user.await(t, "kubectl get deployment hello -o jsonpath={.status.readyReplicas}", "2")
 	})
+	t.Run("the webhooks refuse a mistake", func(t *testing.T) {
+		const misspelt = "sed s/webservice/websevrice/ ../../examples/hello.yaml | kubectl apply -f - 2>&1 | grep -o 'spec.components.0..type'"
+		user.await(t, misspelt, "spec.components[0].type")
+	})
 	t.Run("everything listens on loopback only", func(t *testing.T) {
 		const loopback = "0100007F"
 		if hosts := slices.Compact(s.listeners(t)); !slices.Equal(hosts, []string{loopback}) {

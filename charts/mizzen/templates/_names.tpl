@@ -37,3 +37,13 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | replace "+" "_" | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | trunc 63 | trimSuffix "-" }}
 {{- end }}
+
+{{/* Empty if the cluster is older than a version. Takes (list $ "1.28"). */}}
+{{- define "mizzen.hasKubernetes" -}}
+{{- if semverCompare (printf ">=%s.0-0" (last .)) (first .).Capabilities.KubeVersion.Version }}true{{ end }}
+{{- end }}
+
+{{/* The label value of the ConfigMaps that hold deny lists. An upgrade with --reuse-values may lack the whole section. */}}
+{{- define "mizzen.denyListType" -}}
+{{- ternary ((.Values.workflow.httpDeny).configTemplateName | default "") "vela-core-http-deny" (hasKey .Values.workflow "httpDeny") }}
+{{- end }}

@@ -131,3 +131,12 @@ func (c *cache[T]) sweepAfter(interval time.Duration) {
 
 // awaitsPickUp reports whether a download has just ended, and whoever started it has not come back for it.
 func (e *cached[T]) awaitsPickUp() bool { return e.used.IsZero() && time.Since(e.arrived) < pickUpTime }
+
+func (c *cache[T]) bytes() (total int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, entry := range c.entries {
+		total += entry.value.size()
+	}
+	return total
+}

@@ -27,6 +27,9 @@ type Renderer struct {
 	downloads downloader
 }
 
+// CachedBytes returns the size of the archives that are in memory.
+func (r *Renderer) CachedBytes() int { return r.downloads.archives.bytes() }
+
 // Limits bound a download, and what is kept of it.
 type Limits struct {
 	Download time.Duration

@@ -53,13 +53,19 @@ var (
 
 // CountWaiting has each scrape count the reconciles that hold no worker, and those of them that use a member cluster.
 func CountWaiting(all, withMember func() int) error {
-	register := func(name, help string, count func() int) error {
-		return ctrlmetrics.Registry.Register(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(count()) }))
-	}
 	return errors.Join(
-		register("mizzen_reconciles_waiting", "Reconciles that wait for something, and hold no worker.", all),
-		register("mizzen_reconciles_awaiting_cluster", "Reconciles that wait, hold no worker, and use a member cluster.", withMember),
+		registerGauge("mizzen_reconciles_waiting", "Reconciles that wait for something, and hold no worker.", all),
+		registerGauge("mizzen_reconciles_awaiting_cluster", "Reconciles that wait, hold no worker, and use a member cluster.", withMember),
 	)
+}
+
+// MeasureChartCache has each scrape ask for the size of the cached charts.
+func MeasureChartCache(bytes func() int) error {
+	return registerGauge("kubevela_helm_chart_cache_bytes", "Size of the chart archives in memory.", bytes)
+}
+
+func registerGauge(name, help string, value func() int) error {
+	return ctrlmetrics.Registry.Register(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) }))
 }
 
 // Since observes the seconds that have passed since start. Call it with defer.

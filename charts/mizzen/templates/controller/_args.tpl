@@ -14,6 +14,11 @@ the user's can add a flag or break the manifest.
   "definition-revision-limit" $v.definitionRevisionLimit
   "concurrent-reconciles" $v.concurrentReconciles
   "application-re-sync-period" $v.controllerArgs.reSyncPeriod
+  "application-default-auto-revision" $v.controllerArgs.defaultAutoRevision
+  "application-default-apply-policy-updates" $v.controllerArgs.defaultApplyPolicyUpdates
+  "application-default-apply-data-changes" $v.controllerArgs.defaultApplyDataChanges
+  "allow-namespace-global-policies" $v.controllerArgs.allowNamespaceGlobalPolicies
+  "allow-skip-global-policies" $v.controllerArgs.allowSkipGlobalPolicies
   "kube-api-qps" $v.kubeClient.qps
   "kube-api-burst" $v.kubeClient.burst
   "max-workflow-wait-backoff-time" $v.workflow.backoff.maxTime.waitState
@@ -21,6 +26,15 @@ the user's can add a flag or break the manifest.
   "max-workflow-step-error-retry-times" $v.workflow.step.errorRetryTimes
   "enable-external-package-for-default-compiler" $v.workflow.enableExternalPackageForDefaultCompiler
   "enable-external-package-watch-for-default-compiler" $v.workflow.enableExternalPackageWatchForDefaultCompiler
+  "enable-cue-version-compatibility" $v.workflow.enableCUEVersionCompatibility
+  "cue-upgrade-list-concat-enabled" $v.workflow.cueUpgradeListConcatEnabled
+  "max-workflow-http-timeout" ($v.workflow.http).maxTimeout
+  "max-workflow-http-response-bytes" ($v.workflow.http).maxResponseBytes
+  "helm-cache-max-bytes" ($v.helmCache).maxBytes
+  "helm-cache-sweep-interval" ($v.helmCache).sweepInterval
+  "helm-cache-immutable-ttl" ($v.helmCache).immutableTTL
+  "helm-cache-mutable-ttl" ($v.helmCache).mutableTTL
+  "addon-registry" $v.addonRegistry
   "optimize-disable-component-revision" $v.optimize.disableComponentRevision
   "optimize-disable-application-revision" $v.optimize.disableApplicationRevision
   "optimize-enable-in-memory-workflow-context" $v.optimize.enableInMemoryWorkflowContext
@@ -29,6 +43,12 @@ the user's can add a flag or break the manifest.
 }}
 {{- /* These flags have no effect and warn when given, so they are passed only when changed. */}}
 {{- range $inert := list
+  (list "cue-compatibility-cache-size" $v.workflow.cueCompatibilityCacheSize 512)
+  (list "cue-upgrade-error-field-label-enabled" $v.workflow.cueUpgradeErrorFieldLabelEnabled true)
+  (list "cue-upgrade-bool-default-guard-enabled" $v.workflow.cueUpgradeBoolDefaultGuardEnabled false)
+  (list "cue-upgrade-generic-default-guard-enabled" $v.workflow.cueUpgradeGenericDefaultGuardEnabled false)
+  (list "cue-upgrade-keepvalidators-singleton-enabled" $v.workflow.cueUpgradeKeepValidatorsSingletonEnabled false)
+  (list "cue-upgrade-evalv3-selfref-guard-enabled" $v.workflow.cueUpgradeEvalv3SelfRefGuardEnabled false)
   (list "optimize-cached-gvks" $v.optimize.cachedGvks "")
   (list "optimize-mark-with-prob" $v.optimize.markWithProb 0.1)
   (list "optimize-disable-resource-apply-double-check" $v.optimize.disableResourceApplyDoubleCheck false)
@@ -46,6 +66,10 @@ the user's can add a flag or break the manifest.
 {{- end }}
 {{- if $v.multicluster.enabled }}
 {{- $flags = merge $flags (dict "enable-cluster-gateway" true "enable-cluster-metrics" $v.multicluster.metrics.enabled) }}
+{{- end }}
+{{- if eq (include "mizzen.gatewayCertificate" .) "own" }}
+{{- $_ := set $flags "cluster-gateway-tls-secret" (printf "%s/%s" .Release.Namespace (include "mizzen.gatewaySecret" .)) }}
+{{- $_ = set $flags "cluster-gateway-service" (printf "%s/%s" .Release.Namespace (include "mizzen.gatewayName" .)) }}
 {{- end }}
 {{- if or $v.sharding.enabled (gt (include "mizzen.shardCount" . | int) 1) }}
 {{- $flags = merge $flags (dict "enable-sharding" true "schedulable-shards" $v.sharding.schedulableShards) }}
@@ -86,13 +110,13 @@ the user's can add a flag or break the manifest.
 {{- toJson $flags }}
 {{- end }}
 
-{{/* The keys of featureGates. Any other is skipped, because a gate that does not exist stops start-up. */}}
+{{/* The keys of featureGates that name a gate. Any other is skipped, because a gate that does not exist stops start-up if it is on. */}}
 {{- define "mizzen.gateKeys" -}}
-applyOnce disableBootstrapClusterInfo disableWebhookAutoSchedule disableWorkflowContextConfigMapCache
-enableApplicationScopedPolicies enableApplicationStatusMetrics enableCueValidation enableGlobalPolicies
-gzipApplicationRevision gzipResourceTracker informerCacheFilterUnnecessaryFields multiStageComponentApply
-preDispatchDryRun sharedDefinitionStorageForApplicationRevision validateComponentWhenSharding
-validateResourcesExist validateUndeclaredParameters zstdApplicationRevision zstdResourceTracker
+applyOnce blockPrivateHTTPAddresses disableBootstrapClusterInfo disableWebhookAutoSchedule disableWorkflowContextConfigMapCache
+disableWorkflowHTTP enableApplicationScopedPolicies enableApplicationStatusMetrics enableCelExpressions enableCueValidation
+enableGlobalPolicies gzipApplicationRevision gzipResourceTracker informerCacheFilterUnnecessaryFields multiStageComponentApply
+preDispatchDryRun requireCelExpressionOptIn restrictDefinitionNamespaces sharedDefinitionStorageForApplicationRevision
+validateComponentWhenSharding validateResourcesExist validateUndeclaredParameters zstdApplicationRevision zstdResourceTracker
 {{- end }}
 
 {{/* Feature gates by name, as JSON. */}}
@@ -120,6 +144,8 @@ validateResourcesExist validateUndeclaredParameters zstdApplicationRevision zstd
 {{- $args = append $args (printf "--%s=%s" $name (ternary $value (toJson $value) (kindIs "string" $value))) }}
 {{- end }}
 {{- end }}
+{{- /* Here an empty value counts: it turns the deny lists off. */}}
+{{- $args = append $args (printf "--workflow-http-deny-config-template-name=%s" (include "mizzen.denyListType" .)) }}
 {{- range $name, $on := include "mizzen.gates" . | fromJson }}
 {{- if kindIs "bool" $on }}
 {{- $args = append $args (printf "--feature-gates=%s=%t" $name $on) }}

@@ -1,9 +1,11 @@
 {{- define "mizzen.metricsPort" }}8080{{ end }}
 
+{{/* Takes (list $ image "default tag"). */}}
 {{- define "mizzen.image" -}}
-{{- $tag := .Values.image.tag | default .Chart.AppVersion }}
-{{- with .Values.imageRegistry }}{{ trimSuffix "/" . }}/{{ end }}
-{{- .Values.image.repository }}:{{ ternary $tag (toJson $tag) (kindIs "string" $tag) }}
+{{- $image := index . 1 }}
+{{- $tag := $image.tag | default (last .) }}
+{{- with (first .).Values.imageRegistry }}{{ trimSuffix "/" . }}/{{ end }}
+{{- $image.repository }}:{{ ternary $tag (toJson $tag) (kindIs "string" $tag) }}
 {{- end }}
 
 {{/* The image names the user, by number. Leaving it out here lets OpenShift choose another. */}}

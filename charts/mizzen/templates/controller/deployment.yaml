@@ -11,7 +11,8 @@ metadata:
   name: {{ ternary (include "mizzen.fullname" .) (include "mizzen.partName" (list . $id)) $isMaster | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels:
-    {{- include "mizzen.labels" . | nindent 4 }}
+    {{- /* KubeVela's tools find its controller by these. */}}
+    {{- merge (dict "app.kubernetes.io/name" "vela-core" "controller.oam.dev/name" "vela-core") (include "mizzen.labels" . | fromYaml) | toYaml | nindent 4 }}
 spec:
   {{- if not $isMaster }}
   # An update starts the new pod first, which takes the Lease over, so no Application moves.
@@ -47,13 +48,17 @@ spec:
       {{- end }}
       containers:
         - name: mizzen-core
-          image: {{ include "mizzen.image" . | quote }}
+          image: {{ include "mizzen.image" (list . .Values.image .Chart.AppVersion) | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             {{- if not $isMaster }}
             - --shard-id={{ $id }}
             {{- end }}
             {{- include "mizzen.args" . | nindent 12 }}
+          {{- with .Values.extraEnvs }}
+          env:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
           workingDir: /tmp
           # A failed start then shows its cause in `kubectl describe pod`.
           terminationMessagePolicy: FallbackToLogsOnError

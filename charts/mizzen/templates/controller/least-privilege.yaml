@@ -111,6 +111,12 @@ rules:
     resources: [apiservices]
     resourceNames: [v1alpha1.cluster.core.oam.dev]
     verbs: [list, watch]
+  {{- if eq (include "mizzen.gatewayCertificate" .) "own" }}
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    resourceNames: [v1alpha1.cluster.core.oam.dev]
+    verbs: [get, update]
+  {{- end }}
   # For --cluster-gateway-url. The members' Secrets give as much.
   - apiGroups: [cluster.core.oam.dev]
     resources: [clustergateways/proxy]
@@ -150,7 +156,11 @@ rules:
     verbs: [get]
   - apiGroups: [""]
     resources: [secrets]
-    resourceNames: [{{ quote $certificate }}]
+    resourceNames:
+      - {{ quote $certificate }}
+      {{- if eq (include "mizzen.gatewayCertificate" .) "own" }}
+      - {{ include "mizzen.gatewaySecret" . | quote }}
+      {{- end }}
     verbs: [get, list, watch, update]
 {{- $bindings := list (list "ClusterRole" $name "") (list "Role" $name .Release.Namespace) }}
 {{- $bindings = append $bindings (list "Role" (printf "%s:operators" $name) (include "mizzen.definitionNamespace" .)) }}
@@ -167,7 +177,7 @@ rules:
     resources: [applications]
     verbs: [create, update, delete]
 {{- if .Values.multicluster.enabled }}
-{{- range $namespace := list (include "mizzen.definitionNamespace" .) .Values.multicluster.gatewayNamespace | compact | uniq }}
+{{- range $namespace := list (include "mizzen.definitionNamespace" .) .Values.multicluster.gatewayNamespace (include "mizzen.gatewayCertificate" . | empty | ternary "" .Release.Namespace) | compact | uniq }}
 {{- $bindings = append $bindings (list "Role" (printf "%s:clusters" $name) $namespace) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

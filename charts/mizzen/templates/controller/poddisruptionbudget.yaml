@@ -15,7 +15,9 @@ metadata:
 spec:
   # Unlike minAvailable, this never blocks a drain for good, even with one replica.
   maxUnavailable: 1
+  {{- if include "mizzen.hasKubernetes" (list $ "1.27") }}
   unhealthyPodEvictionPolicy: AlwaysAllow
+  {{- end }}
   selector:
     matchLabels:
       {{- include $selector $ | nindent 6 }}

@@ -6,9 +6,11 @@
 {{- if include "mizzen.leastPrivilege" . }}
 {{- $sealed = list "applications" "workflows" "policies" }}
 {{- end }}
+{{- $restricted := ternary (list) (list "workflows" "policies") (eq (toString .Values.featureGates.restrictDefinitionNamespaces) "false") }}
+{{- $hasConditions := include "mizzen.hasKubernetes" (list . "1.28") }}
 {{- range $verb, $resources := dict
   "mutating" (concat (list "applications" "componentdefinitions") $sealed | uniq)
-  "validating" (list "applications" "componentdefinitions" "traitdefinitions" "policydefinitions" "workflowstepdefinitions")
+  "validating" (concat (list "applications" "componentdefinitions" "traitdefinitions" "policydefinitions" "workflowstepdefinitions") $restricted)
 }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -25,7 +27,9 @@ webhooks:
   {{- range $resource := $resources }}
   {{- $hook := printf "%s %s" $verb $resource }}
   {{- $version := has $resource (list "workflows" "policies") | ternary "v1alpha1" "v1beta1" }}
-  - name: {{ $resource }}.{{ $verb }}.mizzen.dev
+  {{- /* Without matchConditions it takes two webhooks to leave out the chart's own definitions. */}}
+  {{- range $where := and (hasSuffix "definitions" $resource) (not $hasConditions) | ternary (list "NotIn" "In") (list "") }}
+  - name: {{ if eq $where "In" }}system.{{ end }}{{ $resource }}.{{ $verb }}.mizzen.dev
     admissionReviewVersions: [v1]
     clientConfig:
       service:
@@ -45,6 +49,15 @@ webhooks:
     # The seal must cover what later webhooks change.
     reinvocationPolicy: IfNeeded
     {{- end }}
+    {{- if $where }}
+    namespaceSelector:
+      matchExpressions: [{key: kubernetes.io/metadata.name, operator: {{ $where }}, values: [{{ $namespace }}]}]
+    {{- end }}
+    {{- if eq $where "In" }}
+    objectSelector:
+      matchExpressions: [{key: {{ $label }}, operator: DoesNotExist}]
+    {{- end }}
+    {{- if $hasConditions }}
     matchConditions:
       # A finalizer can be removed while no pod runs.
       - name: not-being-deleted
@@ -66,6 +79,8 @@ webhooks:
       - name: not-built-in
         expression: request.namespace != {{ $namespace }} || !has(object.metadata.labels) || !({{ $label }} in object.metadata.labels)
       {{- end }}
+    {{- end }}
+  {{- end }}
   {{- end }}
   {{- if eq $verb "validating" }}
   {{- range $resource := list "componentdefinitions" "traitdefinitions" "policydefinitions" "workflowstepdefinitions" "definitionrevisions" }}
@@ -86,11 +101,13 @@ webhooks:
     failurePolicy: {{ $.Values.admissionWebhooks.failurePolicy | default "Fail" }}
     timeoutSeconds: {{ $.Values.admissionWebhookTimeout | default 10 | int }}
     sideEffects: None
+    {{- if $hasConditions }}
     matchConditions:
       # A namespace can be deleted while no pod runs, as happens when it is Mizzen's own.
       - name: not-with-its-namespace
         expression: >-
           !(request.userInfo.username in ["system:serviceaccount:kube-system:namespace-controller", "system:kube-controller-manager"])
+    {{- end }}
   {{- end }}
   {{- end }}
 {{- end }}
