@@ -5,28 +5,26 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"mizzen.dev/mizzen/test/testenv"
 )
 
 func TestTheAddonRegistryIsMadeOnceAndThenLeftToItsUsers(t *testing.T) {
-	namespace := env.Namespace(t)
-	start := func(proxy *testenv.Proxy) *testenv.Manager {
-		return env.StartManager(t, proxy.Config, "--addon-registry=https://addons.test/official", "--system-definition-namespace="+namespace)
-	}
-	manager := start(testenv.NewProxy(t, env.Config))
-	registry := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "vela-addon-registry"}}
+	t.Parallel()
+	s := newSite(t)
+	flags := []string{"--addon-registry=https://addons.test/official", "--system-definition-namespace=" + s.namespace}
+	manager := s.start(t, flags...)
+	registry := &corev1.ConfigMap{ObjectMeta: s.meta("vela-addon-registry")}
 	env.WaitFor(t, registry, "the registry", func() bool {
 		return registry.Data["registries"] == `{"KubeVela":{"name":"KubeVela","helm":{"url":"https://addons.test/official"}}}`
 	})
 	env.Update(t, registry, func() { registry.Data["registries"] = "{}" })
 	manager.Stop(t)
 
-	proxy := testenv.NewProxy(t, env.Config)
-	manager = start(proxy)
+	requests := s.Record()
+	manager = s.start(t, flags...)
 	testenv.Eventually(t, "the next manager to find it", func() error {
-		if made := proxy.Requests().Filter(func(r testenv.Request) bool { return r.Name == registry.Name && r.Code != 0 }); len(made) == 0 {
+		if made := requests().Filter(func(r testenv.Request) bool { return r.Name == registry.Name && r.Code != 0 }); len(made) == 0 {
 			return errors.New("it has not asked")
 		}
 		return nil
