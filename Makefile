@@ -27,7 +27,7 @@ STAMP := mizzen.dev/mizzen/internal/process/version
 TEST_FLAGS = -p '$(TEST_JOBS)' -count=1 -vet=off -ldflags '-s -w -X $(STAMP).Version=$(VERSION)'
 
 .DEFAULT_GOAL := help
-.PHONY: help build dist run test test-unit race race-units race-suites test-rest chaos bench generate lint verify controlplane
+.PHONY: help build dist run test test-unit race race-units race-suites test-rest chaos bench conformance generate lint verify controlplane
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' Makefile
@@ -76,6 +76,10 @@ chaos: controlplane build ## Run every fault of the fault rig, and the soak. ARG
 bench: controlplane build ## Measure Mizzen, and vela-core if it is given. ARGS goes to hack/bench.
 	@go build -o '$(BIN)/hack/' ./hack/bench
 	@assets=$$(hack/controlplane/build.sh) && exec '$(BIN)/hack/bench' -assets "$$assets" -core '$(BIN)/mizzen-core' $(ARGS)
+
+conformance: controlplane build ## Run KubeVela's own test suites, if they are given. ARGS goes to hack/conformance.
+	@go build -o '$(BIN)/hack/' ./hack/conformance
+	@assets=$$(hack/controlplane/build.sh) && exec hack/offline.sh '$(BIN)/hack/conformance' -assets "$$assets" -core '$(BIN)/mizzen-core' $(ARGS)
 
 generate: ## Regenerate deep copies, CRDs, the chart's definitions and the reference pages.
 	@hack/generate.sh
