@@ -47,6 +47,10 @@ func TestSchemaConfigMaps(t *testing.T) {
 		s.create(legacy)
 		s.waitSchema("component-schema-legacy", `"old"`)
 	})
+	s.run("every property has the type that VelaUX needs", func(s *scene) {
+		s.create(s.component("untyped", "parameter: anything: _"))
+		s.waitSchema("component-schema-untyped", `"anything":{"title":"anything","type":"string"}`)
+	})
 	s.run("a template that gives none is reported, and still gets its revision", func(s *scene) {
 		broken := s.component("broken", "parameter: {")
 		s.create(broken)

@@ -8,6 +8,7 @@ import (
 
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
+	cueschema "mizzen.dev/mizzen/internal/cue/schema"
 	"mizzen.dev/mizzen/internal/plan/spechash"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
@@ -125,10 +126,14 @@ func (s *scope) schemaOf(ctx context.Context, definition catalog.Definition) (st
 		s.cachedState.overLimit[hash] = &noSchemaError{limit.Error()}
 		return "", s.cachedState.overLimit[hash]
 	}
-	if err == nil && len(answer.OpenAPI) == 0 {
-		err = &noSchemaError{answer.Problem}
+	if err != nil {
+		return "", err
 	}
-	return string(answer.OpenAPI), err
+	if len(answer.OpenAPI) == 0 {
+		return "", &noSchemaError{answer.Problem}
+	}
+	text, err := cueschema.ForForms(answer.OpenAPI)
+	return string(text), err
 }
 
 func (s *scope) schemaOfModule(definition catalog.Definition) (string, error) {
@@ -141,6 +146,9 @@ func (s *scope) schemaOfModule(definition catalog.Definition) (string, error) {
 		return "", &noSchemaError{err.Error()}
 	}
 	text, err := json.Marshal(schema)
+	if err == nil {
+		text, err = cueschema.ForForms(text)
+	}
 	return string(text), err
 }
 
