@@ -1,4 +1,4 @@
-// Package definitions holds the built-in definitions: the one source for the chart, the command line and the tests.
+// Package definitions holds the built-in definitions and views: the one source for the chart, the command line and the tests.
 //
 // Each file under components/, traits/, policies/ and steps/ is a definition in the layout of package deffile.
 // What several have in common stands once under parts/ and is pasted in, so that every template is self-contained.
@@ -35,12 +35,16 @@ func Objects(namespace string) ([]*unstructured.Unstructured, error) {
 	return objects, nil
 }
 
-func load() ([]*unstructured.Unstructured, error) {
+func sharedParts() (parts, error) {
 	shared := parts{}
-	err := eachFile("parts", func(name, src string) error {
+	return shared, eachFile("parts", func(name, src string) error {
 		_, err := shared.take(name, src)
 		return err
 	})
+}
+
+func load() ([]*unstructured.Unstructured, error) {
+	shared, err := sharedParts()
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-// Command gendefinitions writes the built-in definitions into the chart. Run it from the repository's root.
+// Command gendefinitions writes the built-in definitions and views into the chart. Run it from the repository's root.
 package main
 
 import (
@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"mizzen.dev/mizzen/definitions"
@@ -16,36 +17,48 @@ import (
 const banner = "# Generated from definitions/ by hack/gendefinitions. DO NOT EDIT.\n"
 
 func main() {
-	dir := flag.String("dir", "charts/mizzen/definitions", "The folder to fill. Its other YAML files are removed.")
+	chart := flag.String("chart", "charts/mizzen", "The chart, whose folders definitions and views are filled. Their other YAML files are removed.")
 	flag.Parse()
-	if err := generate(*dir); err != nil {
+	if err := generate(*chart); err != nil {
 		fmt.Fprintln(os.Stderr, "gendefinitions:", err)
 		os.Exit(1)
 	}
 }
 
-// manifests returns the chart's files by name. They lie outside templates/, where Helm reads them as data.
-func manifests() (map[string]string, error) {
-	objects, err := definitions.Objects("")
-	if err != nil {
-		return nil, err
+// folders lie outside the chart's templates/, where Helm reads them as data.
+var folders = map[string]func(namespace string) ([]*unstructured.Unstructured, error){
+	"definitions": definitions.Objects,
+	"views":       definitions.Views,
+}
+
+func generate(chart string) error {
+	for folder, load := range folders {
+		objects, err := load("")
+		if err != nil {
+			return err
+		}
+		if err := fill(filepath.Join(chart, folder), objects); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func fileName(obj *unstructured.Unstructured) string {
+	if kind, isDefinition := strings.CutSuffix(obj.GetKind(), "Definition"); isDefinition {
+		return strings.ToLower(kind) + "-" + obj.GetName() + ".yaml"
+	}
+	return obj.GetName() + ".yaml"
+}
+
+func fill(dir string, objects []*unstructured.Unstructured) error {
 	files := map[string]string{}
 	for _, obj := range objects {
 		text, err := yaml.Marshal(obj.Object)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		kind := strings.ToLower(strings.TrimSuffix(obj.GetKind(), "Definition"))
-		files[kind+"-"+obj.GetName()+".yaml"] = banner + string(text)
-	}
-	return files, nil
-}
-
-func generate(dir string) error {
-	files, err := manifests()
-	if err != nil {
-		return err
+		files[fileName(obj)] = banner + string(text)
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -26,14 +27,16 @@ func contents(t *testing.T, dir string) map[string]string {
 }
 
 func TestTheChartIsUpToDate(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "trait-retired.yaml"), nil, 0o644); err != nil {
+	chart := t.TempDir()
+	if err := os.CopyFS(chart, fstest.MapFS{"definitions/trait-retired.yaml": {}, "views/retired-view.yaml": {}}); err != nil {
 		t.Fatal(err)
 	}
-	if err := generate(dir); err != nil {
+	if err := generate(chart); err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(contents(t, dir), contents(t, "../../charts/mizzen/definitions")); diff != "" {
-		t.Errorf("run `make generate` (-generated +committed):\n%s", diff)
+	for folder := range folders {
+		if diff := cmp.Diff(contents(t, filepath.Join(chart, folder)), contents(t, "../../charts/mizzen/"+folder)); diff != "" {
+			t.Errorf("%s: run `make generate` (-generated +committed):\n%s", folder, diff)
+		}
 	}
 }

@@ -1,0 +1,33 @@
+# Generated from definitions/ by hack/gendefinitions. DO NOT EDIT.
+apiVersion: v1
+data:
+  template: |
+    // An Application's Services.
+    import "vela/ql"
+
+    parameter: {
+      appName: string | number | bool
+      appNs:   string | number | bool
+      // A component's name.
+      name?:      string | number | bool
+      cluster?:   string | number | bool
+      clusterNs?: string | number | bool
+    }
+
+    query: ql.#CollectServices & {app: {
+      name:      "\(parameter.appName)"
+      namespace: "\(parameter.appNs)"
+      filter: {
+        if parameter.name != _|_ {components: ["\(parameter.name)"]}
+        if parameter.cluster != _|_ {cluster: "\(parameter.cluster)"}
+        if parameter.clusterNs != _|_ {clusterNamespace: "\(parameter.clusterNs)"}
+      }
+    }}
+
+    status: {
+      if query.err != _|_ {"error": query.err}
+      if query.err == _|_ {services: [if query.list != _|_ for item in query.list {item}]}
+    }
+kind: ConfigMap
+metadata:
+  name: component-service-view
