@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/test/testenv"
@@ -32,7 +33,8 @@ func TestOursRenderAsKubeVelas(t *testing.T) {
 	for _, path := range append(paths, "testdata/corners.yaml") {
 		app := applications(t, read(t, path))[0]
 		for _, component := range app.Spec.Components {
-			if isOwn(component.Type) {
+			// KubeVela's give an Ingress of a version that is gone. The cases cover them.
+			if isOwn(component.Type) || path == "examples/ingress.yaml" || path == "examples/pure-ingress.yaml" {
 				continue
 			}
 			want, wantErr := renderer.Component(t.Context(), input(theirs, app, component))
@@ -83,10 +85,45 @@ func TestAttributesAreKubeVelas(t *testing.T) {
 			continue
 		}
 		check(name, theirs.WorkflowStepDefinitions[name].Labels, def.Labels)
+		if name != "webhook" { // KubeVela's is misspelt
+			check(name, categoryOf(theirs.WorkflowStepDefinitions[name]), categoryOf(def))
+		}
+	}
+	for name, def := range ours.PolicyDefinitions {
+		if !isOwn(name) {
+			check(name, theirs.PolicyDefinitions[name].Labels, def.Labels)
+		}
 	}
 	for name, def := range ours.TraitDefinitions {
 		check(name, theirs.TraitDefinitions[name].Spec, def.Spec)
 		check(name, theirs.TraitDefinitions[name].Labels, def.Labels)
+	}
+}
+
+func TestWeHaveAllOfKubeVelasAndTheParametersOfTheDeprecatedOnes(t *testing.T) {
+	kubeVelas(t) // which skips the test without them
+	theirs, err := testenv.KubeVelaDefinitions()
+	must(t, err)
+	ours := builtIn(t)
+	for _, def := range theirs {
+		i := slices.IndexFunc(ours, func(own *unstructured.Unstructured) bool {
+			return own.GetKind() == def.GetKind() && own.GetName() == def.GetName()
+		})
+		if i < 0 {
+			t.Errorf("there is no %s %s", def.GetKind(), def.GetName())
+			continue
+		}
+		if !isDeprecated(def) {
+			continue
+		}
+		want, got := publishedSchema(t, templateOf(t, def)), publishedSchema(t, templateOf(t, ours[i]))
+		if def.GetName() == "pvc" { // KubeVela's schema lacks the path that a raw device takes in place of mountPath
+			mount := want.Properties["volumesToMount"].Items
+			mount.Properties["devicePath"], mount.Required = &schema{Type: "string"}, []string{"name"}
+		}
+		if diff := cmp.Diff(want, got, sameMeaning); diff != "" {
+			t.Errorf("%s (-theirs +ours):\n%s", def.GetName(), diff)
+		}
 	}
 }
 

@@ -18,9 +18,9 @@ import (
 	"mizzen.dev/mizzen/test/testenv"
 )
 
-// schema is OpenAPI without its prose.
+// schema is OpenAPI without its descriptions.
 type schema struct {
-	Type                 string
+	Type, Title          string
 	Default              any
 	Nullable             bool
 	Enum                 []string
@@ -29,6 +29,11 @@ type schema struct {
 	Properties           map[string]*schema
 	AdditionalProperties *schema
 	OneOf                []*schema
+}
+
+var sameMeaning = cmp.Options{
+	cmpopts.AcyclicTransformer("set", func(s []string) []string { return slices.Compact(slices.Sorted(slices.Values(s))) }),
+	cmpopts.IgnoreFields(schema{}, "Title"),
 }
 
 var velaImport = regexp.MustCompile(`(?m)^(import|\s+) ?"vela/\w+"$`)
@@ -48,15 +53,29 @@ func parameterSchema(t *testing.T, template string) *schema {
 	return &s
 }
 
-var withoutReference = append([]string{"apply-terraform-provider", "deploy2env"}, testenv.OwnDefinitions...)
+var withoutReference = append([]string{"apply-terraform-provider"}, testenv.OwnDefinitions...)
+
+// newInV111 has the optional parameters that KubeVela added after the reference was made.
+var newInV111 = map[string][]string{
+	"sidecar": {"ports"}, "request": {"headersFromSecret", "ratelimiter", "timeout"}, "webhook": {"timeout"}, "notification": {"timeout"},
+}
+
+func isDeprecated(def *unstructured.Unstructured) bool {
+	return def.GetLabels()["custom.definition.oam.dev/deprecated"] != ""
+}
+
+func templateOf(t *testing.T, def *unstructured.Unstructured) string {
+	template, _, err := unstructured.NestedString(def.Object, "spec", "schematic", "cue", "template")
+	must(t, err)
+	return template
+}
 
 func TestParametersAreKubeVelas(t *testing.T) {
 	reference := shared(t, "reference/parameters")
-	asSet := cmpopts.AcyclicTransformer("set", func(s []string) []string { return slices.Compact(slices.Sorted(slices.Values(s))) })
 	for _, def := range builtIn(t) {
 		t.Run(def.GetName(), func(t *testing.T) {
 			kind := strings.ToLower(strings.TrimSuffix(def.GetKind(), "Definition"))
-			if slices.Contains(withoutReference, def.GetName()) {
+			if slices.Contains(withoutReference, def.GetName()) || isDeprecated(def) {
 				t.Skip("the reference has no schema for it")
 			}
 			var want schema
@@ -70,6 +89,10 @@ func TestParametersAreKubeVelas(t *testing.T) {
 			if slices.Contains([]string{"request", "webhook", "notification"}, def.GetName()) { // KubeVela's cannot be told whether to fail
 				want.Properties["ignoreErrors"], want.Required = &schema{Type: "boolean", Default: false}, append(want.Required, "ignoreErrors")
 			}
+			got := parameterSchema(t, templateOf(t, def))
+			for _, name := range newInV111[def.GetName()] {
+				delete(got.Properties, name)
+			}
 			if def.GetName() == "helmchart" { // KubeVela's cannot upgrade CRDs
 				want.Properties["options"].Properties["crds"] = &schema{Type: "string", Enum: []string{"Skip", "Create", "CreateReplace"}}
 			}
@@ -77,9 +100,7 @@ func TestParametersAreKubeVelas(t *testing.T) {
 				want.Properties["serviceAccountName"].Default = nil
 				want.Required = slices.DeleteFunc(want.Required, func(name string) bool { return name == "serviceAccountName" })
 			}
-			template, _, err := unstructured.NestedString(def.Object, "spec", "schematic", "cue", "template")
-			must(t, err)
-			if diff := cmp.Diff(&want, parameterSchema(t, template), asSet); diff != "" {
+			if diff := cmp.Diff(&want, got, sameMeaning); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})

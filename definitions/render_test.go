@@ -147,6 +147,9 @@ func rendersObjects(def *unstructured.Unstructured) bool {
 }
 
 func checkExampleUses(t *testing.T, path, typ string) {
+	if typ == "envbinding" { // it only describes this type
+		typ = "env-binding"
+	}
 	spec := applications(t, read(t, path))[0].Spec
 	for _, policy := range spec.Policies {
 		if policy.Type == typ {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -54,14 +55,17 @@ func TestVelaCoreRunsOurDefinitions(t *testing.T) {
 	}
 }
 
-// allApplications returns the examples of components and traits, and the cases that need no particular cluster version.
+// allApplications returns the examples of components, traits and the steps that apply all components, and the cases
+// that need no particular cluster version.
 func allApplications(t *testing.T) map[string]*v1beta1.Application {
 	apps := map[string]*v1beta1.Application{}
 	paths, err := filepath.Glob("examples/*.yaml")
 	must(t, err)
 	for _, path := range paths {
 		// The others need more than a bare cluster, and some would call out.
-		if app := applications(t, read(t, path))[0]; app.Spec.Workflow == nil && len(app.Spec.Policies) == 0 && !isOwn(app.Spec.Components[0].Type) {
+		app := applications(t, read(t, path))[0]
+		onlyApplies := app.Spec.Workflow == nil || strings.Contains(path, "apply-application") || strings.Contains(path, "apply-remaining")
+		if onlyApplies && len(app.Spec.Policies) == 0 && !isOwn(app.Spec.Components[0].Type) {
 			apps[filepath.Base(path)] = app
 		}
 	}

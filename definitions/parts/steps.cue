@@ -64,6 +64,16 @@ _lookUpText: {
 	text: string
 }
 
+_duration: =~"^([0-9]*\\.?[0-9]+(ns|us|µs|ms|s|m|h))+$"
+
+_httpTimeoutParameter: {
+	// +usage=How long each HTTP request may take, such as 10s; by default 3s
+	timeout?: _duration
+}
+_httpTimeout: {
+	if parameter.timeout != _|_ {timeout: parameter.timeout}
+}
+
 // What export-data and export-service have in common.
 _exportParameters: {
 	// +usage=The name to give; by default the Application's

@@ -16,6 +16,22 @@ _anyWorkloadAttributes: {
 // The label that keeps a definition out of VelaUX's menus.
 _hiddenInUIs: {"ui-hidden": "true"}
 
+// The label that keeps a definition out of VelaUX altogether. The description of such a definition says what to use instead.
+_deprecated: {deprecated: "true"}
+
+// Puts _podPatch on the pod template, which a CronJob has one level further down.
+_patchOfPods: {
+	if context.output.spec.jobTemplate == _|_ {spec: template: spec: _podPatch}
+	if context.output.spec.jobTemplate != _|_ {spec: jobTemplate: spec: template: spec: _podPatch}
+}
+
+// The workload's pod spec as it is before the trait, or an empty one.
+_existingPodSpec: [
+	if context.output.spec.jobTemplate.spec.template.spec != _|_ {context.output.spec.jobTemplate.spec.template.spec},
+	if context.output.spec.template.spec != _|_ {context.output.spec.template.spec},
+	{},
+][0]
+
 // The cluster's minor version. One that is not known counts as the newest.
 _minorVersion: [if context.clusterVersion.minor > 0 {context.clusterVersion.minor}, 999][0]
 

@@ -2,8 +2,8 @@ import "vela/op"
 
 deploy2env: {
 	type:        "workflow-step"
-	description: "Delivers the components to an environment of an env-binding policy. It is the step that such a policy generates; prefer deploy."
-	labels: {_applicationScope, _hiddenInUIs, deprecated: "true"}
+	description: "Delivers the components to an environment of an env-binding policy, which generates this step. Use deploy."
+	labels: {_applicationScope, _hiddenInUIs, _deprecated}
 }
 
 template: {

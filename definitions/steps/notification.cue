@@ -160,6 +160,8 @@ template: {
 				body: string
 			}
 		}
+		_httpTimeoutParameter
+
 		// +usage=Succeed even if a chat refuses the message, and only report that
 		ignoreErrors: *false | bool
 	}
@@ -170,6 +172,7 @@ _post: {
 		(chats[chat] + [if parameter[chat].url.secretRef == _|_ {"1"}, "2"][0]): http.#HTTPDo & {
 			$params: {method: "POST", url: strings.TrimSpace(secrets[chat].text)}
 			$params: request: {header: "Content-Type": "application/json", body: json.Marshal(parameter[chat].message)}
+			$params: request: _httpTimeout
 		}
 	}
 }

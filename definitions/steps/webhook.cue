@@ -34,6 +34,7 @@ template: {
 	webhook: req: http.#HTTPDo & {
 		$params: {method: "POST", url: strings.TrimSpace(address.text)}
 		$params: request: {header: "Content-Type": "application/json", body: data.value}
+		$params: request: _httpTimeout
 	}
 
 	report: {
@@ -53,6 +54,8 @@ template: {
 		url: _textOrSecret
 		// +usage=What to post; by default the Application, with its status
 		data?: {...}
+		_httpTimeoutParameter
+
 		// +usage=Succeed whatever the status of the reply, and only report it
 		ignoreErrors: *false | bool
 	}

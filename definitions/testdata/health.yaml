@@ -66,3 +66,14 @@
   object: {kind: Ingress, metadata: {name: web}, spec: {rules: [{host: example.com}]}, status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}}
   healthy: true
   message: "Host: example.com, address: 192.0.2.1"
+
+- {case: any object, components: [raw], object: *new, healthy: true}
+- {case: no cluster IP, differs: message, trait: ingress, key: service, object: {kind: Service, spec: {clusterIP: ""}}, message: The Ingress does not exist yet}
+- {case: a cluster IP, differs: message, trait: ingress-1-20, key: service, object: {kind: Service, spec: {clusterIP: 10.0.0.1}}, healthy: true, message: The Ingress does not exist yet}
+- case: a balancer's name
+  differs: message
+  trait: pure-ingress
+  key: ingress
+  object: {kind: Ingress, spec: {rules: [{host: example.com}]}, status: {loadBalancer: {ingress: [{hostname: lb.example.com}]}}}
+  healthy: true
+  message: "Host: example.com, address: lb.example.com"

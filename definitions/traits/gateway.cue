@@ -9,16 +9,7 @@ gateway: {
 			healthPolicy: {
 				isHealth: len(_ingresses) > 0
 			}
-			customStatus: {
-				message: [
-					for object in _ingresses
-					let addresses = _balancerAddresses {
-						let host = *object.spec.rules[0].host | "any"
-						"Host: \(host), address: \([for address in addresses {address}, "none yet"][0])"
-					},
-					"The Ingress does not exist yet",
-				][0]
-			}
+			customStatus: _ingressMessage
 		}
 	}
 }
@@ -103,5 +94,3 @@ template: {
 		labels?: [string]: string
 	}
 }
-
-_ingresses: [if context.outputs != _|_ for output in context.outputs if output.kind == "Ingress" {output}]

@@ -11,6 +11,7 @@ template: {
 			name: parameter.name
 			_process
 			_args
+			if parameter.ports != _|_ {ports: parameter.ports}
 			if parameter.volumes != _|_ {
 				volumeMounts: [for v in parameter.volumes {name: v.name, mountPath: v.path}]
 			}
@@ -24,6 +25,17 @@ template: {
 		_processParameters
 		_argsParameter
 
+		// +usage=Ports that it listens on. No Service is made for them
+		ports?: [...close({
+			// +usage=The container's port
+			containerPort: _portNumber
+			_protocolParameter
+
+			// +usage=The port's name
+			name?: string
+			// +usage=The node's port to bind it to
+			hostPort?: _portNumber
+		})]
 		// +usage=Volumes of the pod to mount in this container too
 		volumes?: [...{
 			// +usage=The volume's name
@@ -41,3 +53,5 @@ _moreEnvSources: {
 		fieldPath: string
 	}
 }
+
+_portNumber: int & >=1 & <=65535

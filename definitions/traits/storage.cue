@@ -106,26 +106,7 @@ template: {
 				// +usage=The greatest size
 				limits?: _size
 			}
-			// +usage=An existing PersistentVolume to bind to
-			volumeName?: string
-			// +usage=Labels that an existing PersistentVolume must have
-			selector?: {
-				// +usage=Labels with their exact values
-				matchLabels?: [string]: string
-				// +usage=One condition on a label
-				matchExpressions?: {
-					// +usage=The label's key
-					key: string
-					// +usage=In, NotIn, Exists or DoesNotExist
-					operator: string
-					// +usage=The values for In and NotIn
-					values: [...string]
-				}
-			}
-			// +usage=A snapshot or claim to fill the volume from
-			dataSource?: _dataSource
-			// +usage=Any object that a volume populator can fill the volume from
-			dataSourceRef?: _dataSource
+			_claimSourceParameters
 		}]
 		// +usage=ConfigMaps, as files or as environment variables
 		configMap?: [...{
@@ -173,22 +154,6 @@ template: {
 	}
 }
 
-_claim: {
-	accessModes: v.accessModes
-	volumeMode:  v.volumeMode
-	if v.resources == _|_ {resources: requests: storage: "8Gi"}
-	if v.resources != _|_ {
-		resources: requests: storage: v.resources.requests.storage
-		if v.resources.limits != _|_ {resources: limits: storage: v.resources.limits.storage}
-	}
-	if v.storageClassName != _|_ {storageClassName: v.storageClassName}
-	if v.volumeName != _|_ {volumeName: v.volumeName}
-	if v.dataSource != _|_ {dataSource: v.dataSource}
-	if v.dataSourceRef != _|_ {dataSourceRef: v.dataSourceRef}
-	if v.selector.matchLabels != _|_ {selector: matchLabels: v.selector.matchLabels}
-	if v.selector.matchExpressions != _|_ {selector: matchExpressions: [v.selector.matchExpressions]}
-}
-
 _objectParameters: {
 	// +usage=The object's name. Entries with the same name mount one volume in several places
 	name: string
@@ -203,20 +168,6 @@ _dataParameters: {
 
 	// +usage=Makes no difference: Kubernetes mounts such a volume read-only anyway
 	readOnly: *false | bool
-}
-
-_size: {
-	// +usage=A whole number with a unit, such as 10Gi
-	storage: _byteQuantity
-}
-
-_dataSource: {
-	// +usage=The source's API group; empty for a claim
-	apiGroup: string
-	// +usage=Its kind
-	kind: string
-	// +usage=Its name
-	name: string
 }
 
 _configMapVariable: {

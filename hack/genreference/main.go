@@ -22,7 +22,14 @@ const preamble = `<!-- Generated from definitions/ by hack/genreference. DO NOT 
 
 ` + "`mizzen show TYPE` prints the same tables, and `mizzen show TYPE --example` the examples. " +
 	"In a parameter's path, `[]` stands for each\nelement of a list and `*` for each value of a map. " +
-	"A required parameter is needed only where the one above it is given.\n\n"
+	"A required parameter is needed only where the one above it is given.\nThe [deprecated types](#deprecated) are listed at the end.\n\n"
+
+const aboutDeprecated = `
+## Deprecated
+
+These are for Applications that were written for KubeVela. ` + "`mizzen show TYPE`" + ` prints their parameters.
+
+`
 
 func main() {
 	page, err := generate(context.Background())
@@ -46,11 +53,16 @@ func generate(ctx context.Context) (string, error) {
 	}
 	evaluator := steps.Offline(cueeval.NewInProcess())
 	index := [][]string{{"Type", "Kind", "What it does"}}
+	deprecated := [][]string{{"Type", "Kind", "What it does, and what to use instead"}}
 	var sections strings.Builder
 	for _, definition := range all {
 		page, err := reference.Describe(ctx, evaluator, definition)
 		if err != nil {
 			return "", err
+		}
+		if page.Deprecated {
+			deprecated = append(deprecated, []string{"`" + page.Name + "`", page.Kind, page.Description})
+			continue
 		}
 		example, ok := definitions.Example(page.Name)
 		if !ok {
@@ -59,5 +71,5 @@ func generate(ctx context.Context) (string, error) {
 		index = append(index, []string{fmt.Sprintf("[%s](#%[1]s)", page.Name), page.Kind, page.Description})
 		fmt.Fprintf(&sections, "\n%s\n```yaml\n%s```\n", page.Markdown(), example)
 	}
-	return preamble + reference.MarkdownTable(index) + sections.String(), nil
+	return preamble + reference.MarkdownTable(index) + sections.String() + aboutDeprecated + reference.MarkdownTable(deprecated), nil
 }

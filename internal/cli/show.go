@@ -169,16 +169,15 @@ func (o *showOptions) list(cmd *cobra.Command, w *workspace, namespace string) e
 	if err != nil {
 		return err
 	}
-	pages, rows := []reference.Page{}, [][]string{{"NAME", "KIND", "DESCRIPTION"}}
-	for _, definition := range all {
-		page := reference.Summarize(definition)
-		pages, rows = append(pages, page), append(rows, []string{page.Name, page.Kind, page.Description})
+	pages := make([]reference.Page, len(all))
+	for i, definition := range all {
+		pages[i] = reference.Summarize(definition)
 	}
 	switch o.output {
 	case formatText:
-		return printText(cmd.OutOrStdout(), reference.Table(rows))
+		return printText(cmd.OutOrStdout(), reference.Index(pages, reference.Table))
 	case formatMarkdown:
-		return printText(cmd.OutOrStdout(), reference.MarkdownTable(rows))
+		return printText(cmd.OutOrStdout(), reference.Index(pages, reference.MarkdownTable))
 	}
 	return printData(cmd.OutOrStdout(), o.output, pages)
 }

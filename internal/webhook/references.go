@@ -67,7 +67,7 @@ func (r *review) loadPolicies(ctx context.Context, v *result) error {
 		seen.Insert(workflow.PolicyName(policy, i))
 	}
 	for _, step := range r.steps {
-		for i, name := range catalog.PoliciesNamedBy(step.SubStep) {
+		for path, name := range catalog.PoliciesNamedBy(step.SubStep) {
 			if seen.Has(name) {
 				continue
 			}
@@ -80,7 +80,7 @@ func (r *review) loadPolicies(ctx context.Context, v *result) error {
 			if found {
 				r.policies = append(r.policies, v1beta1.ApplicationPolicy{Name: name, Type: named.Type, Properties: named.Properties})
 			} else if !r.SkipDryRun {
-				v.refuse(step.path.Child("properties", "policies").Index(i),
+				v.refuse(step.path.Child("properties", path),
 					"policy %q is neither in spec.policies nor a Policy in namespace %s", name, r.object.Namespace)
 			}
 		}

@@ -56,6 +56,8 @@ func TestApplications(t *testing.T) {
 			steps("{type: suspend, timeout: 5m}, {type: deploy, properties: {policies: [inside, outside]}}"))},
 		"a step's policy must exist": {app(components(web), steps("{type: deploy, properties: {policies: [absent]}}")),
 			refused("spec.workflow.steps[0].properties.policies[0]: ")},
+		"and so must a component's": {app(components(web), steps("{type: deploy-components, properties: {components: [{name: web, policies: [outside, absent]}]}}")),
+			refused("spec.workflow.steps[0].properties.components[0].policies[1]: ")},
 		"a built-in step takes no unknown property": {app(components(web), steps("{type: deploy, properties: {policy: [outside]}}")),
 			refused(`spec.workflow.steps[0].properties.policy: unknown property; did you mean "policies"?`)},
 		"nor does a built-in policy": {app(components(web), "policies: [{name: p, type: garbage-collect, properties: {rule: []}}]"),

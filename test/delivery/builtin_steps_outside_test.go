@@ -61,7 +61,7 @@ func TestBuiltInStepsThatCallOut(t *testing.T) {
 	s := newScene(t, "--log-debug", "--max-workflow-wait-backoff-time=1")
 	s.run("request", func(s *scene) {
 		in := s.openInbox()
-		app := s.submitSteps(nil, `{type: request, outputs: [{name: id, valueFrom: response.id}, {name: raw, valueFrom: req.$returns.body}], properties: {
+		app := s.submitSteps(nil, `{type: request, outputs: [{name: id, valueFrom: response.id}, {name: raw, valueFrom: responseBody}], properties: {
 			url: '`+in.url+`/put?reply={"id":"7"}', method: PUT, header: {X-Token: t, Content-Type: application/json}, body: {text: AWKWARD}}}`,
 			`{type: request, outputs: [{name: text, valueFrom: response}], properties: {url: "`+in.url+`/get?reply=fine"}}`,
 			exportStep("id", "raw", "text"), `{type: request, properties: {url: "`+in.url+`/no?refuse"}}`)
@@ -69,6 +69,37 @@ func TestBuiltInStepsThatCallOut(t *testing.T) {
 		s.requireExported(map[string]string{"id": "7", "raw": `{"id":"7"}`, "text": "fine"})
 		s.equal("the request", []letter{{http.MethodPut, "application/json", "t", map[string]any{"text": awkward}}}, in.letters("/put"))
 		s.equal("refused requests", 1, len(in.letters("/no")))
+	})
+	s.run("request with a header from a Secret", func(s *scene) {
+		in := s.openInbox()
+		s.createAll(secret("login", "stringData: {token: open-sesame}"))
+		app := s.submitSteps(nil, `{type: request, properties: {url: "`+in.url+`/no?refuse", header: {X-Token: plain},
+			headersFromSecret: [{header: X-Token, secret: login, key: token}]}}`)
+		s.requireStepFails(app, "a status of 400 or more")
+		s.equal("the request", []letter{{Method: http.MethodGet, Token: "open-sesame"}}, in.letters("/no"))
+		s.requireOnlyInSecrets(app, "open-sesame")
+	})
+	s.run("request with a rate limit", func(s *scene) {
+		in := s.openInbox()
+		limited := `{type: request, properties: {url: "` + in.url + `/rare", ratelimiter: {limit: 1, period: 1h}}}`
+		s.waitMessage(s.submitSteps(nil, limited, limited), "exceeds request.ratelimiter")
+		s.equal("requests", 1, len(in.letters("/rare")))
+	})
+	s.run("timeout", func(s *scene) {
+		silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body) // only then does the server notice that its client has left
+			<-r.Context().Done()
+		}))
+		defer silent.Close()
+		for stepType, properties := range map[string]string{
+			"request": `url: %q`, "webhook": `url: {value: %q}`, "notification": `slack: {url: {value: %q}, message: {text: hello}}`,
+		} {
+			app := withWorkflow(s.app(stepType, []v1beta1.Component{}...), fmt.Sprintf(`steps: [{type: %s, properties: {timeout: 17ms, `+properties+`}}]`, stepType, silent.URL))
+			s.create(app)
+			s.waitMessage(app, "17ms")
+			s.remove(app)
+		}
+		s.requireStepFails(s.submitSteps(nil, `{type: request, properties: {timeout: "5", url: "`+silent.URL+`"}}`), "timeout")
 	})
 	s.run("webhook", func(s *scene) {
 		in := s.openInbox()

@@ -106,6 +106,39 @@ func TestBuiltInStepsOfControl(t *testing.T) {
 		s.equal("the step's type", "deploy2env", stepOf(app, "deploy-env-binding-test").Type)
 		s.equal("the note", "one", s.in(s.T, other).text("note"))
 	})
+	s.run("envbinding, without the dash, is refused and moves nothing", func(s *scene) {
+		app := s.deliver("app", note("note", "one"))
+		other := env.Namespace(s)
+		env.Update(s, app, func() {
+			withPolicies(app, policyOf("envbinding", fmt.Sprintf(`{envs: [{name: test, placement: {namespaceSelector: {name: %s}}}]}`, other)))
+		})
+		s.requireStepFails(app, "env-binding with a dash")
+		s.settle()
+		s.equal("where the note is", []bool{true, false}, []bool{s.exists(s.configMap("note")), s.exists(s.in(s.T, other).configMap("note"))})
+	})
+	for stepType, waits := range map[string]bool{"apply-application": true, "apply-application-in-parallel": false, "apply-remaining": true} {
+		s.run(stepType+" applies all at once", func(s *scene) {
+			app := s.submitSteps([]v1beta1.Component{web("web", "web:1"), note("note", "one")}, `{name: all, type: `+stepType+`}`)
+			s.waitText("note", "one")
+			s.waitStep(app, "all", map[bool]v1beta1.StepPhase{true: v1beta1.StepRunning, false: v1beta1.StepSucceeded}[waits])
+			s.waitRunning(app)
+			s.equal("objects", []string{"ConfigMap/note", "Deployment/web", "Service/web"}, s.owned(app))
+		})
+	}
+	s.run("apply-remaining leaves out its exceptions, as diff foresees", func(s *scene) {
+		app := s.submitSteps([]v1beta1.Component{note("a", "one"), note("b", "one")}, `{type: apply-remaining}`)
+		s.waitRunning(app)
+		const butB = `steps: [{type: apply-remaining, properties: {exceptions: [b]}}]`
+		s.mizzen("diff", "-f", s.manifestFile(withWorkflow(s.app("app", app.Spec.Components...), butB))).exits(1).prints(`configmap/b`).omits(`configmap/a`, `only once it runs`)
+		env.Update(s, app, func() { withWorkflow(app, butB) })
+		env.WaitGone(s, s.configMap("b"))
+		s.equal("objects", []string{"ConfigMap/a"}, s.owned(app))
+	})
+	s.run("deploy-components applies nothing if a name is no component's", func(s *scene) {
+		app := s.submitSteps([]v1beta1.Component{note("note", "one")}, `{type: deploy-components, properties: {components: [{name: note}, {name: nose}, {name: vote}]}}`)
+		s.requireStepFails(app, "nose", "vote")
+		s.equal("objects", []string{}, s.owned(app))
+	})
 	s.run("depends-on-app waits for an Application to come and to run", func(s *scene) {
 		app := s.submitSteps(nil, `{name: await, type: depends-on-app, properties: {name: base, namespace: NS}}`)
 		s.waitMessage(app, "base, which is missing")

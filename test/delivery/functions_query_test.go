@@ -77,6 +77,7 @@ Elsewhere: []
 Own: [mine]
 Absent: true`)
 	})
+	s.run("the views, as steps", viewsAnswerInSteps)
 	p := spelling{}
 	s.run("an add-on's rules and Flux's labels", func(s *scene) {
 		rules := s.configMap(s.namespace)

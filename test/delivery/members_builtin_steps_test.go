@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/test/testenv"
@@ -49,6 +50,44 @@ func TestBuiltInStepsOnMembers(t *testing.T) {
 		s.equal("the images", []string{"web:1", "web:2"},
 			[]string{mainContainer(readOn(eu, s.deployment("web"))).Image, mainContainer(readOn(us, s.deployment("web"))).Image})
 		s.equal("what is on the control plane", []string{}, s.owned(app))
+	})
+	s.run("deploy-components gives each component its own places", func(s *scene) {
+		eu, us := s.join("eu", nil), s.join("us", nil)
+		s.createAll(`{apiVersion: core.oam.dev/v1alpha1, kind: Policy, metadata: {name: far}, type: topology, properties: {clusters: [` + us.name + `]}}`)
+		front := web("web", "web:1")
+		front.DependsOn, front.Inputs = []string{"unlisted"}, []v1alpha1.Input{{From: "nowhere", ParameterKey: "image"}}
+		steps := func(ofNote string) string {
+			return `steps: [{type: deploy-components, properties: {components: [{name: web, policies: [near]}, {name: note, policies: [` + ofNote + `]}, {name: home}]}}]`
+		}
+		spec := func(ofNote string) *v1beta1.Application {
+			return withWorkflow(withPolicies(s.app("app", front, note("note", "one"), note("home", "one"), note("unlisted", "one")), topologyOf("near", eu)), steps(ofNote))
+		}
+		app := s.deliverApp(spec("near, far"))
+		s.equal("the notes", []string{"one", "one"}, []string{eu.noteText("note"), us.noteText("note")})
+		s.equal("where web is", []bool{true, false}, []bool{eu.has(s.deployment("web")), us.has(s.deployment("web"))})
+		s.equal("what is on the control plane", []string{"ConfigMap/home"}, s.owned(app))
+		s.equal("entries of status.services", 4, len(app.Status.Services))
+
+		s.mizzen("diff", "-f", s.manifestFile(spec("near, far"))).exits(0).omits(`only once it runs`)
+		s.mizzen("diff", "-f", s.manifestFile(spec("far"))).exits(1).prints(eu.name + `.*configmap/note`).omits(us.name + `.*configmap/note`)
+		env.Update(s, app, func() { withWorkflow(app, steps("far")) })
+		s.waitRunning(app)
+		s.waitTracked(app)
+		s.equal("where the note is", []bool{false, true}, []bool{eu.has(s.configMap("note")), us.has(s.configMap("note"))})
+	})
+	s.run("deploy2runtime delivers to the clusters that it names, or else to all members", func(s *scene) {
+		eu, us := s.join("eu", nil), s.join("us", nil)
+		where := func() []bool {
+			return []bool{s.exists(s.configMap("note")), eu.has(s.configMap("note")), us.has(s.configMap("note"))}
+		}
+		app := s.submitSteps([]v1beta1.Component{web("web", "web:1"), note("note", "one")}, `{type: deploy2runtime, properties: {clusters: [local, `+eu.name+`]}}`)
+		s.waitRunning(app)
+		s.equal("where the note is", []bool{true, true, false}, where())
+		s.equal("entries of status.services", 4, len(app.Status.Services))
+		env.Update(s, app, func() { withWorkflow(app, `steps: [{type: deploy2runtime}]`) })
+		s.waitRunning(app)
+		s.waitTracked(app)
+		s.equal("where it is then", []bool{false, true, true}, where())
 	})
 	s.inBothSpellings("a step that delivers to every member", func(s *scene, p spelling) {
 		eu, us := s.join("eu", nil), s.join("us", nil)

@@ -53,6 +53,7 @@ func TestKubeVelasCommandLineWorks(t *testing.T) {
 			s := newScene(t, flags...)
 			s.run("up, ls, status and delete", velaDeliversAndDeletes)
 			s.run("suspend, resume, terminate and restart", velaSteers)
+			s.run("ql, status --pod, status --endpoint and revision get", velaEvaluatesViews)
 			s.run("rollback without publishVersion", velaUndoesAnEdit)
 			s.run("rollback with publishVersion", velaRollsBackAVersion)
 		})

@@ -16,8 +16,8 @@ import (
 	"mizzen.dev/mizzen/test/testenv"
 )
 
-// needMore names the examples that download something, or wait for what no test provides.
-var needMore = []string{"helmchart", "ref-objects", "read-only", "replication", "topology"}
+// needMore names the examples that download something, wait for what no test provides, or get an Ingress of a version that is gone.
+var needMore = []string{"envbinding", "helmchart", "ingress", "pure-ingress", "ref-objects", "read-only", "replication", "topology"}
 
 // createExamples gives each example of a component, trait or policy a namespace.
 func (s *site) createExamples() {

@@ -25,8 +25,8 @@ const (
 	swapDefinitionsVariable = "MIZZEN_INSTALL_KUBEVELA_DEFINITIONS"
 )
 
-// OwnDefinitions are the built-in ones that KubeVela lacks.
-var OwnDefinitions = []string{"azure-resource", "move-state", "release", "vsphere-anti-affinity"}
+// OwnDefinitions are the built-in ones that KubeVela lacks, or lacked before v1.11.
+var OwnDefinitions = []string{"azure-resource", "deploy-components", "move-state", "release", "vsphere-anti-affinity"}
 
 // InstallDefinitions creates the built-in definitions in a namespace.
 // With MIZZEN_INSTALL_KUBEVELA_DEFINITIONS set, KubeVela's of the same kind and name takes the place of each.

@@ -25,6 +25,7 @@ spec:
             if parameter.livenessProbe != _|_ {livenessProbe: parameter.livenessProbe}
             if parameter.readinessProbe != _|_ {readinessProbe: parameter.readinessProbe}
             if parameter.args != _|_ {args: parameter.args}
+            if parameter.ports != _|_ {ports: parameter.ports}
             if parameter.volumes != _|_ {
               volumeMounts: [for v in parameter.volumes {name: v.name, mountPath: v.path}]
             }
@@ -149,6 +150,18 @@ spec:
           // +usage=Arguments to the command
           args?: [...string]
 
+          // +usage=Ports that it listens on. No Service is made for them
+          ports?: [...close({
+            // +usage=The container's port
+            containerPort: int & >=1 & <=65535
+            // +usage=The transport protocol
+            protocol: *"TCP" | "UDP" | "SCTP"
+
+            // +usage=The port's name
+            name?: string
+            // +usage=The node's port to bind it to
+            hostPort?: int & >=1 & <=65535
+          })]
           // +usage=Volumes of the pod to mount in this container too
           volumes?: [...{
             // +usage=The volume's name

@@ -4,7 +4,7 @@ kind: WorkflowStepDefinition
 metadata:
   annotations:
     definition.oam.dev/description: Delivers the components to an environment of an
-      env-binding policy. It is the step that such a policy generates; prefer deploy.
+      env-binding policy, which generates this step. Use deploy.
   labels:
     custom.definition.oam.dev/deprecated: "true"
     custom.definition.oam.dev/scope: Application

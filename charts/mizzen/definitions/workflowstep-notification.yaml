@@ -85,18 +85,27 @@ spec:
           (chats[chat] + [if parameter[chat].url.secretRef == _|_ {"1"}, "2"][0]): http.#HTTPDo & {
             $params: {method: "POST", url: strings.TrimSpace(secrets[chat].text)}
             $params: request: {header: "Content-Type": "application/json", body: json.Marshal(parameter[chat].message)}
+            $params: request: {
+              if parameter.timeout != _|_ {timeout: parameter.timeout}
+            }
           }
         }}
         lark: { let chat = "lark", if parameter[chat] != _|_ {
           (chats[chat] + [if parameter[chat].url.secretRef == _|_ {"1"}, "2"][0]): http.#HTTPDo & {
             $params: {method: "POST", url: strings.TrimSpace(secrets[chat].text)}
             $params: request: {header: "Content-Type": "application/json", body: json.Marshal(parameter[chat].message)}
+            $params: request: {
+              if parameter.timeout != _|_ {timeout: parameter.timeout}
+            }
           }
         }}
         slack: { let chat = "slack", if parameter[chat] != _|_ {
           (chats[chat] + [if parameter[chat].url.secretRef == _|_ {"1"}, "2"][0]): http.#HTTPDo & {
             $params: {method: "POST", url: strings.TrimSpace(secrets[chat].text)}
             $params: request: {header: "Content-Type": "application/json", body: json.Marshal(parameter[chat].message)}
+            $params: request: {
+              if parameter.timeout != _|_ {timeout: parameter.timeout}
+            }
           }
         }}
         email0: {
@@ -320,6 +329,9 @@ spec:
               body: string
             }
           }
+          // +usage=How long each HTTP request may take, such as 10s; by default 3s
+          timeout?: =~"^([0-9]*\\.?[0-9]+(ns|us|µs|ms|s|m|h))+$"
+
           // +usage=Succeed even if a chat refuses the message, and only report that
           ignoreErrors: *false | bool
         }

@@ -61,6 +61,9 @@ spec:
         webhook: req: http.#HTTPDo & {
           $params: {method: "POST", url: strings.TrimSpace(address.text)}
           $params: request: {header: "Content-Type": "application/json", body: data.value}
+          $params: request: {
+            if parameter.timeout != _|_ {timeout: parameter.timeout}
+          }
         }
 
         report: {
@@ -91,6 +94,9 @@ spec:
           })
           // +usage=What to post; by default the Application, with its status
           data?: {...}
+          // +usage=How long each HTTP request may take, such as 10s; by default 3s
+          timeout?: =~"^([0-9]*\\.?[0-9]+(ns|us|µs|ms|s|m|h))+$"
+
           // +usage=Succeed whatever the status of the reply, and only report it
           ignoreErrors: *false | bool
         }

@@ -144,3 +144,7 @@
 - case: storage with variables from several objects
   traits: [{type: storage, properties: {configMap: [{name: c, data: {a: b}, mountToEnvs: [{envName: A, configMapKey: a}]}, {name: d, mountToEnv: {envName: B, configMapKey: b}}, {name: c, data: {c: d}}]}}]
 - {case: a claim without a path, traits: [{type: storage, properties: {pvc: [{name: p}]}}]}
+- case: sidecar with ports
+  differs: drops them before v1.11.1
+  traits: [{type: sidecar, properties: {name: side, image: s, ports: [{containerPort: 80}, {containerPort: 53, protocol: UDP, name: dns, hostPort: 5353}]}}]
+- {case: sidecar with a port out of range, differs: drops it before v1.11.1, traits: [{type: sidecar, properties: {name: side, image: s, ports: [{containerPort: 65536}]}}]}

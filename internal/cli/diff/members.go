@@ -16,11 +16,12 @@ import (
 // place works out what the steps deliver. For a user who may not read the members, those that are named are taken to exist.
 func (j *job) place(snapshot *v1beta1.Snapshot, plan *workflow.Plan) *placement.Steps {
 	fleet := j.Inspector.Cluster.Fleet()
-	members := cluster.ForTopology(fleet.Members)
+	members := policy.Fleet{Members: cluster.ForTopology(fleet.Members)}
 	if _, err := fleet.Members(); err != nil {
-		members = placement.NamedFleet(snapshot).Members
+		members = placement.NamedFleet(snapshot)
 	}
-	steps := placement.New(snapshot, plan, policy.Fleet{Members: members, DeprecatedSpec: !j.Gates.NoDeprecatedSelector})
+	members.DeprecatedSpec = !j.Gates.NoDeprecatedSelector
+	steps := placement.New(snapshot, plan, members)
 	j.deliveries = steps.All()
 	inspect.Probe(fleet, j.deliveries.Clusters())
 	return steps

@@ -42,6 +42,9 @@ func row(p schema.Parameter, quote quoting) []string {
 
 // introduction returns the paragraphs above the table.
 func (p Page) introduction(quote quoting) (paragraphs []string) {
+	if p.Deprecated {
+		paragraphs = append(paragraphs, "This type is deprecated.")
+	}
 	if p.Description != "" {
 		paragraphs = append(paragraphs, p.Description)
 	}
@@ -80,6 +83,22 @@ func (p Page) Markdown() string {
 		rows = append(rows, row(parameter, code))
 	}
 	return text + "\n" + MarkdownTable(rows)
+}
+
+// Index lists definitions with table, which is Table or MarkdownTable. The deprecated ones have a table of their own, after the others.
+func Index(pages []Page, table func(rows [][]string) string) string {
+	current, deprecated := [][]string{{"NAME", "KIND", "DESCRIPTION"}}, [][]string{{"DEPRECATED", "KIND", "DESCRIPTION"}}
+	for _, page := range pages {
+		if cells := []string{page.Name, page.Kind, page.Description}; page.Deprecated {
+			deprecated = append(deprecated, cells)
+		} else {
+			current = append(current, cells)
+		}
+	}
+	if len(deprecated) == 1 {
+		return table(current)
+	}
+	return table(current) + "\n" + table(deprecated)
 }
 
 // Table aligns rows as kubectl does.

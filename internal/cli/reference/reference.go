@@ -12,11 +12,15 @@ import (
 	"mizzen.dev/mizzen/internal/cue/schema"
 )
 
+const labelDeprecated = "custom.definition.oam.dev/deprecated"
+
 // Page describes one definition.
 type Page struct {
 	Name        string `json:"name"`
 	Kind        string `json:"kind"`
 	Description string `json:"description,omitempty"`
+	// Deprecated is true for a definition with KubeVela's label of that name.
+	Deprecated bool `json:"deprecated,omitempty"`
 	// AppliesTo lists the workloads that a trait is meant for.
 	AppliesTo []string `json:"appliesTo,omitempty"`
 	// Accepts is the type of the properties as a whole where they have no fixed names, as in map[string]string.
@@ -35,6 +39,7 @@ func KindName(kind v1beta1.DefinitionType) string {
 // Summarize returns a page without its parameters.
 func Summarize(definition *library.Definition) Page {
 	page := Page{Name: definition.Name, Kind: KindName(definition.Kind), Description: oneLine(definition.Description)}
+	_, page.Deprecated = definition.Object.GetLabels()[labelDeprecated]
 	if trait, ok := definition.Object.(*v1beta1.TraitDefinition); ok {
 		page.AppliesTo = trait.Spec.AppliesToWorkloads
 	}

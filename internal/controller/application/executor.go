@@ -195,7 +195,7 @@ func (e *executor) runTemplate(task workflow.Task) workflow.Outcome {
 // mayRetryEarly reports whether a step that failed for an unreachable member is to be tried now. A deploy step always is,
 // since it can get on with the other members.
 func (e *executor) mayRetryEarly(task workflow.Task, member string) bool {
-	return member != "" && (task.Type == workflow.TypeDeploy || e.deliverer.Cluster.Fleet().Health(member) == nil)
+	return member != "" && (task.Type == workflow.TypeDeploy || task.Type == workflow.TypeDeployComponents || e.deliverer.Cluster.Fleet().Health(member) == nil)
 }
 
 // pollAfter has a step looked at again in case no event comes, less often the longer it has been as it is.

@@ -10,11 +10,11 @@ import (
 )
 
 // ErrNeedsFleet is why a step cannot be followed with NamedFleet.
-var ErrNeedsFleet = errors.New("a topology policy chooses clusters by their labels")
+var ErrNeedsFleet = errors.New("it chooses among the member clusters")
 
 // NamedFleet takes it that every cluster which a topology names exists. Which clusters have a label it cannot say.
 func NamedFleet(snapshot *v1beta1.Snapshot) policy.Fleet {
-	return policy.Fleet{DeprecatedSpec: true, Members: func() (members []policy.Cluster, _ error) {
+	return policy.Fleet{DeprecatedSpec: true, OnlyNamed: true, Members: func() (members []policy.Cluster, _ error) {
 		for _, p := range policy.All(snapshot) {
 			var topology struct{ Clusters []string }
 			var selectors struct{ ClusterLabelSelector, ClusterSelector map[string]string }
@@ -34,4 +34,18 @@ func NamedFleet(snapshot *v1beta1.Snapshot) policy.Fleet {
 		}
 		return members, nil
 	}}
+}
+
+func (s *Steps) memberNames() (names []string, _ error) {
+	if s.fleet.OnlyNamed {
+		return nil, ErrNeedsFleet
+	}
+	if s.fleet.Members == nil {
+		return nil, nil
+	}
+	members, err := s.fleet.Members()
+	for _, member := range members {
+		names = append(names, member.Name)
+	}
+	return names, err
 }

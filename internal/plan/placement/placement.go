@@ -2,10 +2,8 @@
 package placement
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -18,8 +16,6 @@ import (
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
-
-const typeDeployToEnvironment = "deploy2env"
 
 // Instance is a component in a place, as a step delivers it. Inputs are not filled in, nor are the objects of ref-objects.
 type Instance struct {
@@ -84,31 +80,15 @@ func (s *Steps) place(step *workflow.Step) placed {
 }
 
 func (s *Steps) instancesOf(step *workflow.Step) (instances []render.Instance, known bool, err error) {
-	switch name, _, _ := strings.Cut(step.Type, "@"); {
+	switch {
 	case step.Applies != nil:
 		return []render.Instance{InstanceOf(step)}, true, nil
 	case !step.RunsTemplate():
 		return nil, true, nil
 	case setsProperties(step):
 		return nil, false, nil
-	case name == workflow.TypeDeploy:
-		deploy, err := policy.DeployOf(step.Properties)
-		if err == nil {
-			instances, err = deploy.Place(s.snapshot, s.fleet)
-		}
-		return instances, true, err
-	case name == typeDeployToEnvironment && step.Properties != nil:
-		var properties struct{ Policy, Env string }
-		if err := json.Unmarshal(step.Properties.Raw, &properties); err != nil {
-			return nil, true, fmt.Errorf("properties: %w", err)
-		}
-		components, at, err := policy.Environment(s.snapshot, properties.Policy, properties.Env)
-		for _, component := range components {
-			instances = append(instances, render.Instance{Component: component, Placement: at})
-		}
-		return instances, true, err
 	}
-	return nil, false, nil
+	return s.instancesOfTemplate(step)
 }
 
 // InstanceOf returns what an apply-component step delivers.

@@ -43,6 +43,12 @@ func names(instances []placement.Instance) (all []string) {
 func TestWhatStepsDeliver(t *testing.T) {
 	web, db := `component "web"`, `component "db"`
 	type deliveries struct{ All, Certain, Unknown, Conditional []string }
+	certain := func(all ...string) deliveries { return deliveries{All: all, Certain: all} }
+	unknown := deliveries{Unknown: []string{"s"}}
+	step := func(stepType, properties string) string {
+		return "components: [{name: web, type: t, inputs: [{from: host, parameterKey: db}]}, {name: db, type: t}], " + twoPlaces +
+			", workflow: {steps: [{name: s, type: " + stepType + ", properties: {" + properties + "}}]}"
+	}
 	for name, tc := range map[string]struct {
 		spec string
 		want deliveries
@@ -60,6 +66,19 @@ func TestWhatStepsDeliver(t *testing.T) {
 			}},
 		"with a policy that is missing, it is unknown": {both + ", workflow: {steps: [{name: d, type: deploy, properties: {policies: [typo]}}]}", deliveries{Unknown: []string{"d"}}},
 		"and so is a step of the user's own":           {both + ", workflow: {steps: [{name: own, type: mine}]}", deliveries{Unknown: []string{"own"}}},
+
+		"deploy-components gives each its own places, once": {
+			step("deploy-components", "components: [{name: web, policies: [eu, us]}, {name: db}, {name: web, policies: [eu]}]"),
+			certain(web+", cluster eu", web+", cluster us, namespace shop", db),
+		},
+		"but none if one is no component":                 {step("deploy-components", "components: [{name: web}, {name: typo}]"), unknown},
+		"with other properties, it is the user's own":     {step("deploy-components", "components: [web]"), unknown},
+		"apply-application ignores topologies and inputs": {step("apply-application", ""), certain(web, db)},
+		"as does the one that does not wait":              {step("apply-application-in-parallel", ""), certain(web, db)},
+		"apply-remaining leaves out its exceptions":       {step("apply-remaining", "exceptions: [web, other]"), certain(db)},
+		"deploy2runtime takes the clusters that it names": {step("deploy2runtime", "clusters: [far]"), certain(web+", cluster far", db+", cluster far")},
+		"an empty list means none":                        {step("deploy2runtime", "clusters: []"), deliveries{}},
+		"and no list all, which only the fleet can tell":  {step("deploy2runtime", ""), unknown},
 	} {
 		steps := stepsOf(t, tc.spec)
 		all := steps.All()

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
@@ -14,7 +15,9 @@ func Check(policies []v1beta1.ApplicationPolicy, deprecatedSpec bool) []error {
 	merged, _ := RulesOf(policies, nil)
 	problems := make([]error, len(policies))
 	for i, policy := range policies {
-		if policy.Properties != nil && len(policy.Properties.Raw) > 0 {
+		if policy.Type == typeEnvBindingSchema {
+			problems[i] = fmt.Errorf("the type %s places nothing; use topology and override, or %s with a dash", policy.Type, TypeEnvBinding)
+		} else if policy.Properties != nil && len(policy.Properties.Raw) > 0 {
 			problems[i] = check(policy.Type, policy.Properties.Raw, merged, deprecatedSpec)
 		}
 	}

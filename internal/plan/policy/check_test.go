@@ -18,6 +18,7 @@ func TestCheckFindsWhatAPolicyWouldIgnore(t *testing.T) {
 	}{
 		"a misspelt property":                {policies: []string{`topology {namspace: prod}`}, want: `unknown property "namspace"`},
 		"one of an override":                 {policies: []string{`override {component: []}`}, want: `unknown property "component"`},
+		"env-binding without its dash":       {policies: []string{`envbinding {envs: [{name: a}]}`}, want: "env-binding with a dash"},
 		"one deep in an environment":         {policies: []string{`env-binding {envs: [{name: a, placement: {cluster: eu}}]}`}, want: `unknown property "cluster"`},
 		"one of release":                     {policies: []string{`release {rolback: true}`}, want: "rolback"},
 		"the old selector without its gate":  {policies: []string{`topology {clusterSelector: {a: b}}`}, want: "rename it to clusterLabelSelector"},

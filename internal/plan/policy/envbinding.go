@@ -14,6 +14,10 @@ import (
 // TypeEnvBinding is the deprecated predecessor of topology and override.
 const TypeEnvBinding = "env-binding"
 
+// typeEnvBindingSchema is the name of the definition that describes it. As a type it fails under vela-core too, before anything
+// is applied, so taking it for the other would deliver to places that have never had anything.
+const typeEnvBindingSchema = "envbinding"
+
 type envBinding struct {
 	Envs []environment `json:"envs"`
 }

@@ -28,6 +28,8 @@ type Fleet struct {
 	DeprecatedSpec bool
 	// TrustNames takes clusters that a policy names without asking whether they are members.
 	TrustNames bool
+	// OnlyNamed is true if Members gives only the clusters that policies name, since the real ones cannot be read.
+	OnlyNamed bool
 	// Hint ends the error about a cluster that is not found.
 	Hint string
 }

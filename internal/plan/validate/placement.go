@@ -13,45 +13,45 @@ import (
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
-// Placements finds the deploy steps that name no topology policy while the Application has one that no step names. Such a step
-// would deliver to the Application's own namespace, and prune the real placement. policies start with those of the spec.
+// Placements finds the deploy steps, and the components of deploy-components steps, that name no topology policy while the
+// Application has one that no step names. They would go to the Application's own namespace, and the real placement would be pruned.
+// It also finds the policies that a deploy-components step names and would ignore. policies start with those of the spec.
 func Placements(policies []v1beta1.ApplicationPolicy, steps []v1alpha1.SubStep) (mistakes []Mistake) {
-	var topologies []string
+	typeOf, unused := map[string]string{}, ""
 	for i, p := range policies {
-		if p.Type == policy.TypeTopology {
-			topologies = append(topologies, workflow.PolicyName(p, i))
+		name := workflow.PolicyName(p, i)
+		typeOf[name] = p.Type
+		if unused == "" && p.Type == policy.TypeTopology && !isNamedBy(steps, name) {
+			unused = name
 		}
 	}
-	isTopology := func(name string) bool { return slices.Contains(topologies, name) }
-	var unplaced []int
+	if slices.ContainsFunc(steps, takesPoliciesAsInput) {
+		unused = "" // only the run can tell which policies are named
+	}
+	isTopology := func(name string) bool { return typeOf[name] == policy.TypeTopology }
+	changesComponents := func(name string) bool {
+		return typeOf[name] == policy.TypeOverride || typeOf[name] == policy.TypeReplication
+	}
 	for i, step := range steps {
-		if name, _, _ := strings.Cut(step.Type, "@"); name != workflow.TypeDeploy {
-			continue
+		for _, list := range policy.ListsIn(step) {
+			add := func(format string, args ...any) {
+				mistakes = append(mistakes, Mistake{Index: i, Step: step.Name, Field: "properties." + list.Field, Problem: fmt.Sprintf(format, args...)})
+			}
+			if unused != "" && !slices.ContainsFunc(list.Names, isTopology) {
+				add("it names no topology, so the policy %q, which no step names, would be ignored; name it here, or remove it", unused)
+			}
+			if j := slices.IndexFunc(list.Names, changesComponents); j >= 0 && list.OnlyTopologies {
+				add("the %s policy %q would be ignored; use a deploy step, or leave it out", typeOf[list.Names[j]], list.Names[j])
+			}
 		}
-		if slices.ContainsFunc(step.Inputs, setsPolicies) {
-			return nil // only the run can tell which policies are named
-		}
-		deploy, err := policy.DeployOf(step.Properties)
-		if err == nil && !slices.ContainsFunc(deploy.Policies, isTopology) {
-			unplaced = append(unplaced, i)
-		}
-	}
-	if len(unplaced) == 0 {
-		return nil
-	}
-	unused := slices.IndexFunc(topologies, func(name string) bool { return !isNamedBy(steps, name) })
-	if unused < 0 {
-		return nil
-	}
-	for _, i := range unplaced {
-		mistakes = append(mistakes, Mistake{Index: i, Step: steps[i].Name, Field: "properties.policies", Problem: fmt.Sprintf(
-			"it names no topology, so the policy %q, which no step names, would be ignored; name it here, or remove it", topologies[unused])})
 	}
 	return mistakes
 }
 
-func setsPolicies(input v1alpha1.Input) bool {
-	return strings.HasPrefix(input.ParameterKey, "policies")
+func takesPoliciesAsInput(step v1alpha1.SubStep) bool {
+	name, _, _ := strings.Cut(step.Type, "@")
+	field, takesPolicies := map[string]string{workflow.TypeDeploy: "policies", workflow.TypeDeployComponents: "components"}[name]
+	return takesPolicies && slices.ContainsFunc(step.Inputs, func(input v1alpha1.Input) bool { return strings.HasPrefix(input.ParameterKey, field) })
 }
 
 // isNamedBy looks at all of each step's properties, since any type of step may take a policy's name.

@@ -14,20 +14,24 @@ import (
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
-// nativeProperties are those of the steps that the controller runs itself, whatever definition has their name.
+// nativeProperties are those of the steps that the controller runs itself, whatever definition has their name, and of those
+// that take none. A template that declares none would count as taking any.
 var nativeProperties = map[string][]string{
 	workflow.TypeApplyComponent:        {"component", "cluster", "namespace"},
 	workflow.TypeBuiltInApplyComponent: {"component", "value", "cluster", "namespace"},
 	workflow.TypeSuspend:               {"duration", "message"},
 	workflow.TypeGroup:                 {},
+	"apply-application":                {},
+	"apply-application-in-parallel":    {},
 }
 
 // builtInSteps are the other types that come with Mizzen. They are known by name, since after a swap their definitions
 // are KubeVela's. What each takes is read from the definition that is in force.
-var builtInSteps = strings.Fields(`apply-deployment apply-object apply-terraform-config apply-terraform-provider build-push-image
-	check-metrics clean-jobs collect-service-endpoints create-config delete-config depends-on-app deploy deploy-cloud-resource
-	deploy2env export-data export-service export2config export2secret generate-jdbc-connection list-config move-state notification
-	print-message-in-status read-config read-object request restart-workflow share-cloud-resource vela-cli webhook`)
+var builtInSteps = strings.Fields(`apply-deployment apply-object apply-remaining apply-terraform-config apply-terraform-provider
+	build-push-image check-metrics clean-jobs collect-service-endpoints create-config delete-config depends-on-app deploy
+	deploy-cloud-resource deploy-components deploy2env deploy2runtime export-data export-service export2config export2secret
+	generate-jdbc-connection list-config move-state notification print-message-in-status read-config read-object request
+	restart-workflow share-cloud-resource vela-cli webhook`)
 
 // StepProperties finds the properties of built-in steps that they would ignore, those that inputs set included. A step whose
 // definition is not in defs is skipped.

@@ -94,6 +94,9 @@ func TestStepProperties(t *testing.T) {
 
 func TestPlacements(t *testing.T) {
 	policies := []v1beta1.ApplicationPolicy{{Name: "prod", Type: "topology"}, {Name: "small", Type: "override"}}
+	each := func(components string) string {
+		return "{name: a, type: deploy-components, properties: {components: [" + components + "]}}"
+	}
 	for steps, want := range map[string]string{
 		`{name: a, type: deploy}`:                                                             `step "a": properties.policies: it names no topology, so the policy "prod"`,
 		`{name: a, type: deploy, properties: {policies: [small]}}`:                            "it names no topology",
@@ -101,6 +104,12 @@ func TestPlacements(t *testing.T) {
 		`{name: a, type: deploy}, {name: b, type: deploy, properties: {policies: [prod]}}`:    "",
 		`{name: a, type: deploy}, {name: b, type: export-data, properties: {topology: prod}}`: "",
 		`{name: a, type: deploy, inputs: [{from: x, parameterKey: policies}]}`:                "",
+
+		each(`{name: web, policies: [prod]}, {name: db}`): "",
+		each(`{name: web}`): `properties.components[0].policies: it names no topology, so the policy "prod"`,
+		each(`{name: web}, {name: db, policies: [prod, small]}`):                                                                          `properties.components[1].policies: the override policy "small" would be ignored`,
+		each(`{name: web, policies: [small], ofAnotherDefinition: true}`):                                                                 "",
+		`{type: deploy-components, properties: {components: [{name: web}]}, inputs: [{from: x, parameterKey: "components[0].policies"}]}`: "",
 	} {
 		t.Run(steps, func(t *testing.T) { expect(t, Placements(policies, stepsOf(t, steps)), want) })
 	}

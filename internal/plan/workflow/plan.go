@@ -22,6 +22,7 @@ const (
 	TypeSuspend               = "suspend"
 	TypeGroup                 = "step-group"
 	TypeDeploy                = "deploy"
+	TypeDeployComponents      = "deploy-components"
 )
 
 // Step is a step or sub-step of a plan.

@@ -3,12 +3,14 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/plan/policy"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
@@ -97,12 +99,17 @@ func PolicyObjectsOf(spec *v1beta1.ApplicationSpec) []string {
 	return names
 }
 
-// PoliciesNamedBy returns the policies of a deploy step, and none for any other.
-func PoliciesNamedBy(step v1alpha1.SubStep) []string {
-	if (Use{Type: step.Type}).Name() != workflow.TypeDeploy {
-		return nil
+// PoliciesNamedBy gives the policies of a deploy or deploy-components step, each after its path in the step's properties.
+func PoliciesNamedBy(step v1alpha1.SubStep) iter.Seq2[string, string] {
+	return func(yield func(path, name string) bool) {
+		for _, list := range policy.ListsIn(step) {
+			for i, name := range list.Names {
+				if !yield(fmt.Sprintf("%s[%d]", list.Field, i), name) {
+					return
+				}
+			}
+		}
 	}
-	return Decoded[struct{ Policies []string }](step.Properties).Policies
 }
 
 func stepsOf(spec *v1beta1.ApplicationSpec) (steps []v1alpha1.SubStep) {

@@ -31,8 +31,13 @@ func finalUnlessListing(err error) error {
 	return &render.InvalidError{Problem: err.Error()}
 }
 
-// place returns what a deploy step delivers.
-func place(snapshot *v1beta1.Snapshot, deploy policy.Deploy, fleet policy.Fleet) ([]render.Instance, error) {
+// placer is the inputs of a step that delivers components as policies say.
+type placer interface {
+	Place(*v1beta1.Snapshot, policy.Fleet) ([]render.Instance, error)
+}
+
+// place returns what such a step delivers.
+func place(snapshot *v1beta1.Snapshot, deploy placer, fleet policy.Fleet) ([]render.Instance, error) {
 	instances, err := deploy.Place(snapshot, fleet)
 	if err != nil {
 		return nil, err
@@ -54,11 +59,21 @@ func (o Options) deploy(ctx context.Context, c *call.Call, params deployParams) 
 	if err != nil {
 		return reply, finalUnlessListing(err)
 	}
-	rollout, err := newRollout(c, instances)
-	if err != nil {
+	rollout := newRollout(c, instances)
+	if err := rollout.order(); err != nil {
 		return reply, &render.InvalidError{Problem: err.Error()}
 	}
 	reply.Waiting, err = rollout.advance(ctx, params.Parallelism)
+	return reply, err
+}
+
+// deployComponents does not order the components, since each may have places of its own.
+func (o Options) deployComponents(ctx context.Context, c *call.Call, params policy.DeployComponents) (reply call.Reply, err error) {
+	instances, err := place(c.Snapshot, params, o.fleet(ctx, c))
+	if err != nil {
+		return reply, finalUnlessListing(err)
+	}
+	reply.Waiting, err = newRollout(c, instances).advance(ctx, 0)
 	return reply, err
 }
 

@@ -27,6 +27,7 @@ func Functions(o Options) call.Table {
 		},
 		"multicluster": {
 			"deploy":                                call.Of(o.deploy),
+			"deploy-components":                     call.Of(o.deployComponents),
 			"get-placements-from-topology-policies": call.Typed(o.placements),
 			"move-state":                            call.Of(moveState),
 			"list-clusters":                         call.Typed(o.listClusters),

@@ -45,11 +45,10 @@ func ownComponents(c *call.Call) ([]v1beta1.Component, error) {
 	return componentsOf(c.Snapshot)
 }
 
-// componentsOf leaves out inputs and outputs, which only a component's own step honours.
+// componentsOf returns the components as templates get them, with the objects that ref-objects has copied.
 func componentsOf(snapshot *v1beta1.Snapshot) (components []v1beta1.Component, err error) {
-	components = make([]v1beta1.Component, len(snapshot.Application.Spec.Components))
-	for i, component := range snapshot.Application.Spec.Components {
-		component.Inputs, component.Outputs = nil, nil
+	components = append([]v1beta1.Component{}, policy.Unconnected(snapshot)...)
+	for i, component := range components {
 		components[i], err = revision.ReferredBy(snapshot, component)
 		if err != nil {
 			return nil, &render.InvalidError{Component: component.Name, Problem: err.Error()}

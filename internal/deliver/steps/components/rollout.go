@@ -57,25 +57,32 @@ func (p *part) nearest(candidates []*part) []*part {
 	return candidates
 }
 
-func newRollout(c *call.Call, instances []render.Instance) (*rollout, error) {
+func newRollout(c *call.Call, instances []render.Instance) *rollout {
 	r := &rollout{Call: c}
-	byName, byOutput := map[scoped][]*part{}, map[scoped][]*part{}
 	for _, instance := range instances {
-		p := &part{Instance: instance, producers: map[string]*part{}, waitsFor: "is waiting dependents"}
-		r.parts, byName[p.scoped(instance.Component.Name)] = append(r.parts, p), append(byName[p.scoped(instance.Component.Name)], p)
-		for _, output := range instance.Component.Outputs {
+		r.parts = append(r.parts, &part{Instance: instance, producers: map[string]*part{}, waitsFor: "is waiting dependents"})
+	}
+	return r
+}
+
+// order has each part wait for those that it depends on, or takes inputs from.
+func (r *rollout) order() error {
+	byName, byOutput := map[scoped][]*part{}, map[scoped][]*part{}
+	for _, p := range r.parts {
+		byName[p.scoped(p.Component.Name)] = append(byName[p.scoped(p.Component.Name)], p)
+		for _, output := range p.Component.Outputs {
 			byOutput[p.scoped(output.Name)] = append(byOutput[p.scoped(output.Name)], p)
 		}
 	}
 	delivered := map[string]bool{}
-	for _, instance := range c.Delivery.Delivered(nil) {
+	for _, instance := range r.Delivery.Delivered(nil) {
 		delivered[instance.Component.Name] = true
 	}
 	for _, p := range r.parts {
 		for _, name := range p.Component.DependsOn {
 			earlier := byName[p.scoped(name)]
 			if len(earlier) == 0 && !delivered[name] {
-				return nil, fmt.Errorf("component %q depends on %q, which neither this step nor an earlier one delivers", p.Component.Name, name)
+				return fmt.Errorf("component %q depends on %q, which neither this step nor an earlier one delivers", p.Component.Name, name)
 			}
 			p.after = append(p.after, p.nearest(earlier)...)
 		}
@@ -89,7 +96,7 @@ func newRollout(c *call.Call, instances []render.Instance) (*rollout, error) {
 			earlier.before = append(earlier.before, p)
 		}
 	}
-	return r, r.checkCycles()
+	return r.checkCycles()
 }
 
 // waves hands work each group of parts whose turn has come. work returns those that are done.

@@ -13,6 +13,14 @@ package multicluster
 	$returns?: {...}
 }
 
+// DeployComponents delivers each component to the places of its own topology policies, and waits for their health.
+#DeployComponents: {
+	#provider: "multicluster"
+	#do:       "deploy-components"
+	$params: components: [...{name: string, policies: [...string]}]
+	$returns?: {...}
+}
+
 // MoveState waits until operators have handed over the registered resources on one cluster, and their state is saved for another.
 #MoveState: {
 	#provider: "multicluster"
