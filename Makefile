@@ -27,7 +27,7 @@ STAMP := mizzen.dev/mizzen/internal/process/version
 TEST_FLAGS = -p '$(TEST_JOBS)' -count=1 -vet=off -ldflags '-s -w -X $(STAMP).Version=$(VERSION)'
 
 .DEFAULT_GOAL := help
-.PHONY: help build dist run test test-unit race race-units race-suites test-rest chaos bench conformance generate lint verify controlplane
+.PHONY: help build dist image e2e run test test-unit race race-units race-suites test-rest chaos bench conformance generate lint verify controlplane
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' Makefile
@@ -36,8 +36,15 @@ build: ## Build the programs of cmd/ into bin/.
 	@echo 'Building $(BIN)/ (minutes the first time, then seconds)'
 	@go build -ldflags '-X $(STAMP).Version=$(VERSION) -X $(STAMP).Commit=$(COMMIT)' -o '$(BIN)/' ./cmd/...
 
-dist: ## Write a release into dist/: archives, the chart and checksums. VERSION names it, and PLATFORMS picks targets.
+dist: ## Write a release into dist/: archives, the image, the chart and checksums. VERSION names it, and PLATFORMS picks targets.
 	@go run ./hack/dist -version '$(VERSION)' -commit '$(COMMIT)' -platforms '$(PLATFORMS)' -dir '$(DIST)' $(ARGS)
+
+image: ## Write the image alone into dist/, as an OCI archive. It needs no Docker.
+	@go run ./hack/dist -only-image -version '$(VERSION)' -commit '$(COMMIT)' -platforms '$(PLATFORMS)' -dir '$(DIST)' $(ARGS)
+
+e2e: build ## Install, upgrade and remove Mizzen on the cluster in KUBECONFIG, which must have the image. ARGS goes to go test.
+	@HELM=$${HELM:-$$(hack/tool.sh helm)} && export HELM && go test -count=1 -vet=off -v -timeout 60m ./test/e2e $(ARGS) \
+		-args -use-kubeconfig -version '$(VERSION)' -mizzen "$$(cd '$(BIN)' && pwd)/mizzen"
 
 run: controlplane build ## Run Mizzen and an example on a local control plane. CLUSTERS=3 gives a fleet, and ARGS goes to mizzen-core.
 	@go build -o '$(BIN)/hack/' ./hack/run

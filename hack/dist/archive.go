@@ -8,10 +8,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
+
+	"mizzen.dev/mizzen/hack/dist/licenses"
 )
 
 // companions go into each archive beside the programs.
@@ -23,24 +24,23 @@ type entry struct {
 	mode         int64
 }
 
-func (r release) writeArchive(p platform) (string, error) {
-	scratch, err := os.MkdirTemp("", "mizzen-dist-")
-	if err != nil {
+// writeArchive takes the folder of a platform's programs.
+func (r release) writeArchive(p platform, programs string) (string, error) {
+	built, builtErr := os.ReadDir(programs)
+	notices, noticesErr := licenses.Of(allPrograms, p.os, p.arch)
+	entries, err := companionEntries()
+	if err := errors.Join(builtErr, noticesErr, err); err != nil {
 		return "", err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	built, err := r.build(p, scratch)
-	if err != nil {
-		return "", err
+	for _, program := range built {
+		entries = append(entries, entry{name: program.Name(), source: filepath.Join(programs, program.Name()), mode: 0o755})
 	}
-	licenses, licensesErr := p.licenses()
-	others, othersErr := companionEntries()
-	if err := errors.Join(licensesErr, othersErr); err != nil {
-		return "", err
+	for _, file := range notices {
+		entries = append(entries, entry{name: file.Name, source: file.Source, mode: 0o644})
 	}
 	top := fmt.Sprintf("mizzen-%s-%s-%s", r.number(), p.os, p.arch)
 	archive := filepath.Join(r.dir, top+".tar.gz")
-	return archive, writeTar(archive, top, slices.Concat(built, others, licenses))
+	return archive, writeTar(archive, top, entries)
 }
 
 func companionEntries() (entries []entry, err error) {

@@ -48,8 +48,13 @@ func TestTheFilesOfARelease(t *testing.T) {
 		"ARGS=-trimpath=false") // or everything is compiled anew
 
 	top, chart := fmt.Sprintf("mizzen-%s-%s-%s", number, runtime.GOOS, runtime.GOARCH), "mizzen-"+number+".tgz"
+	files := []string{chart, top + ".tar.gz"}
+	if image := "mizzen-" + number + "-image.tar"; runtime.GOOS == "linux" {
+		files = append(files, image)
+		t.Run("the image is the Dockerfile's", func(t *testing.T) { checkImage(t, filepath.Join(dist, image), "c0ffee") })
+	}
 	var checksums string
-	for _, name := range []string{chart, top + ".tar.gz"} {
+	for _, name := range files {
 		checksums += fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(read(t, dist, name))), name)
 	}
 	if diff := cmp.Diff(checksums, read(t, dist, "checksums.txt")); diff != "" {
