@@ -70,7 +70,13 @@ func (r *remover) findUninstalls() *uninstalls {
 			latest[release], versions[release] = it, version
 		}
 	}
-	for key := range r.plan.Staying {
+	staying := slices.Collect(maps.Keys(r.plan.Staying))
+	for _, it := range r.items {
+		if it.Passive {
+			staying = append(staying, it.Ref.Key)
+		}
+	}
+	for _, key := range staying {
 		if name, _, isRecord := key.HelmRecord(); isRecord {
 			delete(latest, placedRelease{key.Cluster, name})
 		}
@@ -115,7 +121,7 @@ func (u *uninstall) holds(it *item) bool {
 
 // openUninstall returns nil for a release that has no delete hooks to run.
 func (r *remover) openUninstall(ctx context.Context, latest *item) *uninstall {
-	if latest.Orphan || latest.Passive || r.d.absent.Has(latest.Ref.Cluster) || r.skipsHooks(latest) {
+	if latest.Orphan || r.d.absent.Has(latest.Ref.Cluster) || r.skipsHooks(latest) {
 		return nil
 	}
 	u := &uninstall{d: r.d, remover: r, latest: latest}

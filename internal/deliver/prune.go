@@ -18,7 +18,7 @@ func (d *Delivery) Prune(ctx context.Context, scope prune.Scope, confirm func(co
 	if scope == prune.Nothing || len(d.Inventory().Superseded()) == 0 {
 		return Remaining{}, nil
 	}
-	if unwanted, _ := prune.Unwanted(d.Inventory(), scope); len(unwanted) > 0 && !prune.KeepsEarlierRuns(d.Target) {
+	if prune.RemovesAny(d.Inventory(), scope) {
 		if err := prune.CheckPolicies(d.Target.ProtectingRules()...); err != nil {
 			return Remaining{}, err
 		}

@@ -54,9 +54,9 @@ func (d *Delivery) remove(ctx context.Context, plan prune.Plan) (Remaining, erro
 	remaining := Remaining{Serving: len(plan.Serving)}
 	var waiting []live.Ref
 	var failures outages
-	left := map[live.Key]*item{}
+	left := map[live.Key]prune.Removal{}
 	for _, it := range slices.DeleteFunc(r.items, func(it *item) bool { return it.done }) {
-		left[it.Ref.Key] = it
+		left[it.Ref.Key] = it.removal()
 		switch unconfirmed, held := errors.AsType[*prune.UnconfirmedError](it.err); {
 		case held:
 			remaining.Unconfirmed = append(remaining.Unconfirmed, unconfirmed)
@@ -72,8 +72,8 @@ func (d *Delivery) remove(ctx context.Context, plan prune.Plan) (Remaining, erro
 	if len(remaining.Deleting) > 0 {
 		remaining.Deleting = append(remaining.Deleting, waiting...)
 	}
-	for _, t := range plan.Trackers {
-		failures.add(r.removeTracker(ctx, d.trackers.All().Named(t.Name()), left))
+	for _, err := range r.removeTrackers(ctx, left) {
+		failures.add(err)
 	}
 	return remaining, failures.err("removed")
 }
@@ -147,25 +147,38 @@ func (r *remover) findLaterHolds(ctx context.Context) {
 	}
 }
 
-// removeTracker deletes a tracker, after those of its companions that no other tracker reads. While any of its objects
-// are left, it is cut down to a bare list of those, so that nothing that was pruned can be repaired back.
-func (r *remover) removeTracker(ctx context.Context, t *inventory.Tracker, left map[live.Key]*item) error {
-	if err := r.d.removeCompanions(ctx, t, r.plan.Serving); err != nil {
-		return err
+// removeTrackers cuts down the trackers that have objects left, and then deletes the others. Each loses first those of its
+// companions that no other tracker reads.
+func (r *remover) removeTrackers(ctx context.Context, left map[live.Key]prune.Removal) (errs []error) {
+	var unneeded []string
+	cut := func(t *inventory.Tracker) error {
+		entries := r.plan.EntriesLeft(t, left)
+		if len(entries) == 0 {
+			unneeded = append(unneeded, t.Name())
+			return nil
+		}
+		if err := r.d.removeCompanions(ctx, t, r.plan.Serving); err != nil {
+			return err
+		}
+		return r.d.trackers.Cut(ctx, t, entries)
 	}
-	var remaining []inventory.Entry
-	for _, entry := range t.Entries {
-		key := inventory.KeyOf(entry)
-		if it := left[key]; it != nil {
-			remaining = append(remaining, it.bareEntry(entry))
-		} else if r.plan.Serving.Has(key) {
-			remaining = append(remaining, entry)
+	for _, t := range r.plan.Trackers {
+		if err := cut(r.d.trackers.All().Named(t.Name())); err != nil {
+			errs = append(errs, err)
 		}
 	}
-	if len(remaining) > 0 {
-		return r.d.trackers.Cut(ctx, t, remaining)
+	if len(errs) > 0 {
+		return errs // a protection may not have reached the tracker that is to keep it
 	}
-	return r.d.trackers.Drop(ctx, t)
+	for _, name := range unneeded {
+		t := r.d.trackers.All().Named(name)
+		err := r.d.removeCompanions(ctx, t, r.plan.Serving)
+		if err == nil {
+			err = r.d.trackers.Drop(ctx, t)
+		}
+		errs = append(errs, err)
+	}
+	return errs
 }
 
 // removeCompanions removes those of a tracker that no other tracker reads, except the ones of the objects in kept.
@@ -182,11 +195,11 @@ func (d *Delivery) removeCompanions(ctx context.Context, t *inventory.Tracker, k
 	return nil
 }
 
-// bareEntry drops an entry's manifest, and records its protections. The policy that gave them may be newer than the entry, and may go again.
-func (it *item) bareEntry(entry inventory.Entry) inventory.Entry {
-	entry.Raw, entry.SkipGC = nil, entry.SkipGC || it.Orphan
+// removal has the protection that held the object too, which only the live object may have shown.
+func (it *item) removal() prune.Removal {
+	removal := it.Removal
 	if unconfirmed, held := errors.AsType[*prune.UnconfirmedError](it.err); held && unconfirmed.Reason == policy.HoldProtected {
-		return inventory.Amended(entry, func(m *inventory.Metadata) { m.Protected = true })
+		removal.Protected = true
 	}
-	return entry
+	return removal
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
@@ -166,6 +167,35 @@ func TestPolicyGarbageCollectSettings(t *testing.T) {
 		s.requireNone("write to what is kept", requests().Filter(writesTo("resourcetrackers", "configmaps")))
 		s.delete(s.configMap("first"))
 		s.waitStatus(app, "its tracker to go", func() bool { return len(s.trackers(app)) == 2 })
+		s.remove(app)
+	})
+	s.run("deleting a tracker under keepLegacyResource", func(s *scene) {
+		app := s.deliverUnder(policyOf(gc, `{keepLegacyResource: true}`), note("first", ""), note("old", ""), note("always", ""))
+		s.release(app, note("second", ""), volumeClaim("slow"), note("old", ""), note("always", ""))
+		s.release(app, note("third", ""), note("always", ""))
+		tracker := func(version string) client.Object {
+			return &v1beta1.ResourceTracker{ObjectMeta: metav1.ObjectMeta{Name: app.Name + "-" + version + "-" + s.namespace}}
+		}
+		claim := s.readClaim()
+		s.delete(tracker("v2"))
+		env.WaitGone(s, s.configMap("second"))
+		s.confirmClaim(app, claim)
+		env.WaitGone(s, tracker("v2"))
+		s.equal("objects", []string{"ConfigMap/always", "ConfigMap/first", "ConfigMap/old", "ConfigMap/third"}, s.owned(app))
+
+		// The controller first sees this deletion when the tracker is no longer the current one.
+		s.patch(app, `{"metadata":{"labels":{"controller.core.oam.dev/pause":"true"}}}`)
+		s.settle()
+		s.delete(tracker("v3"))
+		env.Update(s, app, func() {
+			app.Spec.Components = []v1beta1.Component{note("always", "")}
+			delete(app.Labels, oam.LabelPause)
+		})
+		s.waitRunning(app)
+		s.delete(tracker("v4"))
+		s.delete(tracker("v1"))
+		env.WaitGone(s, tracker("v1"), tracker("v3"), tracker("v4"))
+		s.equal("objects", []string{"ConfigMap/always", "ConfigMap/third"}, s.owned(app))
 		s.remove(app)
 	})
 	s.run("continueOnFailure", func(s *scene) {

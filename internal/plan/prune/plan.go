@@ -55,6 +55,9 @@ type Plan struct {
 	Serving sets.Set[live.Key]
 	// Staying has those and all other objects that stay. Lasting are the ones that outlive revisions.
 	Staying, Lasting sets.Set[live.Key]
+
+	// keepers is nil unless a policy keeps earlier runs.
+	keepers map[live.Key]string
 }
 
 // Object is one to remove.
@@ -62,11 +65,6 @@ type Object struct {
 	Removal
 	// Components have rendered it.
 	Components []string
-}
-
-// KeepsEarlierRuns reports whether a policy leaves the objects of earlier runs in place.
-func KeepsEarlierRuns(target *revision.Target) bool {
-	return slices.ContainsFunc(target.ProtectingRules(), func(rules *policy.Rules) bool { return rules.KeepLegacy })
 }
 
 // AfterRun plans the removal of what only earlier runs wanted. stateful holds the objects whose operator keeps state for them.
@@ -78,16 +76,16 @@ func AfterRun(inv *inventory.Inventory, scope Scope, stateful sets.Set[live.Key]
 	wanted := inv.Wanted()
 	plan := Plan{
 		Trackers: inv.Superseded(), Objects: objectsOf(inv.Target, unwanted), Serving: serving, Staying: wanted.Keys().Union(serving),
-		Lasting: wanted.Where(func(t *inventory.Tracker) bool { return !t.IsVersioned() }).Keys(),
+		Lasting: wanted.Where(func(t *inventory.Tracker) bool { return !t.IsVersioned() }).Keys(), keepers: keepers(inv),
 	}
 	if len(unwanted) == 0 {
 		return plan
 	}
 	pruning := &Pruning{Rules: inv.Target.ConsentingRules(), Empty: isEmptyRun(inv, unwanted), Missed: missed(inv, unwanted), Stateful: stateful}
-	aliases, passive := byName(wanted.Entries()), KeepsEarlierRuns(inv.Target)
+	aliases := byName(wanted.Entries())
 	for i := range plan.Objects {
 		object := &plan.Objects[i]
-		object.Passive, object.Pruning, object.Aliases = passive, pruning, aliases[onAnyCluster(object.Ref.Key)]
+		object.Passive, object.Pruning, object.Aliases = plan.keepers[object.Ref.Key] != "", pruning, aliases[onAnyCluster(object.Ref.Key)]
 	}
 	return plan
 }

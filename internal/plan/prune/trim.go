@@ -33,13 +33,14 @@ func PlanTrim(inv *inventory.Inventory, history revision.History, limit int, isA
 		}
 		// The stored status may still be that of the run before this one, so that run's tracker stays under any limit.
 		staying, isSurplus := t.Entries, earlierRuns > max(limit, 1) && !needed.Has(t)
-		if isSurplus {
-			if own, canGo := ownEntries(t, newer, isApplied); canGo {
+		if isSurplus && !t.IsDeleting() {
+			// Where users remove a version by its tracker, that must not have gathered the objects of others.
+			if own, canGo := ownEntries(t, newer, isApplied); canGo && (len(own) == 0 || !KeepsEarlierRuns(inv.Target)) {
 				staying = own
 				trim.Trackers, trim.Entries = append(trim.Trackers, t), append(trim.Entries, own...)
 			}
 		}
-		if t.IsDeleting() && !slices.Contains(trim.Trackers, t) {
+		if t.IsDeleting() {
 			continue // nothing may rely on it
 		}
 		for _, entry := range staying {

@@ -15,6 +15,12 @@ import (
 
 // Begin supersedes the trackers that would be taken for a new run's, as after a change that left the generation alone.
 func (s *Set) Begin(ctx context.Context, run revision.Run) error {
+	// A tracker that was deleted while it was the current one must not pass for an old version that someone has removed.
+	if last := s.trackers.First(func(t *inventory.Tracker) bool { return t.IsVersioned() && !t.IsAdopted() }); last != nil && last.IsDeleting() {
+		if err := s.replace(ctx, last); err != nil {
+			return err
+		}
+	}
 	var kept string
 	if len(s.trackers) > 0 && s.trackers[0].Revision() == run.Revision {
 		kept = s.trackers[0].Name()
@@ -89,21 +95,25 @@ func (s *Set) ReplaceDeleted(ctx context.Context, run revision.Run) error {
 		if !t.IsDeleting() || t != s.OfRun(run) && !t.IsRoot() {
 			continue
 		}
-		replaced := slices.ContainsFunc(s.trackers, func(other *inventory.Tracker) bool {
-			isAlike := other.Object.Spec.Type == t.Object.Spec.Type && other.Generation() == t.Generation()
-			return !other.IsDeleting() && isAlike && equality.Semantic.DeepEqual(other.Entries, t.Entries)
-		})
-		if !replaced {
-			old := t.Object.DeepCopy()
-			replacement := &v1beta1.ResourceTracker{Spec: old.Spec, ObjectMeta: metav1.ObjectMeta{
-				Name: old.Name, Labels: old.Labels, Annotations: old.Annotations, Finalizers: []string{oam.FinalizerTracker}}}
-			if err := s.create(ctx, replacement, t.Entries); err != nil {
-				return err
-			}
-		}
-		if err := s.Drop(ctx, t); err != nil {
+		if err := s.replace(ctx, t); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *Set) replace(ctx context.Context, t *inventory.Tracker) error {
+	replaced := slices.ContainsFunc(s.trackers, func(other *inventory.Tracker) bool {
+		isAlike := other.Object.Spec.Type == t.Object.Spec.Type && other.Generation() == t.Generation()
+		return !other.IsDeleting() && isAlike && equality.Semantic.DeepEqual(other.Entries, t.Entries)
+	})
+	if !replaced {
+		old := t.Object.DeepCopy()
+		replacement := &v1beta1.ResourceTracker{Spec: old.Spec, ObjectMeta: metav1.ObjectMeta{
+			Name: old.Name, Labels: old.Labels, Annotations: old.Annotations, Finalizers: []string{oam.FinalizerTracker}}}
+		if err := s.create(ctx, replacement, t.Entries); err != nil {
+			return err
+		}
+	}
+	return s.Drop(ctx, t)
 }
