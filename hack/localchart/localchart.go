@@ -1,14 +1,11 @@
-// Package localchart installs Mizzen's chart on a cluster of package localcluster, where no container runs. Its caller starts the
-// programs that the pods would have run, on loopback.
+// Package localchart installs Mizzen's chart, or KubeVela's, on a cluster of package localcluster, where no container runs.
+// Its caller starts the programs that the pods would have run, on loopback.
 package localchart
 
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"os/exec"
 	"path/filepath"
-	"slices"
 
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/chart/common/util"
@@ -20,10 +17,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"mizzen.dev/mizzen/hack/localcluster"
-	"mizzen.dev/mizzen/hack/procgroup"
 )
 
-// The Helm release has this name and namespace.
+// The Helm release of Mizzen's chart has this name, and that of either chart this namespace.
 const Name, Namespace = "mizzen", "vela-system"
 
 // toLoopback makes a Service lead to this machine, under its usual name and port. An endpoint may not be a loopback address.
@@ -33,39 +29,54 @@ const toLoopback = `{"spec": {"type": "ExternalName", "externalName": "127.0.0.1
 type Release struct {
 	cluster *localcluster.Cluster
 	api     kubernetes.Interface
+	// name is the Helm release's, and manager that of the controller manager's Deployment.
+	name, manager            string
+	webhookPort, gatewayPort int
+	// managerArgs make up for what the manager would find in its pod.
+	managerArgs []string
 }
 
-// Install installs the chart in a folder, with a free port for the webhooks. values may be nil.
+// Install installs Mizzen's chart, which is in a folder, with free ports for the webhooks and the gateway. values may be nil.
 func Install(ctx context.Context, cluster *localcluster.Cluster, folder string, values map[string]any) (*Release, error) {
+	r := &Release{cluster: cluster, name: Name, manager: Name}
+	return r, r.install(ctx, folder, values)
+}
+
+func (r *Release) install(ctx context.Context, folder string, values map[string]any) error {
 	chart, err := loader.Load(folder)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	ports, err := localcluster.FreePorts(1)
+	ports, err := localcluster.FreePorts(2)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	helm, discoveryCache := action.NewConfiguration(), filepath.Join(filepath.Dir(cluster.Kubeconfig), "cache")
-	flags := &genericclioptions.ConfigFlags{KubeConfig: &cluster.Kubeconfig, Namespace: new(Namespace), CacheDir: &discoveryCache}
+	r.webhookPort, r.gatewayPort = ports[0], ports[1]
+	helm, discoveryCache := action.NewConfiguration(), r.path("cache")
+	flags := &genericclioptions.ConfigFlags{KubeConfig: &r.cluster.Kubeconfig, Namespace: new(Namespace), CacheDir: &discoveryCache}
 	if err := helm.Init(flags, Namespace, "secret"); err != nil {
-		return nil, err
+		return err
 	}
 	install := action.NewInstall(helm)
-	install.ReleaseName, install.Namespace, install.CreateNamespace = Name, Namespace, true
+	install.ReleaseName, install.Namespace, install.CreateNamespace, install.DisableHooks = r.name, Namespace, true, true
 	install.WaitStrategy, install.Timeout, install.DisableOpenAPIValidation = kube.HookOnlyStrategy, localcluster.WaitTimeout, true
 	onLoopback := map[string]any{
-		"replicaCount": 0, "webhookService": map[string]any{"port": ports[0]},
-		"multicluster": map[string]any{"clusterGateway": map[string]any{"replicaCount": 0}},
+		"replicaCount": 0, "webhookService": map[string]any{"port": r.webhookPort},
+		"multicluster": map[string]any{"clusterGateway": map[string]any{"replicaCount": 0, "port": r.gatewayPort}},
 	}
 	if _, err := install.RunWithContext(ctx, chart, util.CoalesceTables(onLoopback, values)); err != nil {
-		return nil, fmt.Errorf("installing %s: %w", folder, err)
+		return fmt.Errorf("installing %s: %w", folder, err)
 	}
-	api, err := kubernetes.NewForConfig(cluster.Config)
+	r.api, err = kubernetes.NewForConfig(r.cluster.Config)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	r := &Release{cluster: cluster, api: api}
-	return r, r.leadServicesToLoopback(ctx)
+	return r.leadServicesToLoopback(ctx)
+}
+
+// path names a file that ends with the cluster.
+func (r *Release) path(elements ...string) string {
+	return filepath.Join(filepath.Dir(r.cluster.Kubeconfig), filepath.Join(elements...))
 }
 
 func (r *Release) leadServicesToLoopback(ctx context.Context) error {
@@ -78,71 +89,6 @@ func (r *Release) leadServicesToLoopback(ctx context.Context) error {
 		if _, err := services.Patch(ctx, service.Name, types.MergePatchType, []byte(toLoopback), metav1.PatchOptions{}); err != nil {
 			return fmt.Errorf("leading Service %s to loopback: %w", service.Name, err)
 		}
-	}
-	return nil
-}
-
-// Command prepares a program as the pod of a Deployment would run it: with its arguments, and as its service account.
-// The caller must add the arguments that move the program's listeners to loopback.
-func (r *Release) Command(ctx context.Context, deployment, program string) (*exec.Cmd, error) {
-	found, err := r.api.AppsV1().Deployments(Namespace).Get(ctx, deployment, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	pod := found.Spec.Template.Spec
-	kubeconfig, err := r.cluster.KubeconfigOf(ctx, Namespace, pod.ServiceAccountName)
-	if err != nil {
-		return nil, err
-	}
-	return r.cluster.Command(program, append(pod.Containers[0].Args, "--kubeconfig="+kubeconfig)...), nil
-}
-
-// Manager is a running mizzen-core.
-type Manager struct{ MetricsURL string }
-
-// StartManager runs the controller manager with further arguments, and returns once it is ready.
-func (r *Release) StartManager(ctx context.Context, group *procgroup.Group, program string, args ...string) (Manager, error) {
-	ports, err := localcluster.FreePorts(2)
-	if err != nil {
-		return Manager{}, err
-	}
-	cmd, err := r.Command(ctx, Name, program)
-	if err != nil {
-		return Manager{}, err
-	}
-	health, metrics := localcluster.Address(ports[0]), localcluster.Address(ports[1])
-	// The addresses come last, and so win.
-	cmd.Args = slices.Concat(cmd.Args, args, []string{"--health-addr=" + health, "--metrics-addr=" + metrics, "--webhook-host=127.0.0.1"})
-	if err := group.Start("mizzen-core", cmd); err != nil {
-		return Manager{}, err
-	}
-	return Manager{MetricsURL: "http://" + metrics + "/metrics"}, localcluster.Await(ctx, "mizzen-core to be ready", func(ctx context.Context) error {
-		if err := get(ctx, "http://"+health+"/readyz"); err != nil {
-			return err
-		}
-		return r.callWebhooks(ctx)
-	})
-}
-
-// callWebhooks fails until the API server has seen the CA bundles, which is a moment after the manager has written them.
-func (r *Release) callWebhooks(ctx context.Context) error {
-	const empty = `{"apiVersion": "core.oam.dev/v1beta1", "kind": "Application", "metadata": {"generateName": "probe-"}, "spec": {"components": []}}`
-	return r.api.CoreV1().RESTClient().Post().AbsPath("/apis/core.oam.dev/v1beta1/namespaces/default/applications").
-		Param("dryRun", metav1.DryRunAll).SetHeader("Content-Type", "application/json").Body([]byte(empty)).Do(ctx).Error()
-}
-
-func get(ctx context.Context, url string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answers %s", url, response.Status)
 	}
 	return nil
 }

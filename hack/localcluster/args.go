@@ -53,6 +53,13 @@ func (c *Cluster) apiServerArgs(port, etcdPort int) []string {
 		"--service-account-signing-key-file=" + c.path(tokenKeyFile),
 		"--service-cluster-ip-range=10.96.0.0/16",
 		"--allow-privileged",
+		// Aggregated API servers believe these headers from a client with this certificate.
+		"--requestheader-client-ca-file=" + c.path(proxyCAFile),
+		"--requestheader-username-headers=X-Remote-User",
+		"--requestheader-group-headers=X-Remote-Group",
+		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
+		"--proxy-client-cert-file=" + c.path(proxyCertFile),
+		"--proxy-client-key-file=" + c.path(proxyKeyFile),
 	}
 }
 
@@ -62,6 +69,8 @@ func (c *Cluster) controllerManagerArgs() []string {
 		"--secure-port=0",
 		"--leader-elect=false",
 		"--root-ca-file=" + c.path(caFile),
+		"--cluster-signing-cert-file=" + c.path(caFile),
+		"--cluster-signing-key-file=" + c.path(caKeyFile),
 		"--service-account-private-key-file=" + c.path(tokenKeyFile),
 		"--flex-volume-plugin-dir=" + c.path("volume-plugins"), // or it creates a folder under /usr
 		"--kube-api-qps=500",

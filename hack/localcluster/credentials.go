@@ -23,6 +23,10 @@ import (
 
 const (
 	caFile         = "ca.crt"
+	caKeyFile      = "ca.key"
+	proxyCAFile    = "proxy-ca.crt"
+	proxyCertFile  = "proxy.crt"
+	proxyKeyFile   = "proxy.key"
 	serverCertFile = "server.crt"
 	serverKeyFile  = "server.key"
 	tokenKeyFile   = "token.key"
@@ -59,12 +63,32 @@ func issue(template x509.Certificate, issuer *keyPair) (*keyPair, error) {
 	return pair, err
 }
 
+func issueCA(name string) (*keyPair, error) {
+	return issue(x509.Certificate{Subject: pkix.Name{CommonName: name}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}, nil)
+}
+
+// ServingCertificate is a server's certificate and key, and that of the CA which was made for it, as PEM.
+type ServingCertificate struct{ CA, Cert, Key []byte }
+
+// NewServingCertificate makes one for loopback and for some names.
+func NewServingCertificate(names ...string) (ServingCertificate, error) {
+	ca, err := issueCA("serving-ca")
+	if err != nil {
+		return ServingCertificate{}, err
+	}
+	server, err := issue(x509.Certificate{
+		Subject: pkix.Name{CommonName: "server"}, DNSNames: names, IPAddresses: []net.IP{net.ParseIP(loopback)},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}, ca)
+	if err != nil {
+		return ServingCertificate{}, err
+	}
+	return ServingCertificate{CA: ca.certPEM, Cert: server.certPEM, Key: server.keyPEM}, nil
+}
+
 // writeCredentials makes the cluster's keys and its kubeconfig, and sets c.Config.
 func (c *Cluster) writeCredentials(serverURL string) error {
-	ca, err := issue(x509.Certificate{
-		Subject: pkix.Name{CommonName: c.opts.Name + "-ca"},
-		IsCA:    true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
-	}, nil)
+	ca, err := issueCA(c.opts.Name + "-ca")
 	if err != nil {
 		return err
 	}
@@ -83,6 +107,14 @@ func (c *Cluster) writeCredentials(serverURL string) error {
 	if err != nil {
 		return err
 	}
+	proxyCA, err := issueCA(c.opts.Name + "-proxy-ca")
+	if err != nil {
+		return err
+	}
+	proxy, err := issue(x509.Certificate{Subject: pkix.Name{CommonName: "aggregator"}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}, proxyCA)
+	if err != nil {
+		return err
+	}
 	tokenKey, err := keyutil.MakeEllipticPrivateKeyPEM()
 	if err != nil {
 		return err
@@ -91,7 +123,8 @@ func (c *Cluster) writeCredentials(serverURL string) error {
 		return err
 	}
 	for name, content := range map[string][]byte{
-		caFile: ca.certPEM, serverCertFile: server.certPEM, serverKeyFile: server.keyPEM, tokenKeyFile: tokenKey,
+		caFile: ca.certPEM, caKeyFile: ca.keyPEM, serverCertFile: server.certPEM, serverKeyFile: server.keyPEM, tokenKeyFile: tokenKey,
+		proxyCAFile: proxyCA.certPEM, proxyCertFile: proxy.certPEM, proxyKeyFile: proxy.keyPEM,
 	} {
 		if err := os.WriteFile(c.path(name), content, 0o600); err != nil {
 			return err

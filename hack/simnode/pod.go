@@ -71,15 +71,19 @@ func (n *Nodes) advance(ctx context.Context, pod *corev1.Pod, revisit func(after
 		return nil
 	}
 	pods := n.client.CoreV1().Pods(pod.Namespace)
-	if phase, due := nextPhase(pod); due {
-		wait := n.untilReady(pod)
-		isStarting := phase == corev1.PodRunning && wait > 0
-		if isStarting && pod.Status.Phase == phase {
-			revisit(wait)
-			return nil
+	phase, due := nextPhase(pod)
+	wantsReady := false
+	if phase == corev1.PodRunning {
+		var changesIn time.Duration
+		wantsReady, changesIn = n.readiness(pod)
+		due = pod.Status.Phase != phase || wantsReady != isReady(pod)
+		if changesIn > 0 {
+			revisit(changesIn)
 		}
+	}
+	if due {
 		pod = pod.DeepCopy()
-		setPhase(pod, phase, phase == corev1.PodRunning && !isStarting, metav1.Now())
+		setPhase(pod, phase, wantsReady, metav1.Now())
 		_, err := pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 		return err
 	}
@@ -91,15 +95,29 @@ func (n *Nodes) advance(ctx context.Context, pod *corev1.Pod, revisit func(after
 	return nil
 }
 
-// untilReady counts from the pod's start, which status has in whole seconds.
-func (n *Nodes) untilReady(pod *corev1.Pod) time.Duration {
+// readiness says whether a running pod is ready now and, if that is to change, when. It counts from the pod's start, which
+// status has in whole seconds.
+func (n *Nodes) readiness(pod *corev1.Pod) (ready bool, changesIn time.Duration) {
+	var age, readyAt, failsAt time.Duration
+	var fails bool
+	if pod.Status.StartTime != nil {
+		age = max(0, time.Since(pod.Status.StartTime.Time))
+	}
+	if n.ReadyAfter != nil {
+		readyAt = n.ReadyAfter(pod)
+	}
+	if n.FailsAfter != nil {
+		failsAt, fails = n.FailsAfter(pod)
+	}
 	switch {
-	case n.ReadyAfter == nil:
-		return 0
-	case pod.Status.StartTime == nil:
-		return n.ReadyAfter(pod)
+	case fails && age >= failsAt:
+		return false, 0
+	case age < readyAt:
+		return false, readyAt - age
+	case fails:
+		return true, failsAt - age
 	default:
-		return time.Until(pod.Status.StartTime.Add(n.ReadyAfter(pod)))
+		return true, 0
 	}
 }
 

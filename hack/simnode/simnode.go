@@ -24,6 +24,9 @@ const heartbeat = 10 * time.Second
 type Nodes struct {
 	// ReadyAfter, if set before Run, says how long a pod runs until it passes its readiness probe.
 	ReadyAfter func(*corev1.Pod) time.Duration
+	// FailsAfter, if set before Run, says whether a pod that is meant to keep running fails, and how long after its start.
+	// From then on it is not ready.
+	FailsAfter func(*corev1.Pod) (after time.Duration, fails bool)
 
 	client kubernetes.Interface
 	names  []string

@@ -18,10 +18,14 @@ func nextPhase(pod *corev1.Pod) (phase corev1.PodPhase, due bool) {
 	case pod.Spec.RestartPolicy != corev1.RestartPolicyAlways:
 		return corev1.PodSucceeded, true
 	default:
-		return corev1.PodRunning, !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-		})
+		return corev1.PodRunning, !isReady(pod)
 	}
+}
+
+func isReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
 }
 
 // setPhase fills in the status that a kubelet would report in that phase.

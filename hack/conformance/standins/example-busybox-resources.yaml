@@ -1,0 +1,18 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: busybox
+spec:
+  selector:
+    matchLabels: {app: busybox}
+  template:
+    metadata:
+      labels: {app: busybox}
+    spec:
+      containers:
+        - {name: main, image: example/idle}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: busybox
