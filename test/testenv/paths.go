@@ -75,3 +75,13 @@ func tail(path string, count int) string {
 	lines := strings.Split(string(text), "\n")
 	return strings.Join(lines[max(0, len(lines)-count):], "\n")
 }
+
+// Programs returns the folder of the control plane's programs, and a mizzen-core, to a test that starts them itself.
+func Programs(t testing.TB) (assets, core string) {
+	t.Helper()
+	assets, err := controlPlaneAssets()
+	Must(t, err)
+	core, err = findOrBuildCore(t.TempDir())
+	Must(t, err)
+	return assets, core
+}

@@ -1,0 +1,134 @@
+package tools_test
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/hack/localchart"
+	"mizzen.dev/mizzen/hack/localcluster"
+)
+
+// official is an addon of KubeVela's catalog that downloads nothing.
+type official struct {
+	name string
+	args []string
+	// needsOldCUE says that its template adds lists with +, which the CUE of today's vela refuses. VelaUX enables it instead.
+	needsOldCUE bool
+	// stopsAt is part of the message with which its run stops, where it needs containers that really run.
+	stopsAt string
+}
+
+// waves has them in the order of their dependencies. Those of one wave are enabled side by side, since vela polls slowly.
+func (s *site) waves() [][]official {
+	var shardArgs []string
+	if s.setup == localchart.OwnChart {
+		shardArgs = []string{"deploymentName=" + localchart.Name, "containerName=mizzen-core"}
+	}
+	return [][]official{
+		{
+			{name: "fluxcd"}, {name: "chartmuseum"}, {name: "kube-state-metrics"}, {name: "node-exporter"}, {name: "kube-trigger"},
+			{name: "vela-workflow"}, {name: "kubevela-io"}, {name: "mysql-exporter"}, {name: "netlify"}, {name: "vegeta"},
+			{name: "ocm-hub-control-plane"}, {name: "velaux", needsOldCUE: true}, {name: "vela-core-shard-manager", args: shardArgs},
+		},
+		{{name: "ocm-gateway-manager-addon"}, {name: "terraform"}},
+		{
+			{name: "terraform-alibaba"}, {name: "terraform-aws"}, {name: "terraform-azure"}, {name: "terraform-baidu"},
+			{name: "terraform-ec"}, {name: "terraform-gcp"}, {name: "terraform-tencent"}, {name: "terraform-ucloud"},
+		},
+		// Its APIServices have no server here, which holds up the deletion of namespaces. So it is disabled before most.
+		{{name: "vela-prism"}},
+		{{name: "o11y-definitions"}},
+		{{name: "prometheus-server", needsOldCUE: true}, {name: "loki", needsOldCUE: true}},
+		{{name: "grafana", needsOldCUE: true, stopsAt: "prism.oam.dev"}},
+	}
+}
+
+// ocmCRD is one that OCM's operator would install, if it ran.
+const ocmCRD = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: clustermanagementaddons.addon.open-cluster-management.io}
+spec:
+  group: addon.open-cluster-management.io
+  scope: Cluster
+  names: {kind: ClusterManagementAddOn, plural: clustermanagementaddons}
+  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`
+
+func (s *site) testCatalog() {
+	given(s.T, "MIZZEN_VELA_ADDONS")
+	given(s.T, "MIZZEN_VELAUX")
+	if !localcluster.IsOffline() {
+		s.Skip("addons register webhooks, which the API server would call at their cluster addresses; run this under hack/offline.sh")
+	}
+	s.create(ocmCRD)
+	go s.standInForFlux()
+
+	var mu sync.Mutex
+	var brought []object
+	for _, wave := range s.waves() {
+		s.sideBySide("enable", wave, func(s *site, addon official) {
+			s.enable(addon)
+			objects := s.broughtBy(addon.name)
+			mu.Lock()
+			defer mu.Unlock()
+			brought = append(brought, objects...)
+		})
+	}
+	for _, wave := range slices.Backward(s.waves()) {
+		s.sideBySide("disable", wave, func(s *site, addon official) {
+			s.vela("addon", "disable", addon.name)
+			s.awaitGone(application(system, "addon-"+addon.name))
+		})
+	}
+	s.Logf("The addons brought %d objects", len(brought))
+	s.awaitGone(brought...)
+}
+
+func (s *site) sideBySide(verb string, addons []official, do func(*site, official)) {
+	var running sync.WaitGroup
+	for _, addon := range addons {
+		running.Go(func() { s.run(verb+" "+addon.name, func(s *site) { do(s, addon) }) })
+	}
+	running.Wait()
+}
+
+func (s *site) enable(addon official) {
+	if addon.needsOldCUE {
+		s.callVelaUX(http.MethodPost, "/addons/"+addon.name+"/enable", "{}")
+	} else {
+		s.requireText(s.vela(slices.Concat([]string{"addon", "enable", addon.name}, addon.args)...), "enabled successfully")
+	}
+	if addon.stopsAt == "" {
+		s.awaitRunning(system, "addon-"+addon.name)
+		return
+	}
+	s.await(system, "addon-"+addon.name, "get as far as "+addon.stopsAt, func(app *v1beta1.Application) bool {
+		run := app.Status.Workflow
+		return run != nil && slices.ContainsFunc(run.Steps, func(step v1beta1.StepStatus) bool { return strings.Contains(step.Message, addon.stopsAt) })
+	})
+}
+
+// standInForFlux reports the HelmRelease of the addon terraform as ready, since eight others depend on that.
+func (s *site) standInForFlux() {
+	release := &unstructured.Unstructured{}
+	release.SetGroupVersionKind(schema.GroupVersionKind{Group: "helm.toolkit.fluxcd.io", Version: "v2beta1", Kind: "HelmRelease"})
+	release.SetNamespace(system)
+	release.SetName("terraform-controller")
+	const ready = `{"status": {"observedGeneration": 1, "conditions": [
+		{"type": "Ready", "status": "True", "reason": "StandIn", "message": "", "lastTransitionTime": "2020-01-01T00:00:00Z"}]}}`
+	// The addon's test fails if this never succeeds.
+	_ = wait.PollUntilContextCancel(s.Context(), time.Second, false, func(ctx context.Context) (bool, error) {
+		return s.client.Status().Patch(ctx, release, client.RawPatch(types.MergePatchType, []byte(ready))) == nil, nil
+	})
+}

@@ -1,0 +1,1 @@
+parameter: replicas: *1 | int
