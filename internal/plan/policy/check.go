@@ -47,7 +47,9 @@ func check(policyType string, raw []byte, merged *Rules, deprecatedSpec bool) er
 	}
 	err := decodeStrictly(raw, properties)
 	unknown, fault := properties.addTo(own)
-	if once, is := properties.(*onceProperties); is && once.Enable == nil && len(once.Rules) > 0 && !merged.onceEnabled {
+	// vela adopt writes a rule that has no strategy, and so keeps nothing either way.
+	keepsFields := slices.ContainsFunc(own.once, func(rule onceRule) bool { return rule.Strategy != nil })
+	if once, is := properties.(*onceProperties); is && once.Enable == nil && keepsFields && !merged.onceEnabled {
 		fault = cmp.Or(fault, errors.New("rules are ignored without enable: true"))
 	}
 	return cmp.Or(err, unknown, fault, own.emptySelector())

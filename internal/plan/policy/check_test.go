@@ -26,9 +26,10 @@ func TestCheckFindsWhatAPolicyWouldIgnore(t *testing.T) {
 		"both selectors":                     {policies: []string{`topology {clusterSelector: {a: b}, clusterLabelSelector: {a: c}}`}, gate: true, want: "keep one"},
 		"names beside a selector":            {policies: []string{`topology {clusters: [eu], clusterLabelSelector: {a: b}}`}, want: "ignored beside clusters"},
 		"a rule that selects nothing":        {policies: []string{`garbage-collect {rules: [{` + secrets + `}, {strategy: never}]}`}, want: "rules[1].selector: it is empty"},
-		"rules that were never enabled":      {policies: []string{`apply-once {rules: [{` + secrets + `}]}`}, want: "without enable: true"},
-		"rules that are turned off outright": {policies: []string{`apply-once {enable: false, rules: [{` + secrets + `}]}`}},
-		"rules that another policy enables":  {policies: []string{`apply-once {rules: [{` + secrets + `}]}`, `apply-once {enable: true}`}},
+		"rules that were never enabled":      {policies: []string{`apply-once {rules: [{` + secrets + `, strategy: {path: [data]}}]}`}, want: "without enable: true"},
+		"rules that are turned off outright": {policies: []string{`apply-once {enable: false, rules: [{` + secrets + `, strategy: {path: [data]}}]}`}},
+		"rules that another policy enables":  {policies: []string{`apply-once {rules: [{` + secrets + `, strategy: {path: [data]}}]}`, `apply-once {enable: true}`}},
+		"a rule as vela adopt writes it":     {policies: []string{`apply-once {rules: [{` + secrets + `}]}`}},
 		"a policy of the user's own":         {policies: []string{`quota {anything: 1}`}},
 	} {
 		t.Run(rule, func(t *testing.T) {
