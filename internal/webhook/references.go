@@ -14,6 +14,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
@@ -28,6 +29,15 @@ func (a *admitter) exists(ctx context.Context, namespace, name string, into clie
 		return false, fmt.Errorf("reading %s/%s: %w", namespace, name, err)
 	}
 	return err == nil, nil
+}
+
+// reportMissing only warns of a Workflow or a Policy while the publishVersion stays. The run then has its own copies, in its revision.
+func (r *review) reportMissing(v *result) func(*field.Path, string, ...any) {
+	version := r.object.Annotations[oam.AnnotationPublishVersion]
+	if r.old != nil && version != "" && version == r.old.Annotations[oam.AnnotationPublishVersion] {
+		return v.warn
+	}
+	return v.refuse
 }
 
 func (r *review) loadSteps(ctx context.Context, v *result) error {
@@ -46,7 +56,7 @@ func (r *review) loadSteps(ctx context.Context, v *result) error {
 			return err
 		}
 		if !found && !r.SkipDryRun {
-			v.refuse(refPath, "Workflow %q not found in namespace %s", own.Ref, r.object.Namespace)
+			r.reportMissing(v)(refPath, "Workflow %q not found in namespace %s", own.Ref, r.object.Namespace)
 		}
 		steps, path = named.Steps, refPath.Key(own.Ref).Child("steps")
 	}
@@ -80,7 +90,7 @@ func (r *review) loadPolicies(ctx context.Context, v *result) error {
 			if found {
 				r.policies = append(r.policies, v1beta1.ApplicationPolicy{Name: name, Type: named.Type, Properties: named.Properties})
 			} else if !r.SkipDryRun {
-				v.refuse(step.path.Child("properties", path),
+				r.reportMissing(v)(step.path.Child("properties", path),
 					"policy %q is neither in spec.policies nor a Policy in namespace %s", name, r.object.Namespace)
 			}
 		}

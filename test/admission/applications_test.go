@@ -89,6 +89,14 @@ func TestApplications(t *testing.T) {
 
 	t.Run("steps get names, and nothing else changes", func(t *testing.T) { testStepNames(t, s) })
 	t.Run("a changed definition blocks no label and no deletion", func(t *testing.T) { testUntouchedSpec(t, s) })
+	t.Run("a publishVersion outlasts its Workflow", func(t *testing.T) {
+		published := func(version, workflow string) string {
+			return application("published", "annotations: {app.oam.dev/publishVersion: "+version+"}", components(web)+", workflow: {ref: "+workflow+"}")
+		}
+		s.install(t, published("one", "shared"))
+		s.patch(t, published("one", "absent"), client.DryRunAll).is(t, warned(`Workflow "absent" not found`))
+		s.patch(t, published("two", "absent"), client.DryRunAll).is(t, refused(`Workflow "absent" not found`))
+	})
 	t.Run("immutable properties", func(t *testing.T) { testImmutables(t, s) })
 	t.Run("a slow template passes with a warning", func(t *testing.T) {
 		s.install(t, definition("Component", "slow", "", "import \"list\"\nparameter: n: int\n_n: list.Range(0, parameter.n, 1)\n"+
