@@ -157,3 +157,14 @@ func TestLettingGoOfAnObject(t *testing.T) {
 		},
 	})
 }
+
+func TestADeletionWaitsForTheFinalizerOfARevision(t *testing.T) {
+	s := newScene(t)
+	app := s.deliver("app", note("note", "one"))
+	s.patch(s.revision("app-v1"), `{"metadata":{"finalizers":["example.com/archive"]}}`)
+	s.delete(app)
+	s.waitMessage(app, "ApplicationRevision", "app-v1")
+	s.equal("objects left", []string{}, s.owned(app))
+	s.patch(s.revision("app-v1"), `{"metadata":{"finalizers":null}}`)
+	s.waitRemoved(app)
+}

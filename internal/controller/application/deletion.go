@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/deliver"
+	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/prune"
 	"mizzen.dev/mizzen/internal/plan/status"
 )
@@ -72,6 +75,13 @@ func (r *route) removeEverything(ctx context.Context) (remaining deliver.Remaini
 	remaining, err = delivery.RemoveAll(r.identity.forMaintenance(ctx), orphansObjects(r.app, revisions) || r.memory.sawOrphanFinalizer.Load())
 	if err != nil || len(remaining.Deleting)+len(remaining.Unconfirmed) > 0 {
 		return remaining, r.identity.addRenewalHint(err)
+	}
+	// A new Application of this name could not store its revisions while these are there. Their watch tells of their end.
+	for _, stored := range revisions {
+		if len(stored.Finalizers) > 0 {
+			remaining.Deleting = append(remaining.Deleting, live.RefFrom(v1beta1.ClusterObjectReference{ObjectReference: corev1.ObjectReference{
+				APIVersion: v1beta1.GroupVersion.String(), Kind: "ApplicationRevision", Namespace: stored.Namespace, Name: stored.Name}}))
+		}
 	}
 	return remaining, r.store.delete(ctx, revisions)
 }
