@@ -6,11 +6,16 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"mizzen.dev/mizzen/internal/deliver/helm"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
 	"mizzen.dev/mizzen/internal/plan/inventory"
+	"mizzen.dev/mizzen/internal/plan/repair"
 )
 
 // applyPrerequisites creates the namespace and the CRDs that are missing, and upgrades CRDs if options.crds says so. Those that the
@@ -39,6 +44,9 @@ func (in *installation) applyPrerequisites(ctx context.Context) error {
 		}
 		if err != nil {
 			return fmt.Errorf("reading %s: %w", ref, err)
+		}
+		if ref.GroupKind == live.NamespaceKind && ref.Name == in.release.Namespace {
+			in.Record.Notes.RestoresNamespace = found == nil || found.Owner.Name == "" || in.owns(found)
 		}
 		var action helm.PrerequisiteAction
 		if !skipped {
@@ -72,4 +80,47 @@ func (in *installation) applyPrerequisites(ctx context.Context) error {
 // owns reports whether an object is marked as the release's, and no other Application has it.
 func (in *installation) owns(object *live.Object) bool {
 	return (object.Owner == in.d.Target.Owner() || object.Owner.Name == "") && object.Helm.Release == in.release
+}
+
+// restoreNamespace creates a release's namespace again, if that is why its record could not be repaired and its options say so.
+// It reports whether it has.
+func (d *Delivery) restoreNamespace(ctx context.Context, record repair.Object, cause error) (bool, error) {
+	key := inventory.KeyOf(record.Entry)
+	refusal, isRefusal := errors.AsType[*apierrors.StatusError](cause)
+	isMissing := isRefusal && apierrors.IsNotFound(refusal) && refusal.ErrStatus.Details != nil && refusal.ErrStatus.Details.Kind == "namespaces"
+	if !isMissing || !key.IsHelmRecord() || tenancy.IsMaintenance(ctx) {
+		return false, nil
+	}
+	namespace := live.Key{Cluster: key.Cluster, GroupKind: live.NamespaceKind, NamespacedName: types.NamespacedName{Name: key.Namespace}}
+	if slices.ContainsFunc(d.Inventory().All.EntriesFor(namespace), inventory.HasManifest) {
+		return false, nil // a component has taken it over since, and it is repaired as that has it
+	}
+	manifest, err := d.companions.Manifest(ctx, record.Tracker, record.Entry)
+	if err != nil {
+		return false, err
+	}
+	stored, err := helm.ReadRecord(manifest.JSON)
+	if err != nil || !stored.Notes.RestoresNamespace {
+		return false, err
+	}
+	m := inventory.MetadataOf(record.Entry)
+	head := &rendered{
+		object: &unstructured.Unstructured{}, entry: inventory.Entry{Component: record.Entry.Component, Trait: record.Entry.Trait},
+		metadata: inventory.Metadata{Cluster: m.Cluster, Namespace: m.Namespace, ReplicaKey: m.ReplicaKey, HelmRelease: m.HelmRelease},
+	}
+	head.entry.Creator = record.Entry.Creator
+	if err := head.object.UnmarshalJSON(manifest.JSON); err != nil {
+		return false, err
+	}
+	in := &installation{d: d, batch: d.newBatch(1), head: head, Plan: &helm.Plan{Cluster: key.Cluster, Record: stored}}
+	in.AddNamespace()
+	objects, err := in.PrerequisiteObjects()
+	if err == nil {
+		err = in.apply(ctx, in.unmanaged(objects[0]))
+	}
+	if err != nil {
+		return false, err
+	}
+	d.eventf(corev1.EventTypeNormal, "Repaired", "Recreated %s, which was missing", live.RefOf(objects[0]))
+	return true, nil
 }

@@ -26,16 +26,38 @@ const fieldsNamed = 5
 // Repair brings objects back to their recorded manifests, and reports whether it wrote any. maxDelay bounds the back-off
 // from an object that keeps drifting.
 func (d *Delivery) Repair(ctx context.Context, objects []repair.Object, backoff *repair.Backoff, maxDelay time.Duration) (repaired bool, err error) {
+	repaired, errs := d.repairEach(ctx, objects, backoff, maxDelay)
 	var failures outages
-	now := time.Now()
+	var failed []repair.Object
+	hasNewNamespace := false
+	for i, object := range objects {
+		if errs[i] != nil {
+			restored, err := d.restoreNamespace(ctx, object, errs[i])
+			failed, hasNewNamespace = append(failed, object), hasNewNamespace || restored
+			failures.add(err)
+		}
+	}
+	if hasNewNamespace {
+		repaired = true
+		_, errs = d.repairEach(ctx, failed, backoff, maxDelay)
+	}
+	for _, err := range errs {
+		failures.add(err)
+	}
+	return repaired, failures.err("checked")
+}
+
+// repairEach returns an error, or nil, for each object.
+func (d *Delivery) repairEach(ctx context.Context, objects []repair.Object, backoff *repair.Backoff, maxDelay time.Duration) (repaired bool, errs []error) {
+	now, errs := time.Now(), make([]error, len(objects))
 	var history map[live.Key][]inventory.Recording
 	if repair.MayReplaceManifests(d.Inventory()) {
 		history = d.Inventory().History()
 	}
-	for _, object := range objects {
+	for i, object := range objects {
 		change, err := d.findDrift(ctx, object, history[inventory.KeyOf(object.Entry)])
 		if change == nil {
-			failures.add(err)
+			errs[i] = err
 			continue
 		}
 		drift := repair.Drift{Object: change.Manifest.Ref.Key}
@@ -46,10 +68,10 @@ func (d *Delivery) Repair(ctx context.Context, objects []repair.Object, backoff 
 			continue
 		}
 		wrote, err := d.Client.apply(ctx, change)
-		failures.add(err)
+		errs[i] = err
 		if wrote {
 			repaired = true
-			failures.add(d.recordUnechoed(ctx, change))
+			errs[i] = errors.Join(err, d.recordUnechoed(ctx, change))
 			if change.Manifest.CRD != nil {
 				d.setup.Waits.RequeueAt(now.Add(time.Second)) // the server takes up a CRD's new schema a moment after it has stored it
 			}
@@ -58,7 +80,7 @@ func (d *Delivery) Repair(ctx context.Context, objects []repair.Object, backoff 
 			d.eventf(corev1.EventTypeNormal, "Repaired", "%s", describeRepair(change))
 		}
 	}
-	return repaired, failures.err("checked")
+	return repaired, errs
 }
 
 // findDrift returns the change that would repair an object, or nil.

@@ -258,6 +258,30 @@ stringData: {seen: "{{ .Release.IsUpgrade }} {{ .Release.Revision }} {{ .Capabil
 		s.requireKept(data)
 		s.equal("the owner of what was kept", "successor", read(s, data).Labels[oam.LabelAppName])
 	})
+	for creates, name := range map[bool]string{true: "a deleted namespace comes back", false: "but not without createNamespace"} {
+		s.run(name, func(s *scene) {
+			namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace + "-home"}}
+			s.must(env.Client.Create(s.Context(), namespace))
+			properties := fmt.Sprintf("release: {name: shop, namespace: %s}, options: {createNamespace: %t}", namespace.Name, creates)
+			app := s.deliver("app", shopRelease(s.serveShop(nil), "1.0.0", properties))
+
+			// No controller here empties a namespace, or takes its finalizer off.
+			record := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: "sh.helm.release.v1.shop.v1"}}
+			s.delete(namespace)
+			s.delete(record)
+			read(s, namespace).Spec.Finalizers = nil
+			s.must(env.Client.SubResource("finalize").Update(s.Context(), namespace))
+			if creates {
+				env.WaitFor(s, record, "the record to be back", func() bool { return true })
+				s.equal("the namespace is tracked", true, slices.Contains(s.tracked(s.trackers(app)...), "Namespace/"+namespace.Name))
+			} else {
+				s.waitMessage(app, fmt.Sprintf("namespaces %q not found", namespace.Name))
+				s.equal("the namespace exists", false, s.exists(namespace))
+			}
+			s.delete(app)
+			env.WaitGone(s, app)
+		})
+	}
 	s.run("a namespace that another component delivers stays that component's", func(s *scene) {
 		server, namespace := s.serveShop(nil), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace + "-own"}}
 		home := objects("home", fmt.Sprintf(`{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, namespace.Name))

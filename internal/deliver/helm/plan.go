@@ -82,6 +82,11 @@ func (p *Plan) SkippedObjects() []*unstructured.Unstructured {
 	return objects
 }
 
+// AddNamespace makes the release's namespace a prerequisite.
+func (p *Plan) AddNamespace() {
+	p.Prerequisites += fmt.Sprintf("---\n{apiVersion: v1, kind: Namespace, metadata: {name: %q}}\n", p.Record.Namespace)
+}
+
 // PrerequisiteObjects returns the objects of Prerequisites.
 func (p *Plan) PrerequisiteObjects() ([]*unstructured.Unstructured, error) {
 	objects, err := objectsOf(p.Prerequisites, p.Record.Key())

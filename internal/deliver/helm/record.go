@@ -58,6 +58,8 @@ type Notes struct {
 	// SkipHooks and Timeout are the options that the delete hooks need, when the component may be long gone. A zero Timeout is the default.
 	SkipHooks bool          `json:"skipHooks,omitempty"`
 	Timeout   time.Duration `json:"timeout,omitempty"`
+	// RestoresNamespace lets repair create the release's namespace again. The options allow that, and nothing else delivers it.
+	RestoresNamespace bool `json:"restoresNamespace,omitempty"`
 	// StaleDigest says that the repository's index gave another digest for the archive.
 	StaleDigest bool     `json:"staleDigest,omitempty"`
 	CRDs        CRDState `json:"crds,omitzero"`

@@ -93,6 +93,7 @@ func (r request) result(plan *Plan) (Result, error) {
 	if notes.Timeout == defaultTimeout {
 		notes.Timeout = 0
 	}
+	notes.RestoresNamespace = notes.RestoresNamespace && r.createsNamespace()
 	notes.Uninstall = nil // it is wanted again
 
 	objects, err := forTemplates(plan.Record, r.Options.RecreatePods)
@@ -204,9 +205,13 @@ func (r request) startRevision(plan *Plan, j job, out outcome) {
 	plan.Record.Notes = Notes{Sensitive: j.Sensitive, Upgrade: j.Release.IsUpgrade}
 	plan.Record.Waiting("starting")
 	plan.setCRDs(out.CRDs)
-	if isOn(r.Options.CreateNamespace) && (r.Cluster != "" || r.release.Namespace != r.App.Namespace) {
-		plan.Prerequisites += fmt.Sprintf("---\n{apiVersion: v1, kind: Namespace, metadata: {name: %q}}\n", r.release.Namespace)
+	if r.createsNamespace() {
+		plan.AddNamespace()
 	}
+}
+
+func (r request) createsNamespace() bool {
+	return isOn(r.Options.CreateNamespace) && (r.Cluster != "" || r.release.Namespace != r.App.Namespace)
 }
 
 // gather reads the values and the credentials. The job lacks the archive that the download gets.
