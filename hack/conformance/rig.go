@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -51,6 +52,11 @@ func runSuite(ctx context.Context, opts options, s *suite, setup localchart.Setu
 	if err := errors.Join(setup.Start(ctx, group, r.hub, opts.from, s.values()), r.linkPrograms()); err != nil {
 		return nil, err
 	}
+	// A spec seldom says why an Application has failed, and then deletes it.
+	events := r.hub.Command(filepath.Join(r.assets, "kubectl"), "get", "events", "--all-namespaces", "--watch", "--field-selector=involvedObject.kind=Application")
+	if err := errors.Join(group.Start("events", events), localcluster.Await(ctx, "the definitions' revisions", r.hasSettled)); err != nil {
+		return nil, err
+	}
 	if s.hasMember {
 		// A spec tells the clusters apart by the addresses of their Services.
 		member, err := r.startCluster(ctx, "member", "--service-cluster-ip-range=10.97.0.0/16")
@@ -77,6 +83,16 @@ func (r *rig) startCluster(ctx context.Context, name string, apiServerArgs ...st
 	nodes.FailsAfter = failsAfter
 	go nodes.Run(ctx)
 	return cluster, nil
+}
+
+// hasSettled fails while the controller is still busy with the chart's definitions. The specs allow it little time for their own.
+func (r *rig) hasSettled(context.Context) error {
+	const each = `--output=jsonpath={range .items[*]}{.metadata.name}={.status.latestRevision.name};{end}`
+	listed, err := r.hub.Kubectl("get", "componentdefinitions,traitdefinitions,policydefinitions,workflowstepdefinitions", "--namespace="+localchart.Namespace, each)
+	if err == nil && strings.Contains(listed, "=;") {
+		err = fmt.Errorf("some have none: %s", listed)
+	}
+	return err
 }
 
 func (r *rig) programs() string { return filepath.Join(r.state, "bin") }

@@ -42,18 +42,18 @@ func (s spec) isHelm() bool { return strings.HasPrefix(s[0], "Helmchart") }
 
 // sequence names the specs that build on each other, and so run together and in order. Ginkgo's report does not tell.
 func (s spec) sequence() string {
-	switch {
-	case s.isHelm():
+	if s.isHelm() {
 		return s[:2].String()
-	case s[0] == "Application required-parameter validation":
-		return s[0]
-	default:
-		return s.String()
 	}
+	return s.String()
 }
 
-// sleepy are the containers whose specs wait for long, and share nothing.
-var sleepy = []string{"Application AutoUpdate", "Application Normal tests", "Application Resource-Related Policy Tests", "PostDispatch Trait tests"}
+// separable are the containers whose specs share nothing, and each get a process. They wait for long, or else Ginkgo would skip
+// the rest after a failure.
+var separable = []string{
+	"Application AutoUpdate", "Application Normal tests", "Application Resource-Related Policy Tests", "PostDispatch Trait tests",
+	"Application required-parameter validation",
+}
 
 // batches divides specs among processes that can share a cluster, those that take longest first.
 func (s *suite) batches(specs []spec) [][]spec {
@@ -63,7 +63,7 @@ func (s *suite) batches(specs []spec) [][]spec {
 	byKey := map[string][]spec{}
 	for _, each := range specs {
 		key := "2" + each[0]
-		if slices.Contains(sleepy, each[0]) {
+		if slices.Contains(separable, each[0]) {
 			key = "0" + each.sequence()
 		} else if each.isHelm() {
 			key = "1" + each.sequence()
