@@ -90,6 +90,15 @@ deploy: multicluster.#Deploy & {$params: {policies: [], parallelism: 1, ignoreTe
 		s.waitRunning(app)
 	})
 
+	s.run("a step's template adds a trait that the spec does not name", func(s *scene) {
+		s.stepType("labelling", `import "vela/op"
+deploy: op.#Deploy & {policies: [], parallelism: 1, ignoreTerraformComponent: true, inlinePolicies: [{
+	type: "override", properties: components: [{traits: [{type: "labels", properties: team: "red"}]}]
+}]}`)
+		s.waitRunning(s.submitFlow(`steps: [{name: deploy, type: labelling}]`, note("note", "one")))
+		s.equal("the label", "red", read(s, s.configMap("note")).Labels["team"])
+	})
+
 	s.run("status does not print what a Secret gave a component", func(s *scene) {
 		s.createAll(`{apiVersion: v1, kind: Secret, metadata: {name: key, namespace: ` + s.namespace + `}, stringData: {key: hunter2}}`)
 		s.stepType("read", `import ("encoding/base64", "vela/kube")

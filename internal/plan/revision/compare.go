@@ -31,6 +31,7 @@ func SameContent(a, b *v1beta1.Snapshot) bool {
 	left, right := contentOf(a), contentOf(b)
 	dropUnmatchedSchemas(left.Policies, b)
 	dropUnmatchedSchemas(right.Policies, a)
+	dropUnmatchedStepTypes(left, right, &a.Definitions)
 	return meaning.DeepEqual(left, right)
 }
 

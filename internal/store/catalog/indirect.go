@@ -1,12 +1,14 @@
 package catalog
 
 import (
+	"context"
 	"encoding/json"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
@@ -80,4 +82,20 @@ func Decoded[T any](properties *runtime.RawExtension) (value T) {
 		_ = json.Unmarshal(properties.Raw, &value)
 	}
 	return value
+}
+
+// resolveWithStepTypes is ResolveUses, and adds the types that the steps' templates spell out, as far as they exist.
+func (c *Catalog) resolveWithStepTypes(ctx context.Context, app *v1beta1.Application, uses []Use) (v1beta1.Definitions, error) {
+	found, err := c.ResolveUses(ctx, app, uses)
+	written := len(uses)
+	for _, t := range revision.TypesInSteps(&found) {
+		use := Use{Kind: t.Kind, Type: t.Type, part: "a step's template, for", partName: t.Type}
+		if _, err := c.searchFor(ctx, app).find(ctx, use); !isMissing(err) {
+			uses = append(uses, use)
+		}
+	}
+	if len(uses) == written {
+		return found, err
+	}
+	return c.ResolveUses(ctx, app, uses)
 }

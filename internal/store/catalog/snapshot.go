@@ -26,7 +26,7 @@ func (c *Catalog) Snapshot(ctx context.Context, app *v1beta1.Application) (*v1be
 		held := snapshot.Policies[app.Namespace+"/"+name]
 		whole.Policies = append(slices.Clip(whole.Policies), v1beta1.ApplicationPolicy{Name: name, Type: held.Type, Properties: held.Properties})
 	}
-	snapshot.Definitions, err = c.ResolveUses(ctx, app, AllUses(&whole))
+	snapshot.Definitions, err = c.resolveWithStepTypes(ctx, app, AllUses(&whole))
 	if err != nil {
 		return nil, err
 	}
