@@ -146,6 +146,18 @@ func TestNamedRevisions(t *testing.T) {
 		s.waitRevisions("versioned", "v1.0.0", "v1.1.0")
 		s.waitSchema("component-schema-versioned", `"one"`)
 	})
+	s.run("also one that was replaced while the controller was busy", func(s *scene) {
+		busy := s.proxy.Hold(s, func(r testenv.Request) bool { return r.Verb == "create" && r.Resource == "definitionrevisions" })
+		s.create(s.component("first-in-line", noteSaying("one")))
+		busy.WaitHits(s, 1)
+		note := s.component("hurried", noteSaying("one"))
+		note.Spec.Version = "1.0.0"
+		s.create(note)
+		env.Update(s, note, func() { note.Spec.Version, note.Spec.Schematic = "1.1.0", cue(noteSaying("two")) })
+		busy.Lift()
+		s.waitRevisions("hurried", "v1.0.0", "v1.1.0")
+		s.waitSchema("component-schema-hurried-v1.0.0", `"one"`)
+	})
 	s.run("by annotation, with a number that counting then skips", func(s *scene) {
 		note := s.component("annotated", noteSaying("one"))
 		note.Annotations = map[string]string{annotationRevisionName: "2"}

@@ -78,6 +78,7 @@ func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, options Options) error {
 		definitions:  map[v1beta1.DefinitionType]*objcache.Records[client.Object]{},
 		cachedStates: map[request]*cachedState{},
 		deletions:    map[request]types.UID{},
+		replaced:     map[request][]client.Object{},
 	}
 	for typ, list := range lists {
 		r.definitions[typ], err = objcache.NewRecords(ctx, mgr.GetCache(), catalog.Blank(typ), list, client.ObjectKeyFromObject)

@@ -39,6 +39,7 @@ func (r *reconciler) forget(req request) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.cachedStates, req)
+	delete(r.replaced, req)
 }
 
 func (s *scope) setHolders(holders []types.NamespacedName) {

@@ -44,6 +44,8 @@ type reconciler struct {
 	cachedStates map[request]*cachedState
 	// deletions has the UIDs of deleted definitions whose revisions have not been pruned yet.
 	deletions map[request]types.UID
+	// replaced has the named versions that were replaced before their revisions were recorded.
+	replaced map[request][]client.Object
 }
 
 // scope holds the state of one reconcile of one definition.
@@ -116,7 +118,7 @@ func (s *scope) result(ctx context.Context, err error) (ctrl.Result, error) {
 
 func (s *scope) sync(ctx context.Context) error {
 	for _, stage := range []func(context.Context) error{
-		s.loadRevisions, s.disownRevisions, s.recordRevision, s.storeSchemas, s.generateWorkload, s.prune, s.restoreOlderSchemas,
+		s.loadRevisions, s.disownRevisions, s.recordReplaced, s.recordRevision, s.storeSchemas, s.generateWorkload, s.prune, s.restoreOlderSchemas,
 	} {
 		if err := stage(ctx); err != nil {
 			return err

@@ -63,7 +63,8 @@ func (r *reconciler) watch(c controller.TypedController[request], informers, sch
 	for typ := range lists {
 		errs = append(errs, on(informers, catalog.Blank(typ), func(_ context.Context, definition client.Object) []request {
 			return []request{{typ, client.ObjectKeyFromObject(definition)}}
-		}), c.Watch(source.TypedKind(informers, catalog.Blank(typ), r.noteDeletions(typ))))
+		}), c.Watch(source.TypedKind(informers, catalog.Blank(typ), r.noteDeletions(typ))),
+			c.Watch(source.TypedKind(informers, catalog.Blank(typ), r.noteReplaced(typ))))
 	}
 	return errors.Join(errs...)
 }
