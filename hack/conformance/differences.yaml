@@ -18,3 +18,33 @@
   runsOffline: true
   specs:
     - Test multicluster scenario Test multi-cluster Application Test application with failed gc and restart workflow
+
+- reason: Mizzen refuses the same input, in words of its own.
+  suite: e2e
+  failsWith: [mizzen, swap]
+  specs:
+    - Application AutoUpdate Enabled When Autoupdate and Publish version annotation are specified in application, app creation should fail
+    - Application required-parameter validation fails when the required parameter is missing
+    - Definition Output Validation E2E tests Test validation for outputs with non-existent CRDs Should reject ComponentDefinition with invalid apiVersion format
+    - Definition Output Validation E2E tests Test validation for outputs with non-existent CRDs Should reject ComponentDefinition with multiple invalid CRDs
+    - Definition Output Validation E2E tests Test validation for outputs with non-existent CRDs Should reject ComponentDefinition with non-existent CRD in outputs
+    - Definition Output Validation E2E tests Test validation for outputs with non-existent CRDs Should reject PolicyDefinition with non-existent CRD in outputs
+    - Definition Output Validation E2E tests Test validation for outputs with non-existent CRDs Should reject TraitDefinition with mixed valid and invalid outputs
+    - Definition Output Validation E2E tests Test validation for outputs with non-existent CRDs Should reject TraitDefinition with non-existent CRD in outputs
+    - Definition Output Validation E2E tests Test validation for outputs with non-existent CRDs Should reject WorkflowStepDefinition with mixed valid and invalid resources
+    - Definition Output Validation E2E tests Test validation for outputs with non-existent CRDs Should reject WorkflowStepDefinition with non-existent CRD in outputs
+    - Helmchart valuesFrom Cross-namespace valuesFrom references are rejected *
+    - Helmchart valuesFrom Invalid YAML in a source is never swallowed by optional:true *
+    - Helmchart valuesFrom Required missing valuesFrom source fails the workflow with a clear error *
+
+- reason: The spec waits to see the release gone, and Mizzen has repaired it before it looks.
+  suite: e2e
+  failsWith: [mizzen, swap]
+  specs:
+    - Helmchart Self-Healing Helm Uninstall the Release should recover after external helm uninstall
+
+- reason: Mizzen goes on tracking the objects on a cluster whose Secret has gone, until someone abandons that cluster.
+  suite: multicluster
+  failsWith: [mizzen, swap]
+  specs:
+    - Test multicluster scenario Test multi-cluster Application Test application with failed gc and restart workflow

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"mizzen.dev/mizzen/hack/localchart"
 	"mizzen.dev/mizzen/hack/localcluster"
@@ -67,6 +69,7 @@ func runSuite(ctx context.Context, opts options, s *suite, setup localchart.Setu
 			return nil, fmt.Errorf("the suite needs this very path, so remove it if no other run is under way: %w", err)
 		}
 		defer os.Remove(memberKubeconfig) //nolint:errcheck // the next run would tell
+		go wait.UntilWithContext(ctx, r.releaseStranded, 10*time.Second)
 	}
 	return r.runSpecs(ctx, setup, known)
 }
@@ -83,6 +86,18 @@ func (r *rig) startCluster(ctx context.Context, name string, apiServerArgs ...st
 	nodes.FailsAfter = failsAfter
 	go nodes.Run(ctx)
 	return cluster, nil
+}
+
+// releaseStranded ends the deletion of the Application that one spec leaves behind, with an object on a cluster that is no longer
+// a member. Mizzen waits for an administrator there, and the suite would wait five minutes for Mizzen.
+func (r *rig) releaseStranded(context.Context) {
+	const name = "app-disconnection-test"
+	deleted := `--output=jsonpath={.items[?(@.metadata.deletionTimestamp)].metadata.namespace}`
+	// After a failure, the next try will do.
+	namespaces, _ := r.hub.Kubectl("get", "applications", "--all-namespaces", "--field-selector=metadata.name="+name, deleted)
+	for namespace := range strings.FieldsSeq(namespaces) {
+		_, _ = r.hub.Kubectl("patch", "application", name, "--namespace="+namespace, "--type=merge", `--patch={"metadata": {"finalizers": null}}`)
+	}
 }
 
 // hasSettled fails while the controller is still busy with the chart's definitions. The specs allow it little time for their own.
