@@ -58,7 +58,7 @@ spec:
 	if s.setup != localchart.KubeVela {
 		testenv.Eventually(s, "the repair", func() error { return s.client.Get(s.Context(), client.ObjectKeyFromObject(greeting), greeting) })
 	}
-	s.vela("delete", "guest", "-y")
+	s.vela("delete", "guest", "--namespace=default", "-y")
 	s.awaitGone(application("default", "guest"))
 }
 

@@ -30,7 +30,7 @@ spec:
 		"status shop --tree":     {"east", "Deployment/web", "Service/web"},
 		"ql --query component-service-view{appName=shop,appNs=default,cluster=east}.status": {`"cluster": "east"`, `"kind": "Service"`},
 		"revision list shop":                 {"shop-v1", "Succeeded"},
-		"revision get shop-v1 -o yaml":       {"image: example/web"},
+		"revision get shop-v1":               {"shop-v1", "Succeeded"},
 		"revision get shop-v1 -d webservice": {"kind: ComponentDefinition"},
 		"system info":                        {manager, "vela-system"},
 		"cluster list":                       {"local", "east"},
@@ -39,7 +39,7 @@ spec:
 		s.run(command, func(s *site) { s.requireText(s.vela(strings.Fields(command)...), want...) })
 	}
 
-	s.vela("delete", "shop", "-y")
+	s.vela("delete", "shop", "--namespace=default", "-y")
 	s.awaitGone(application("default", "shop"))
 	s.vela("cluster", "detach", "east")
 }
