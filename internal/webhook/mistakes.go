@@ -15,6 +15,9 @@ func (r *review) mistakes(defs *v1beta1.Definitions, v *result) {
 	for _, m := range validate.Policies(r.policies, r.DeprecatedPolicySpec) {
 		v.refuse(r.policyPath(m.Index).Child(m.Field), "%s", m.Problem)
 	}
+	for _, m := range validate.Warnings(r.policies) {
+		v.warn(r.policyPath(m.Index).Child(m.Field), "%s", m.Problem)
+	}
 	steps := make([]v1alpha1.SubStep, len(r.steps))
 	for i, step := range r.steps {
 		steps[i] = step.SubStep

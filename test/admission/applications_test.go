@@ -81,6 +81,9 @@ func TestApplications(t *testing.T) {
 			fmt.Sprintf(`{name: a, type: ref-objects, properties: {objects: [{resource: configmap}], urls: [%q]}}`, server.URL)))},
 		"but its selectors are checked": {app(components(`{name: a, type: ref-objects, properties: {objects: [{name: b}]}}`)),
 			refused("spec.components[0]: objects[0]: resource is required")},
+		"apply-once as official addons have it": {
+			app(components(web), `policies: [{name: once, type: apply-once, properties: {rules: [{selector: {resourceTypes: [Secret]}, strategy: {path: ["*"]}}]}}]`),
+			warned("spec.policies[0].properties: rules are ignored without enable: true")},
 		"a Workflow may be named":   {manifest: app(components(web), "workflow: {ref: shared}")},
 		"a Workflow must exist":     {app(components(web), "workflow: {ref: absent}"), refused(`spec.workflow.ref: Workflow "absent" not found`)},
 		"a Workflow's types too":    {app(components(web), "workflow: {ref: broken}"), refused("spec.workflow.ref[broken].steps[0].type: ")},

@@ -72,6 +72,9 @@ func (r *run) deliveries(ctx context.Context) (c placement.Deliveries, understoo
 			definition.AddTo(&snapshot.Definitions, step.Type)
 		}
 	}
+	for _, m := range validate.Warnings(snapshot.Application.Spec.Policies) {
+		r.Report.Addf(report.Warning, r.app.doc.At(r.pathOfMistake(m)), "%v", m)
+	}
 	mistakes := validate.Run(snapshot, plan, true) // the controller's gates are not known here
 	for _, m := range mistakes {
 		r.Report.Addf(report.Error, r.app.doc.At(r.pathOfMistake(m)), "%v", m)

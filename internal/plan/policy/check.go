@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,19 +13,33 @@ import (
 // Check returns for each policy the first property or value that it does not take, or that would have no effect. It knows only
 // the built-in types. deprecatedSpec is the feature gate DeprecatedPolicySpec.
 func Check(policies []v1beta1.ApplicationPolicy, deprecatedSpec bool) []error {
-	merged, _ := RulesOf(policies, nil)
 	problems := make([]error, len(policies))
 	for i, policy := range policies {
 		if policy.Type == typeEnvBindingSchema {
 			problems[i] = fmt.Errorf("the type %s places nothing; use topology and override, or %s with a dash", policy.Type, TypeEnvBinding)
 		} else if policy.Properties != nil && len(policy.Properties.Raw) > 0 {
-			problems[i] = check(policy.Type, policy.Properties.Raw, merged, deprecatedSpec)
+			problems[i] = check(policy.Type, policy.Properties.Raw, deprecatedSpec)
 		}
 	}
 	return problems
 }
 
-func check(policyType string, raw []byte, merged *Rules, deprecatedSpec bool) error {
+// NotEnabled returns the positions of the apply-once policies whose rules are ignored, because no policy says enable. That is
+// worth no more than a warning: vela adopt and several official addons write such a policy.
+func NotEnabled(policies []v1beta1.ApplicationPolicy) (positions []int) {
+	if merged, _ := RulesOf(policies, nil); merged.onceEnabled {
+		return nil
+	}
+	for i, policy := range policies {
+		var once onceProperties
+		if policy.Type == TypeApplyOnce && policy.Properties != nil && json.Unmarshal(policy.Properties.Raw, &once) == nil && once.Enable == nil && len(once.Rules) > 0 {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
+
+func check(policyType string, raw []byte, deprecatedSpec bool) error {
 	switch policyType {
 	case TypeTopology:
 		var t topology
@@ -47,11 +62,6 @@ func check(policyType string, raw []byte, merged *Rules, deprecatedSpec bool) er
 	}
 	err := decodeStrictly(raw, properties)
 	unknown, fault := properties.addTo(own)
-	// vela adopt writes a rule that has no strategy, and so keeps nothing either way.
-	keepsFields := slices.ContainsFunc(own.once, func(rule onceRule) bool { return rule.Strategy != nil })
-	if once, is := properties.(*onceProperties); is && once.Enable == nil && keepsFields && !merged.onceEnabled {
-		fault = cmp.Or(fault, errors.New("rules are ignored without enable: true"))
-	}
 	return cmp.Or(err, unknown, fault, own.emptySelector())
 }
 

@@ -65,6 +65,14 @@ func Policies(policies []v1beta1.ApplicationPolicy, deprecatedSpec bool) (mistak
 	return mistakes
 }
 
+// Warnings finds what is ignored in policies, and yet stops no run.
+func Warnings(policies []v1beta1.ApplicationPolicy) (mistakes []Mistake) {
+	for _, i := range policy.NotEnabled(policies) {
+		mistakes = append(mistakes, Mistake{Index: i, Policy: cmp.Or(policies[i].Name, policies[i].Type), Field: "properties", Problem: "rules are ignored without enable: true"})
+	}
+	return mistakes
+}
+
 func didYouMean(suggestion string) string {
 	if suggestion == "" {
 		return ""
