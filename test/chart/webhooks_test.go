@@ -141,6 +141,7 @@ func (c cluster) checkWithNoPod(t *testing.T, app *v1beta1.Application) {
 	if err := patch(`{"annotations":{"app.oam.dev/username":"root"}}`); err == nil || !strings.Contains(err.Error(), "failed calling webhook") {
 		t.Errorf("a change of identity during deletion gives %v", err)
 	}
+	c.NeedKubernetes(t, 28, "an exemption by matchConditions")
 	testenv.Must(t, patch(`{"finalizers":null}`))
 	c.WaitGone(t, app)
 }

@@ -2,6 +2,7 @@ package definitions_test
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,7 +56,8 @@ func TestEachKindGetsRevisionsAndSchemas(t *testing.T) {
 		"kubevela_controller_client_request_time_seconds", "controller=definition", "verb=Create", "kind=DefinitionRevision"))
 	s.requireQuietRestart()
 	for _, watch := range s.proxy.Requests().Filter(func(r testenv.Request) bool { return r.Resource == "configmaps" && r.Name == "" }) {
-		s.equal("the selector of "+watch.String(), "definition.oam.dev=schema", watch.Query.Get("labelSelector"))
+		isNarrow := slices.Contains([]string{"definition.oam.dev=schema", "config.oam.dev/type=vela-core-http-deny"}, watch.Query.Get("labelSelector"))
+		s.equal("whether "+watch.String()+" is narrowed", true, isNarrow || watch.Query.Get("limit") == "1")
 	}
 }
 

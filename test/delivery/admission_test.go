@@ -39,6 +39,7 @@ spec: {policyName: %[1]s}
 // mirrorImages makes admission put "mirror/" before the image of each Deployment in the namespace.
 func (s *scene) mirrorImages() {
 	s.Helper()
+	env.NeedKubernetes(s, 36, "MutatingAdmissionPolicy")
 	for _, object := range testenv.Objects(s, fmt.Sprintf(mirrorPolicy, s.namespace)) {
 		s.create(object)
 		s.Cleanup(func() { s.must(env.Client.Delete(context.Background(), object)) })

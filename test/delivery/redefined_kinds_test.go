@@ -170,3 +170,17 @@ func TestAStaleMappingIsFoundWhereNoRequestGetsA404(t *testing.T) {
 		w.redefine("gizmos", apiextensionsv1.NamespaceScoped).requireWatched("v1", "s")
 	})
 }
+
+func TestRepairCreatesNothingWhileTheCRDIsDeleted(t *testing.T) {
+	s := newScene(t)
+	group := s.namespace + ".test.dev"
+	w := s.defineWidgets(&env, group, "widgets", apiextensionsv1.NamespaceScoped, "v1")
+	app := s.deliver("app", widget(group+"/v1", "size: s"))
+	held := widgetAt(group+"/v1", s.namespace, "held")
+	held.SetFinalizers([]string{"test.dev/hold"})
+	s.create(held)
+	s.must(env.Client.Delete(s.Context(), w.crd))
+	s.waitMessage(app, "custom resource definition is terminating")
+	env.Update(s, held, func() { held.SetFinalizers(nil) })
+	env.WaitGone(s, w.crd)
+}

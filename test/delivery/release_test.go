@@ -50,7 +50,7 @@ func TestAWaitNamesThePodsReason(t *testing.T) {
 	s.waitStatus(app, "the reason to go with its pod", func() bool { return stepOf(app, "web").Message == "wait healthy" })
 
 	// A server that cannot begin a watch with a list refuses the first, and gets a list and a second watch.
-	ofPods := requests().Filter(to("pods"))
+	ofPods := requests().Filter(to("pods"), func(r testenv.Request) bool { return r.Query.Get("limit") != "1" })
 	if streamed := len(ofPods) == 1 && ofPods[0].IsWatch(); !streamed && (len(ofPods) != 3 || ofPods[0].Code == http.StatusOK) {
 		s.Errorf("want one watch of pods for all of that, got:\n%s", ofPods)
 	}

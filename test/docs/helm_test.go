@@ -66,7 +66,7 @@ func checkValues(t *testing.T, settings map[string]any) error {
 	if err := checkKeys("", settings, chartDefaults(t)); err != nil {
 		return err
 	}
-	_, err := testchart.TryRender(t, testenv.SystemNamespace, settings)
+	_, err := testchart.TryRender(t, testchart.Latest, testenv.SystemNamespace, settings)
 	return err
 }
 

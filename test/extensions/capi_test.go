@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,6 +63,10 @@ spec:
 	}
 	for _, manifest := range manifests {
 		crd := testenv.Objects(t, manifest)[0]
+		// No webhook converts here, and an older server announces a CRD's versions one by one.
+		versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
+		versions = slices.DeleteFunc(versions, func(version any) bool { return version.(map[string]any)["storage"] != true })
+		testenv.Must(t, unstructured.SetNestedSlice(crd.Object, versions, "spec", "versions"))
 		testenv.Must(t, env.Client.Create(t.Context(), crd))
 		group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
 		kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")

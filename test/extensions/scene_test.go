@@ -283,7 +283,7 @@ func certificateOf(server *httptest.Server) []byte {
 // chartAccount returns the credentials of a release with least privilege, which may use the Secrets of those namespaces.
 func chartAccount(t *testing.T, secretNamespaces ...any) *rest.Config {
 	namespace := env.Namespace(t)
-	for _, object := range testchart.Render(t, namespace, map[string]any{
+	for _, object := range testchart.Render(t, env.Kubernetes(t), namespace, map[string]any{
 		"leastPrivilege": map[string]any{"enabled": true}, "externalResources": map[string]any{"secretNamespaces": secretNamespaces},
 	}) {
 		if kind := object.GetKind(); kind == "ServiceAccount" || strings.Contains(kind, "Role") {

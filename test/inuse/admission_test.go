@@ -132,6 +132,7 @@ func TestAdmissionRefusesToDeleteWhatIsInUse(t *testing.T) {
 		if err := admin.Delete(s.Context(), d); err == nil || !strings.Contains(err.Error(), "failed calling webhook") {
 			s.Errorf("deleting the definition gave %v", err)
 		}
+		s.env.NeedKubernetes(s, 28, "an exemption by matchConditions")
 		s.remove(&corev1.Namespace{ObjectMeta: named("", d.Namespace)})
 	})
 }

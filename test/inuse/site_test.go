@@ -45,7 +45,7 @@ func (s site) run(name string, test func(site)) {
 func (s site) startWithWebhooks() *testenv.Manager {
 	s.Helper()
 	address, configuration := testenv.FreeAddr(s), &admissionv1.ValidatingWebhookConfiguration{}
-	for _, object := range testchart.Render(s.T, system, map[string]any{}) {
+	for _, object := range testchart.Render(s.T, s.env.Kubernetes(s), system, map[string]any{}) {
 		if object.GetKind() == "ValidatingWebhookConfiguration" {
 			testenv.Must(s, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, configuration))
 		}

@@ -59,7 +59,7 @@ type release []*unstructured.Unstructured
 func render(t *testing.T) release {
 	t.Helper()
 	on := func() map[string]any { return map[string]any{"enabled": true} }
-	return testchart.Render(t, testenv.SystemNamespace, map[string]any{
+	return testchart.Render(t, testchart.Latest, testenv.SystemNamespace, map[string]any{
 		"core":              map[string]any{"metrics": map[string]any{"enabled": true, "serviceMonitor": on(), "prometheusRule": on(), "dashboard": on()}},
 		"multicluster":      map[string]any{"metrics": on()},
 		"sharding":          map[string]any{"shards": 2, "schedulableShards": "master"},

@@ -67,7 +67,7 @@ func TestFromStartToCtrlC(t *testing.T) {
 
 func checkWorkloads(t *testing.T, user terminal) {
 	t.Helper()
-	user.run(t, "kubectl apply -f testdata/workloads.yaml")
+	user.run(t, "kubectl apply --validate=warn -f testdata/workloads.yaml")
 	user.await(t, "kubectl get job once -o jsonpath={.status.succeeded}", "3")
 	user.await(t, "kubectl get daemonset agent -o jsonpath={.status.numberReady}", "3")
 	user.await(t, "kubectl get statefulset store -o jsonpath={.status.readyReplicas}", "2")

@@ -89,7 +89,7 @@ func (s *site) upgrade(t *testing.T, changed map[string]any) {
 		values["extraArgs"] = append(values["extraArgs"].([]any), "--ignore-definition-without-controller-version")
 	}
 	maps.Copy(values, changed)
-	for _, object := range testchart.Render(t, releaseNamespace, values) {
+	for _, object := range testchart.Render(t, s.Kubernetes(t), releaseNamespace, values) {
 		s.install(t, object)
 	}
 	s.seals = slices.Contains(s.args, "--least-privilege=true") && slices.Contains(s.args, "--use-webhook=true")

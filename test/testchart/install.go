@@ -42,7 +42,7 @@ func InstallDefaults(t testing.TB, env *testenv.Env) (account *rest.Config, args
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "mizzen-webhook"},
 		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "127.0.0.1"},
 	}}
-	for _, object := range Render(t, namespace, OnLoopback(t)) {
+	for _, object := range Render(t, env.Kubernetes(t), namespace, OnLoopback(t)) {
 		switch kind := object.GetKind(); {
 		case kind == "Deployment":
 			var deployment appsv1.Deployment

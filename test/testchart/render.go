@@ -14,22 +14,26 @@ import (
 	"mizzen.dev/mizzen/test/testenv"
 )
 
-// Render returns the objects of a release named mizzen.
-func Render(t testing.TB, namespace string, values map[string]any) []*unstructured.Unstructured {
+// Latest is the Kubernetes version to render for where no server is at hand.
+const Latest = "v1.37.0"
+
+// Render returns the objects of a release named mizzen, for a version of Kubernetes.
+func Render(t testing.TB, kubernetes, namespace string, values map[string]any) []*unstructured.Unstructured {
 	t.Helper()
-	objects, err := TryRender(t, namespace, values)
+	objects, err := TryRender(t, kubernetes, namespace, values)
 	testenv.Must(t, err)
 	return objects
 }
 
 // TryRender is Render for values that the chart may refuse.
-func TryRender(t testing.TB, namespace string, values map[string]any) ([]*unstructured.Unstructured, error) {
+func TryRender(t testing.TB, kubernetes, namespace string, values map[string]any) ([]*unstructured.Unstructured, error) {
 	t.Helper()
 	chart, err := loader.Load(filepath.Join(testenv.Root(), "charts", "mizzen"))
 	testenv.Must(t, err)
 	install := action.NewInstall(action.NewConfiguration())
 	install.DryRunStrategy, install.ReleaseName, install.Namespace = action.DryRunClient, "mizzen", namespace
-	install.KubeVersion = &common.KubeVersion{Version: "v1.37.0", Major: "1", Minor: "37"}
+	install.KubeVersion, err = common.ParseKubeVersion(kubernetes)
+	testenv.Must(t, err)
 	release, err := install.RunWithContext(t.Context(), chart, values)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/pem"
@@ -49,7 +50,8 @@ func NewProxy(t testing.TB, upstream *rest.Config) *Proxy {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
 	server.EnableHTTP2, server.Config.ErrorLog = true, quiet
 	server.StartTLS()
-	p.Config = &rest.Config{Host: server.URL, BearerToken: rand.Text(), QPS: upstream.QPS, Burst: upstream.Burst}
+	p.Config = &rest.Config{Host: server.URL, BearerToken: cmp.Or(upstream.BearerToken, rand.Text()), QPS: upstream.QPS, Burst: upstream.Burst}
+	p.Config.CertData, p.Config.KeyData = upstream.CertData, upstream.KeyData // before Kubernetes 1.28, a manager reads from these who it is
 	p.Config.CAData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	t.Cleanup(func() {
 		_ = server.Config.Close() // Close alone would wait for watches

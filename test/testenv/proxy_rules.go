@@ -106,7 +106,8 @@ func (p *Proxy) NarrowLabelled(t testing.TB, resource, label, selector string) *
 	match := func(r Request) bool { return r.Resource == resource && (r.Verb == "list" || r.IsWatch()) }
 	return p.add(t, &Rule{match: match, act: func(_ http.ResponseWriter, in *http.Request, _ Request) bool {
 		query := in.URL.Query()
-		if !strings.Contains(query.Get("labelSelector"), label) {
+		// A list of one asks only for the server's revision. With a selector, an older server would read every object for it.
+		if !strings.Contains(query.Get("labelSelector"), label) || query.Get("limit") == "1" {
 			return true
 		}
 		query.Set("labelSelector", strings.TrimPrefix(query.Get("labelSelector")+","+selector, ","))

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/util/csaupgrade"
 
 	"mizzen.dev/mizzen/api/oam"
@@ -47,6 +48,9 @@ func (a *Applier) send(ctx context.Context, change *Change, dryRun bool) error {
 			return err
 		}
 	}
+	if err := checkCRDStays(ctx, resource, change); err != nil {
+		return err
+	}
 	answer, err := a.request(ctx, resource, change, dryRun)
 	if err != nil || dryRun {
 		return err
@@ -59,6 +63,19 @@ func (a *Applier) send(ctx context.Context, change *Change, dryRun bool) error {
 		answer.Matches.Store(change.Manifest.digest())
 	}
 	a.cluster.Wrote(ref, answer)
+	return nil
+}
+
+// checkCRDStays fails if a custom object is missing because its CRD is being deleted. Older servers then refuse a create, but let
+// an apply through, and the object would hold up that deletion or be stranded in etcd.
+func checkCRDStays(ctx context.Context, resource dynamic.ResourceInterface, change *Change) error {
+	if change.current != nil || !change.Manifest.Repairing || scheme.Scheme.IsGroupRegistered(change.Manifest.Ref.Group) {
+		return nil
+	}
+	_, err := resource.Create(ctx, change.body, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldManager: oam.FieldManager})
+	if err != nil && strings.Contains(err.Error(), "custom resource definition is terminating") {
+		return err
+	}
 	return nil
 }
 

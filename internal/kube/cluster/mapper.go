@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
@@ -27,6 +28,8 @@ type Mapper struct {
 	meta.RESTMapper
 
 	discovery discovery.DiscoveryInterface
+	// all answers for a resource whose group is not known. RESTMapper finds one only on servers with aggregated discovery.
+	all meta.ResettableRESTMapper
 	// byGroup has each group that is asked for discovered by itself.
 	byGroup bool
 	// groups holds a *groupDiscovery for each such group, and for each that has been invalidated or asked for its verbs.
@@ -62,7 +65,7 @@ func AsMapper(mapper meta.RESTMapper, config *rest.Config, httpClient *http.Clie
 	if err != nil {
 		return nil, err
 	}
-	return &Mapper{RESTMapper: mapper, discovery: client}, nil
+	return &Mapper{RESTMapper: mapper, discovery: client, all: restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(client))}, nil
 }
 
 // Invalidate has a group discovered again when it is next asked for. Kubernetes' own kinds never change, and are left alone.
@@ -139,8 +142,13 @@ func ask[T any](m *Mapper, group string, question func(meta.RESTMapper) (T, erro
 // askOfResource is ask for a resource. One without a version is as a user spells it, whose group may be left out or cut short.
 func askOfResource[T any](m *Mapper, resource schema.GroupVersionResource, question func(meta.RESTMapper) (T, error)) (T, error) {
 	answer, err := ask(m, resource.Group, question)
-	if m.byGroup && resource.Version == "" && meta.IsNoMatchError(err) {
-		return question(m.RESTMapper)
+	if resource.Version != "" || !meta.IsNoMatchError(err) {
+		return answer, err
+	}
+	answer, err = question(m.all)
+	if meta.IsNoMatchError(err) {
+		m.all.Reset()
+		return question(m.all)
 	}
 	return answer, err
 }
