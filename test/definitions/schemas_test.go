@@ -89,6 +89,21 @@ func TestAStoredSchemaIsNotEvaluatedAgain(t *testing.T) {
 	s.waitFault(note, "--max-template-bytes")
 }
 
+func TestAStoredSchemaWithoutTypesGetsThem(t *testing.T) {
+	s := newScene(t)
+	s.note("note", "one")
+	s.settle()
+	s.manager.Stop(s)
+	for _, name := range []string{"component-schema-note", "component-schema-note-v1"} {
+		schema := s.configMap(name)
+		env.Update(s, schema, func() {
+			schema.Data["openapi-v3-json-schema"] = `{"type":"object","properties":{"anything":{"title":"anything"}}}`
+		})
+	}
+	s.start()
+	s.waitSchema("component-schema-note", `"anything":{"title":"anything","type":"string"}`)
+}
+
 func TestARunawayTemplateHoldsUpNoOther(t *testing.T) {
 	s := newScene(t, "--max-evaluation-cpu=3s")
 	loops := strings.Repeat("for _ in list.Range(0, 2000, 1) ", 3)

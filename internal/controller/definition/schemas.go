@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 	cueschema "mizzen.dev/mizzen/internal/cue/schema"
@@ -68,6 +70,10 @@ func (s *scope) storedSchema(ctx context.Context, targets []schemaTarget) (strin
 			return "", err
 		}
 		schema = stored.Data[oam.SchemaKey]
+	}
+	// One from vela-core, or from an earlier version, may lack types. Any other stays as it is spelled.
+	if typed, err := cueschema.ForForms([]byte(schema)); err == nil && !jsonpatch.Equal(typed, []byte(schema)) {
+		return string(typed), nil
 	}
 	return schema, nil
 }
