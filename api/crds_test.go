@@ -109,6 +109,10 @@ func losses(path string, want, got *props) []string {
 	}
 	var found []string
 	nested := cmpopts.IgnoreFields(props{}, "Description", "Required", "Properties", "Items", "AdditionalProperties")
+	if len(want.Enum) > 0 && len(got.Enum) > len(want.Enum) {
+		got = new(*got)
+		got.Enum = got.Enum[:len(want.Enum)] // later values are added at the end
+	}
 	if diff := cmp.Diff(*want, *got, nested); diff != "" {
 		found = append(found, fmt.Sprintf("%s (-reference +ours):\n%s", path, diff))
 	}

@@ -6,7 +6,14 @@ const (
 	AnnotationRevisionName = "definitionrevision.oam.dev/name"
 	// AnnotationDefinitionControllerVersion does for a definition what AnnotationControllerVersion does.
 	AnnotationDefinitionControllerVersion = "definition.oam.dev/controller-version-require"
+	// AnnotationRestrictNamespaces stands in for spec.restrictions.namespaces, with commas.
+	AnnotationRestrictNamespaces = "definition.oam.dev/restrict-namespaces"
+	// AnnotationRequireRoles is a restriction that Mizzen cannot enforce, so nobody may use such a definition.
+	AnnotationRequireRoles = "definition.oam.dev/require-roles"
 )
+
+// AnnotationQuotaExempt set to "true" on a Namespace lifts the quotas of all definitions there.
+const AnnotationQuotaExempt = "definition.oam.dev/quota-exempt"
 
 // Labels on a DefinitionRevision, valued with the definition's name.
 const (

@@ -3,6 +3,8 @@ package v1alpha1
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"mizzen.dev/mizzen/api/core/unknown"
 )
 
 // Policy is a policy kept outside an Application, for deploy steps to name.
@@ -16,6 +18,8 @@ type Policy struct {
 	Type string `json:"type"`
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Properties *runtime.RawExtension `json:"properties,omitempty"`
+
+	Unknown unknown.Fields `json:"-"`
 }
 
 // PolicyList is a list of Policies.

@@ -3,6 +3,8 @@ package v1alpha1
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"mizzen.dev/mizzen/api/core/unknown"
 )
 
 // Workflow is a list of steps kept outside an Application, for spec.workflow.ref to name.
@@ -14,6 +16,8 @@ type Workflow struct {
 
 	Mode  *WorkflowModes `json:"mode,omitempty"`
 	Steps []Step         `json:"steps,omitempty"`
+
+	Unknown unknown.Fields `json:"-"`
 }
 
 // WorkflowList is a list of Workflows.
@@ -48,6 +52,9 @@ type Step struct {
 	// +nullable
 	Mode     Mode      `json:"mode,omitempty"`
 	SubSteps []SubStep `json:"subSteps,omitempty"`
+	// ForEach is not supported. It is stored so that it can be refused.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	ForEach *runtime.RawExtension `json:"forEach,omitempty"`
 }
 
 // SubStep holds what steps have at either level.

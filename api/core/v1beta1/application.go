@@ -4,6 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"mizzen.dev/mizzen/api/core/unknown"
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 )
 
@@ -41,6 +42,11 @@ type ApplicationSpec struct {
 	Policies []ApplicationPolicy `json:"policies,omitempty"`
 	// Workflow orders the delivery. Without it, each component is applied once its dependencies are healthy.
 	Workflow *ApplicationWorkflow `json:"workflow,omitempty"`
+	// Sources are not supported. They are stored so that they can be refused.
+	// +kubebuilder:validation:items:XPreserveUnknownFields
+	Sources []runtime.RawExtension `json:"sources,omitempty"`
+
+	Unknown unknown.Fields `json:"-"`
 }
 
 // Component is one part of an Application.

@@ -51,6 +51,9 @@ type Snapshot struct {
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +kubebuilder:validation:items:XEmbeddedResource
 	ReferredObjects []ReferredObject `json:"referredObjects,omitempty"`
+	// SourceDefinitions is stored for the revisions of KubeVela.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	SourceDefinitions *runtime.RawExtension `json:"sourceDefinitions,omitempty"`
 }
 
 // Definitions holds the definitions that an Application uses, keyed by name.

@@ -40,6 +40,9 @@ type ComponentDefinitionSpec struct {
 	Schematic          *Schematic          `json:"schematic,omitempty"`
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Extension *runtime.RawExtension `json:"extension,omitempty"`
+
+	CommonSpec  `json:",inline"`
+	Inheritance `json:",inline"`
 }
 
 // WorkloadDescriptor tells clients what kind of workload a component makes. It does not constrain the template.

@@ -36,6 +36,10 @@ const (
 	ConditionHooksPassed ConditionType = "HooksPassed"
 	// ConditionOperatorsReady is set, to False, while an operator is waited for.
 	ConditionOperatorsReady ConditionType = "OperatorsReady"
+	// ConditionRestrictionViolation is true while the spec uses a definition that its namespace may not.
+	ConditionRestrictionViolation ConditionType = "RestrictionViolation"
+	// ConditionGlobalPolicies is set, to False, while a global policy that may not be skipped fails.
+	ConditionGlobalPolicies ConditionType = "GlobalPolicies"
 )
 
 // ConditionReason is the machine-readable cause of a condition's status.
@@ -59,6 +63,7 @@ const (
 	ReasonOutdatedCRDs     ConditionReason = "OutdatedCRDs"
 	ReasonStaleDigest      ConditionReason = "StaleDigest"
 	ReasonWorkflowFailed   ConditionReason = "WorkflowFailed"
+	ReasonRestricted       ConditionReason = "Restricted"
 
 	ReasonPassed               ConditionReason = "Passed"
 	ReasonBlocked              ConditionReason = "Blocked"

@@ -1,6 +1,33 @@
 package v1beta1
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"mizzen.dev/mizzen/api/core/unknown"
+)
+
+// CommonSpec is what the specs of component, trait, policy and step definitions share.
+type CommonSpec struct {
+	// Restrictions are read from the live definition, so changing them makes no revision.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Restrictions *Restrictions `json:"restrictions,omitempty"`
+	// Crate is not supported. It is stored so that it can be refused.
+	Crate string `json:"crate,omitempty"`
+	// Module is the earlier name of Crate.
+	Module string `json:"module,omitempty"`
+	// APIVersion goes with Crate.
+	APIVersion string `json:"apiVersion,omitempty"`
+
+	Unknown unknown.Fields `json:"-"`
+}
+
+// Inheritance relates a component or trait definition to others.
+type Inheritance struct {
+	// Extends is not supported. It is stored so that it can be refused.
+	Extends string `json:"extends,omitempty"`
+	// Abstract keeps Applications from using the definition.
+	Abstract bool `json:"abstract,omitempty"`
+}
 
 // DefinitionStatus is the state of a component, trait, policy or step definition.
 type DefinitionStatus struct {

@@ -1,6 +1,9 @@
 package v1beta1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
 
 // DefinitionRevision is a fixed copy of a definition, which Applications can pin as name@v1.
 // +kubebuilder:object:root=true
@@ -25,7 +28,7 @@ type DefinitionRevisionList struct {
 }
 
 // DefinitionType says which kind of definition a revision holds.
-// +kubebuilder:validation:Enum=Component;Trait;Policy;WorkflowStep
+// +kubebuilder:validation:Enum=Component;Trait;Policy;WorkflowStep;Source
 type DefinitionType string
 
 // The kinds of definition that have revisions.
@@ -45,4 +48,7 @@ type DefinitionRevisionSpec struct {
 	TraitDefinition        *TraitDefinition        `json:"traitDefinition,omitempty"`
 	PolicyDefinition       *PolicyDefinition       `json:"policyDefinition,omitempty"`
 	WorkflowStepDefinition *WorkflowStepDefinition `json:"workflowStepDefinition,omitempty"`
+	// SourceDefinition is stored for the revisions of KubeVela.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	SourceDefinition *runtime.RawExtension `json:"sourceDefinition,omitempty"`
 }

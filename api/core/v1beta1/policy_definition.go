@@ -37,4 +37,6 @@ type PolicyDefinitionSpec struct {
 	Global bool `json:"global,omitempty"`
 	// Priority orders Application-scoped policies, lowest first.
 	Priority int32 `json:"priority,omitempty"`
+
+	CommonSpec `json:",inline"`
 }

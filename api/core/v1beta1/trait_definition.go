@@ -49,7 +49,7 @@ type TraitDefinitionSpec struct {
 	PodDisruptive   bool   `json:"podDisruptive,omitempty"`
 	// AppliesToWorkloads is advice for clients and is not enforced.
 	AppliesToWorkloads []string `json:"appliesToWorkloads,omitempty"`
-	// ConflictsWith is advice for clients and is not enforced.
+	// ConflictsWith says which traits admission refuses on the same component: a name, *, *.<group> or labelSelector:<selector>.
 	ConflictsWith []string        `json:"conflictsWith,omitempty"`
 	Schematic     *Schematic      `json:"schematic,omitempty"`
 	Status        *StatusSnippets `json:"status,omitempty"`
@@ -60,4 +60,7 @@ type TraitDefinitionSpec struct {
 	// ControlPlaneOnly keeps the trait's objects on the control plane, wherever the component goes.
 	ControlPlaneOnly bool  `json:"controlPlaneOnly,omitempty"`
 	Stage            Stage `json:"stage,omitempty"`
+
+	CommonSpec  `json:",inline"`
+	Inheritance `json:",inline"`
 }

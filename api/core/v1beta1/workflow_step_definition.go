@@ -29,4 +29,6 @@ type WorkflowStepDefinitionSpec struct {
 	Version       string              `json:"version,omitempty"`
 	DefinitionRef DefinitionReference `json:"definitionRef,omitempty,omitzero"`
 	Schematic     *Schematic          `json:"schematic,omitempty"`
+
+	CommonSpec `json:",inline"`
 }

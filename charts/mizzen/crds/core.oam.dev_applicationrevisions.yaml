@@ -190,6 +190,13 @@ spec:
                           - type
                           type: object
                         type: array
+                      sources:
+                        description: Sources are not supported. They are stored so
+                          that they can be refused.
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
                       workflow:
                         description: Workflow orders the delivery. Without it, each
                           component is applied once its dependencies are healthy.
@@ -220,6 +227,11 @@ spec:
                                   items:
                                     type: string
                                   type: array
+                                forEach:
+                                  description: ForEach is not supported. It is stored
+                                    so that it can be refused.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 if:
                                   description: If is a CUE expression, or "always",
                                     that decides whether the step runs.
@@ -868,6 +880,13 @@ spec:
                     spec:
                       description: ComponentDefinitionSpec describes a type of component.
                       properties:
+                        abstract:
+                          description: Abstract keeps Applications from using the
+                            definition.
+                          type: boolean
+                        apiVersion:
+                          description: APIVersion goes with Crate.
+                          type: string
                         childResourceKinds:
                           items:
                             description: ChildResourceKind is a kind of object that
@@ -886,11 +905,161 @@ spec:
                             - kind
                             type: object
                           type: array
+                        crate:
+                          description: Crate is not supported. It is stored so that
+                            it can be refused.
+                          type: string
+                        extends:
+                          description: Extends is not supported. It is stored so that
+                            it can be refused.
+                          type: string
                         extension:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
+                        module:
+                          description: Module is the earlier name of Crate.
+                          type: string
                         podSpecPath:
                           type: string
+                        restrictions:
+                          description: Restrictions are read from the live definition,
+                            so changing them makes no revision.
+                          properties:
+                            namespaceSelector:
+                              description: |-
+                                A label selector is a label query over a set of resources. The result of matchLabels and
+                                matchExpressions are ANDed. An empty label selector matches all objects. A null
+                                label selector matches no objects.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            namespaces:
+                              description: Namespaces are names, in which * and ?
+                                are wildcards.
+                              items:
+                                type: string
+                              type: array
+                            quota:
+                              description: Quota is for components and traits. The
+                                first entry that matches a namespace applies, and
+                                one that names none matches all.
+                              items:
+                                description: Quota bounds the uses of a definition
+                                  by all Applications of one namespace.
+                                properties:
+                                  limit:
+                                    description: Limit is the most that admission
+                                      allows.
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                  namespaceSelector:
+                                    description: |-
+                                      A label selector is a label query over a set of resources. The result of matchLabels and
+                                      matchExpressions are ANDed. An empty label selector matches all objects. A null
+                                      label selector matches no objects.
+                                    properties:
+                                      matchExpressions:
+                                        description: matchExpressions is a list of
+                                          label selector requirements. The requirements
+                                          are ANDed.
+                                        items:
+                                          description: |-
+                                            A label selector requirement is a selector that contains values, a key, and an operator that
+                                            relates the key and values.
+                                          properties:
+                                            key:
+                                              description: key is the label key that
+                                                the selector applies to.
+                                              type: string
+                                            operator:
+                                              description: |-
+                                                operator represents a key's relationship to a set of values.
+                                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                                              type: string
+                                            values:
+                                              description: |-
+                                                values is an array of string values. If the operator is In or NotIn,
+                                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                the values array must be empty. This array is replaced during a strategic
+                                                merge patch.
+                                              items:
+                                                type: string
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                      matchLabels:
+                                        additionalProperties:
+                                          type: string
+                                        description: |-
+                                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    description: Namespaces are names, in which *
+                                      and ? are wildcards.
+                                    items:
+                                      type: string
+                                    type: array
+                                  warn:
+                                    description: Warn is the number of uses from which
+                                      admission warns.
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                type: object
+                              type: array
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         revisionLabel:
                           type: string
                         schematic:
@@ -1169,6 +1338,13 @@ spec:
                     spec:
                       description: PolicyDefinitionSpec describes a type of policy.
                       properties:
+                        apiVersion:
+                          description: APIVersion goes with Crate.
+                          type: string
+                        crate:
+                          description: Crate is not supported. It is stored so that
+                            it can be refused.
+                          type: string
                         definitionRef:
                           description: DefinitionReference names an API resource,
                             as in deployments.apps.
@@ -1188,11 +1364,153 @@ spec:
                           description: ManageHealthCheck turns off health checks after
                             the workflow.
                           type: boolean
+                        module:
+                          description: Module is the earlier name of Crate.
+                          type: string
                         priority:
                           description: Priority orders Application-scoped policies,
                             lowest first.
                           format: int32
                           type: integer
+                        restrictions:
+                          description: Restrictions are read from the live definition,
+                            so changing them makes no revision.
+                          properties:
+                            namespaceSelector:
+                              description: |-
+                                A label selector is a label query over a set of resources. The result of matchLabels and
+                                matchExpressions are ANDed. An empty label selector matches all objects. A null
+                                label selector matches no objects.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            namespaces:
+                              description: Namespaces are names, in which * and ?
+                                are wildcards.
+                              items:
+                                type: string
+                              type: array
+                            quota:
+                              description: Quota is for components and traits. The
+                                first entry that matches a namespace applies, and
+                                one that names none matches all.
+                              items:
+                                description: Quota bounds the uses of a definition
+                                  by all Applications of one namespace.
+                                properties:
+                                  limit:
+                                    description: Limit is the most that admission
+                                      allows.
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                  namespaceSelector:
+                                    description: |-
+                                      A label selector is a label query over a set of resources. The result of matchLabels and
+                                      matchExpressions are ANDed. An empty label selector matches all objects. A null
+                                      label selector matches no objects.
+                                    properties:
+                                      matchExpressions:
+                                        description: matchExpressions is a list of
+                                          label selector requirements. The requirements
+                                          are ANDed.
+                                        items:
+                                          description: |-
+                                            A label selector requirement is a selector that contains values, a key, and an operator that
+                                            relates the key and values.
+                                          properties:
+                                            key:
+                                              description: key is the label key that
+                                                the selector applies to.
+                                              type: string
+                                            operator:
+                                              description: |-
+                                                operator represents a key's relationship to a set of values.
+                                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                                              type: string
+                                            values:
+                                              description: |-
+                                                values is an array of string values. If the operator is In or NotIn,
+                                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                the values array must be empty. This array is replaced during a strategic
+                                                merge patch.
+                                              items:
+                                                type: string
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                      matchLabels:
+                                        additionalProperties:
+                                          type: string
+                                        description: |-
+                                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    description: Namespaces are names, in which *
+                                      and ? are wildcards.
+                                    items:
+                                      type: string
+                                    type: array
+                                  warn:
+                                    description: Warn is the number of uses from which
+                                      admission warns.
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                type: object
+                              type: array
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         schematic:
                           description: Schematic says how a definition is rendered.
                           properties:
@@ -1357,6 +1675,10 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                 type: array
                 x-kubernetes-preserve-unknown-fields: true
+              sourceDefinitions:
+                description: SourceDefinitions is stored for the revisions of KubeVela.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               traitDefinitions:
                 additionalProperties:
                   description: TraitDefinition patches a component's objects or adds
@@ -1399,6 +1721,13 @@ spec:
                     spec:
                       description: TraitDefinitionSpec describes a type of trait.
                       properties:
+                        abstract:
+                          description: Abstract keeps Applications from using the
+                            definition.
+                          type: boolean
+                        apiVersion:
+                          description: APIVersion goes with Crate.
+                          type: string
                         appliesToWorkloads:
                           description: AppliesToWorkloads is advice for clients and
                             is not enforced.
@@ -1406,8 +1735,9 @@ spec:
                             type: string
                           type: array
                         conflictsWith:
-                          description: ConflictsWith is advice for clients and is
-                            not enforced.
+                          description: 'ConflictsWith says which traits admission
+                            refuses on the same component: a name, *, *.<group> or
+                            labelSelector:<selector>.'
                           items:
                             type: string
                           type: array
@@ -1415,6 +1745,10 @@ spec:
                           description: ControlPlaneOnly keeps the trait's objects
                             on the control plane, wherever the component goes.
                           type: boolean
+                        crate:
+                          description: Crate is not supported. It is stored so that
+                            it can be refused.
+                          type: string
                         definitionRef:
                           description: DefinitionReference names an API resource,
                             as in deployments.apps.
@@ -1426,6 +1760,10 @@ spec:
                           required:
                           - name
                           type: object
+                        extends:
+                          description: Extends is not supported. It is stored so that
+                            it can be refused.
+                          type: string
                         extension:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
@@ -1433,8 +1771,150 @@ spec:
                           description: ManageWorkload leaves it to the trait to create
                             the workload.
                           type: boolean
+                        module:
+                          description: Module is the earlier name of Crate.
+                          type: string
                         podDisruptive:
                           type: boolean
+                        restrictions:
+                          description: Restrictions are read from the live definition,
+                            so changing them makes no revision.
+                          properties:
+                            namespaceSelector:
+                              description: |-
+                                A label selector is a label query over a set of resources. The result of matchLabels and
+                                matchExpressions are ANDed. An empty label selector matches all objects. A null
+                                label selector matches no objects.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            namespaces:
+                              description: Namespaces are names, in which * and ?
+                                are wildcards.
+                              items:
+                                type: string
+                              type: array
+                            quota:
+                              description: Quota is for components and traits. The
+                                first entry that matches a namespace applies, and
+                                one that names none matches all.
+                              items:
+                                description: Quota bounds the uses of a definition
+                                  by all Applications of one namespace.
+                                properties:
+                                  limit:
+                                    description: Limit is the most that admission
+                                      allows.
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                  namespaceSelector:
+                                    description: |-
+                                      A label selector is a label query over a set of resources. The result of matchLabels and
+                                      matchExpressions are ANDed. An empty label selector matches all objects. A null
+                                      label selector matches no objects.
+                                    properties:
+                                      matchExpressions:
+                                        description: matchExpressions is a list of
+                                          label selector requirements. The requirements
+                                          are ANDed.
+                                        items:
+                                          description: |-
+                                            A label selector requirement is a selector that contains values, a key, and an operator that
+                                            relates the key and values.
+                                          properties:
+                                            key:
+                                              description: key is the label key that
+                                                the selector applies to.
+                                              type: string
+                                            operator:
+                                              description: |-
+                                                operator represents a key's relationship to a set of values.
+                                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                                              type: string
+                                            values:
+                                              description: |-
+                                                values is an array of string values. If the operator is In or NotIn,
+                                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                the values array must be empty. This array is replaced during a strategic
+                                                merge patch.
+                                              items:
+                                                type: string
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                      matchLabels:
+                                        additionalProperties:
+                                          type: string
+                                        description: |-
+                                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    description: Namespaces are names, in which *
+                                      and ? are wildcards.
+                                    items:
+                                      type: string
+                                    type: array
+                                  warn:
+                                    description: Warn is the number of uses from which
+                                      admission warns.
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                type: object
+                              type: array
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         revisionEnabled:
                           type: boolean
                         schematic:
@@ -1655,6 +2135,11 @@ spec:
                           items:
                             type: string
                           type: array
+                        forEach:
+                          description: ForEach is not supported. It is stored so that
+                            it can be refused.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         if:
                           description: If is a CUE expression, or "always", that decides
                             whether the step runs.
@@ -1820,6 +2305,13 @@ spec:
                       description: WorkflowStepDefinitionSpec describes a type of
                         step.
                       properties:
+                        apiVersion:
+                          description: APIVersion goes with Crate.
+                          type: string
+                        crate:
+                          description: Crate is not supported. It is stored so that
+                            it can be refused.
+                          type: string
                         definitionRef:
                           description: DefinitionReference names an API resource,
                             as in deployments.apps.
@@ -1831,6 +2323,148 @@ spec:
                           required:
                           - name
                           type: object
+                        module:
+                          description: Module is the earlier name of Crate.
+                          type: string
+                        restrictions:
+                          description: Restrictions are read from the live definition,
+                            so changing them makes no revision.
+                          properties:
+                            namespaceSelector:
+                              description: |-
+                                A label selector is a label query over a set of resources. The result of matchLabels and
+                                matchExpressions are ANDed. An empty label selector matches all objects. A null
+                                label selector matches no objects.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            namespaces:
+                              description: Namespaces are names, in which * and ?
+                                are wildcards.
+                              items:
+                                type: string
+                              type: array
+                            quota:
+                              description: Quota is for components and traits. The
+                                first entry that matches a namespace applies, and
+                                one that names none matches all.
+                              items:
+                                description: Quota bounds the uses of a definition
+                                  by all Applications of one namespace.
+                                properties:
+                                  limit:
+                                    description: Limit is the most that admission
+                                      allows.
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                  namespaceSelector:
+                                    description: |-
+                                      A label selector is a label query over a set of resources. The result of matchLabels and
+                                      matchExpressions are ANDed. An empty label selector matches all objects. A null
+                                      label selector matches no objects.
+                                    properties:
+                                      matchExpressions:
+                                        description: matchExpressions is a list of
+                                          label selector requirements. The requirements
+                                          are ANDed.
+                                        items:
+                                          description: |-
+                                            A label selector requirement is a selector that contains values, a key, and an operator that
+                                            relates the key and values.
+                                          properties:
+                                            key:
+                                              description: key is the label key that
+                                                the selector applies to.
+                                              type: string
+                                            operator:
+                                              description: |-
+                                                operator represents a key's relationship to a set of values.
+                                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                                              type: string
+                                            values:
+                                              description: |-
+                                                values is an array of string values. If the operator is In or NotIn,
+                                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                                the values array must be empty. This array is replaced during a strategic
+                                                merge patch.
+                                              items:
+                                                type: string
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                      matchLabels:
+                                        additionalProperties:
+                                          type: string
+                                        description: |-
+                                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  namespaces:
+                                    description: Namespaces are names, in which *
+                                      and ? are wildcards.
+                                    items:
+                                      type: string
+                                    type: array
+                                  warn:
+                                    description: Warn is the number of uses from which
+                                      admission warns.
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                type: object
+                              type: array
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         schematic:
                           description: Schematic says how a definition is rendered.
                           properties:

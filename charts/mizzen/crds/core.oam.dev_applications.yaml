@@ -154,6 +154,13 @@ spec:
                   - type
                   type: object
                 type: array
+              sources:
+                description: Sources are not supported. They are stored so that they
+                  can be refused.
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
               workflow:
                 description: Workflow orders the delivery. Without it, each component
                   is applied once its dependencies are healthy.
@@ -181,6 +188,11 @@ spec:
                           items:
                             type: string
                           type: array
+                        forEach:
+                          description: ForEach is not supported. It is stored so that
+                            it can be refused.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         if:
                           description: If is a CUE expression, or "always", that decides
                             whether the step runs.

@@ -44,6 +44,13 @@ spec:
           spec:
             description: PolicyDefinitionSpec describes a type of policy.
             properties:
+              apiVersion:
+                description: APIVersion goes with Crate.
+                type: string
+              crate:
+                description: Crate is not supported. It is stored so that it can be
+                  refused.
+                type: string
               definitionRef:
                 description: DefinitionReference names an API resource, as in deployments.apps.
                 properties:
@@ -61,10 +68,149 @@ spec:
               manageHealthCheck:
                 description: ManageHealthCheck turns off health checks after the workflow.
                 type: boolean
+              module:
+                description: Module is the earlier name of Crate.
+                type: string
               priority:
                 description: Priority orders Application-scoped policies, lowest first.
                 format: int32
                 type: integer
+              restrictions:
+                description: Restrictions are read from the live definition, so changing
+                  them makes no revision.
+                properties:
+                  namespaceSelector:
+                    description: |-
+                      A label selector is a label query over a set of resources. The result of matchLabels and
+                      matchExpressions are ANDed. An empty label selector matches all objects. A null
+                      label selector matches no objects.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  namespaces:
+                    description: Namespaces are names, in which * and ? are wildcards.
+                    items:
+                      type: string
+                    type: array
+                  quota:
+                    description: Quota is for components and traits. The first entry
+                      that matches a namespace applies, and one that names none matches
+                      all.
+                    items:
+                      description: Quota bounds the uses of a definition by all Applications
+                        of one namespace.
+                      properties:
+                        limit:
+                          description: Limit is the most that admission allows.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                        namespaceSelector:
+                          description: |-
+                            A label selector is a label query over a set of resources. The result of matchLabels and
+                            matchExpressions are ANDed. An empty label selector matches all objects. A null
+                            label selector matches no objects.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        namespaces:
+                          description: Namespaces are names, in which * and ? are
+                            wildcards.
+                          items:
+                            type: string
+                          type: array
+                        warn:
+                          description: Warn is the number of uses from which admission
+                            warns.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                      type: object
+                    type: array
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               schematic:
                 description: Schematic says how a definition is rendered.
                 properties:

@@ -60,6 +60,11 @@ spec:
                   items:
                     type: string
                   type: array
+                forEach:
+                  description: ForEach is not supported. It is stored so that it can
+                    be refused.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 if:
                   description: If is a CUE expression, or "always", that decides whether
                     the step runs.

@@ -37,10 +37,13 @@ type header struct {
 	Labels      map[string]string `json:"labels"`
 	Annotations map[string]string `json:"annotations"`
 	Attributes  map[string]any    `json:"attributes"`
+	// These stand beside the attributes, and go into the spec like them.
+	Extends  string `json:"extends"`
+	Abstract bool   `json:"abstract"`
 }
 
 // headerSchema has CUE find a value of the wrong type, since its error has a path.
-const headerSchema = `type?: string, alias?: string, description?: string
+const headerSchema = `type?: string, alias?: string, description?: string, extends?: string, abstract?: bool
 labels?: [string]: string, annotations?: [string]: string, attributes?: {...}`
 
 func (f file) readHeader(l layout) (h header, err error) {
@@ -103,13 +106,22 @@ func fieldsAt(fields []*ast.Field, path ...string) []*ast.Field {
 
 func (h header) object(name, template string) (*unstructured.Unstructured, error) {
 	kind, ok := kinds[h.Type]
+	if h.Type == "source" {
+		return nil, fmt.Errorf("%s: SourceDefinitions are not supported", name)
+	}
 	if !ok {
 		return nil, fmt.Errorf("%s: type is %q; use one of %s", name, h.Type, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 	}
 	obj := &unstructured.Unstructured{Object: map[string]any{"apiVersion": apiVersion, "kind": kind}}
-	if h.Attributes != nil {
-		obj.Object["spec"] = h.Attributes
+	spec := map[string]any{}
+	maps.Copy(spec, h.Attributes)
+	if h.Extends != "" {
+		spec["extends"] = h.Extends
 	}
+	if h.Abstract {
+		spec["abstract"] = true
+	}
+	obj.Object["spec"] = spec
 	if err := unstructured.SetNestedField(obj.Object, template, "spec", "schematic", "cue", "template"); err != nil {
 		return nil, fmt.Errorf("%s: attributes: %w", name, err)
 	}

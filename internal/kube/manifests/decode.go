@@ -43,7 +43,7 @@ func (f *fitter) fit(path string, v any, t reflect.Type) any {
 	}
 	object, isObject := v.(map[string]any)
 	items, isList := v.([]any)
-	switch opaque := reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()); {
+	switch opaque := reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) && len(fieldsOf(t)) == 0; {
 	case v == nil:
 		return nil
 	case opaque:

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"mizzen.dev/mizzen/api/core/unknown"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/spechash"
@@ -69,7 +70,7 @@ func StoredHash(snapshot *v1beta1.Snapshot) (string, error) {
 	return spechash.Snapshot(&hashed), nil
 }
 
-// content is a snapshot without the metadata, which changes nothing that is rendered.
+// content is a snapshot without metadata and restrictions, which change nothing that is rendered.
 type content struct {
 	Spec       v1beta1.ApplicationSpec
 	Components map[string]v1beta1.ComponentDefinitionSpec
@@ -85,17 +86,31 @@ type content struct {
 type references struct {
 	Workflow *v1beta1.ApplicationWorkflow
 	Policies map[string]v1beta1.ApplicationPolicy
+	// Unknown has the unknown fields of those that have any. The Workflow's are under the empty key.
+	Unknown map[string]unknown.Fields `json:",omitempty"`
+}
+
+func (r *references) addUnknown(key string, fields unknown.Fields) {
+	if len(fields) == 0 {
+		return
+	}
+	if r.Unknown == nil {
+		r.Unknown = map[string]unknown.Fields{}
+	}
+	r.Unknown[key] = fields
 }
 
 func referencesOf(snapshot *v1beta1.Snapshot) (r references) {
 	if held := snapshot.Workflow; held != nil {
 		r.Workflow = &v1beta1.ApplicationWorkflow{Mode: held.Mode, Steps: held.Steps}
+		r.addUnknown("", held.Unknown)
 	}
 	for key, held := range snapshot.Policies {
 		if r.Policies == nil {
 			r.Policies = map[string]v1beta1.ApplicationPolicy{}
 		}
 		r.Policies[key] = v1beta1.ApplicationPolicy{Type: held.Type, Properties: held.Properties}
+		r.addUnknown(key, held.Unknown)
 	}
 	return r
 }
@@ -106,12 +121,30 @@ func contentOf(snapshot *v1beta1.Snapshot) content {
 		Origin:     OriginOf(snapshot),
 		References: referencesOf(snapshot),
 		Referred:   referredContent(snapshot),
-		Components: specsOf(snapshot.ComponentDefinitions, func(d *v1beta1.ComponentDefinition) v1beta1.ComponentDefinitionSpec { return d.Spec }),
 		Workloads:  specsOf(snapshot.WorkloadDefinitions, func(d *v1beta1.WorkloadDefinition) v1beta1.WorkloadDefinitionSpec { return d.Spec }),
-		Traits:     specsOf(snapshot.TraitDefinitions, func(d *v1beta1.TraitDefinition) v1beta1.TraitDefinitionSpec { return d.Spec }),
-		Policies:   specsOf(snapshot.PolicyDefinitions, func(d *v1beta1.PolicyDefinition) v1beta1.PolicyDefinitionSpec { return d.Spec }),
-		Steps:      specsOf(snapshot.WorkflowStepDefinitions, func(d *v1beta1.WorkflowStepDefinition) v1beta1.WorkflowStepDefinitionSpec { return d.Spec }),
+		Components: specsOf(snapshot.ComponentDefinitions, func(d *v1beta1.ComponentDefinition) v1beta1.ComponentDefinitionSpec {
+			spec := d.Spec
+			spec.Restrictions = nil
+			return spec
+		}),
+		Traits: specsOf(snapshot.TraitDefinitions, func(d *v1beta1.TraitDefinition) v1beta1.TraitDefinitionSpec {
+			spec := d.Spec
+			spec.Restrictions = nil
+			return spec
+		}),
+		Policies: specsOf(snapshot.PolicyDefinitions, policyContent),
+		Steps: specsOf(snapshot.WorkflowStepDefinitions, func(d *v1beta1.WorkflowStepDefinition) v1beta1.WorkflowStepDefinitionSpec {
+			spec := d.Spec
+			spec.Restrictions = nil
+			return spec
+		}),
 	}
+}
+
+func policyContent(d *v1beta1.PolicyDefinition) v1beta1.PolicyDefinitionSpec {
+	spec := d.Spec
+	spec.Restrictions = nil
+	return spec
 }
 
 func specsOf[Definition, Spec any](definitions map[string]*Definition, specOf func(*Definition) Spec) map[string]Spec {

@@ -17,22 +17,30 @@ import (
 // Component hashes an entry of an Application's components.
 func Component(component v1beta1.Component) string { return sum(componentOf(component)) }
 
-// Definition hashes the spec of a definition of any kind. It is empty for anything else.
+// Definition hashes the spec of a definition of any kind, without its restrictions. It is empty for anything else.
 func Definition(definition runtime.Object) string {
 	switch d := definition.(type) {
 	case *v1beta1.ComponentDefinition:
-		return sum(componentDefinitionOf(&d.Spec))
+		return withLaterFields(sum(componentDefinitionOf(&d.Spec)), d.Spec.CommonSpec, d.Spec.Inheritance)
 	case *v1beta1.WorkloadDefinition:
 		return sum(workloadDefinitionOf(&d.Spec))
 	case *v1beta1.TraitDefinition:
-		return sum(traitDefinitionOf(&d.Spec))
+		return withLaterFields(sum(traitDefinitionOf(&d.Spec)), d.Spec.CommonSpec, d.Spec.Inheritance)
 	case *v1beta1.PolicyDefinition:
-		return sum(policyDefinitionOf(&d.Spec))
+		return withLaterFields(sum(policyDefinitionOf(&d.Spec)), d.Spec.CommonSpec, v1beta1.Inheritance{})
 	case *v1beta1.WorkflowStepDefinition:
-		return sum(stepDefinitionOf(&d.Spec))
+		return withLaterFields(sum(stepDefinitionOf(&d.Spec)), d.Spec.CommonSpec, v1beta1.Inheritance{})
 	default:
 		return ""
 	}
+}
+
+// withLaterFields adds the fields that the format lacks to a hash, if any is set.
+func withLaterFields(hash string, common v1beta1.CommonSpec, inheritance v1beta1.Inheritance) string {
+	if common.Crate+common.Module+common.APIVersion == "" && len(common.Unknown) == 0 && inheritance == (v1beta1.Inheritance{}) {
+		return hash
+	}
+	return sum([]string{hash, common.Crate, common.Module, common.APIVersion, sum(common.Unknown), inheritance.Extends, strconv.FormatBool(inheritance.Abstract)})
 }
 
 // Snapshot hashes the content of an ApplicationRevision, but for the mode of its Workflow object.

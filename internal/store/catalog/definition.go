@@ -18,6 +18,7 @@ type Definition struct {
 	Type   v1beta1.DefinitionType
 	// Spec points at the spec of the object's own kind.
 	Spec      any
+	Common    *v1beta1.CommonSpec
 	Version   string
 	Schematic *v1beta1.Schematic
 	Extension *runtime.RawExtension
@@ -30,13 +31,13 @@ type Definition struct {
 func View(object client.Object) Definition {
 	switch d := object.(type) {
 	case *v1beta1.ComponentDefinition:
-		return Definition{d, v1beta1.DefinitionComponent, &d.Spec, d.Spec.Version, d.Spec.Schematic, d.Spec.Extension, &d.Status, &d.ObjectMeta}
+		return Definition{d, v1beta1.DefinitionComponent, &d.Spec, &d.Spec.CommonSpec, d.Spec.Version, d.Spec.Schematic, d.Spec.Extension, &d.Status, &d.ObjectMeta}
 	case *v1beta1.TraitDefinition:
-		return Definition{d, v1beta1.DefinitionTrait, &d.Spec, d.Spec.Version, d.Spec.Schematic, d.Spec.Extension, &d.Status, &d.ObjectMeta}
+		return Definition{d, v1beta1.DefinitionTrait, &d.Spec, &d.Spec.CommonSpec, d.Spec.Version, d.Spec.Schematic, d.Spec.Extension, &d.Status, &d.ObjectMeta}
 	case *v1beta1.PolicyDefinition:
-		return Definition{d, v1beta1.DefinitionPolicy, &d.Spec, d.Spec.Version, d.Spec.Schematic, nil, &d.Status, &d.ObjectMeta}
+		return Definition{d, v1beta1.DefinitionPolicy, &d.Spec, &d.Spec.CommonSpec, d.Spec.Version, d.Spec.Schematic, nil, &d.Status, &d.ObjectMeta}
 	case *v1beta1.WorkflowStepDefinition:
-		return Definition{d, v1beta1.DefinitionWorkflowStep, &d.Spec, d.Spec.Version, d.Spec.Schematic, nil, &d.Status, &d.ObjectMeta}
+		return Definition{d, v1beta1.DefinitionWorkflowStep, &d.Spec, &d.Spec.CommonSpec, d.Spec.Version, d.Spec.Schematic, nil, &d.Status, &d.ObjectMeta}
 	default:
 		return Definition{}
 	}
@@ -84,10 +85,24 @@ func (d Definition) Frozen() client.Object {
 	return frozen.Object
 }
 
-// Matches reports whether a revision holds this very spec. It compares content, because vela-core's hashes are not ours.
+// Matches reports whether a revision holds this very spec, restrictions aside. It compares content, because vela-core's hashes
+// are not ours.
 func (d Definition) Matches(revision *v1beta1.DefinitionRevision) bool {
 	held, ok := HeldBy(revision)
-	return ok && equality.Semantic.DeepEqual(d.Spec, held.Spec)
+	return ok && d.HasContentOf(held)
+}
+
+// HasContentOf reports whether two specs differ in their restrictions at most.
+func (d Definition) HasContentOf(other Definition) bool {
+	return equality.Semantic.DeepEqual(d.unrestricted().Spec, other.unrestricted().Spec)
+}
+
+func (d Definition) unrestricted() Definition {
+	if d.Common.Restrictions != nil {
+		d = View(d.Object.DeepCopyObject().(client.Object))
+		d.Common.Restrictions = nil
+	}
+	return d
 }
 
 // identity is the metadata that a revision keeps of a definition.
