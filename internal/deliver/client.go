@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -11,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/live"
@@ -34,12 +36,29 @@ func (c *Client) AsApplication(ctx context.Context) context.Context {
 	if cluster.TenantOf(ctx) != nil {
 		return cluster.AsTenant(ctx)
 	}
-	identity := tenancy.Named(&c.app.ObjectMeta)
+	identity := tenancy.Named(&c.shared.WithoutForgedUser(c.app).ObjectMeta)
 	identity.Name = cmp.Or(identity.Name, c.shared.DefaultUser)
 	if identity.Name == "" {
 		return ctx
 	}
 	return request.WithUser(ctx, identity)
+}
+
+// WithoutForgedUser returns app without a user's name that admission cannot have recorded.
+func (d *Deliverer) WithoutForgedUser(app *v1beta1.Application) *v1beta1.Application {
+	if !d.IgnoreUsernames || app.Annotations[oam.AnnotationUsername] == "" {
+		return app
+	}
+	app = new(*app)
+	app.Annotations = maps.Clone(app.Annotations)
+	delete(app.Annotations, oam.AnnotationUsername)
+	return app
+}
+
+// HasIdentity reports whether the Application acts as anyone but the controller, so that RBAC says what it may reach.
+func (c *Client) HasIdentity(ctx context.Context) bool {
+	_, isNamed := request.UserFrom(c.AsApplication(ctx))
+	return isNamed || cluster.TenantOf(ctx) != nil
 }
 
 // Cluster returns the hub cluster, and through it the members. Requests for the Application take the context of AsApplication.

@@ -36,6 +36,8 @@ type Deliverer struct {
 	Copier catalog.Copier
 	// DefaultUser, if set, is the identity of Applications that name none.
 	DefaultUser string
+	// IgnoreUsernames is set where admission records groups alone.
+	IgnoreUsernames bool
 	// Concurrency is how many objects one Application writes at once.
 	Concurrency int
 	Limits      limits.Limits

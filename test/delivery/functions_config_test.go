@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"mizzen.dev/mizzen/api/oam"
 )
 
 const databaseTemplate = `
@@ -93,6 +95,33 @@ func TestConfigFunctions(t *testing.T) {
 			p.call("all", "config.#ListConfig", "namespace: context.namespace"+database)+`seen: all.$returns.configs`),
 			`[{name: db, alias: "", description: "", config: null}]`)
 		s.requireProbeFails(s.probe("read", p, p.call("c", "config.#ReadConfig", configNamed("db"))), "sensitive")
+	})
+	s.run("without an identity, other namespaces and the values of Secrets are out of reach", func(s *scene) {
+		p, other := spelling{}, s.in(s.T, env.Namespace(s.T))
+		other.createAll(configAsVelaStoresIt + "---\n" + configMap("bystander", "{}"))
+		theirs := fmt.Sprintf(`name: "theirs", namespace: %q`, other.namespace)
+		s.createAll(strings.Replace(configAsVelaStoresIt, "stringData: {",
+			`stringData: {objects-reference: '[{"apiVersion":"v1","kind":"ConfigMap","name":"bystander","namespace":"`+other.namespace+`"}]', `, 1))
+		for name, template := range map[string]string{
+			"read":     p.call("c", "config.#ReadConfig", theirs),
+			"list":     p.call("c", "config.#ListConfig", fmt.Sprintf(`template: "database", namespace: %q`, other.namespace)),
+			"create":   p.call("c", "config.#CreateConfig", theirs+", config: {}"),
+			"delete":   p.call("c", "config.#DeleteConfig", theirs),
+			"template": p.call("c", "config.#CreateConfig", configNamed("db")+fmt.Sprintf(`, template: "%s/database", config: {}`, other.namespace)),
+			"tls":      p.call("c", "http.#HTTPDo", fmt.Sprintf(`url: %q, tls_config: secret: "%s/theirs"`, env.Config.Host, other.namespace)),
+		} {
+			s.requireProbeFails(s.probe(name, p, template), "may use only its own")
+		}
+		s.requireProbeFails(s.probe("outputs", p, p.call("c", "config.#DeleteConfig", configNamed("theirs"))), "neither the Application's nor in its namespace")
+		s.requireSeen(s.probe("query", p, p.call("q", "query.#ListResourcesInApp", "app: {name: context.name, namespace: context.namespace}")+
+			`seen: [for r in q.$returns.list {r.object.metadata.name + " \(r.object.data != _|_)"}]`, objects("login", secret("login", "stringData: {a: b}"))), `["login false"]`)
+
+		other.createAll(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader}, rules: [{apiGroups: [""], resources: [secrets], verbs: [get]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: reader}, roleRef: {kind: Role, name: reader}, subjects: [{kind: User, name: reader}]}`)
+		allowed := s.probe("allowed", p, p.call("c", "config.#ReadConfig", theirs))
+		allowed.Annotations[oam.AnnotationUsername] = "reader"
+		s.deliverApp(allowed)
 	})
 	s.run("refusals", func(s *scene) {
 		s.createConfigTemplate("database", false)

@@ -86,6 +86,7 @@ func AfterRun(inv *inventory.Inventory, scope Scope, stateful sets.Set[live.Key]
 	for i := range plan.Objects {
 		object := &plan.Objects[i]
 		object.Passive, object.Pruning, object.Aliases = plan.keepers[object.Ref.Key] != "", pruning, aliases[onAnyCluster(object.Ref.Key)]
+		object.Orphan = object.Orphan || keepsObjects(inv.Target)
 	}
 	return plan
 }

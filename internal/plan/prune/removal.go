@@ -69,7 +69,13 @@ func ByStep(inv *inventory.Inventory, ref live.Ref) Removal {
 	entries := inv.All.EntriesFor(ref.Key)
 	removal := RemovalOf(inv.Target, ref, entries)
 	removal.Named = !slices.ContainsFunc(entries, func(entry inventory.Entry) bool { return inventory.MetadataOf(entry).LivesOn })
+	removal.Orphan = removal.Orphan || keepsObjects(inv.Target)
 	return removal
+}
+
+// keepsObjects reports whether the Application has the finalizer under which it deletes none of its objects.
+func keepsObjects(target *revision.Target) bool {
+	return slices.Contains(target.App.Finalizers, oam.FinalizerOrphan)
 }
 
 // ForRecreation is the removal of an object that is to be created again. Its data would be lost just as if it had been dropped.

@@ -4,6 +4,7 @@
 package configs
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -26,6 +27,7 @@ const (
 	labelTemplate = "config.oam.dev/type"
 	labelScope    = "config.oam.dev/scope"
 	catalog       = "velacore-config"
+	scopeSystem   = "system"
 
 	annotationAlias             = "config.oam.dev/alias"
 	annotationDescription       = "config.oam.dev/description"
@@ -83,6 +85,24 @@ func (s store) get(ctx context.Context, c *call.Call, p params) (*corev1.Secret,
 	return secret, err
 }
 
+// readsShared reports whether a call that is confined to its own namespace asks for the system's configs. It may read those
+// whose scope says that they are for all.
+func (s store) readsShared(ctx context.Context, c *call.Call, p params) (bool, error) {
+	err := s.access.Reader(c).Confine(ctx, cmp.Or(p.Namespace, c.App.Namespace)) // a missing one has an error of its own
+	if err != nil && p.Namespace == templateNamespace {
+		return true, nil
+	}
+	return false, err
+}
+
+// confine is for a call that writes.
+func (s store) confine(ctx context.Context, c *call.Call, p params) error {
+	if p.Name == "" || p.Namespace == "" {
+		return redact.Safe("a config needs a name and a namespace")
+	}
+	return s.access.Reader(c).Confine(ctx, p.Namespace)
+}
+
 func isSensitive(object metav1.ObjectMeta) bool {
 	return object.Annotations[annotationSensitive] == "true"
 }
@@ -97,9 +117,16 @@ func propertiesOf(secret *corev1.Secret) (json.RawMessage, error) {
 }
 
 func (s store) read(ctx context.Context, c *call.Call, p params) (call.Reply, error) {
+	onlyShared, err := s.readsShared(ctx, c, p)
+	if err != nil {
+		return call.Reply{}, err
+	}
 	secret, err := s.get(ctx, c, p)
 	if err != nil {
 		return call.Reply{}, err
+	}
+	if onlyShared && secret.Labels[labelScope] != scopeSystem {
+		return call.Reply{}, fmt.Errorf("config %s: %w", p.Name, redact.Safe("it is in another namespace, and its scope is not system"))
 	}
 	if isSensitive(secret.ObjectMeta) {
 		return call.Reply{}, fmt.Errorf("config %s: %w", p.Name, redact.Safe("its template marks it as sensitive, so no step may read it"))
@@ -124,7 +151,13 @@ func (s store) list(ctx context.Context, c *call.Call, p params) (call.Reply, er
 	if template == "" || p.Namespace == "" {
 		return call.Reply{}, redact.Safe("listing configs needs a template and a namespace")
 	}
-	selector, err := objcache.SelectorFor(map[string]string{labelCatalog: catalog, labelTemplate: template})
+	wanted := map[string]string{labelCatalog: catalog, labelTemplate: template}
+	if onlyShared, err := s.readsShared(ctx, c, p); err != nil {
+		return call.Reply{}, err
+	} else if onlyShared {
+		wanted[labelScope] = scopeSystem
+	}
+	selector, err := objcache.SelectorFor(wanted)
 	if err != nil {
 		return call.Reply{}, fmt.Errorf("template: %w", err)
 	}
@@ -152,7 +185,13 @@ func (s store) list(ctx context.Context, c *call.Call, p params) (call.Reply, er
 
 // delete succeeds if there is no such config, as there is none when a step is evaluated again.
 func (s store) delete(ctx context.Context, c *call.Call, p params) (call.Reply, error) {
+	if err := s.confine(ctx, c, p); err != nil {
+		return call.Reply{}, err
+	}
 	secret, err := s.get(ctx, c, p)
+	if err == nil {
+		err = checkNotOfConfigObject(secret)
+	}
 	if kube.IsAbsent(err) {
 		return call.Reply{}, nil
 	}
@@ -168,6 +207,9 @@ func (s store) delete(ctx context.Context, c *call.Call, p params) (call.Reply, 
 	for _, o := range stored {
 		ref, err := r.Resolve(kube.Ref(o.APIVersion, o.Kind, o.Namespace, o.Name))
 		if err == nil {
+			err = confineOutput(ctx, c, r, ref)
+		}
+		if err == nil {
 			made = append(made, ref)
 		} else if !kube.IsAbsent(err) {
 			return call.Reply{}, err
@@ -178,4 +220,25 @@ func (s store) delete(ctx context.Context, c *call.Call, p params) (call.Reply, 
 		return reply, err
 	}
 	return s.access.Delete(ctx, c, p.ref())
+}
+
+// confineOutput lets an object outside the Application's namespace be deleted only if it is the Application's own. Whoever can
+// write the config's Secret can list any object in it.
+func confineOutput(ctx context.Context, c *call.Call, r *kube.Reader, ref live.Ref) error {
+	if r.Confine(ctx, ref.Namespace) == nil {
+		return nil
+	}
+	object, err := r.Get(ctx, ref)
+	if err == nil && (object.Owner.Namespace != c.App.Namespace || object.Owner.Name != c.App.Name) {
+		return fmt.Errorf("%s: %w", ref, redact.Safe("the config lists an object that is neither the Application's nor in its namespace"))
+	}
+	return err
+}
+
+// checkNotOfConfigObject fails for a Secret that KubeVela has rendered from a Config. It goes when that does, whoever has written it since.
+func checkNotOfConfigObject(secret *corev1.Secret) error {
+	if owner := metav1.GetControllerOf(secret); owner != nil && owner.Kind == "Config" && strings.HasPrefix(owner.APIVersion, "config.oam.dev/") {
+		return fmt.Errorf("config %s: %w", secret.Name, redact.Safe("a Config object owns it, and that kind is not supported"))
+	}
+	return nil
 }

@@ -33,8 +33,8 @@ type draft struct {
 }
 
 func (s store) create(ctx context.Context, c *call.Call, p params) (_ call.Reply, err error) {
-	if p.Name == "" || p.Namespace == "" {
-		return call.Reply{}, redact.Safe("a config needs a name and a namespace")
+	if err := s.confine(ctx, c, p); err != nil {
+		return call.Reply{}, err
 	}
 	d := &draft{}
 	if p.Template != "" {
@@ -116,7 +116,7 @@ func (s store) checkReplacing(ctx context.Context, c *call.Call, wanted *corev1.
 	case wanted.Type != "" && old.Type != wanted.Type:
 		why = "it exists with another type of Secret, which cannot be changed"
 	default:
-		return nil
+		return checkNotOfConfigObject(old)
 	}
 	return fmt.Errorf("config %s: %w", wanted.Name, why)
 }

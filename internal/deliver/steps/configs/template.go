@@ -59,6 +59,9 @@ func CheckWriters(template *corev1.ConfigMap) error {
 
 func (s store) render(ctx context.Context, c *call.Call, p params) (*draft, error) {
 	namespace, name := p.template()
+	if err := s.access.Reader(c).Confine(ctx, namespace); err != nil && namespace != templateNamespace {
+		return nil, err
+	}
 	template, err := kube.GetAs[corev1.ConfigMap](ctx, s.access.Reader(c), kube.Ref("v1", "ConfigMap", namespace, templatePrefix+name))
 	if err != nil {
 		return nil, err

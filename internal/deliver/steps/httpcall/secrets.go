@@ -44,6 +44,9 @@ func (t tlsSecret) read(ctx context.Context, r *kube.Reader, ownNamespace string
 	if !qualified {
 		namespace, name = cmp.Or(t.Namespace, ownNamespace), t.Secret
 	}
+	if err := r.Confine(ctx, namespace); err != nil {
+		return nil, err
+	}
 	secret, err := kube.GetAs[corev1.Secret](ctx, r, kube.Ref("v1", "Secret", namespace, name))
 	if err != nil {
 		return nil, err

@@ -5,11 +5,14 @@ import (
 	"context"
 	"encoding/json"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/deliver/steps/kube"
+	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/inventory"
 )
 
@@ -28,6 +31,22 @@ func originOf(r deliver.Record) origin {
 // noteSensitive covers what the reader cannot know: another Application's objects, and the pods that inherit from one.
 func (s *survey) noteSensitive(r deliver.Record) {
 	s.Sensitive = s.Sensitive || inventory.MetadataOf(r.ManagedResource).Sensitive
+}
+
+// shown leaves out the values of a Secret where no RBAC has said that the step may read it. A query can name any Application.
+func (s *survey) shown(ctx context.Context, ref live.Ref, object *live.Object) (json.RawMessage, error) {
+	if !ref.IsSecret() || !s.IsConfined(ctx) {
+		return object.JSON, nil
+	}
+	secret, err := object.Content()
+	if err != nil {
+		return nil, err
+	}
+	delete(secret.Object, "data")
+	for _, key := range []string{corev1.LastAppliedConfigAnnotation, oam.AnnotationLastApplied} {
+		unstructured.RemoveNestedField(secret.Object, "metadata", "annotations", key)
+	}
+	return json.Marshal(secret.Object)
 }
 
 type liveObject struct {
@@ -49,8 +68,12 @@ func (s *survey) liveObjects(ctx context.Context) (list []liveObject, _ error) {
 		if err != nil {
 			return nil, err
 		}
+		content, err := s.shown(ctx, refOf(r), object)
+		if err != nil {
+			return nil, err
+		}
 		s.noteSensitive(r)
-		list = append(list, liveObject{origin: originOf(r), Revision: r.PublishVersion, Object: object.JSON})
+		list = append(list, liveObject{origin: originOf(r), Revision: r.PublishVersion, Object: content})
 	}
 	return list, nil
 }
@@ -118,13 +141,18 @@ func (s *survey) collect(ctx context.Context) (list []collected, err error) {
 	err = s.eachTree(ctx, s.filter.wants, func(r deliver.Record, tree *node) error {
 		s.noteSensitive(r)
 		for parent, n := range tree.all() {
-			if s.filter.wants(n.ref) {
-				list = append(list, collected{
-					origin: originOf(r), Workload: parent.identity, Object: n.object.JSON,
-					PublishVersion: cmp.Or(n.annotations[oam.AnnotationPublishVersion], r.PublishVersion),
-					DeployVersion:  cmp.Or(n.annotations[annotationDeployVersion], deployVersionOf(r)),
-				})
+			if !s.filter.wants(n.ref) {
+				continue
 			}
+			content, err := s.shown(ctx, n.ref, n.object)
+			if err != nil {
+				return err
+			}
+			list = append(list, collected{
+				origin: originOf(r), Workload: parent.identity, Object: content,
+				PublishVersion: cmp.Or(n.annotations[oam.AnnotationPublishVersion], r.PublishVersion),
+				DeployVersion:  cmp.Or(n.annotations[annotationDeployVersion], deployVersionOf(r)),
+			})
 		}
 		return nil
 	})
