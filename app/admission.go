@@ -25,6 +25,10 @@ func admissionOptions(sealer *tenancy.Sealer, s config.Settings) webhook.Options
 		Properties:                  propertyStrictness(s),
 		DeprecatedPolicySpec:        on(config.DeprecatedPolicySpec),
 		CheckPermissions:            on(config.ValidateDefinitionPermissions),
+		Restrictions:                on(config.RestrictDefinitionNamespaces),
+		Policies:                    policyRules(s),
+		Support:                     supportGates(s),
+		DenyListType:                s.HTTP.DenyListType,
 		CheckOutputKinds:            on(config.ValidateResourcesExist),
 		GenerateWorkloadDefinitions: s.Definitions.GenerateWorkloadDefinitions,
 	}

@@ -20,6 +20,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/limits"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/support"
 	"mizzen.dev/mizzen/internal/process/version"
 )
 
@@ -76,6 +77,7 @@ func applicationOptions(s config.Settings) application.Options {
 		Properties:  propertyStrictness(s),
 
 		DefaultUser:          defaultUser(s),
+		IgnoreUsernames:      s.Gates.Enabled(config.AuthenticateApplication) && !s.Authentication.WithUser,
 		DryRun:               s.Gates.Enabled(config.PreDispatchDryRun),
 		MaxConcurrentApplies: s.Delivery.MaxConcurrentApplies,
 		AdoptUnowned:         s.Gates.Enabled(config.LegacyResourceOwnerValidation),
@@ -91,8 +93,9 @@ func applicationOptions(s config.Settings) application.Options {
 
 		ReplaceByDefault:     s.Gates.Enabled(config.ApplyResourceByReplace),
 		DeprecatedPolicySpec: s.Gates.Enabled(config.DeprecatedPolicySpec),
-		ScopedPolicies:       s.Gates.Enabled(config.EnableApplicationScopedPolicies),
-		GlobalPolicies:       s.Gates.Enabled(config.EnableGlobalPolicies),
+		Policies:             policyRules(s),
+		Restrictions:         s.Gates.Enabled(config.RestrictDefinitionNamespaces),
+		Support:              supportGates(s),
 		RefObjects:           reach(s),
 
 		StatusMetrics: s.Gates.Enabled(config.EnableApplicationStatusMetrics),
@@ -105,6 +108,18 @@ func applicationOptions(s config.Settings) application.Options {
 			DecompressedBytes: s.Limits.DecompressedBytes,
 		},
 	}
+}
+
+func policyRules(s config.Settings) revision.PolicyRules {
+	return revision.PolicyRules{
+		Scoped: s.Gates.Enabled(config.EnableApplicationScopedPolicies), Global: s.Gates.Enabled(config.EnableGlobalPolicies),
+		NoNamespaceGlobals: !s.Policies.AllowNamespaceGlobal, MandatoryGlobals: !s.Policies.AllowSkipGlobal,
+		AutoRevision: s.Policies.AutoRevision, ApplyPolicyUpdates: s.Policies.ApplyPolicyUpdates, ApplyDataChanges: s.Policies.ApplyDataChanges,
+	}
+}
+
+func supportGates(s config.Settings) support.Gates {
+	return support.Gates{Expressions: s.Gates.Enabled(config.EnableCelExpressions), Everywhere: !s.Gates.Enabled(config.RequireCelExpressionOptIn)}
 }
 
 func reach(s config.Settings) revision.Reach {

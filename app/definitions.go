@@ -17,6 +17,7 @@ func addDefinitionControllers(mgr ctrl.Manager, evaluator cueeval.Evaluator, s c
 		return nil
 	}
 	err := definition.Add(mgr, evaluator, definition.Options{
+		NoNamespaceGlobals:          !s.Policies.AllowNamespaceGlobal,
 		SystemNamespace:             s.Definitions.SystemNamespace,
 		RevisionLimit:               s.Definitions.RevisionLimit,
 		GenerateWorkloadDefinitions: s.Definitions.GenerateWorkloadDefinitions,

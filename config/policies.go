@@ -2,6 +2,8 @@ package config
 
 // Policies holds the defaults and the rules of the policies that rewrite an Application.
 type Policies struct {
-	AutoRevision, ApplyPolicyUpdates, ApplyDataChanges bool
-	AllowNamespaceGlobal, AllowSkipGlobal              bool
+	AutoRevision bool
+	// These are nil if their flags are not given, which differs from false.
+	ApplyPolicyUpdates, ApplyDataChanges  *bool
+	AllowNamespaceGlobal, AllowSkipGlobal bool
 }

@@ -85,7 +85,7 @@ func (o *preflightOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	if o.systemNamespace != "" {
-		rules.SystemNamespace = o.systemNamespace
+		rules.SystemNamespace, rules.Installation.SystemNamespace = o.systemNamespace, o.systemNamespace
 	}
 	evaluators, stop, err := startEvaluators(rules.Limits)
 	if err != nil {

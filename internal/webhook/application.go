@@ -10,6 +10,9 @@ import (
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/validate"
+	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 var (
@@ -41,7 +44,10 @@ func (a *admitter) validateApplication(ctx context.Context, r applicationRequest
 	if isPulledBothWays(r.object) && (changesSpec(r) || !isPulledBothWays(r.old)) {
 		v.refuse(annotationsPath.Key(oam.AnnotationAutoUpdate), "it follows definitions and %s freezes them; keep one", oam.AnnotationPublishVersion)
 	}
-	if !changesSpec(r) {
+	if a.Policies.ForbidsSkipping() && revision.SkipsGlobals(r.object) && (r.old == nil || !revision.SkipsGlobals(r.old)) {
+		v.refuse(annotationsPath.Key(oam.AnnotationSkipGlobalPolicies), "global policies may not be skipped (--allow-skip-global-policies=false)")
+	}
+	if !a.checkSupport(r, v) || !changesSpec(r) {
 		return nil
 	}
 	check := &review{admitter: a, applicationRequest: r}
@@ -51,6 +57,10 @@ func (a *admitter) validateApplication(ctx context.Context, r applicationRequest
 	check.names(v)
 	check.timeouts(v)
 	if err := check.loadPolicies(ctx, v); err != nil {
+		return err
+	}
+	// Further messages would tell of definitions that are not for this namespace.
+	if allowed, err := check.restrictions(ctx, v); err != nil || !allowed {
 		return err
 	}
 	return check.againstDefinitions(ctx, v)
@@ -129,6 +139,16 @@ func (r *review) check(ctx context.Context, found resolution, v *result) error {
 		if allowed, err := r.permissions(ctx, found, v); err != nil || !allowed {
 			return err
 		}
+	}
+	if !r.supportsDefinitions(&found.definitions, v) {
+		return nil
+	}
+	if abstract := catalog.AbstractUses(&found.definitions, r.uses()); len(abstract) > 0 {
+		v.refuseViolations(r.mentions(), abstract)
+		return nil
+	}
+	for _, conflict := range validate.Conflicts(&found.definitions, r.object.Spec.Components) {
+		v.refuse(componentsPath.Index(conflict.Component).Child("traits").Index(conflict.Trait).Child("type"), "%v", conflict)
 	}
 	r.mistakes(&found.definitions, v)
 	ctx, cancel := forEvaluation(ctx)

@@ -14,31 +14,49 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
+	"mizzen.dev/mizzen/internal/plan/restrict"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
 var templatePath = specPath.Child("schematic", "cue", "template")
 
-// handleDefinition applies the version rules, and then those of the kind. It also guards deletions.
+// handleDefinition applies the rules of all definitions, and then those of the kind. It also guards deletions.
 func handleDefinition[T any, P interface {
 	*T
 	client.Object
 }](a *admitter, rules func(context.Context, P, *result) error) admission.Handler {
 	return guardDeletion[T, P](a, handle(func(ctx context.Context, r request[T], v *result) error {
-		definition := catalog.View(P(r.object))
-		if r.old != nil && (P(r.old).GetDeletionTimestamp() != nil || sameContent(definition, catalog.View(P(r.old)))) {
+		definition, old := catalog.View(P(r.object)), catalog.Definition{}
+		if r.old != nil {
+			old = catalog.View(P(r.old))
+		}
+		if r.old != nil && old.Object.GetDeletionTimestamp() != nil {
 			return nil
 		}
-		if err := a.checkVersion(ctx, definition, v); err != nil {
+		// A definition can be restricted whatever else is wrong with it by now.
+		if r.old == nil || !sameRestrictions(definition, old) {
+			for _, fault := range restrict.Check(definition.Type, definition.Common.Restrictions, definition.Object.GetAnnotations()) {
+				v.refuse(fault.Path, "%s", fault.Problem)
+			}
+		}
+		if r.old != nil && sameContent(definition, old) {
+			return nil
+		}
+		a.checkGlobal(definition, old, v)
+		if err := a.checkVersion(ctx, definition, v); err != nil || !checkDefinitionSupport(definition.Object, v) {
 			return err
 		}
 		return rules(ctx, r.object, v)
 	}))
 }
 
+func sameRestrictions(a, b catalog.Definition) bool {
+	return equality.Semantic.DeepEqual(a.Common.Restrictions, b.Common.Restrictions) && restrict.SameAnnotations(a.Object.GetAnnotations(), b.Object.GetAnnotations())
+}
+
 func sameContent(a, b catalog.Definition) bool {
 	const key = oam.AnnotationRevisionName
-	return equality.Semantic.DeepEqual(a.Spec, b.Spec) && a.Object.GetAnnotations()[key] == b.Object.GetAnnotations()[key]
+	return a.HasContentOf(b) && a.Object.GetAnnotations()[key] == b.Object.GetAnnotations()[key]
 }
 
 func (a *admitter) checkVersion(ctx context.Context, d catalog.Definition, v *result) error {

@@ -72,23 +72,31 @@ func bareName(typ string) string {
 
 // namespaceOf returns "" for a type that is not among the definitions.
 func namespaceOf(defs *v1beta1.Definitions, typ definitionType) string {
+	if definition := definitionOf(defs, typ); definition != nil {
+		return definition.GetNamespace()
+	}
+	return ""
+}
+
+// definitionOf returns nil for a type that is not among the definitions.
+func definitionOf(defs *v1beta1.Definitions, typ definitionType) client.Object {
 	switch typ.kind {
 	case componentKind:
-		return cmp.Or(namespaceIn(defs.ComponentDefinitions, typ.name), namespaceIn(defs.WorkloadDefinitions, typ.name))
+		return cmp.Or(definitionIn(defs.ComponentDefinitions, typ.name), definitionIn(defs.WorkloadDefinitions, typ.name))
 	case traitKind:
-		return namespaceIn(defs.TraitDefinitions, typ.name)
+		return definitionIn(defs.TraitDefinitions, typ.name)
 	case policyKind:
-		return namespaceIn(defs.PolicyDefinitions, typ.name)
+		return definitionIn(defs.PolicyDefinitions, typ.name)
 	default:
-		return namespaceIn(defs.WorkflowStepDefinitions, typ.name)
+		return definitionIn(defs.WorkflowStepDefinitions, typ.name)
 	}
 }
 
-func namespaceIn[D client.Object](defs map[string]D, typ string) string {
+func definitionIn[D client.Object](defs map[string]D, typ string) client.Object {
 	for _, key := range []string{typ, bareName(typ)} {
 		if definition, ok := defs[key]; ok {
-			return definition.GetNamespace()
+			return definition
 		}
 	}
-	return ""
+	return nil
 }

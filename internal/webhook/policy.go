@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/cue/schema"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/store/catalog"
@@ -29,6 +30,9 @@ func (a *admitter) checkPolicy(ctx context.Context, d *v1beta1.PolicyDefinition,
 	if answer == nil || err != nil {
 		return err
 	}
+	for _, function := range cueeval.MissingFunctions(template, false) {
+		v.refuse(templatePath, "it uses %s, which does not exist", function)
+	}
 	if d.Spec.Global && len(answer.OpenAPI) > 0 {
 		parameters, err := schema.Parse(answer.OpenAPI)
 		if err != nil {
@@ -45,6 +49,22 @@ func (a *admitter) checkPolicy(ctx context.Context, d *v1beta1.PolicyDefinition,
 		v.refuse(templatePath, "enabled must be a boolean: %s", answer.Invalid)
 	}
 	return err
+}
+
+// checkGlobal applies --allow-namespace-global-policies. old is zero on creation.
+func (a *admitter) checkGlobal(d, old catalog.Definition, v *result) {
+	isGlobal := func(d catalog.Definition) bool {
+		policy, isPolicy := d.Spec.(*v1beta1.PolicyDefinitionSpec)
+		return isPolicy && policy.Global
+	}
+	if !a.Policies.NoNamespaceGlobals || !isGlobal(d) || d.Object.GetNamespace() == a.SystemNamespace {
+		return
+	}
+	report := v.refuse
+	if isGlobal(old) {
+		report = v.warn
+	}
+	report(specPath.Child("global"), "a global policy is ignored outside namespace %s (--allow-namespace-global-policies=false)", a.SystemNamespace)
 }
 
 // requireDefaults refuses parameters without a default. It accepts what needs no value: a constant, and a list or map, which

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -15,6 +16,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/support"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
@@ -58,15 +60,23 @@ func (r *review) loadSteps(ctx context.Context, v *result) error {
 		if !found && !r.SkipDryRun {
 			r.reportMissing(v)(refPath, "Workflow %q not found in namespace %s", own.Ref, r.object.Namespace)
 		}
+		for _, finding := range support.InWorkflow(named, r.Support.ReadExpressionsIn(r.object)) {
+			v.refuse(refPath.Key(own.Ref).Child(finding.Path), "%s", finding.Problem)
+		}
 		steps, path = named.Steps, refPath.Key(own.Ref).Child("steps")
 	}
+	r.steps = placeSteps(steps, path)
+	return nil
+}
+
+func placeSteps(steps []v1alpha1.Step, path *field.Path) (placed []placedStep) {
 	for i, step := range steps {
-		r.steps = append(r.steps, placedStep{SubStep: step.SubStep, path: path.Index(i)})
+		placed = append(placed, placedStep{SubStep: step.SubStep, path: path.Index(i)})
 		for j, sub := range step.SubSteps {
-			r.steps = append(r.steps, placedStep{SubStep: sub, path: path.Index(i).Child("subSteps").Index(j), isSub: true})
+			placed = append(placed, placedStep{SubStep: sub, path: path.Index(i).Child("subSteps").Index(j), isSub: true})
 		}
 	}
-	return nil
+	return placed
 }
 
 // loadPolicies finds what deploy steps name: a policy of the Application, or else a Policy object.
@@ -87,6 +97,9 @@ func (r *review) loadPolicies(ctx context.Context, v *result) error {
 			if err != nil {
 				return err
 			}
+			for _, finding := range support.InPolicy(named, r.Support.ReadExpressionsIn(r.object)) {
+				v.refuse(policiesPath.Key(name).Child(finding.Path), "%s", finding.Problem)
+			}
 			if found {
 				r.policies = append(r.policies, v1beta1.ApplicationPolicy{Name: name, Type: named.Type, Properties: named.Properties})
 			} else if !r.SkipDryRun {
@@ -100,6 +113,12 @@ func (r *review) loadPolicies(ctx context.Context, v *result) error {
 
 // definitionType is a type as an Application writes it, with any pin.
 type definitionType struct{ kind, name string }
+
+func (t definitionType) use() catalog.Use {
+	return catalog.Use{Kind: v1beta1.DefinitionType(strings.TrimSuffix(t.kind, "Definition")), Type: t.name}
+}
+
+func (t definitionType) unpinned() definitionType { return definitionType{t.kind, bareName(t.name)} }
 
 // mention is a place where an Application names a type.
 type mention struct {
@@ -116,33 +135,42 @@ const (
 
 func (r *review) mentions() []mention {
 	var all []mention
-	add := func(kind, name string, path *field.Path) {
-		all = append(all, mention{definitionType: definitionType{kind, name}, path: path.Child("type")})
-	}
-	within := func(uses []catalog.Use, path *field.Path) {
-		for _, use := range uses {
-			all = append(all, mention{definitionType: typeOf(use), path: path})
-		}
-	}
 	for i, component := range r.object.Spec.Components {
-		add(componentKind, component.Type, componentsPath.Index(i))
+		all = append(all, mentionAt(componentKind, component.Type, componentsPath.Index(i)))
 		for j, trait := range component.Traits {
-			add(traitKind, trait.Type, componentsPath.Index(i).Child("traits").Index(j))
+			all = append(all, mentionAt(traitKind, trait.Type, componentsPath.Index(i).Child("traits").Index(j)))
 		}
 	}
 	for i, policy := range r.policies {
-		path := r.policyPath(i)
-		add(policyKind, policy.Type, path)
-		within(catalog.UsesInPolicy(policy), path.Child("properties"))
+		all = append(all, mentionsInPolicy(policy, r.policyPath(i))...)
 	}
 	for _, step := range r.steps {
-		add(stepKind, step.Type, step.path)
-		within(catalog.UsesInStep(step.SubStep), step.path.Child("properties"))
+		all = append(all, mentionsInStep(step)...)
 	}
 	if len(r.steps) == 0 {
 		if generated := catalog.WithRunSteps(&r.object.Spec, nil).Workflow.Steps; len(generated) > 0 {
 			all = append(all, mention{definitionType{stepKind, generated[0].Type}, workflowPath, true})
 		}
+	}
+	return all
+}
+
+func mentionAt(kind, name string, path *field.Path) mention {
+	return mention{definitionType: definitionType{kind, name}, path: path.Child("type")}
+}
+
+func mentionsInPolicy(policy v1beta1.ApplicationPolicy, path *field.Path) []mention {
+	return withProperties(mentionAt(policyKind, policy.Type, path), catalog.UsesInPolicy(policy), path)
+}
+
+func mentionsInStep(step placedStep) []mention {
+	return withProperties(mentionAt(stepKind, step.Type, step.path), catalog.UsesInStep(step.SubStep), step.path)
+}
+
+func withProperties(own mention, uses []catalog.Use, path *field.Path) []mention {
+	all := []mention{own}
+	for _, use := range uses {
+		all = append(all, mention{definitionType: typeOf(use), path: path.Child("properties")})
 	}
 	return all
 }

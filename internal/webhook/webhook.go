@@ -26,6 +26,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/limits"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/support"
 	"mizzen.dev/mizzen/internal/process/fair"
 )
 
@@ -51,6 +52,12 @@ type Options struct {
 	DeprecatedPolicySpec bool
 	// CheckPermissions requires that the requester may get each definition that an Application uses.
 	CheckPermissions bool
+	// Restrictions enforces the namespaces and the quotas of definitions.
+	Restrictions bool
+	Policies     revision.PolicyRules
+	Support      support.Gates
+	// DenyListType is also the name of the ConfigTemplate in KubeVela's chart.
+	DenyListType string
 	// CheckOutputKinds requires that the cluster has the kinds that a definition makes.
 	CheckOutputKinds            bool
 	GenerateWorkloadDefinitions bool
@@ -85,8 +92,8 @@ func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, o Options) error {
 		mutating + "applications":                     handle(a.mutateApplication),
 		"/mutating-core-oam-dev-v1alpha1-workflows":   handle(a.sealWorkflow),
 		"/mutating-core-oam-dev-v1alpha1-policies":    handle(a.sealPolicy),
-		"/validating-core-oam-dev-v1alpha1-workflows": admission.HandlerFunc(allowAll),
-		"/validating-core-oam-dev-v1alpha1-policies":  admission.HandlerFunc(allowAll),
+		"/validating-core-oam-dev-v1alpha1-workflows": handle(a.validateWorkflow),
+		"/validating-core-oam-dev-v1alpha1-policies":  handle(a.validatePolicy),
 		validating + "applications":                   handle(a.validateApplication),
 		mutating + "componentdefinitions":             handle(a.defaultWorkload),
 		validating + "componentdefinitions":           handleDefinition(a, a.checkComponent),
@@ -94,6 +101,13 @@ func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, o Options) error {
 		validating + "policydefinitions":              handleDefinition(a, a.checkPolicy),
 		validating + "workflowstepdefinitions":        handleDefinition(a, a.checkStep),
 		validating + "definitionrevisions":            guardDeletion[v1beta1.DefinitionRevision](a, admission.HandlerFunc(allowAll)),
+
+		// Only the charts of newer KubeVela releases register these. Without an answer, they would block every write.
+		validating + "sourcedefinitions":                      handle(a.refuseKind("SourceDefinition")),
+		"/validating-config-oam-dev-v1alpha1-configtemplates": handle(a.refuseKind("ConfigTemplate")),
+		"/validating-config-oam-dev-v1alpha1-configs":         handle(a.refuseKind("Config")),
+		"/validating-config-oam-dev-v1alpha1-configsecrets":   admission.HandlerFunc(allowAll),
+		"/validating-cue-oam-dev-v1alpha1-packages":           handle(refuseRestrictedPackage),
 	} {
 		mgr.GetWebhookServer().Register(path, &admission.Webhook{Handler: handler, WithContextFunc: withEvaluationDeadline})
 	}

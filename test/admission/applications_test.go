@@ -49,8 +49,10 @@ func TestApplications(t *testing.T) {
 		"all missing types are named": {app(components(`{name: a, type: absent}`, webWith(`{type: "scaler@v99"}`)), "policies: [{name: p, type: gone}]", steps("{type: nope}")),
 			refused(`spec.components[0].type: ComponentDefinition "absent" not found`, `spec.components[1].traits[0].type: TraitDefinition "scaler@v99" not found`,
 				"spec.policies[0].type: PolicyDefinition", "spec.workflow.steps[0].type: WorkflowStepDefinition")},
-		"a call is not made":             {manifest: app(components(`{name: a, type: caller}`))},
-		"a PostDispatch trait is unseen": {manifest: app(components(webWith(`{type: late}`)))},
+		"expressions are asked for in vain": {application("app", optIn, components(withVariable)), warned("$( ) is delivered as plain text")},
+		"KubeVela's addon type is named":    {app(components(`{name: a, type: addon}`)), refused("component type addon is not supported")},
+		"a call is not made":                {manifest: app(components(`{name: a, type: caller}`))},
+		"a PostDispatch trait is unseen":    {manifest: app(components(webWith(`{type: late}`)))},
 
 		"policies and steps pass": {manifest: app(components(web), "policies: [{name: inside, type: topology}]",
 			steps("{type: suspend, timeout: 5m}, {type: deploy, properties: {policies: [inside, outside]}}"))},

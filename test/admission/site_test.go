@@ -49,6 +49,11 @@ func newSite(t *testing.T) *site {
 	for _, resource := range []string{"applications", "componentdefinitions", "traitdefinitions", "policydefinitions", "workflowstepdefinitions"} {
 		validating.Webhooks = append(validating.Webhooks, s.hook("validating", resource))
 	}
+	for _, resource := range []string{"workflows", "policies"} {
+		h := s.hook("validating", resource)
+		h.ClientConfig.URL, h.Rules[0].APIVersions = new(strings.Replace(*h.ClientConfig.URL, "v1beta1", "v1alpha1", 1)), []string{"v1alpha1"}
+		validating.Webhooks = append(validating.Webhooks, h)
+	}
 	// With the Lease taken, the managers of parallel tests answer admission requests and reconcile nothing.
 	lease := &coordinationv1.Lease{ObjectMeta: s.meta("kubevela"), Spec: coordinationv1.LeaseSpec{
 		HolderIdentity: new("another"), LeaseDurationSeconds: new(int32(3600)), RenewTime: new(metav1.NewMicroTime(time.Now())),

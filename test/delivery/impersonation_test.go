@@ -48,6 +48,11 @@ func TestObjectsAreHandledAsTheAnnotatedIdentity(t *testing.T) {
 	})
 }
 
+func TestAUserThatAdmissionCannotHaveRecordedIsIgnored(t *testing.T) {
+	s := newScene(t, "--feature-gates=AuthenticateApplication=true", "--authentication-with-user=false", "--authentication-default-user=anyone")
+	s.requireActsAs(map[string]string{oam.AnnotationUsername: "admin", oam.AnnotationGroup: "writers"}, "anyone", []string{"writers"})
+}
+
 func (s *scene) requireActsAs(annotations map[string]string, user string, groups []string) {
 	s.Helper()
 	s.createAll(configMapWriter)

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+	corev1 "k8s.io/api/core/v1"
+
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 )
@@ -160,4 +163,68 @@ func TestScopedPoliciesNeedTheirGates(t *testing.T) {
 	s.start("--feature-gates=EnableApplicationScopedPolicies=true")
 	s.release(app, note("note", "two"))
 	s.equal("with one of them", []string{"ConfigMap/listed", "ConfigMap/note"}, s.owned(app))
+	s.stop()
+	s.start(scopedGates, "--allow-namespace-global-policies=false")
+	s.release(app, note("note", "three"))
+	s.equal("with both, but only the system's global policies", []string{"ConfigMap/listed", "ConfigMap/note"}, s.owned(app))
+}
+
+func TestScopedPoliciesUnderTheFlagsOfKubeVelasChart(t *testing.T) {
+	s := newScene(t, scopedGates, "--application-default-auto-revision", "--application-default-apply-policy-updates=false",
+		"--application-default-apply-data-changes=false", "--allow-skip-global-policies=false")
+	const tier = `*context.appLabels.tier | "none"`
+	waitPending := func(s *scene, app *v1beta1.Application, what string) {
+		s.Helper()
+		s.waitStatus(app, what, func() bool { return strings.HasPrefix(app.Status.AppliedApplicationPolicies[0].Message, what) })
+	}
+	s.run("updates and data wait, and the spec does not", func(s *scene) {
+		s.defineScoped("tiered", "output: labels: seen: "+tier+"\n"+appendsNote("tier", `"\(context.appLabels.size)"`))
+		app := withPolicies(s.app("app", note("note", "one")), policyOf("tiered", "{}"))
+		app.Labels["size"] = "small"
+		s.deliverApp(app)
+		s.patch(app, `{"metadata":{"labels":{"tier":"gold","seen":null}}}`)
+		waitPending(s, app, "data change pending")
+		s.equal("the label that was put back", "none", app.Labels["seen"])
+		s.defineScoped("tiered", `output: labels: seen: "anew"`)
+		waitPending(s, app, "update pending")
+		s.requireLatest(app, "app-v1")
+		s.patch(app, `{"metadata":{"labels":{"size":"large"}}}`)
+		s.waitText("tier", "large")
+		s.annotate(app, oam.AnnotationApplyPolicyUpdates, "tiered, absent")
+		s.waitRevisionRuns(app, "app-v3")
+		s.equal("the label after the update", "anew", app.Labels["seen"])
+		s.waitEvent(app, corev1.EventTypeWarning, "PolicySettingIgnored", `"absent"`)
+	})
+	s.run("what vela-core held stays held", func(s *scene) {
+		s.defineScoped("tiered", "output: ctx: tier: "+tier+"\nconfig: autoRevision: false\n"+appendsNote("tier", tier))
+		app := s.deliverApp(withPolicies(s.app("app", note("note", "one")), policyOf("tiered", "{}")))
+		stored := s.revision("app-v1")
+		s.patch(app, `{"metadata":{"labels":{"tier":"gold","`+oam.LabelPause+`":"true"}}}`)
+		s.settle()
+		env.Update(s, stored, func() { stored.Spec.Application.Annotations = nil })
+		s.defineScoped("tiered", appendsNote("tier", `"anew"`))
+		s.settle()
+		s.patch(app, `{"metadata":{"labels":{"`+oam.LabelPause+`":null}}}`)
+		waitPending(s, app, "update pending")
+		s.requireLatest(app, "app-v1")
+		s.equal("the generation that the revision stands for", "1", read(s, stored).Annotations["app.oam.dev/application-generation"])
+		s.equal("the context in force", "none", gjson.Get(read(s, s.configMap(app.Status.ApplicationPoliciesConfigMap)).Data["metadata"], "context.tier").Str)
+		s.release(app, note("note", "two"))
+		s.equal("the text after an edit", "anew", s.text("tier"))
+	})
+	s.run("a mandatory policy that fails holds its Applications", func(s *scene) {
+		s.defineScoped("guard", `output: labels: guarded: "yes"`+"\n"+`if context.appLabels.broken != _|_ {output: nothing: 1}`, 0)
+		s.settle()
+		app := s.app("app", note("note", "one"))
+		app.Annotations[oam.AnnotationSkipGlobalPolicies] = "true"
+		s.equal("the label of one that asks to opt out", "yes", s.deliverApp(app).Labels["guarded"])
+		s.patch(app, `{"metadata":{"labels":{"broken":"yes"}}}`)
+		s.waitEvent(app, corev1.EventTypeWarning, "GlobalPolicyHeld", "guard")
+		s.equal("the phase", v1beta1.PhaseRunning, read(s, app).Status.Phase)
+		s.edit(app, note("note", "two"))
+		s.waitPhase(app, v1beta1.PhaseStarting)
+		s.patch(app, `{"metadata":{"labels":{"broken":null}}}`)
+		s.waitRevisionRuns(app, "app-v2")
+		s.equal("the condition", corev1.ConditionStatus(""), app.Status.Conditions.Get(v1beta1.ConditionGlobalPolicies).Status)
+	})
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
 // Applied returns an Application as the cluster would have it after a file is applied over it. As with kubectl,
@@ -20,6 +21,9 @@ func Applied(file, existing *v1beta1.Application) *v1beta1.Application {
 		}}
 	}
 	app, earlier := existing.DeepCopy(), lastApplied(existing)
+	if !revision.SameSpec(&app.Spec, &file.Spec) {
+		app.Generation++
+	}
 	app.Spec = file.Spec
 	app.Labels = overlaid(app.Labels, earlier.Labels, file.Labels)
 	app.Annotations = overlaid(app.Annotations, earlier.Annotations, file.Annotations)

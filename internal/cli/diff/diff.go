@@ -26,6 +26,8 @@ import (
 	"mizzen.dev/mizzen/internal/plan/prune"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/support"
+	"mizzen.dev/mizzen/internal/plan/validate"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
@@ -49,6 +51,11 @@ type Gates struct {
 	NoScopedPolicies, NoDeprecatedSelector, ApplyOnce, SingleStage bool
 	// GlobalPolicies is nil if it is to be told from each Application's status.
 	GlobalPolicies *bool
+	// Policies has the flags for scoped policies. Its feature gates are those above.
+	Policies revision.PolicyRules
+	// Support is nil if each Application is to be taken at its word about expressions.
+	Support        *support.Gates
+	NoRestrictions bool
 }
 
 // Diff is what would become of one Application's objects.
@@ -174,6 +181,11 @@ func (j *job) run(ctx context.Context) error {
 		return err
 	}
 	j.isNewRun = next != latest
+	if latest == nil || !latest.WasMadeFrom(&j.app.Spec) && j.isNewRun {
+		for _, conflict := range validate.Conflicts(&next.Snapshot.Definitions, j.app.Spec.Components) {
+			j.fail(conflict)
+		}
+	}
 	if err := j.readRecords(ctx, next); err != nil {
 		return err
 	}

@@ -24,9 +24,12 @@ import (
 // nextRevision returns the revision whose run is to be shown, or nil if no step would run.
 func (j *job) nextRevision(ctx context.Context, latest *revision.Revision) (*revision.Revision, error) {
 	resolver := j.resolver(j.app)
+	if err := resolver.CheckSupport(j.app, latest); err != nil {
+		return nil, err
+	}
 	stays := resolver.Stays(ctx, j.app, latest)
 	if stays && !j.Reaches(ctx, j.app) {
-		return j.withoutNewRun(latest), nil
+		return j.withoutNewRun(latest)
 	}
 	compared := latest
 	if len(j.Given) > 0 {
@@ -41,7 +44,7 @@ func (j *job) nextRevision(ctx context.Context, latest *revision.Revision) (*rev
 		return nil, err
 	}
 	if desired.UpToDate {
-		return j.withoutNewRun(latest), nil
+		return j.withoutNewRun(latest)
 	}
 	snapshot, err := j.snapshot(ctx, resolver, desired)
 	if err != nil {
@@ -52,11 +55,16 @@ func (j *job) nextRevision(ctx context.Context, latest *revision.Revision) (*rev
 	case err != nil:
 		return nil, err
 	case choice.Revision == latest:
-		return j.withoutNewRun(latest), nil
+		return j.withoutNewRun(latest)
 	case stays && latest.Freezes(j.app):
 		j.notef("this comes with its next publishVersion; until then nothing changes")
 	case stays:
 		j.notef("this comes with its next revision, since it has no autoUpdate; until then nothing changes")
+	}
+	if !stays && resolver.IsEdit(j.app, latest, snapshot) {
+		if err := j.permitEdit(ctx, snapshot); err != nil {
+			return nil, err
+		}
 	}
 	return &revision.Revision{Ref: choice.Ref, Snapshot: snapshot}, nil
 }
@@ -74,18 +82,21 @@ func (j *job) choose(ctx context.Context, snapshot *v1beta1.Snapshot, latest *re
 }
 
 // withoutNewRun returns the latest revision if its run still has work to do.
-func (j *job) withoutNewRun(latest *revision.Revision) *revision.Revision {
+func (j *job) withoutNewRun(latest *revision.Revision) (*revision.Revision, error) {
+	if err := j.checkSupport(latest); err != nil {
+		return nil, err
+	}
 	if status.HoldingVersion(j.app, latest) != "" {
 		j.notef("publishVersion is still %q, so the edits of the spec are not rolled out", latest.PublishVersion())
 	}
 	switch run := j.app.Status.Workflow; {
 	case run == nil || !run.Finished:
 		j.notef("no new run starts; this is what the run of %s has yet to do", latest.Ref.Name)
-		return latest
+		return latest, nil
 	case !workflow.Succeeded(run):
 		j.notef("no new run starts, and that of %s has ended as %s; 'mizzen workflow restart' would run it again", latest.Ref.Name, run.Phase)
 	}
-	return nil
+	return nil, nil
 }
 
 func (j *job) snapshot(ctx context.Context, resolver revision.Resolver, desired revision.Desired) (*v1beta1.Snapshot, error) {

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 
@@ -28,7 +29,14 @@ func (f *Differ) resolver(app *v1beta1.Application) revision.Resolver {
 		}
 		return result, nil
 	}
-	return revision.Resolver{Catalog: userCatalog{f.Catalog}, Rewrite: rewrite, ScopedPolicies: !f.Gates.NoScopedPolicies, GlobalPolicies: f.takesGlobals(app)}
+	rules := f.Gates.Policies
+	rules.Scoped, rules.Global = !f.Gates.NoScopedPolicies, f.takesGlobals(app)
+	return revision.Resolver{
+		Catalog: userCatalog{f.Catalog}, Rewrite: rewrite, Policies: rules, Support: f.supportGates(),
+		ReportedContext: func(ctx context.Context) (map[string]json.RawMessage, error) {
+			return catalog.ReportedContext(ctx, f.Inspector.Reader, app)
+		},
+	}
 }
 
 // today returns what a new revision would hold, except for the objects of ref-objects.
@@ -44,10 +52,10 @@ func (f *Differ) today(ctx context.Context, app *v1beta1.Application) (*v1beta1.
 // userCatalog does without the global policies for a user who may not list them, unless status shows that there are some.
 type userCatalog struct{ *catalog.Catalog }
 
-func (c userCatalog) ScopedPolicies(ctx context.Context, app *v1beta1.Application, withGlobals bool) ([]render.ScopedPolicy, error) {
-	policies, err := c.Catalog.ScopedPolicies(ctx, app, withGlobals)
+func (c userCatalog) ScopedPolicies(ctx context.Context, app *v1beta1.Application, globals revision.Globals) ([]render.ScopedPolicy, error) {
+	policies, err := c.Catalog.ScopedPolicies(ctx, app, globals)
 	if apierrors.IsForbidden(err) && len(app.Status.AppliedApplicationPolicies) == 0 {
-		return c.Catalog.ScopedPolicies(ctx, app, false)
+		return c.Catalog.ScopedPolicies(ctx, app, revision.NoGlobals)
 	}
 	return policies, err
 }

@@ -64,6 +64,10 @@ func (j *job) takeOver(ctx context.Context, t *Takeover) error {
 	if t.Revision == nil {
 		return nil
 	}
+	if err := j.checkSupport(t.Revision); err != nil {
+		t.Revision = nil // nothing of it would be rendered
+		return err
+	}
 	reason, err := j.Inspector.WhyNewRun(ctx, j.app, t.Revision, false)
 	if err != nil {
 		j.unknownf("%v", err)

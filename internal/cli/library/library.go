@@ -20,6 +20,7 @@ import (
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/definitions"
 	"mizzen.dev/mizzen/internal/cli/report"
+	"mizzen.dev/mizzen/internal/plan/support"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
@@ -107,6 +108,8 @@ func (l *Library) unknown(ctx context.Context, namespace string, use catalog.Use
 	}
 	message, names := fmt.Sprintf("there is no %s %q", catalog.KindOf(use.Kind), use.Type), Names(known)
 	switch suggestion := report.Suggestion(use.Name(), names); {
+	case use.Kind == v1beta1.DefinitionComponent && support.IsInstaller(use.Name()) && !slices.Contains(names, use.Name()):
+		message += "; KubeVela's component type of that name is not supported"
 	case len(revisions) > 0:
 		message += "; the revisions at hand are " + strings.Join(revisions, ", ")
 	case slices.Contains(names, use.Name()):

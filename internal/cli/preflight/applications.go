@@ -49,7 +49,7 @@ func (c *Checker) application(ctx context.Context, app *v1beta1.Application) Sub
 		switch {
 		case isAboutTheCheck(err):
 			subject.addf(Warning, "it is not fully checked: %v", err)
-		case failsToday(app):
+		case failsToday(app) && !isUnsupported(err):
 			subject.addf(Warning, "it fails today, and would fail with: %v", err)
 		default:
 			subject.addf(Blocker, "%v", err)
@@ -58,6 +58,7 @@ func (c *Checker) application(ctx context.Context, app *v1beta1.Application) Sub
 	if version, pinned := app.Annotations[oam.AnnotationControllerVersion]; pinned && inspect.Hold(app) == "" {
 		subject.addf(Warning, "%s is %q, so Mizzen would leave it alone unless that is its own version", oam.AnnotationControllerVersion, version)
 	}
+	c.checkEdits(ctx, app, takeover, &subject)
 	c.checkAuthor(ctx, app, takeover.Revision, &subject)
 	c.checkCompanions(ctx, app, takeover, &subject)
 	if takeover.StartsRun {

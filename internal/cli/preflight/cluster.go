@@ -53,6 +53,7 @@ func (c *Checker) Cluster(ctx context.Context) Subject {
 	}{
 		{"the CRDs", c.checkCRDs}, {"the definitions", c.checkDefinitions}, {"the Packages", c.checkPackages},
 		{"the config templates", c.checkConfigTemplates}, {"the member clusters", c.checkMembers},
+		{"the SourceDefinitions and ConfigTemplates", c.checkTemplateKinds}, {"the Configs", c.checkConfigs},
 		{"the controller's rights on Secrets", c.checkSecretRights},
 	} {
 		if err := part.check(ctx, &subject); err != nil && !meta.IsNoMatchError(err) {
@@ -84,6 +85,9 @@ func (c *Checker) checkDefinitions(ctx context.Context, subject *Subject) error 
 		}
 		err := meta.EachListItem(list, func(item runtime.Object) error {
 			definition := catalog.View(item.(client.Object))
+			if !checkDefinitionRules(definition, subject) {
+				return nil
+			}
 			faults, err := c.faultsOf(ctx, definition)
 			for _, fault := range faults {
 				subject.addf(Warning, "%s %s cannot be used: %s", catalog.KindOf(definition.Type), client.ObjectKeyFromObject(definition.Object), fault)

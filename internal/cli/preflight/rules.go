@@ -12,6 +12,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/limits"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/support"
 	"mizzen.dev/mizzen/options"
 )
 
@@ -24,6 +25,7 @@ type Rules struct {
 	Evaluating      steps.Options
 	Limits          Limits
 	Gates           diff.Gates
+	Installation    support.Installation
 
 	LeastPrivilege                    bool
 	KeySecret, UnsealedServiceAccount string
@@ -78,10 +80,17 @@ func rulesOf(parsed *options.Options) Rules {
 		Gates: diff.Gates{
 			NoScopedPolicies: !on("EnableApplicationScopedPolicies"), GlobalPolicies: new(on("EnableGlobalPolicies")),
 			NoDeprecatedSelector: !on("DeprecatedPolicySpec"), ApplyOnce: on("ApplyOnce"), SingleStage: !on("MultiStageComponentApply"),
+			Policies: revision.PolicyRules{
+				NoNamespaceGlobals: !s.Policies.AllowNamespaceGlobal, MandatoryGlobals: !s.Policies.AllowSkipGlobal,
+				AutoRevision: s.Policies.AutoRevision, ApplyPolicyUpdates: s.Policies.ApplyPolicyUpdates, ApplyDataChanges: s.Policies.ApplyDataChanges,
+			},
+			Support:        &support.Gates{Expressions: on("EnableCelExpressions"), Everywhere: !on("RequireCelExpressionOptIn")},
+			NoRestrictions: !on("RestrictDefinitionNamespaces"),
 		},
-		Packages:   s.Definitions.ExternalPackages,
-		Properties: render.Strictness{RefuseMissing: on("EnableCueValidation"), RefuseUnknown: on("EnableCueValidation") && on("ValidateUndeclaredParameters")},
-		Members:    s.Clusters.Enabled, Gateway: s.Clusters.GatewayURL != "",
+		Installation: support.Installation{SystemNamespace: s.Definitions.SystemNamespace, DenyListType: s.HTTP.DenyListType},
+		Packages:     s.Definitions.ExternalPackages,
+		Properties:   render.Strictness{RefuseMissing: on("EnableCueValidation"), RefuseUnknown: on("EnableCueValidation") && on("ValidateUndeclaredParameters")},
+		Members:      s.Clusters.Enabled, Gateway: s.Clusters.GatewayURL != "",
 		GatewayLacksCA:    s.Clusters.GatewayURL != "" && !strings.HasPrefix(s.Clusters.GatewayURL, "http://") && s.Clusters.GatewayCAFile+s.Clusters.GatewayTLSSecret == "" && !s.Clusters.GatewayInsecure,
 		CompressRevisions: on("GzipApplicationRevision") || on("ZstdApplicationRevision"),
 		CompressTrackers:  on("GzipResourceTracker") || on("ZstdResourceTracker"),

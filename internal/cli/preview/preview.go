@@ -65,7 +65,11 @@ func (p *Previewer) Render(ctx context.Context, app *Application) ([]Group, erro
 	}
 	r := &run{Previewer: p, app: app, renderer: render.New(p.Evaluator, render.Options{}), found: map[string]*library.Definition{}, unplaced: map[int]int{}}
 	r.input = render.Input{Application: &app.Application, Definitions: &v1beta1.Definitions{}, ClusterVersion: p.ClusterVersion, PostDispatch: true}
+	if !r.supportsApplication(ctx) {
+		return nil, nil
+	}
 	r.resolve(ctx)
+	r.reportConflicts()
 	hash, err := revision.StoredHash(revision.Take(&app.Application, *r.input.Definitions))
 	if err != nil {
 		return nil, err
@@ -125,6 +129,9 @@ func (r *run) find(ctx context.Context, path, subject string, kind v1beta1.Defin
 	definition, err := r.Library.Find(ctx, r.app.ObjectMeta, kind, typ)
 	if err != nil {
 		r.Report.Addf(report.Error, r.app.doc.At(path+".type"), "%s: %v", subject, err)
+		return
+	}
+	if !r.mayUse(path, subject, definition, typ) {
 		return
 	}
 	r.found[path] = definition

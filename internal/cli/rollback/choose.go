@@ -14,6 +14,7 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cli/inspect"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/support"
 )
 
 // Plan is a rollback that has been chosen for one version of an Application.
@@ -46,6 +47,9 @@ func Choose(ctx context.Context, inspector *inspect.Inspector, app *v1beta1.Appl
 	p := &Plan{To: chosen.Revision, app: app, IsInPlace: isInForce(app, chosen) && hasSpecOf(app, chosen)}
 	if p.IsInPlace {
 		return p, nil
+	}
+	if err := support.AsError(support.Gates{Expressions: true}.InSnapshot(&p.To.Snapshot.Application, p.To.Snapshot)); err != nil {
+		return nil, fmt.Errorf("revision %d cannot be run: %w", chosen.Number, err)
 	}
 	p.spec = &p.To.Snapshot.Application.Spec
 	if hasSpecOf(app, chosen) {

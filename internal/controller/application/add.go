@@ -130,7 +130,7 @@ func newDeliverer(ctx context.Context, mgr ctrl.Manager, fleet *cluster.Fleet, e
 		//nolint:staticcheck // The newer API has no source, and folds events that differ only in their message.
 		Events:      mgr.GetEventRecorderFor("Application"),
 		Copier:      catalog.Copier{Cluster: objects, Reach: options.RefObjects, MaxFileBytes: options.Limits.HTTPReplyBytes, MaxObjects: options.Limits.RenderedObjects},
-		DefaultUser: options.DefaultUser,
+		DefaultUser: options.DefaultUser, IgnoreUsernames: options.IgnoreUsernames,
 		Concurrency: options.MaxConcurrentApplies,
 		Limits:      options.Limits.Limits,
 	}, nil

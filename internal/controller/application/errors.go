@@ -13,6 +13,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/status"
+	"mizzen.dev/mizzen/internal/plan/support"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
@@ -30,10 +31,15 @@ func (e *invalidError) Error() string { return e.message }
 func (e *blockedError) retryable() error {
 	_, missing := errors.AsType[*catalog.NotFoundError](e.cause())
 	_, invalid := errors.AsType[*render.InvalidError](e.cause())
-	if missing || invalid || apply.IsTooLarge(e.cause()) || isStillEvaluating(e.cause()) {
+	if missing || invalid || isUnsupported(e.cause()) || apply.IsTooLarge(e.cause()) || isStillEvaluating(e.cause()) {
 		return nil
 	}
 	return unlessInvalid(e.cause())
+}
+
+func isUnsupported(err error) bool {
+	_, is := errors.AsType[*support.Error](err)
+	return is
 }
 
 func unlessInvalid(err error) error {

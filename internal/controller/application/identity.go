@@ -74,7 +74,7 @@ func (i *identity) checkTrackers(ctx context.Context, trackers *tracker.Set) err
 
 func (i *identity) findMaintainer(ctx context.Context, trackers *tracker.Set) (err error) {
 	if lacksAuthor(ctx) {
-		i.maintainer, err = i.options.Authors.MaintainerOf(ctx, i.app, trackers, i.options.DefaultUser)
+		i.maintainer, err = i.options.Authors.MaintainerOf(ctx, i.deliverer.WithoutForgedUser(i.app), trackers, i.options.DefaultUser)
 	}
 	return err
 }

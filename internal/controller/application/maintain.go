@@ -18,6 +18,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/repair"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/status"
+	"mizzen.dev/mizzen/internal/plan/support"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
@@ -58,8 +59,14 @@ func (a *activeRun) refresh(ctx context.Context) error {
 
 // repair undoes drift, unless it waits for its timer.
 func (a *activeRun) repair(ctx context.Context) error {
+	if slices.ContainsFunc(a.unsupported, support.Finding.IsInPolicy) {
+		return nil // the policy may say that drift is to stay
+	}
 	rollingBack := repair.IsRollingBack(a.delivery.Inventory())
 	if rollingBack && a.target().OmitsManifests() && a.isPredictable() {
+		if err := support.AsError(a.unsupported); err != nil {
+			return fmt.Errorf("revision %s has no recorded manifests, and cannot be rendered again: %w", a.target().Revision.Ref.Name, err)
+		}
 		if !a.identity.mayRender(ctx, a.target().Revision) {
 			return fmt.Errorf("revision %s has no recorded manifests, and is not rendered again because the present author did not write it; "+
 				"roll back to it with mizzen rollback", a.target().Revision.Ref.Name)

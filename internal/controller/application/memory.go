@@ -1,7 +1,6 @@
 package application
 
 import (
-	"crypto/sha256"
 	"maps"
 	"slices"
 	"sync"
@@ -46,11 +45,10 @@ type memory struct {
 	periodic       bool
 	refusedRestart string
 	copies         *copies
-	rewrite        *lastRewrite
+	policies       policyMemory
+	restrictions   checkedRestrictions
 	properties     checkedProperties
 	statusSize     statusSize
-	// policyReport is a digest of the ConfigMap about scoped policies, as last written or read.
-	policyReport [sha256.Size]byte
 	// writes holds our latest writes to the Application, newest first.
 	writes [2]ownWrite
 }

@@ -15,6 +15,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/limits"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/support"
 	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
@@ -49,6 +50,8 @@ type Options struct {
 	Properties  render.Strictness
 	// DefaultUser, if set, is the identity of Applications that name none.
 	DefaultUser string
+	// IgnoreUsernames is set where admission records no user, so that one in an annotation can only have been written by hand.
+	IgnoreUsernames bool
 	// Authors is nil without least privilege. ReviewLifetime is how long a tenant's right to read from the watches is believed.
 	Authors        *tenancy.Authors
 	ReviewLifetime time.Duration
@@ -87,9 +90,11 @@ type Options struct {
 	ReplaceByDefault bool
 	// DeprecatedPolicySpec accepts clusterSelector in a topology policy.
 	DeprecatedPolicySpec bool
-	// ScopedPolicies and GlobalPolicies let policies rewrite an Application: those that it lists, and those that attach themselves.
-	ScopedPolicies, GlobalPolicies bool
-	RefObjects                     revision.Reach
+	Policies             revision.PolicyRules
+	// Restrictions enforces the namespaces to which definitions are restricted.
+	Restrictions bool
+	Support      support.Gates
+	RefObjects   revision.Reach
 
 	Extensions *lifecycle.Registry
 	Operators  *operator.Index

@@ -1,12 +1,14 @@
 package application
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -25,23 +27,19 @@ const labelPolicyReport = "app.oam.dev/application-policies"
 
 var notInKeys = regexp.MustCompile(`[^-._a-zA-Z0-9]`)
 
-// report puts what scoped policies did, if any ran, into status and into a ConfigMap. applied is the spec in force.
-func (p scopedPolicies) report(ctx context.Context, result *render.Rewrite, applied v1beta1.ApplicationSpec) error {
+// report puts what scoped policies did, if any ran, into status and into a ConfigMap.
+func (p scopedPolicies) report(ctx context.Context, desired revision.Desired) error {
 	current := &p.app.Status
-	current.AppliedApplicationPolicies = nil
-	if result == nil {
+	current.AppliedApplicationPolicies = describePolicies(desired)
+	if desired.Rewrite == nil {
 		return p.removePolicyReport(ctx)
 	}
-	isPending := !revision.SameSpec(&result.Spec, &applied)
-	for _, effect := range result.Effects {
-		current.AppliedApplicationPolicies = append(current.AppliedApplicationPolicies, describeEffect(effect, isPending))
-	}
-	data, err := policyReport(result, applied, revision.FollowsPolicies(p.app))
+	data, err := policyReport(desired)
 	if err != nil {
 		return err
 	}
 	digest := sha256.Sum256(fmt.Append(nil, data))
-	if digest == p.memory.policyReport && current.ApplicationPoliciesConfigMap != "" {
+	if digest == p.memory.policies.report && current.ApplicationPoliciesConfigMap != "" {
 		return nil
 	}
 	report := p.policyReportMeta()
@@ -51,8 +49,26 @@ func (p scopedPolicies) report(ctx context.Context, result *render.Rewrite, appl
 		current.ApplicationPoliciesConfigMap = ""
 		return nil
 	}
-	p.memory.policyReport, current.ApplicationPoliciesConfigMap = digest, report.Name
+	p.memory.policies.report, current.ApplicationPoliciesConfigMap = digest, report.Name
 	return nil
+}
+
+func describePolicies(desired revision.Desired) (entries []v1beta1.AppliedPolicy) {
+	if result := desired.Rewrite; result != nil {
+		isPending := !revision.SameSpec(&result.Spec, &desired.App.Spec)
+		for _, effect := range result.Effects {
+			entries = append(entries, describeEffect(effect, isPending))
+		}
+	}
+	for _, policy := range desired.Waiting {
+		entries = append(entries, describeEffect(render.Effect{ScopedPolicy: policy}, false))
+	}
+	for i, entry := range entries {
+		if !entry.Error {
+			entries[i].Message = cmp.Or(desired.Pending[entry.Type], entry.Message)
+		}
+	}
+	return entries
 }
 
 func describeEffect(effect render.Effect, isPending bool) v1beta1.AppliedPolicy {
@@ -79,7 +95,7 @@ func describeEffect(effect render.Effect, isPending bool) v1beta1.AppliedPolicy 
 }
 
 // policyReport returns the ConfigMap's data, in the form that KubeVela's command line shows.
-func policyReport(result *render.Rewrite, applied v1beta1.ApplicationSpec, autoRevision bool) (map[string]string, error) {
+func policyReport(desired revision.Desired) (map[string]string, error) {
 	type change struct {
 		Before v1beta1.ApplicationSpec `json:"before"`
 		After  v1beta1.ApplicationSpec `json:"after"`
@@ -94,10 +110,11 @@ func policyReport(result *render.Rewrite, applied v1beta1.ApplicationSpec, autoR
 		Enabled   bool   `json:"enabled"`
 		Priority  int32  `json:"priority"`
 		v1beta1.PolicyVersion
-		Output output `json:"output"`
+		Settings revision.Settings `json:"settings"`
+		Output   output            `json:"output"`
 	}
-	values, enabled := map[string]any{}, 0
-	for _, effect := range result.Effects {
+	result, values, enabled := desired.Rewrite, map[string]any{}, 0
+	for i, effect := range result.Effects {
 		if effect.Output == nil {
 			continue
 		}
@@ -107,10 +124,15 @@ func policyReport(result *render.Rewrite, applied v1beta1.ApplicationSpec, autoR
 		}
 		enabled++
 		key := fmt.Sprintf("%03d-%s", enabled, notInKeys.ReplaceAllString(effect.Name, "-"))
-		values[key] = entry{effect.Name, effect.Definition.Namespace, true, effect.Definition.Spec.Priority, effect.Version, shown}
+		values[key] = entry{effect.Name, effect.Definition.Namespace, true, effect.Definition.Spec.Priority, effect.Version, desired.Settings[i], shown}
 	}
-	values["rendered_spec"], values["applied_spec"] = result.Spec, applied
-	values["metadata"] = map[string]any{"labels": result.Labels, "annotations": result.Annotations, "context": result.Custom}
+	values["rendered_spec"], values["applied_spec"] = result.Spec, desired.App.Spec
+	custom := desired.Custom() // catalog.ReportedContext reads it back
+	if custom == nil {
+		custom = json.RawMessage("{}")
+	}
+	autoRevision := slices.ContainsFunc(desired.Settings, func(s revision.Settings) bool { return s.AutoRevision })
+	values["metadata"] = map[string]any{"labels": result.Labels, "annotations": result.Annotations, "context": custom}
 	values["info"] = map[string]any{"auto_revision": autoRevision, "total_policies": len(result.Effects), "enabled_policies": enabled}
 	data := map[string]string{}
 	for key, value := range values {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,6 +40,8 @@ type shared struct {
 	memories memories
 	waiters  waiters
 	queue    *fair.Queue
+	// definitionChanges counts the changes of definitions, Workflows and Policies.
+	definitionChanges atomic.Uint64
 }
 
 type reconciler struct {

@@ -36,6 +36,7 @@ func (r *route) report(run *activeRun, done results) error {
 func (r *route) outcome(run *activeRun, done results) status.Outcome {
 	outcome := status.Outcome{
 		Records: problemOf(done.recordsErr), Repair: problemOf(done.repairErr), Removal: r.removal(done.pruned), AwaitedOperator: r.operators.awaited,
+		Violations: done.violations,
 	}
 	if done.blocked != nil {
 		outcome.Blocked, outcome.At = problemOf(done.blocked.err), done.blocked.at

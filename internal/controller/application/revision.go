@@ -16,6 +16,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/status"
+	"mizzen.dev/mizzen/internal/plan/support"
 	"mizzen.dev/mizzen/internal/process/metrics"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
@@ -42,20 +43,28 @@ func (r *route) chooseRevision(ctx context.Context, seen observed) (*revision.Re
 		return nil, failedAt(status.AtRevision, seen.historyErr)
 	}
 	policies := scopedPolicies{r.scope, seen.delivery}
+	resolver := policies.resolver()
+	if err := resolver.CheckSupport(r.app, seen.history.Latest); err != nil {
+		return nil, failedAt(status.AtParse, err)
+	}
 	desired, err := policies.desired(ctx)
 	if err != nil {
 		return nil, failedAt(status.AtStart, r.identity.addRenewalHint(err))
 	}
 	chosen := seen.history.Latest
-	if !desired.UpToDate {
-		snapshot, err := policies.resolver().Snapshot(ctx, desired)
+	if desired.UpToDate {
+		if err := support.AsError(r.options.Support.InSnapshot(r.app, chosen.Snapshot)); err != nil {
+			return nil, failedAt(status.AtParse, err)
+		}
+	} else {
+		snapshot, err := resolver.Snapshot(ctx, desired)
 		if err == nil {
 			err = r.completeSnapshot(ctx, seen.delivery, snapshot)
 		}
 		if err != nil {
 			return nil, failedAt(status.AtParse, r.identity.addRenewalHint(err))
 		}
-		chosen, err = r.revisionFor(ctx, seen.history, snapshot)
+		chosen, err = r.revisionFor(ctx, seen.history, snapshot, resolver.IsEdit(r.app, seen.history.Latest, snapshot))
 		if err != nil {
 			return nil, failedAt(status.AtRevision, err)
 		}
@@ -67,7 +76,7 @@ func (r *route) chooseRevision(ctx context.Context, seen observed) (*revision.Re
 }
 
 // revisionFor returns the revision that has the snapshot's content, once it and the Secrets that it copies are stored.
-func (r *route) revisionFor(ctx context.Context, history revision.History, snapshot *v1beta1.Snapshot) (*revision.Revision, error) {
+func (r *route) revisionFor(ctx context.Context, history revision.History, snapshot *v1beta1.Snapshot, isEdit bool) (*revision.Revision, error) {
 	split, err := catalog.SplitSecrets(ctx, r.options.Key, snapshot)
 	if err != nil {
 		return nil, err
@@ -75,6 +84,11 @@ func (r *route) revisionFor(ctx context.Context, history revision.History, snaps
 	choice, err := history.Choose(r.app, split, r.options.DisableRevisions)
 	if err != nil {
 		return nil, err
+	}
+	if inForce := r.app.Status.LatestRevision; isEdit && (inForce == nil || inForce.Name != choice.Ref.Name) {
+		if err := r.permitEdit(ctx, snapshot); err != nil {
+			return nil, err
+		}
 	}
 	if choice.IsNew && !r.options.DisableRevisions {
 		if err := r.identity.requireAuthor(ctx); err != nil {

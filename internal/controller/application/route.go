@@ -73,6 +73,8 @@ type results struct {
 	recordsErr, repairErr error
 	services              deliver.Services
 	pruned                pruned
+	// violations is nil if the restrictions have not been checked.
+	violations *string
 }
 
 // blockedError has kept a reconcile from following the spec. Repair and health go on.
@@ -148,6 +150,7 @@ func (r *route) deliver(ctx context.Context) error {
 	if done.recordsErr == nil {
 		done.recordsErr = r.trimHistory(ctx, maintenance, run, done.blocked)
 	}
+	done.violations = r.violations(ctx)
 	r.watchAwaited(maintenance)
 	return errors.Join(r.report(run, done), r.hooks.afterHealthy(ctx, run.target().Revision))
 }

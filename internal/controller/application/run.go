@@ -14,6 +14,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/policy"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/support"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 	"mizzen.dev/mizzen/internal/process/metrics"
 	"mizzen.dev/mizzen/internal/store/tracker"
@@ -28,6 +29,8 @@ type activeRun struct {
 	trackers *tracker.Set
 	// overtaken is set when status is of an earlier run than the cluster, and the spec cannot be followed to fix that.
 	overtaken bool
+	// unsupported is what the revision uses that Mizzen does not have. Only vela-core can have run it then.
+	unsupported []support.Finding
 
 	// plan and placements are nil without a revision. planErr says why the plan has no steps.
 	plan       *workflow.Plan
@@ -45,6 +48,7 @@ func (r *route) newRun(ctx context.Context, delivery *deliver.Delivery, trackers
 	// A step that names a cluster which has left has still delivered to the others.
 	run.fleet = components.FleetOf(ctx, r.deliverer.Cluster.Fleet(), r.options.DeprecatedPolicySpec).TrustingNames()
 	if current := delivery.Target.Revision; current != nil {
+		run.unsupported = r.options.Support.InSnapshot(r.app, current.Snapshot)
 		run.plan, run.planErr = r.options.planOf(current.Snapshot)
 		run.placements = placement.New(current.Snapshot, run.plan, run.fleet)
 	}
@@ -63,8 +67,10 @@ func (o *Options) planOf(snapshot *v1beta1.Snapshot) (*workflow.Plan, error) {
 
 func (a *activeRun) target() *revision.Target { return a.delivery.Target }
 
-// hasUsableRevision reports whether the run's revision is at hand, and is the one that the cluster has.
-func (a *activeRun) hasUsableRevision() bool { return a.target().Revision != nil && !a.overtaken }
+// hasUsableRevision reports whether the run's revision is at hand, is the one that the cluster has, and can be rendered.
+func (a *activeRun) hasUsableRevision() bool {
+	return a.target().Revision != nil && !a.overtaken && len(a.unsupported) == 0
+}
 
 // applied returns the instances that the run's steps are known to have applied.
 func (a *activeRun) applied() []placement.Instance {

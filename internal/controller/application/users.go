@@ -12,6 +12,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/plan/restrict"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/process/fair"
 	"mizzen.dev/mizzen/internal/store/catalog"
@@ -46,7 +47,7 @@ func (r *reconciler) usedEvents() handler.Funcs {
 			}
 		},
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, _ queue) {
-			if e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() {
+			if e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || !restrict.SameAnnotations(e.ObjectOld.GetAnnotations(), e.ObjectNew.GetAnnotations()) {
 				r.wakeUsers(ctx, e.ObjectOld) // it may have been global
 				r.wakeUsers(ctx, e.ObjectNew)
 			}
@@ -57,6 +58,7 @@ func (r *reconciler) usedEvents() handler.Funcs {
 
 // wakeUsers wakes every Application that may use an object: the cached status may not show yet that one is waiting for it.
 func (r *reconciler) wakeUsers(ctx context.Context, used client.Object) {
+	r.definitionChanges.Add(1)
 	name, isDefinition := used.GetName(), true
 	keys := []client.MatchingFields{{usesIndex: usesAnything}}
 	switch used := used.(type) {
@@ -65,7 +67,7 @@ func (r *reconciler) wakeUsers(ctx context.Context, used client.Object) {
 	case *v1beta1.DefinitionRevision:
 		name = catalog.DefinitionName(used)
 	case *v1beta1.PolicyDefinition:
-		if used.Spec.Global && r.options.ScopedPolicies && r.options.GlobalPolicies {
+		if used.Spec.Global && r.options.Policies.Scoped && r.options.Policies.Global {
 			keys = append(keys, nil)
 		}
 	}

@@ -50,6 +50,8 @@ type Options struct {
 	// RecheckPeriod is the longest wait for a change that no watch reports, such as one in another shard.
 	RecheckPeriod    time.Duration
 	ReconcileTimeout time.Duration
+	// NoNamespaceGlobals says that global policies count only in the system namespace.
+	NoNamespaceGlobals bool
 	// Sharded says that the manager's cache lacks some Applications.
 	Sharded bool
 

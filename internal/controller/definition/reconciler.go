@@ -22,6 +22,8 @@ import (
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 	"mizzen.dev/mizzen/internal/kube/objcache"
+	"mizzen.dev/mizzen/internal/plan/restrict"
+	"mizzen.dev/mizzen/internal/plan/support"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
@@ -118,11 +120,27 @@ func (s *scope) result(ctx context.Context, err error) (ctrl.Result, error) {
 
 func (s *scope) sync(ctx context.Context) error {
 	for _, stage := range []func(context.Context) error{
-		s.loadRevisions, s.disownRevisions, s.recordReplaced, s.recordRevision, s.storeSchemas, s.generateWorkload, s.prune, s.restoreOlderSchemas,
+		s.loadRevisions, s.disownRevisions, s.recordReplaced, s.recordRevision, s.checkRules, s.storeSchemas, s.generateWorkload, s.prune, s.restoreOlderSchemas,
 	} {
 		if err := stage(ctx); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// checkRules reports what admission would have refused or warned of, had it seen the definition.
+func (s *scope) checkRules(context.Context) error {
+	d := s.definition
+	if err := support.AsError(support.InDefinition(d.Object)); err != nil {
+		s.fault(err)
+	}
+	for _, fault := range restrict.Check(d.Type, d.Common.Restrictions, d.Object.GetAnnotations()) {
+		s.fault(fault)
+	}
+	policy, isPolicy := d.Spec.(*v1beta1.PolicyDefinitionSpec)
+	if isPolicy && policy.Global && s.options.NoNamespaceGlobals && s.request.Namespace != s.options.SystemNamespace {
+		s.fault(fmt.Errorf("a global policy is ignored outside namespace %s (--allow-namespace-global-policies=false)", s.options.SystemNamespace))
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"mizzen.dev/mizzen/internal/cue/cueeval"
 	cueschema "mizzen.dev/mizzen/internal/cue/schema"
 	"mizzen.dev/mizzen/internal/plan/spechash"
+	"mizzen.dev/mizzen/internal/plan/support"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
 
@@ -25,6 +26,9 @@ func (e *noSchemaError) Error() string { return "no schema of the parameters: " 
 
 // storeSchemas keeps the ConfigMaps of the definition and of its current revision.
 func (s *scope) storeSchemas(ctx context.Context) error {
+	if len(support.InDefinition(s.definition.Object)) > 0 {
+		return nil // its template alone would give a wrong schema, or none
+	}
 	targets := []schemaTarget{s.targetFor(s.asOwner(), s.definition)}
 	if s.current != nil {
 		targets = append(targets, s.targetFor(ownerReference(revisionKind, s.current), s.definition))
@@ -85,7 +89,7 @@ func (s *scope) restoreOlderSchemas(ctx context.Context) error {
 		held, _ := catalog.HeldBy(revision)
 		target := s.targetFor(ownerReference(revisionKind, revision), held)
 		stored, err := s.cachedConfigMap(ctx, target)
-		if err == nil && stored == nil && revision != s.current {
+		if err == nil && stored == nil && revision != s.current && len(support.InDefinition(held.Object)) == 0 {
 			var schema string
 			schema, err = s.schemaOf(ctx, held)
 			if err == nil {

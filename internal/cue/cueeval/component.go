@@ -18,6 +18,7 @@ type componentRun struct {
 	workload object
 	outputs  []object
 	results  []Result
+	config   map[string]*bool
 	// secret is true once a template has been given a value from a Secret.
 	secret bool
 }
@@ -46,7 +47,7 @@ func (r *componentRun) answer(c *compiler, req ComponentRequest) ComponentAnswer
 			return r.failed(err)
 		}
 	}
-	answer := ComponentAnswer{Workload: r.workload.Object}
+	answer := ComponentAnswer{Workload: r.workload.Object, Config: r.config}
 	for _, o := range r.outputs {
 		answer.Outputs = append(answer.Outputs, o.Output)
 	}
@@ -70,6 +71,7 @@ func (r *componentRun) runComponent(p *program, data Data, switchable bool) erro
 		if off, err := e.isSwitchedOff(); off || err != nil {
 			return err
 		}
+		r.config = e.config()
 	}
 	output := lookup(e.value, "output")
 	if !output.Exists() {

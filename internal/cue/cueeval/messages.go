@@ -58,6 +58,8 @@ type ComponentAnswer struct {
 	Outputs  []Output        `json:"outputs,omitempty"`
 	Failure  *Failure        `json:"failure,omitempty"`
 	Call     *Call           `json:"call,omitempty"`
+	// Config has the fields of config in a Switchable template that is on. One that is not a boolean is nil.
+	Config map[string]*bool `json:"config,omitempty"`
 	// Following are the calls that come after Call whatever it returns. Making them now saves an evaluation for each.
 	Following []Call `json:"following,omitempty"`
 	// CPU is what it took to get as far as Call, if the evaluator has a process to itself and so can tell.

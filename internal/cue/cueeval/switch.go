@@ -18,3 +18,20 @@ func (e evaluation) isSwitchedOff() (bool, error) {
 	}
 	return !enabled, nil
 }
+
+// config returns the fields of config, with nil for one that is not a boolean.
+func (e evaluation) config() map[string]*bool {
+	fields, err := lookup(e.value, "config").Fields()
+	if err != nil {
+		return nil
+	}
+	config := map[string]*bool{}
+	for fields.Next() {
+		name := fields.Selector().Unquoted()
+		config[name] = nil
+		if value, err := fields.Value().Bool(); err == nil {
+			config[name] = &value
+		}
+	}
+	return config
+}

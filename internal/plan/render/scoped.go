@@ -27,6 +27,8 @@ type ScopedOutput struct {
 	Labels      map[string]string            `json:"labels,omitempty"`
 	Annotations map[string]string            `json:"annotations,omitempty"`
 	Ctx         map[string]json.RawMessage   `json:"ctx,omitempty"`
+	// Config has the fields of the template's config, with nil for one that is not a boolean.
+	Config map[string]*bool `json:"-"`
 }
 
 var scopedFields = []string{"components", "workflow", "policies", "labels", "annotations", "ctx"}
@@ -55,6 +57,7 @@ func (r *Renderer) scoped(ctx context.Context, in Input, policy ScopedPolicy) (*
 	if err != nil {
 		return nil, in.invalid(cueeval.NoTrait, err.Error())
 	}
+	output.Config = answer.Config
 	return output, nil
 }
 

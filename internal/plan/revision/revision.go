@@ -28,6 +28,8 @@ type Revision struct {
 
 	// assumedOrigin stands in for the origin that vela-core does not record.
 	assumedOrigin Origin
+	// generation, if set, is the new value of annotationGeneration.
+	generation string
 	// secrets has the copies that have been loaded so far for the snapshot's placeholders.
 	secrets Secrets
 }
@@ -110,7 +112,11 @@ func (r *Revision) Encode(app *v1beta1.Application, with v1beta1.Codec, limit in
 
 // Describe sets the labels and annotations that the stored revision of app has.
 func (r *Revision) Describe(meta *metav1.ObjectMeta, app *v1beta1.Application) {
+	generation := cmp.Or(r.generation, meta.Annotations[annotationGeneration])
 	meta.Labels, meta.Annotations = oam.WithoutShardKeys(app.Labels), annotationsOf(app)
+	if generation != "" {
+		metav1.SetMetaDataAnnotation(meta, annotationGeneration, generation)
+	}
 	if shard, sharded := app.Labels[oam.LabelShard]; sharded {
 		metav1.SetMetaDataLabel(meta, oam.LabelShard, shard)
 	}
@@ -141,7 +147,7 @@ func (r *Revision) Freezes(app *v1beta1.Application) bool {
 
 // Equals reports whether the revision can be used again for a snapshot.
 func (r *Revision) Equals(snapshot *v1beta1.Snapshot) bool {
-	return r.PublishVersion() == snapshot.Application.Annotations[oam.AnnotationPublishVersion] && SameContent(r.Snapshot, snapshot)
+	return r.PublishVersion() == snapshot.Application.Annotations[oam.AnnotationPublishVersion] && SameContent(r.withAssumedOrigin(), snapshot)
 }
 
 // FollowsDefinitions reports whether an edit of a definition makes a new revision of app.
@@ -181,7 +187,7 @@ func Number(name string) int64 {
 
 func annotationsOf(app *v1beta1.Application) map[string]string {
 	annotations := oam.WithoutShardKeys(app.Annotations)
-	for _, key := range []string{corev1.LastAppliedConfigAnnotation, annotationWritten, annotationCustom} {
+	for _, key := range []string{corev1.LastAppliedConfigAnnotation, annotationWritten, annotationCustom, annotationGeneration} {
 		delete(annotations, key)
 	}
 	return annotations

@@ -32,12 +32,18 @@ func OriginOf(snapshot *v1beta1.Snapshot) Origin {
 // newOrigin returns the origin of what policies made of a written spec.
 func newOrigin(written *v1beta1.ApplicationSpec, custom map[string]json.RawMessage) (origin Origin, err error) {
 	origin.Written, err = Hash(&v1beta1.Snapshot{Application: v1beta1.Application{Spec: *written}})
-	if err != nil || len(custom) == 0 {
-		return origin, err
+	if err == nil {
+		origin.Custom, err = encodeCustom(custom)
+	}
+	return origin, err
+}
+
+func encodeCustom(custom map[string]json.RawMessage) (string, error) {
+	if len(custom) == 0 {
+		return "", nil
 	}
 	encoded, err := json.Marshal(custom)
-	origin.Custom = string(encoded)
-	return origin, err
+	return string(encoded), err
 }
 
 // Record adds the origin and the policies' definitions to a snapshot.
@@ -47,25 +53,16 @@ func (o Origin) Record(snapshot *v1beta1.Snapshot, policies []render.ScopedPolic
 		metav1.SetMetaDataAnnotation(&snapshot.Application.ObjectMeta, annotationCustom, o.Custom)
 	}
 	definitions := map[string]*v1beta1.PolicyDefinition{}
-	snapshot.PolicyVersions = map[string]v1beta1.PolicyVersion{}
-	for _, policy := range policies {
-		if render.FindPolicy(&snapshot.Definitions, policy.Type) == nil {
-			definitions[policy.Type] = policy.Definition
-		}
-		snapshot.PolicyVersions[policy.VersionKey()] = policy.Version
-	}
 	maps.Copy(definitions, snapshot.PolicyDefinitions)
-	snapshot.PolicyDefinitions = definitions
-}
-
-// lacksOrigin reports whether scoped policies had a part in the revision, and vela-core made it.
-func (r *Revision) lacksOrigin() bool {
-	for _, definition := range r.Snapshot.PolicyDefinitions {
-		if definition != nil && definition.Spec.Scope == render.ScopeApplication {
-			return OriginOf(r.Snapshot).Written == ""
+	snapshot.PolicyDefinitions, snapshot.PolicyVersions = definitions, map[string]v1beta1.PolicyVersion{}
+	for _, policy := range policies {
+		// The definition that has run replaces today's, whose update may be held. A pin may be filed under its bare name.
+		key := policy.Type
+		if definitions[key] == nil && definitions[withoutPin(key)] != nil {
+			key = withoutPin(key)
 		}
+		definitions[key], snapshot.PolicyVersions[policy.VersionKey()] = policy.Definition, policy.Version
 	}
-	return false
 }
 
 // WasMadeFrom reports whether the revision is known to stem from that spec, as the user wrote it.

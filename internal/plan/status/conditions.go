@@ -84,6 +84,26 @@ func (r *Report) setChartWarning(warnings ChartWarnings) {
 	r.warn(v1beta1.ConditionChartWarning, corev1.ConditionTrue, reason, string(reason), strings.Join(all, ". "))
 }
 
+// setRestrictionViolation only tells. What is running is no less ready for a restriction that came after it.
+func (r *Report) setRestrictionViolation(violations *string) {
+	const condition = v1beta1.ConditionRestrictionViolation
+	switch {
+	case violations == nil:
+	case *violations == "":
+		r.Status.Conditions.Remove(condition)
+	default:
+		r.warn(condition, corev1.ConditionTrue, v1beta1.ReasonRestricted, string(condition), *violations)
+	}
+}
+
+// WithGlobalFailure returns app.Status with the condition GlobalPolicies. failure is nil unless a mandatory policy fails.
+func WithGlobalFailure(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, failure *Problem, now metav1.Time) *Report {
+	r := &Report{Status: app.Status, stored: stored, now: now}
+	r.Status.Conditions = slices.Clone(r.Status.Conditions)
+	r.setErrorCondition(v1beta1.ConditionGlobalPolicies, "GlobalPolicyHeld", failure)
+	return r
+}
+
 func (r *Report) setOperatorsReady(awaited string) {
 	if awaited == "" {
 		r.Status.Conditions.Remove(v1beta1.ConditionOperatorsReady)

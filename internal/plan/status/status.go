@@ -55,6 +55,8 @@ type Outcome struct {
 	AwaitedOperator string
 	// Revision is nil if the revision in force is not at hand.
 	Revision *Revision
+	// Violations says which restricted definitions the spec may not use. It is nil if that is not known.
+	Violations *string
 	// NewCause says that the cause of an unhealthy component has just been found.
 	NewCause bool
 }
@@ -129,6 +131,7 @@ func Compute(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, outcom
 		policy.SetHeld(&r.Status, nil) // nothing was pruned, so the list may name what the spec wants again
 	}
 	r.setRevisionConditions(outcome.Revision)
+	r.setRestrictionViolation(outcome.Violations)
 	switch {
 	case blocked == nil:
 		r.setPhase(outcome.Removal)

@@ -18,6 +18,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/tenancy"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/support"
 )
 
 // NotFoundError reports a type that no definition or revision provides, or a Workflow or Policy that does not exist.
@@ -31,6 +32,8 @@ type NotFoundError struct {
 func (e *NotFoundError) Error() string {
 	missing := fmt.Sprintf("%s %q not found in namespace %s", e.Kind, e.Type, strings.Join(e.Namespaces, " or "))
 	switch name, _, pinned := strings.Cut(e.Type, "@"); {
+	case e.Kind == KindOf(v1beta1.DefinitionComponent) && support.IsInstaller(name):
+		return fmt.Sprintf("%s: KubeVela's component type %s is not supported", missing, name)
 	case !pinned || !strings.HasSuffix(e.Kind, "Definition"):
 		return missing
 	case len(e.Revisions) == 0:
@@ -170,11 +173,11 @@ func (s search) find(ctx context.Context, use Use) (client.Object, error) {
 	return legacy, nil
 }
 
-func (s search) get(ctx context.Context, kind, name string, into client.Object) error {
+func (s search) get(ctx context.Context, kind, name string, into client.Object, options ...client.GetOption) error {
 	// A client refuses some impossible names with an error that looks like a failure of the server.
 	if len(validation.IsDNS1123Subdomain(name)) == 0 {
 		for _, namespace := range s.namespaces {
-			if err := s.reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into); !apierrors.IsNotFound(err) {
+			if err := s.reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into, options...); !apierrors.IsNotFound(err) {
 				return cmp.Or(err, s.permit(namespace, kind, name))
 			}
 		}

@@ -40,6 +40,15 @@ func (c *Catalog) VisitApplications(ctx context.Context, server client.Reader, n
 // UsesOf lists the types that the next revision of app would need, with those in the Workflow and the Policy objects
 // that it names. An object that is missing adds none.
 func (c *Catalog) UsesOf(ctx context.Context, app *v1beta1.Application) ([]Use, error) {
+	return c.usesOf(ctx, app, true)
+}
+
+// WrittenUses is UsesOf without the steps that the controller generates.
+func (c *Catalog) WrittenUses(ctx context.Context, app *v1beta1.Application) ([]Use, error) {
+	return c.usesOf(ctx, app, false)
+}
+
+func (c *Catalog) usesOf(ctx context.Context, app *v1beta1.Application, withGenerated bool) ([]Use, error) {
 	s := search{reader: c.reader, namespaces: []string{app.Namespace}}
 	var referred *v1alpha1.Workflow
 	if name := WorkflowObjectOf(&app.Spec); name != "" {
@@ -48,7 +57,10 @@ func (c *Catalog) UsesOf(ctx context.Context, app *v1beta1.Application) ([]Use, 
 			return nil, err
 		}
 	}
-	whole := WithRunSteps(&app.Spec, referred)
+	whole := app.Spec
+	if withGenerated || referred != nil && len(referred.Steps) > 0 {
+		whole = WithRunSteps(&app.Spec, referred)
+	}
 	for _, name := range PolicyObjectsOf(&whole) {
 		var held v1alpha1.Policy
 		if err := s.get(ctx, "Policy", name, &held); isMissing(err) {

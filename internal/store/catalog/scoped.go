@@ -2,21 +2,31 @@ package catalog
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
 // ScopedPolicies returns the policies that rewrite app, with today's definitions and in the order in which they run.
-func (c *Catalog) ScopedPolicies(ctx context.Context, app *v1beta1.Application, withGlobals bool) ([]render.ScopedPolicy, error) {
+func (c *Catalog) ScopedPolicies(ctx context.Context, app *v1beta1.Application, globals revision.Globals) ([]render.ScopedPolicy, error) {
 	s := c.searchFor(ctx, app)
 	definitions := map[string]*v1beta1.PolicyDefinition{}
+	withGlobals := globals != revision.NoGlobals
 	if withGlobals {
-		if err := s.addGlobals(ctx, definitions); err != nil {
+		from := s
+		if globals == revision.SystemGlobals {
+			from.namespaces = []string{c.systemNamespace}
+		}
+		if err := from.addGlobals(ctx, definitions); err != nil {
 			return nil, err
 		}
 	}
@@ -69,4 +79,27 @@ func (s search) versionOf(ctx context.Context, policy render.ScopedPolicy) (v1be
 		}
 	}
 	return v1beta1.PolicyVersion{}, err
+}
+
+// ReportedContext returns the context.custom that is in force, from the ConfigMap that reports on an Application's scoped
+// policies. It is nil if there is no such report. server must have no cache.
+func ReportedContext(ctx context.Context, server client.Reader, app *v1beta1.Application) (map[string]json.RawMessage, error) {
+	name, report := app.Status.ApplicationPoliciesConfigMap, &corev1.ConfigMap{}
+	if name == "" {
+		return nil, nil
+	}
+	if err := server.Get(ctx, client.ObjectKey{Namespace: app.Namespace, Name: name}, report); client.IgnoreNotFound(err) != nil {
+		return nil, fmt.Errorf("reading ConfigMap %s: %w", name, err)
+	}
+	var metadata struct{ Context map[string]any }
+	decoder := json.NewDecoder(strings.NewReader(report.Data["metadata"]))
+	decoder.UseNumber()
+	if isReport := report.Labels[oam.LabelAppUID] == string(app.UID) && decoder.Decode(&metadata) == nil; !isReport {
+		return nil, nil
+	}
+	custom := map[string]json.RawMessage{}
+	for key, value := range metadata.Context {
+		custom[key], _ = json.Marshal(value) // it was decoded from JSON, and is now spelt as a policy's output is
+	}
+	return custom, nil
 }
