@@ -27,8 +27,11 @@ type Declared struct {
 	reads, uses reads
 }
 
-// ParseDeclared reads a template. One that does not parse accepts all properties.
+// ParseDeclared reads a template. One that does not parse, or is too large to be parsed safely, accepts all properties.
 func ParseDeclared(template string) *Declared {
+	if cuecompat.MayBeTooDeep(template) {
+		return &Declared{}
+	}
 	file, err := cuecompat.Parse("template", template)
 	if err != nil {
 		return &Declared{}

@@ -10,6 +10,7 @@ import (
 	"cuelang.org/go/cue/parser"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/cue/cuecompat"
 )
 
 // StepType is a component or trait type that a step's template gives to what it delivers.
@@ -28,7 +29,7 @@ func TypesInSteps(definitions *v1beta1.Definitions) (types []StepType) {
 		}
 		template := step.Spec.Schematic.CUE.Template
 		overrides := strings.Contains(template, "inlinePolicies") && strings.Contains(template, `"override"`)
-		if !overrides && !strings.Contains(template, "#ApplyComponent") {
+		if !overrides && !strings.Contains(template, "#ApplyComponent") || cuecompat.MayBeTooDeep(template) {
 			continue
 		}
 		if file, err := parser.ParseFile(name, template); err == nil { // the step's run reports an error

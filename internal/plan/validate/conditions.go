@@ -83,6 +83,9 @@ type scope struct {
 // check returns the first problem of a step's condition, or "".
 func (s scope) check(step v1alpha1.SubStep) string {
 	text := strings.TrimSpace(step.If)
+	if cuecompat.MayBeTooDeep(text) {
+		return "it is too long"
+	}
 	if dottedPath.MatchString(text) {
 		return s.checkPath(step, strings.Split(text, "."), false)
 	}
