@@ -37,7 +37,7 @@ func TestEachFlagReachesItsOwnFieldOfTheController(t *testing.T) {
 			Limits:        limits.Limits{Components: 1000, Steps: 2000, RenderedObjects: 10000, RenderedBytes: 64 << 20},
 			PropertyDepth: 256, TemplateBytes: 1 << 20, DecompressedBytes: 64 << 20, HTTPReplyBytes: 16 << 20,
 		},
-		RefObjects: revision.Reach{Scope: "global"},
+		RefObjects: revision.Reach{Scope: "global"}, Restrictions: true,
 	}
 	const gates = "--feature-gates="
 	for commandLine, change := range map[string]func(*opts){
@@ -76,6 +76,15 @@ func TestEachFlagReachesItsOwnFieldOfTheController(t *testing.T) {
 		gates + "GzipResourceTracker=true":                 func(o *opts) { o.TrackerCodec = v1beta1.CodecGzip },
 		gates + "GzipApplicationRevision=true":             func(o *opts) { o.RevisionCodec = v1beta1.CodecGzip },
 		gates + "ApplyOnce=true --informer-sync-period=7h": func(o *opts) { o.ApplyOnce, o.ResyncPeriod = true, 7*time.Hour },
+
+		"--application-default-auto-revision":              func(o *opts) { o.Policies.AutoRevision = true },
+		"--application-default-apply-policy-updates=false": func(o *opts) { o.Policies.ApplyPolicyUpdates = new(false) },
+		"--application-default-apply-data-changes":         func(o *opts) { o.Policies.ApplyDataChanges = new(true) },
+		"--allow-namespace-global-policies=false":          func(o *opts) { o.Policies.NoNamespaceGlobals = true },
+		"--allow-skip-global-policies=false":               func(o *opts) { o.Policies.MandatoryGlobals = true },
+		gates + "RestrictDefinitionNamespaces=false":       func(o *opts) { o.Restrictions = false },
+		gates + "EnableCelExpressions=true":                func(o *opts) { o.Support.Expressions = true },
+		gates + "RequireCelExpressionOptIn=false":          func(o *opts) { o.Support.Everywhere = true },
 
 		gates + "ZstdResourceTracker=true,GzipResourceTracker=true":         func(o *opts) { o.TrackerCodec = v1beta1.CodecZstd },
 		gates + "ZstdApplicationRevision=true,GzipApplicationRevision=true": func(o *opts) { o.RevisionCodec = v1beta1.CodecZstd },
