@@ -35,7 +35,10 @@ func ProblemOf(pod *corev1.Pod) PodProblem {
 func faultOf(status *corev1.PodStatus) (reason, message string, found bool) {
 	for _, container := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
 		waiting, ended := container.State.Waiting, container.State.Terminated
-		switch {
+		switch last := container.LastTerminationState.Terminated; {
+		case waiting != nil && waiting.Reason == "CrashLoopBackOff" && last != nil:
+			// The kubelet's own message says only how long it waits.
+			return waiting.Reason, fmt.Sprintf("container %s exited with code %d (%s)", container.Name, last.ExitCode, cmp.Or(last.Reason, "Error")), true
 		case waiting != nil && waiting.Reason != "" && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing":
 			return waiting.Reason, waiting.Message, true
 		case ended != nil && ended.ExitCode != 0:
