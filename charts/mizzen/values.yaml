@@ -76,6 +76,9 @@ definitionRestrictions:
   default: {}
   # The same by the name of a definition, in place of the default.
   overrides: {}
+# The built-in definitions, views and deny lists that are not installed, so that yours of that name stay, as in `TraitDefinition/scaler`.
+# See docs/handover.md.
+omitObjects: []
 addonRegistry: https://kubevela.github.io/catalog/official # --addon-registry
 # It has no effect: it belongs to the Helm hooks with which KubeVela's chart applies its definitions.
 builtinDefinitions: {}

@@ -47,3 +47,8 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | 
 {{- define "mizzen.denyListType" -}}
 {{- ternary ((.Values.workflow.httpDeny).configTemplateName | default "") "vela-core-http-deny" (hasKey .Values.workflow "httpDeny") }}
 {{- end }}
+
+{{/* Empty if omitObjects leaves a definition or ConfigMap to the user. Takes (list $ "Kind" "name"). */}}
+{{- define "mizzen.installs" -}}
+{{- if not (has (rest . | join "/") ((first .).Values.omitObjects | default list)) }}true{{ end }}
+{{- end }}

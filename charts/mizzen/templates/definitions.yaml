@@ -23,8 +23,10 @@ use them do.
 {{- end }}
 {{- $_ = set $definition.spec "restrictions" . }}
 {{- end }}
+{{- if include "mizzen.installs" (list $ $definition.kind $name) }}
 ---
 {{ toYaml $definition }}
+{{- end }}
 {{- end }}
 {{- with keys $unused }}
 {{- fail (printf "definitionRestrictions.overrides has %s, which is no built-in definition" (sortAlpha . | first)) }}

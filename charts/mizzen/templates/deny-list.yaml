@@ -1,6 +1,6 @@
 {{- $values := .Values.workflow.httpDeny | default dict }}
 {{- with $type := include "mizzen.denyListType" . }}
-{{- if ($values.defaultConfig).enabled }}
+{{- if and ($values.defaultConfig).enabled (include "mizzen.installs" (list $ "ConfigMap" ($values.defaultConfig).name)) }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -13,7 +13,7 @@ data:
   denyHosts: {{ $values.defaultConfig.denyHosts | default list | join "\n" | quote }}
   denyCIDRs: {{ $values.defaultConfig.denyCIDRs | default list | join "\n" | quote }}
 {{- end }}
-{{- if $values.installConfigTemplate }}
+{{- if and $values.installConfigTemplate (include "mizzen.installs" (list $ "ConfigMap" (print "config-template-" $type))) }}
 ---
 apiVersion: v1
 kind: ConfigMap

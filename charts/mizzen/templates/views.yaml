@@ -6,6 +6,8 @@ The files under views/ are read as data, so Helm never interprets their CUE.
 {{- range $path, $_ := .Files.Glob "views/*.yaml" }}
 {{- $view := $.Files.Get $path | fromYaml }}
 {{- $_ := mergeOverwrite $view.metadata $ours }}
+{{- if include "mizzen.installs" (list $ "ConfigMap" $view.metadata.name) }}
 ---
 {{ toYaml $view }}
+{{- end }}
 {{- end }}
