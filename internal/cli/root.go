@@ -97,7 +97,7 @@ func NewCommand() *cobra.Command {
 		newRenderCommand(cluster), newShowCommand(cluster), newConvertCommand(cluster), newVersionCommand(),
 		newDiffCommand(cluster), newListCommand(cluster), newStatusCommand(cluster), newHistoryCommand(cluster),
 		newWorkflowCommand(cluster), newConfirmCommand(cluster), newRollbackCommand(cluster),
-		newClusterCommand(cluster), newPreflightCommand(cluster),
+		newClusterCommand(cluster), newPreflightCommand(cluster), newHandoverCommand(cluster),
 	)
 	return root
 }

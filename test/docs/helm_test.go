@@ -2,11 +2,7 @@ package docs_test
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
-	"sync"
 	"testing"
 
 	"github.com/spf13/pflag"
@@ -17,22 +13,10 @@ import (
 	"mizzen.dev/mizzen/test/testenv"
 )
 
-var helmBinary = sync.OnceValues(func() (string, error) {
-	if path := os.Getenv("HELM"); path != "" {
-		return path, nil
-	}
-	tool := exec.Command(filepath.Join(testenv.Root(), "hack", "tool.sh"), "helm")
-	tool.Stderr = os.Stderr
-	path, err := tool.Output()
-	return strings.TrimSpace(string(path)), err
-})
-
 func checkHelm(t *testing.T, args []string) error {
 	t.Helper()
-	binary, err := helmBinary()
-	testenv.Must(t, err)
 	// With --help, Helm reads the subcommand and its flags, and does nothing. Without =, it would take the next word for the flag's value.
-	helm := exec.CommandContext(t.Context(), binary, append([]string{"--help=true"}, args...)...)
+	helm := exec.CommandContext(t.Context(), testenv.Helm(t), append([]string{"--help=true"}, args...)...)
 	helm.Env = []string{"HOME=" + t.TempDir()}
 	if out, err := helm.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)

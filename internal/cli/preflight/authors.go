@@ -90,7 +90,7 @@ func (c *Checker) checkAuthor(ctx context.Context, app *v1beta1.Application, lat
 		return
 	}
 	subject.addf(AtNextRun, "it has no author, so it is repaired but starts no run until you edit its spec or %s; it then has that writer's rights", renewSeal)
-	if why := needsRunSoon(app); why != "" {
+	if why := NeedsRunSoon(app); why != "" {
 		subject.addf(AtSwap, "%s, and that waits for an author", why)
 	}
 	for _, t := range trackers.All() {
@@ -105,8 +105,8 @@ func (c *Checker) checkAuthor(ctx context.Context, app *v1beta1.Application, lat
 	}
 }
 
-// needsRunSoon says why an Application would run without an edit, if it would.
-func needsRunSoon(app *v1beta1.Application) string {
+// NeedsRunSoon says why an Application would run without an edit, if it would.
+func NeedsRunSoon(app *v1beta1.Application) string {
 	switch run := app.Status.Workflow; {
 	case run == nil || !run.Finished:
 		return "its run has not finished"
