@@ -43,7 +43,7 @@ image: ## Write the image alone into dist/, as an OCI archive. It needs no Docke
 	@go run ./hack/dist -only-image -version '$(VERSION)' -commit '$(COMMIT)' -platforms '$(PLATFORMS)' -dir '$(DIST)' $(ARGS)
 
 e2e: build ## Install, upgrade and remove Mizzen on the cluster in KUBECONFIG, which must have the image. ARGS goes to go test.
-	@HELM=$${HELM:-$$(hack/tool.sh helm)} && export HELM && go test -count=1 -vet=off -v -timeout 60m ./test/e2e $(ARGS) \
+	@go test -count=1 -vet=off -v -timeout 60m ./test/e2e $(ARGS) \
 		-args -use-kubeconfig -version '$(VERSION)' -mizzen "$$(cd '$(BIN)' && pwd)/mizzen"
 
 run: controlplane build ## Run Mizzen and an example on a local control plane. CLUSTERS=3 gives a fleet, and ARGS goes to mizzen-core.
