@@ -68,7 +68,7 @@ func TestTheFilesOfARelease(t *testing.T) {
 
 	run(t, home, nil, "tar", "-xzf", filepath.Join(dist, top+".tar.gz"))
 	unpacked := filepath.Join(home, top)
-	for _, name := range []string{"LICENSE", "licenses/cuelang.org/go/LICENSE", "docs/chart.md", "contrib/flux/health-check.yaml"} {
+	for _, name := range []string{"LICENSE", "licenses/cuelang.org/go/LICENSE", "docs/installing.md", "contrib/flux/health-check.yaml"} {
 		if read(t, unpacked, name) == "" {
 			t.Errorf("%s is empty", name)
 		}

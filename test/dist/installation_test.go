@@ -22,7 +22,7 @@ import (
 // installation says where a user finds each part.
 type installation struct{ programs, chart, examples, commit string }
 
-// check follows "Without an image" of docs/chart.md, on an API server that starts with nothing of Mizzen.
+// check follows "Without an image" of docs/installing.md, on an API server that starts with nothing of Mizzen.
 func (i installation) check(t *testing.T) {
 	elsewhere, example := t.TempDir(), filepath.Join(i.examples, "hello.yaml")
 	mizzen, core := filepath.Join(i.programs, "mizzen"), filepath.Join(i.programs, "mizzen-core")
