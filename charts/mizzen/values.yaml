@@ -321,6 +321,7 @@ multicluster:
         memory: 20Mi
     secureTLS:
       # Mizzen makes and renews its certificate. With `false` the gateway makes one, which the API server does not verify.
+      # To change this to `false`, first upgrade once without the gateway.
       enabled: true
       # Where the certificate is mounted.
       certPath: /etc/k8s-cluster-gateway-certs

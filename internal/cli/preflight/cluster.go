@@ -108,7 +108,7 @@ func (c *Checker) checkPackages(ctx context.Context, subject *Subject) error {
 		if c.Rules.LeastPrivilege && p.Namespace != c.Rules.SystemNamespace {
 			subject.addf(Warning, "no template could import Package %s/%s, since under least privilege only those in %s count", p.Namespace, p.Name, c.Rules.SystemNamespace)
 		}
-		checkProvider(&p, subject)
+		c.Rules.checkProvider(&p, subject)
 		if provider := p.Spec.Provider; provider != nil && provider.Protocol != "http" && provider.Protocol != "https" {
 			subject.addf(Warning, "Package %s/%s has a provider with the protocol %q, and Mizzen calls only http and https", p.Namespace, p.Name, provider.Protocol)
 		}

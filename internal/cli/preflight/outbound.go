@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,12 +17,12 @@ import (
 )
 
 // checkProvider says how calls to a Package's provider would differ from vela-core's.
-func checkProvider(p *cuev1alpha1.Package, subject *Subject) {
+func (r Rules) checkProvider(p *cuev1alpha1.Package, subject *Subject) {
 	if p.Spec.Provider == nil {
 		return
 	}
 	name, endpoint := p.Namespace+"/"+p.Name, p.Spec.Provider.Endpoint
-	if err := egress.CheckHost(hostOf(endpoint)); err != nil {
+	if err := cmp.Or(egress.CheckHost(hostOf(endpoint)), r.Denied.Check(hostOf(endpoint))); err != nil {
 		subject.addf(Blocker, "the provider of Package %s could not be called: %v", name, err)
 	}
 	switch config, err := steps.ProviderTLS(p); {
@@ -54,28 +55,35 @@ func (c *Checker) checkVerification(members []cluster.Registration, subject *Sub
 	}
 }
 
+const mailServer = "email.from.host"
+
 // serverProperties are the paths at which the built-in steps name a server.
 var serverProperties = map[string][]string{
 	"request":       {"url"},
 	"webhook":       {"url.value"},
-	"notification":  {"slack.url.value", "dingding.url.value", "lark.url.value", "email.from.host"},
+	"notification":  {"slack.url.value", "dingding.url.value", "lark.url.value", mailServer},
 	"check-metrics": {"metricEndpoint"},
 }
 
 // checkCalls names the steps that call out, and that would fail where they succeed today.
-func checkCalls(snapshot *v1beta1.Snapshot, subject *Subject) {
+func (r Rules) checkCalls(snapshot *v1beta1.Snapshot, subject *Subject) {
 	plan, _ := workflow.Build(snapshot) // a plan that is at fault has no steps, and is reported elsewhere
 	for _, step := range plan.Steps {
 		if step.Properties != nil {
-			checkCall(step.Name, step.Type, step.Properties.Raw, subject)
+			r.checkCall(step.Name, step.Type, step.Properties.Raw, subject)
 		}
 	}
 }
 
-func checkCall(name, stepType string, properties []byte, subject *Subject) {
+func (r Rules) checkCall(name, stepType string, properties []byte, subject *Subject) {
 	stepType, _, _ = strings.Cut(stepType, "@")
 	for _, path := range serverProperties[stepType] {
-		if err := egress.CheckHost(hostOf(gjson.GetBytes(properties, path).Str)); err != nil {
+		host := hostOf(gjson.GetBytes(properties, path).Str)
+		err := egress.CheckHost(host)
+		if err == nil && path != mailServer {
+			err = r.Denied.Check(host)
+		}
+		if err != nil {
 			subject.addf(AtNextRun, "step %q would fail: %v", name, err)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/internal/deliver/steps"
+	"mizzen.dev/mizzen/internal/kube/egress"
 )
 
 func levelsOf(subject Subject) (levels []Level) {
@@ -26,10 +27,11 @@ func TestWhatIsSaidOfAStepThatCallsOut(t *testing.T) {
 		"it ignores errors":         {"request", `{"url": "https://hooks.test", "ignoreErrors": true}`, nil},
 		"it has a metadata address": {"request", `{"url": "http://[fe80::1]:80/a", "ignoreErrors": true}`, []Level{AtNextRun}},
 		"its mail server has one":   {"notification", `{"email": {"from": {"host": "169.254.0.1"}}}`, []Level{AtNextRun, Note}},
+		"it calls a sidecar":        {"request", `{"url": "http://localhost:8081", "ignoreErrors": true}`, []Level{AtNextRun}},
 		"it only stores one":        {"export2config", `{"url": "http://169.254.0.1"}`, nil},
 	} {
 		var subject Subject
-		checkCall("step", tc.stepType, []byte(tc.properties), &subject)
+		Rules{Denied: egress.LoopbackUnless(nil)}.checkCall("step", tc.stepType, []byte(tc.properties), &subject)
 		if diff := cmp.Diff(tc.want, levelsOf(subject)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
@@ -45,13 +47,14 @@ func TestWhatIsSaidOfAProvider(t *testing.T) {
 		"it is verified already":    {"https://ipam.test", steps.AnnotationVerifyTLS, "true", []Level{Note}},
 		"it is not to be verified":  {"https://ipam.test", steps.AnnotationVerifyTLS, "false", []Level{Note}},
 		"its CA is no certificate":  {"https://ipam.test", steps.AnnotationCABundle, "none", []Level{Blocker, Note}},
+		"it is a sidecar":           {"http://127.0.0.1:8081", steps.AnnotationIgnoreErrors, "true", []Level{Blocker}},
 		"http that ignores errors":  {"http://ipam.test", steps.AnnotationIgnoreErrors, "true", nil},
 		"it has a metadata address": {"http://169.254.0.1", steps.AnnotationIgnoreErrors, "true", []Level{Blocker}},
 	} {
 		p := &cuev1alpha1.Package{Spec: cuev1alpha1.PackageSpec{Provider: &cuev1alpha1.Provider{Endpoint: tc.endpoint}}}
 		p.Annotations = map[string]string{tc.annotation: tc.value}
 		var subject Subject
-		checkProvider(p, &subject)
+		Rules{Denied: egress.LoopbackUnless(nil)}.checkProvider(p, &subject)
 		if diff := cmp.Diff(tc.want, levelsOf(subject)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

@@ -9,6 +9,7 @@ import (
 	"mizzen.dev/mizzen/internal/cli/diff"
 	"mizzen.dev/mizzen/internal/deliver/steps"
 	"mizzen.dev/mizzen/internal/kube/apply"
+	"mizzen.dev/mizzen/internal/kube/egress"
 	"mizzen.dev/mizzen/internal/plan/limits"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/revision"
@@ -33,6 +34,9 @@ type Rules struct {
 	Authenticates bool
 	Account       types.NamespacedName
 
+	// Denied is what the controller's pod may not call, apart from the deny lists in the cluster.
+	Denied egress.DenyList
+
 	Packages   bool
 	Properties render.Strictness
 	// Members and Gateway say whether member clusters are reached, and whether through a gateway.
@@ -53,7 +57,13 @@ func rulesOf(parsed *options.Options) Rules {
 	s := parsed.Settings()
 	on := s.Gates.Enabled
 	kinds, _ := apply.ParseKindFilter(s.Delivery.AllowResourceTypes) // Parse has reported a fault
+	allowed, _ := egress.Parse(s.Tenancy.AllowedHosts)
+	denied := egress.LoopbackUnless(allowed)
+	if on("BlockPrivateHTTPAddresses") {
+		denied = egress.JoinDenyLists(denied, egress.Private)
+	}
 	return Rules{
+		Denied:          denied,
 		SystemNamespace: s.Definitions.SystemNamespace,
 		LeastPrivilege:  s.Tenancy.LeastPrivilege, KeySecret: s.Tenancy.KeySecret, UnsealedServiceAccount: s.Tenancy.UnsealedServiceAccount,
 		Authenticates: on("AuthenticateApplication"),

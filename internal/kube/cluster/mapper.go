@@ -7,7 +7,9 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -30,6 +32,9 @@ type Mapper struct {
 	discovery discovery.DiscoveryInterface
 	// all answers for a resource whose group is not known. RESTMapper finds one only on servers with aggregated discovery.
 	all meta.ResettableRESTMapper
+	// rediscoverAll keeps a misspelt resource from costing a whole discovery at each try.
+	rediscoverAll *rate.Sometimes
+	allIsStale    atomic.Bool
 	// byGroup has each group that is asked for discovered by itself.
 	byGroup bool
 	// groups holds a *groupDiscovery for each such group, and for each that has been invalidated or asked for its verbs.
@@ -65,13 +70,17 @@ func AsMapper(mapper meta.RESTMapper, config *rest.Config, httpClient *http.Clie
 	if err != nil {
 		return nil, err
 	}
-	return &Mapper{RESTMapper: mapper, discovery: client, all: restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(client))}, nil
+	return &Mapper{
+		RESTMapper: mapper, discovery: client,
+		all: restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(client)), rediscoverAll: &rate.Sometimes{Interval: 5 * time.Second},
+	}, nil
 }
 
 // Invalidate has a group discovered again when it is next asked for. Kubernetes' own kinds never change, and are left alone.
 func (m *Mapper) Invalidate(group string) {
 	if !scheme.Scheme.IsGroupRegistered(group) {
 		m.groups.Store(group, &groupDiscovery{client: m.discovery, name: group})
+		m.allIsStale.Store(true)
 		m.generation.Add(1)
 	}
 }
@@ -145,9 +154,12 @@ func askOfResource[T any](m *Mapper, resource schema.GroupVersionResource, quest
 	if resource.Version != "" || !meta.IsNoMatchError(err) {
 		return answer, err
 	}
+	if m.allIsStale.Swap(false) {
+		m.all.Reset()
+	}
 	answer, err = question(m.all)
 	if meta.IsNoMatchError(err) {
-		m.all.Reset()
+		m.rediscoverAll.Do(m.all.Reset)
 		return question(m.all)
 	}
 	return answer, err

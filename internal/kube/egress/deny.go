@@ -71,6 +71,14 @@ type DeniedError struct{ Host, Source string }
 
 func (e *DeniedError) Error() string { return e.Host + " is denied by " + e.Source }
 
+// Check fails if a host, as it is written, is on the list. It resolves nothing, but knows that localhost is loopback.
+func (l DenyList) Check(host string) error {
+	if canonical(host) == "localhost" {
+		return l.checkAddress(host, netip.IPv6Loopback())
+	}
+	return l.check(host, host)
+}
+
 // check takes the host as it was written, and resolved as that or as an address that it resolves to.
 func (l DenyList) check(host, resolved string) error {
 	name, address := identify(resolved)

@@ -63,6 +63,7 @@ func TestDeniedServersAreNeverDialled(t *testing.T) {
 		"another server is reached":            {url: "http://public.test", dialed: 1},
 		"a name":                               {url: "http://BLOCKED.test.:8080", denied: true},
 		"a name below a wildcard":              {url: "http://a.b.corp.test", denied: true},
+		"a name with an underscore":            {url: "http://billing_db.corp.test", denied: true},
 		"a wildcard leaves the bare name":      {url: "http://corp.test", dialed: 1},
 		"an address":                           {url: "http://203.0.113.7", denied: true},
 		"an address within IPv6":               {url: "http://[64:ff9b::198.51.100.1]", denied: true},

@@ -59,7 +59,10 @@ func parseRule(entry string) (r rule, ok bool) {
 
 func canonical(name string) string { return strings.TrimSuffix(strings.ToLower(name), ".") }
 
-func isName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
+// isName also takes underscores, as Go's resolver does.
+func isName(name string) bool {
+	return len(validation.IsDNS1123Subdomain(strings.ReplaceAll(name, "_", "x"))) == 0
+}
 
 // allows resolves nothing: a name is matched by names alone, and an address by networks.
 func (r rule) allows(host, port string) bool {
@@ -72,14 +75,14 @@ func (r rule) allows(host, port string) bool {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return r.network.Contains(address.Unmap())
 	}
-	return r.matchesName(canonical(host))
+	return isName(canonical(host)) && r.matchesName(canonical(host))
 }
 
 func (r rule) matchesName(name string) bool {
 	if suffix, wild := strings.CutPrefix(r.name, "*"); wild {
-		return isName(name) && strings.HasSuffix(name, suffix)
+		return strings.HasSuffix(name, suffix)
 	}
-	return isName(name) && name == r.name
+	return name != "" && name == r.name
 }
 
 type hostsKey struct{}
