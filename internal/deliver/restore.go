@@ -3,7 +3,10 @@ package deliver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"mizzen.dev/mizzen/internal/deliver/companion"
 	"mizzen.dev/mizzen/internal/kube/cluster"
@@ -43,12 +46,18 @@ func (r *Recorder) Restore(ctx context.Context, applied func() []render.Instance
 		return err
 	}
 	// What cannot be rendered stays tracked, without a manifest, so that it still has a health and is cleaned up.
-	entries := r.untracked()
-	for i, entry := range entries {
-		object, _ := r.d.shared.Cluster.Peek(ctx, inventory.RefOf(entry))
-		entries[i] = restoredEntry(r.d.Target, entry, object, cluster.TenantOf(ctx) != nil)
+	// Its protections follow from the live object, so one that cannot be read is left for a later try.
+	var entries []inventory.Entry
+	var unread outages
+	for _, entry := range r.untracked() {
+		object, err := r.d.shared.Cluster.Get(ctx, inventory.RefOf(entry))
+		if err != nil && !meta.IsNoMatchError(err) {
+			unread.add(fmt.Errorf("reading %s, which no tracker lists: %w", inventory.RefOf(entry), err))
+			continue
+		}
+		entries = append(entries, restoredEntry(r.d.Target, entry, object, cluster.TenantOf(ctx) != nil))
 	}
-	return r.d.trackers.Record(ctx, r.d.Target.Run, entries)
+	return errors.Join(r.d.trackers.Record(ctx, r.d.Target.Run, entries), unread.err("tracked again"))
 }
 
 // restoredEntry completes an entry that only status had from its live object, which may be nil.

@@ -136,6 +136,15 @@ func TestHooks(t *testing.T) {
 				return app.Status.Phase == v1beta1.PhaseRunning && app.Status.Workflow.StartTime.After(ended.Time) && app.Status.Conditions.Get(v1beta1.ConditionHooksPassed).Status == ""
 			})
 		},
+		"repair goes on while a restart from the command line is held": func(s *hookScene) {
+			s.register(s.extension("e", handler("h", beforeApply)))
+			app := s.run(s.note("app", "one"))
+			s.answer("h.e", block(600, "frozen"))
+			env.UpdateStatus(s, app, func() { app.Status.Workflow = nil })
+			s.waitHooks(app, blocked, "frozen")
+			s.delete(&corev1.ConfigMap{ObjectMeta: s.meta("app")})
+			s.until("the repair", func() bool { return s.data("app")["text"] == "one" })
+		},
 		"a publishVersion that spells the last run's name is held like any other": func(s *hookScene) {
 			s.register(s.extension("e", handler("h", beforeApply)))
 			app := s.run(s.note("app", "one"))

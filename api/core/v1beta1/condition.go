@@ -26,6 +26,10 @@ const (
 	ConditionDeletionHeld ConditionType = "DeletionHeld"
 	// ConditionRollbackRequested is set by mizzen rollback, until the run that returns to the earlier revision has started.
 	ConditionRollbackRequested ConditionType = "RollbackRequested"
+	// ConditionRestored is false while an Application from a backup waits for its records, and then true until its next run.
+	ConditionRestored ConditionType = "Restored"
+	// ConditionPeriodicRestart is true while workflowRestartScheduledAt comes from a period, and so goes when that is removed.
+	ConditionPeriodicRestart ConditionType = "PeriodicRestart"
 	// ConditionSpecHeld is true while the spec has edits that its publishVersion holds back.
 	ConditionSpecHeld ConditionType = "SpecHeld"
 	// ConditionFieldsIgnored is true while a property has no effect, or the API server drops a rendered field.
@@ -57,6 +61,7 @@ const (
 	ReasonStateMoved       ConditionReason = "StateMoved"
 	ReasonUnconfirmed      ConditionReason = "Unconfirmed"
 	ReasonRequested        ConditionReason = "Requested"
+	ReasonFromBackup       ConditionReason = "FromBackup"
 	ReasonUnpublished      ConditionReason = "Unpublished"
 	ReasonUnknownProperty  ConditionReason = "UnknownProperty"
 	ReasonDroppedField     ConditionReason = "DroppedField"

@@ -143,7 +143,7 @@ func (f facts) awaited() string {
 // isRestartDue ignores a period, under which a restart is always ahead.
 func isRestartDue(app *v1beta1.Application) bool {
 	soon := time.Now().Add(2 * time.Second) // a restart is put at least a second after the run's end
-	restart, run := revision.PlanRestart(app, false, soon), app.Status.Workflow
+	restart, run := revision.PlanRestart(app, soon), app.Status.Workflow
 	return run != nil && run.Finished && !restart.Periodic && (restart.Due || restart.ConsumesAnnotation && !restart.At.After(soon))
 }
 

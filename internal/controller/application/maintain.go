@@ -16,6 +16,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/prune"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/repair"
+	"mizzen.dev/mizzen/internal/plan/restore"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/status"
 	"mizzen.dev/mizzen/internal/plan/support"
@@ -75,7 +76,11 @@ func (a *activeRun) repair(ctx context.Context) error {
 			return err
 		}
 	}
-	objects, now := repair.Plan(a.delivery.Inventory(), repair.Options{ApplyOnce: a.options.ApplyOnce, Overtaken: a.overtaken}), time.Now()
+	delivery, err := a.serving(ctx)
+	if err != nil {
+		return err
+	}
+	objects, now := repair.Plan(delivery.Inventory(), repair.Options{ApplyOnce: a.options.ApplyOnce, Overtaken: a.overtaken}), time.Now()
 	if len(objects) == 0 {
 		return nil
 	}
@@ -86,7 +91,7 @@ func (a *activeRun) repair(ctx context.Context) error {
 		}
 		a.memory.nextRepair = now.Add(a.resyncPeriod())
 	}
-	repaired, err := a.delivery.Repair(ctx, objects, &a.memory.repairs, a.resyncPeriod())
+	repaired, err := delivery.Repair(ctx, objects, &a.memory.repairs, a.resyncPeriod())
 	if err != nil {
 		a.memory.nextRepair = time.Time{}
 	}
@@ -94,6 +99,20 @@ func (a *activeRun) repair(ctx context.Context) error {
 		a.waits.RequeueAt(now) // our own write wakes nobody, and a step may have been waiting for it
 	}
 	return err
+}
+
+// serving returns the delivery whose policies repair follows. A rollback that has not begun has put another revision into status.
+func (a *activeRun) serving(ctx context.Context) (*deliver.Delivery, error) {
+	newest := restore.Newest(a.trackers.All())
+	if a.app.Status.Workflow != nil || newest == nil || newest.Revision() == a.target().Run.Revision {
+		return a.delivery, nil
+	}
+	history, err := a.store.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	delivered, _ := history.Open(newest.Revision()) // without it, nothing is repaired
+	return a.delivery.For(revision.NewTarget(a.app, delivered, revision.Run{Revision: newest.Revision()}, a.options.SingleStage)), nil
 }
 
 // updateRecords stores the Application's generation and the Jobs' results in the tracker. It then copies the tracker's objects

@@ -41,8 +41,11 @@ type memory struct {
 	evaluation <-chan struct{}
 	// nextRepair is when repair is due, where it runs on a timer.
 	nextRepair time.Time
-	// periodic is set while the restart annotation gives a period. refusedRestart is its last value that meant nothing.
-	periodic       bool
+	// isNotFromBackup saves an Application that gets no revision from being asked that at each reconcile.
+	isNotFromBackup bool
+	// restored is set from a restore until the next run.
+	restored atomic.Bool
+	// refusedRestart is the last value of the restart annotation that meant nothing.
 	refusedRestart string
 	copies         *copies
 	policies       policyMemory
@@ -72,6 +75,8 @@ type runMemory struct {
 	continued sets.Set[continuation]
 	// toldOfLoss is set once an event has said that the run's context is gone.
 	toldOfLoss bool
+	// recordedAt is when its progress was last recorded for backups.
+	recordedAt time.Time
 }
 
 // stepRetry is the back-off of a step that fails, and what its last try met.
@@ -124,6 +129,13 @@ func (m *memories) get(app *v1beta1.Application) *memory {
 		m.of[key] = &memory{uid: app.UID}
 	}
 	return m.of[key]
+}
+
+// peek returns nil if nothing is kept of the Application.
+func (m *memories) peek(app types.NamespacedName) *memory {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.of[app]
 }
 
 func (m *memories) forget(app types.NamespacedName) {

@@ -14,6 +14,7 @@ import (
 	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/deliver/helm"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/restore"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/status"
 	"mizzen.dev/mizzen/internal/plan/support"
@@ -113,6 +114,7 @@ func (r *route) beginRun(ctx context.Context, seen observed, chosen *revision.Re
 		return run, err
 	}
 	current := &r.app.Status
+	restore.CompleteKey(current, run)
 	scheduled := current.WorkflowRestartScheduledAt
 	restartDue, err := r.scheduleRestart(ctx)
 	if err != nil {
@@ -148,12 +150,12 @@ func (r *route) permitRun(ctx context.Context, chosen *revision.Revision, run re
 // endLastRun records the run in status as superseded if it is unfinished, and takes it out of status.
 func (r *route) endLastRun(ctx context.Context, seen observed, next revision.Run) error {
 	current, last := &r.app.Status, seen.delivery.Inventory()
-	// A good revision is not marked as terminated only because a restart of it was interrupted. Its tracker is still complete.
+	// A restart that was only interrupted has left its tracker complete.
 	isRepeat := seen.history.Latest.HasSucceeded() && !last.HasUnprunedRun()
 	if old := current.Workflow; old != nil && !old.Finished && !isRepeat {
 		superseded := old.DeepCopy()
 		superseded.Phase, superseded.Terminated, superseded.Finished, superseded.EndTime = v1beta1.WorkflowTerminated, true, true, r.now
-		if err := r.store.recordRun(ctx, seen.delivery, superseded); err != nil {
+		if err := r.store.recordRun(ctx, seen.delivery, seen.trackers, superseded); err != nil {
 			return err
 		}
 	}
@@ -174,6 +176,8 @@ func (r *route) endLastRun(ctx context.Context, seen observed, next revision.Run
 	}
 	current.Workflow, current.AppliedResources = nil, nil
 	current.Conditions.Remove(v1beta1.ConditionRolledBack)
+	current.Conditions.Remove(v1beta1.ConditionRestored)
+	r.memory.restored.Store(false)
 	r.memory.run, r.memory.historyGrew = runMemory{}, true
 	return nil
 }
@@ -200,8 +204,8 @@ func (r *route) chartValues(ctx context.Context, objects *deliver.Client, chosen
 
 // scheduleRestart keeps status.workflowRestartScheduledAt, and reports whether that time has come.
 func (r *route) scheduleRestart(ctx context.Context) (due bool, err error) {
-	restart := revision.PlanRestart(r.app, r.memory.periodic, r.now.Time)
-	r.app.Status.WorkflowRestartScheduledAt, r.memory.periodic = restart.At, restart.Periodic
+	restart := revision.PlanRestart(r.app, r.now.Time)
+	restart.Record(&r.app.Status, r.now)
 	if request := r.app.Annotations[oam.AnnotationRestartWorkflow]; restart.Invalid != nil && r.memory.refusedRestart != request {
 		r.memory.refusedRestart = request
 		r.deliverer.Events.Eventf(r.app, corev1.EventTypeWarning, "InvalidRestart", "%s is ignored: %v", oam.AnnotationRestartWorkflow, restart.Invalid)

@@ -15,8 +15,10 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/deliver"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/workflow"
+	"mizzen.dev/mizzen/internal/store/tracker"
 )
 
 // revisionStore reads and writes the ApplicationRevisions of one Application.
@@ -100,26 +102,41 @@ func (s revisionStore) updateMetadata(ctx context.Context, r *revision.Revision)
 	return nil
 }
 
-// recordRun copies how a run ended into the delivery's revision, where rollback looks for it.
-func (s revisionStore) recordRun(ctx context.Context, delivery *deliver.Delivery, run *v1beta1.WorkflowStatus) error {
+// recordRun copies how a run ended into the delivery's revision, where rollback looks for it. A success is replaced only by another,
+// so the revision stays a target. Its tracker then says that it does not have that success's manifests.
+func (s revisionStore) recordRun(ctx context.Context, delivery *deliver.Delivery, trackers *tracker.Set, run *v1beta1.WorkflowStatus) error {
 	r := delivery.Target.Revision
 	if r == nil || r.Object == nil {
 		return nil
 	}
+	var mark string
+	if r.HasSucceeded() && !workflow.Succeeded(run) {
+		mark = "true"
+	}
+	// After a rollback, the run's tracker is the good revision's.
+	if t := trackers.OfRun(delivery.Target.Run); t == nil && !run.Finished || t != nil && t.Revision() == r.Ref.Name {
+		if err := trackers.Annotate(ctx, delivery.Target.Run, inventory.AnnotationUnfinished, mark); err != nil {
+			return err
+		}
+	}
 	recorded := r.Object.Status.Workflow
-	if recorded != nil && recorded.Finished && recorded.StartTime.Equal(&run.StartTime) && r.HasSucceeded() == workflow.Succeeded(run) {
+	if mark != "" || recorded != nil && recorded.Finished && recorded.StartTime.Equal(&run.StartTime) && r.HasSucceeded() == workflow.Succeeded(run) {
 		return nil
 	}
 	variables, err := s.stepRunner(delivery, run, nil).Data(ctx)
 	if err != nil {
 		return fmt.Errorf("reading the run's context: %w", err)
 	}
+	return s.setStatus(ctx, r, v1beta1.ApplicationRevisionStatus{Succeeded: workflow.Succeeded(run), Workflow: run, WorkflowContext: variables})
+}
+
+func (s revisionStore) setStatus(ctx context.Context, r *revision.Revision, status v1beta1.ApplicationRevisionStatus) error {
 	type operation struct {
 		Op    string                            `json:"op"`
 		Path  string                            `json:"path"`
 		Value v1beta1.ApplicationRevisionStatus `json:"value"`
 	}
-	patch, err := json.Marshal([]operation{{"add", "/status", v1beta1.ApplicationRevisionStatus{Succeeded: workflow.Succeeded(run), Workflow: run, WorkflowContext: variables}}})
+	patch, err := json.Marshal([]operation{{"add", "/status", status}})
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,7 @@ func (r *route) rollBack(ctx context.Context, failed *activeRun) (*activeRun, er
 	if err != nil {
 		return nil, err
 	}
-	if err := r.store.recordRun(ctx, failed.delivery, r.app.Status.Workflow); err != nil {
+	if err := r.store.recordRun(ctx, failed.delivery, failed.trackers, r.app.Status.Workflow); err != nil {
 		return nil, err
 	}
 	if err := failed.trackers.Promote(ctx, failed.target().Run, plan.To); err != nil {

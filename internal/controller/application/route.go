@@ -7,9 +7,12 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/deliver"
+	"mizzen.dev/mizzen/internal/plan/restore"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/status"
 	"mizzen.dev/mizzen/internal/plan/workflow"
@@ -128,9 +131,12 @@ func (r *route) deliver(ctx context.Context) error {
 		}
 	}
 	// If a failed run is rolled back, run becomes the last good one, and repair restores its objects.
-	run, err = r.rollBack(ctx, run)
-	if err != nil {
-		return r.report(nil, results{blocked: failedAt(status.AtRun, fmt.Errorf("rolling back: %w", err))})
+	if good, err := r.rollBack(ctx, run); isConflict(err) {
+		return err
+	} else if err != nil {
+		done.blocked = failedAt(status.AtRun, fmt.Errorf("rolling back: %w", err))
+	} else {
+		run = good
 	}
 	if !hadSucceeded {
 		r.scheduleEarlyStatus(maintenance, run, done) // only now, so that it has the progress of the steps
@@ -151,6 +157,9 @@ func (r *route) deliver(ctx context.Context) error {
 		done.recordsErr = r.trimHistory(ctx, maintenance, run, done.blocked)
 	}
 	done.violations = r.violations(ctx)
+	if done.recordsErr == nil {
+		done.recordsErr = run.recordForBackup(ctx, done.blocked == nil)
+	}
 	r.watchAwaited(maintenance)
 	return errors.Join(r.report(run, done), r.hooks.afterHealthy(ctx, run.target().Revision))
 }
@@ -166,9 +175,10 @@ type observed struct {
 }
 
 // observe reads the Application's trackers and revisions. It first claims what is the Application's: it adds the finalizer, and
-// adopts the trackers of an earlier Application of the same name.
+// takes over the records that have come from a backup, or from an earlier Application of the same name.
 func (r *route) observe(ctx context.Context) (seen observed, err error) {
 	defer metrics.Since(metrics.Stages.WithLabelValues("claim"), time.Now())
+	hadFinalizer := controllerutil.ContainsFinalizer(r.app, oam.FinalizerApplication)
 	if err := r.addFinalizer(ctx); err != nil {
 		return seen, err
 	}
@@ -179,10 +189,18 @@ func (r *route) observe(ctx context.Context) (seen observed, err error) {
 	if err := r.identity.checkTrackers(ctx, seen.trackers); err != nil {
 		return seen, err
 	}
-	if err := r.adoptTrackers(ctx, seen.trackers); err != nil {
+	if err := r.restoreStatus(ctx, seen.trackers, hadFinalizer); err != nil {
+		return seen, err
+	}
+	takeOver := r.adoptTrackers
+	if restore.IsRestored(&r.app.Status) && r.app.Status.LatestRevision != nil {
+		takeOver = r.reclaimRecords
+	}
+	if err := takeOver(ctx, seen.trackers); err != nil {
 		return seen, err
 	}
 	seen.history, seen.historyErr = r.store.open(ctx)
+	seen.trackers.CarryHistory(seen.history)
 	seen.delivery = r.open(seen.history.Latest, seen.trackers, r.checks())
 	if err := seen.delivery.Recorder.ForgetAbandoned(ctx); err != nil {
 		return seen, err

@@ -39,8 +39,8 @@ func (r *reconciler) watch(ctx context.Context, informers cache.Cache, c control
 	}
 	return errors.Join(err,
 		on(&v1beta1.Application{}, r.applicationEvents()),
-		on(&v1beta1.ResourceTracker{}, r.removalEvents(func(t client.Object) types.NamespacedName { return live.OwnerOf(t.GetLabels()) })),
-		on(&v1beta1.ApplicationRevision{}, r.removalEvents(applicationOfRevision[client.Object])),
+		on(&v1beta1.ResourceTracker{}, r.recordEvents(func(t client.Object) types.NamespacedName { return live.OwnerOf(t.GetLabels()) })),
+		on(&v1beta1.ApplicationRevision{}, r.recordEvents(applicationOfRevision[client.Object])),
 		on(&v1beta1.ComponentDefinition{}, r.usedEvents()),
 		on(&v1beta1.TraitDefinition{}, r.usedEvents()),
 		on(&v1beta1.WorkloadDefinition{}, r.usedEvents()),
@@ -94,9 +94,10 @@ func (r *reconciler) applicationEvents() handler.Funcs {
 	}
 }
 
-// removalEvents wakes an Application when one of its records goes, or is asked to.
-func (r *reconciler) removalEvents(applicationOf func(client.Object) types.NamespacedName) handler.Funcs {
+// recordEvents wakes an Application when one of its records goes, is asked to, or comes from a backup.
+func (r *reconciler) recordEvents(applicationOf func(client.Object) types.NamespacedName) handler.Funcs {
 	return handler.Funcs{
+		CreateFunc: func(_ context.Context, e event.CreateEvent, _ queue) { r.wakeIfRestored(applicationOf(e.Object)) },
 		UpdateFunc: func(_ context.Context, e event.UpdateEvent, _ queue) {
 			if e.ObjectNew.GetDeletionTimestamp() != nil {
 				r.enqueue(applicationOf(e.ObjectNew), fair.PriorityEvent)

@@ -90,8 +90,8 @@ func (a *activeRun) start(ctx context.Context) (*v1beta1.WorkflowStatus, error) 
 	}
 	state := a.app.Status.Workflow
 	if t := a.delivery.Inventory().Current; target.Revision.HasSucceeded() && (t == nil || len(t.Entries) == 0) {
-		// The revision has succeeded before, but its tracker is new. The stored success is cleared, so that no rollback restores from that tracker.
-		if err := a.store.recordRun(ctx, a.delivery, state); err != nil {
+		// The revision has succeeded before, but its tracker is new. This marks it, so that no rollback restores from it.
+		if err := a.store.recordRun(ctx, a.delivery, a.trackers, state); err != nil {
 			return state, err
 		}
 	}
@@ -171,7 +171,7 @@ func (r *route) recordOutcome(ctx context.Context, a *activeRun) error {
 	if !state.Finished || target.IsRollback() {
 		return nil
 	}
-	if err := r.store.recordRun(ctx, a.delivery, state); err != nil || !workflow.Succeeded(state) {
+	if err := r.store.recordRun(ctx, a.delivery, a.trackers, state); err != nil || !workflow.Succeeded(state) {
 		return err
 	}
 	history, err := r.store.list(ctx)

@@ -76,10 +76,7 @@ func (inv *Inventory) IsOvertaken() bool {
 
 // LastGood returns the tracker of the newest other revision that succeeded and can still be rolled back to, or nil.
 func (inv *Inventory) LastGood(history revision.History) *Tracker {
-	return inv.All.First(func(t *Tracker) bool {
-		stored := history.Find(t.Revision())
-		return stored != nil && stored.Status.Succeeded && t.IsWhole() && t.Revision() != inv.Target.Run.Revision
-	})
+	return inv.All.First(func(t *Tracker) bool { return t.HasServed(history) && t.Revision() != inv.Target.Run.Revision })
 }
 
 // Annotation returns one of the run's tracker.

@@ -23,6 +23,10 @@ const (
 	AnnotationAbsentClusters = oam.MizzenDomain + "/absent-clusters"
 	// AnnotationRollback marks the tracker of a run that returns to a revision which has served before, until that run has succeeded.
 	AnnotationRollback = oam.MizzenDomain + "/rollback"
+	// AnnotationUnfinished marks a tracker whose revision has served before, and whose own run has not succeeded.
+	AnnotationUnfinished = oam.MizzenDomain + "/unfinished"
+	// AnnotationRecord holds what a restore from a backup needs of status.
+	AnnotationRecord = oam.MizzenDomain + "/record"
 	// AnnotationFormat is "2" on a tracker that was made since Mizzen 0.1.
 	AnnotationFormat = oam.MizzenDomain + "/format"
 )
@@ -62,6 +66,12 @@ func (t *Tracker) IsSetAside() bool { return t.Object.Annotations[AnnotationAdop
 // IsWhole reports whether the tracker still lists all that one run of this Application recorded.
 func (t *Tracker) IsWhole() bool {
 	return t.IsVersioned() && !t.IsAdopted() && t.Object.Annotations[AnnotationPartial] == ""
+}
+
+// HasServed reports whether the tracker has all the manifests of a run that succeeded, so that a rollback can return to it.
+func (t *Tracker) HasServed(history revision.History) bool {
+	stored := history.Find(t.Revision())
+	return stored != nil && stored.Status.Succeeded && t.IsWhole() && t.Object.Annotations[AnnotationUnfinished] == ""
 }
 
 // PredatesFormat2 reports whether vela-core or Mizzen 0.1 made the tracker. Stricter rules of repair wait for the next run.

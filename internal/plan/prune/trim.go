@@ -53,10 +53,7 @@ func PlanTrim(inv *inventory.Inventory, history revision.History, limit int, isA
 
 // neededTrackers returns the run's own, those of instances that still serve, and those that a rollback could return to.
 func neededTrackers(inv *inventory.Inventory, history revision.History) sets.Set[*inventory.Tracker] {
-	needed := sets.New(inv.All.Where(func(t *inventory.Tracker) bool {
-		stored := history.Find(t.Revision())
-		return t == inv.Current || t.IsWhole() && stored != nil && stored.Status.Succeeded
-	})...)
+	needed := sets.New(inv.All.Where(func(t *inventory.Tracker) bool { return t == inv.Current || t.HasServed(history) })...)
 	for _, serving := range inv.StillServing() {
 		needed.Insert(serving.Tracker)
 	}

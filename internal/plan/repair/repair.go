@@ -61,13 +61,13 @@ func trackers(inv *inventory.Inventory, options Options) inventory.Trackers {
 	target := inv.Target
 	run := target.App.Status.Workflow
 	// Without the revision, the spec may not be the one whose policies the objects were delivered under.
-	if run == nil || target.Revision == nil && len(target.App.Spec.Policies) > 0 {
+	if target.Revision == nil && (run == nil || len(target.App.Spec.Policies) > 0) {
 		return nil
 	}
 	switch {
 	case IsRollingBack(inv):
 		return inv.Wanted()
-	case target.Rules().AppliesOnce(), options.ApplyOnce && run.Finished:
+	case target.Rules().AppliesOnce(), options.ApplyOnce && (run == nil || run.Finished):
 		return nil
 	case options.ApplyOnce, target.IsRollback():
 		// A step that waits for a deleted object would wait for ever. With an apply-once policy the step creates it again.

@@ -3,6 +3,7 @@ package revision
 import (
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
@@ -25,8 +26,8 @@ type Restart struct {
 	Invalid error
 }
 
-// PlanRestart decides on a restart. wasPeriodic is the Periodic of the last decision.
-func PlanRestart(app *v1beta1.Application, wasPeriodic bool, now time.Time) Restart {
+// PlanRestart decides on a restart.
+func PlanRestart(app *v1beta1.Application, now time.Time) Restart {
 	plan, run := Restart{At: app.Status.WorkflowRestartScheduledAt}, app.Status.Workflow
 	if text, asked := app.Annotations[oam.AnnotationRestartWorkflow]; asked {
 		request, err := workflow.ParseRestart(text)
@@ -38,7 +39,7 @@ func PlanRestart(app *v1beta1.Application, wasPeriodic bool, now time.Time) Rest
 			plan.At = &metav1.Time{Time: at}
 		}
 		plan.Invalid, plan.Periodic = err, !request.IsOnce()
-	} else if wasPeriodic {
+	} else if app.Status.Conditions.Get(v1beta1.ConditionPeriodicRestart).Status == corev1.ConditionTrue {
 		plan.At = nil // the period has been taken away, and its next turn with it
 	}
 	if plan.At != nil && run != nil && run.Finished && !now.Before(plan.At.Time) {
@@ -46,4 +47,14 @@ func PlanRestart(app *v1beta1.Application, wasPeriodic bool, now time.Time) Rest
 		plan.At = nil
 	}
 	return plan
+}
+
+// Record puts the decision into status.
+func (r Restart) Record(status *v1beta1.ApplicationStatus, now metav1.Time) {
+	status.WorkflowRestartScheduledAt = r.At
+	if !r.Periodic {
+		status.Conditions.Remove(v1beta1.ConditionPeriodicRestart)
+		return
+	}
+	status.Conditions.Set(v1beta1.Condition{Type: v1beta1.ConditionPeriodicRestart, Status: corev1.ConditionTrue, Reason: v1beta1.ReasonRequested, LastTransitionTime: now})
 }

@@ -37,7 +37,7 @@ type Revision struct {
 // StoredAs takes the server's answer to a write of the revision.
 func (r *Revision) StoredAs(object *v1beta1.ApplicationRevision) { r.Object = object }
 
-// HasSucceeded reports whether the last run that is recorded in the revision has. r may be nil.
+// HasSucceeded reports whether any run of the revision has. r may be nil.
 func (r *Revision) HasSucceeded() bool {
 	return r != nil && r.Object != nil && r.Object.Status.Succeeded
 }

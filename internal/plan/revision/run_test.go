@@ -98,7 +98,8 @@ func TestWhenARestartIsDue(t *testing.T) {
 		if tc.scheduled != 0 {
 			app.Status.WorkflowRestartScheduledAt = new(metav1.NewTime(ended.Add(tc.scheduled)))
 		}
-		if plan := PlanRestart(app, tc.wasPeriodic, ended.Add(time.Hour)); [3]bool{plan.Due, plan.At != nil, plan.ConsumesAnnotation} != tc.want {
+		Restart{At: app.Status.WorkflowRestartScheduledAt, Periodic: tc.wasPeriodic}.Record(&app.Status, metav1.Now())
+		if plan := PlanRestart(app, ended.Add(time.Hour)); [3]bool{plan.Due, plan.At != nil, plan.ConsumesAnnotation} != tc.want {
 			t.Errorf("%s: got %+v, want %v", name, plan, tc.want)
 		}
 	}

@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -131,4 +132,24 @@ func (r *run) deadlineOf(i int) time.Time {
 	}
 	// Status has whole seconds, so the clock is read and compared in those.
 	return r.states[i].FirstExecuteTime.Add(r.Steps[i].timeout + time.Second - 1).Truncate(time.Second)
+}
+
+// AsSucceeded returns the state of a run that is known to have succeeded, and whose own state is lost.
+func (p *Plan) AsSucceeded(key string, skipped []string, end metav1.Time) *v1beta1.WorkflowStatus {
+	run := p.Start(key, end)
+	run.Phase, run.Finished, run.EndTime = v1beta1.WorkflowSucceeded, true, end
+	groups := map[string]int{}
+	for i, step := range p.Steps {
+		state := v1beta1.SubStepStatus{ID: fmt.Sprintf("restored%d", i), Name: step.Name, Type: step.Type, Phase: v1beta1.StepSucceeded}
+		if slices.Contains(skipped, step.Name) {
+			state.Phase = v1beta1.StepSkipped
+		}
+		if group, isMember := groups[step.Group]; isMember {
+			run.Steps[group].SubSteps = append(run.Steps[group].SubSteps, state)
+			continue
+		}
+		groups[step.Name] = len(run.Steps)
+		run.Steps = append(run.Steps, v1beta1.StepStatus{SubStepStatus: state})
+	}
+	return run
 }

@@ -58,6 +58,9 @@ func (s *Set) create(ctx context.Context, object *v1beta1.ResourceTracker, entri
 	if err := s.store.setEntries(object, entries); err != nil {
 		return err
 	}
+	if err := s.addHistory(object); err != nil {
+		return err
+	}
 	metav1.SetMetaDataAnnotation(&object.ObjectMeta, inventory.AnnotationFormat, "2")
 	if s.HaveHadAuthor() {
 		markHasAuthor(object)

@@ -10,13 +10,14 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/plan/inventory"
+	"mizzen.dev/mizzen/internal/plan/restore"
 	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
 // Begin supersedes the trackers that would be taken for a new run's, as after a change that left the generation alone.
 func (s *Set) Begin(ctx context.Context, run revision.Run) error {
 	// A tracker that was deleted while it was the current one must not pass for an old version that someone has removed.
-	if last := s.trackers.First(func(t *inventory.Tracker) bool { return t.IsVersioned() && !t.IsAdopted() }); last != nil && last.IsDeleting() {
+	if last := restore.Newest(s.trackers); last != nil && last.IsDeleting() {
 		if err := s.replace(ctx, last); err != nil {
 			return err
 		}

@@ -29,6 +29,8 @@ type Set struct {
 	trackers inventory.Trackers
 	// hasAuthor is set by RecordAuthor.
 	hasAuthor bool
+	// history is set by CarryHistory.
+	history revision.History
 }
 
 // All returns the trackers as they are now.
@@ -127,13 +129,17 @@ func (s *Set) rewrite(ctx context.Context, t *inventory.Tracker, entries []inven
 
 // Annotate sets an annotation of the run's tracker, which it creates if need be. An empty value removes it.
 func (s *Set) Annotate(ctx context.Context, run revision.Run, key, value string) error {
+	return s.annotate(ctx, run, s.OfRun(run), key, value)
+}
+
+func (s *Set) annotate(ctx context.Context, run revision.Run, t *inventory.Tracker, key, value string) error {
 	set := func(object *v1beta1.ResourceTracker) {
 		delete(object.Annotations, key)
 		if value != "" {
 			metav1.SetMetaDataAnnotation(&object.ObjectMeta, key, value)
 		}
 	}
-	switch t := s.OfRun(run); {
+	switch {
 	case t == nil && value == "", t != nil && t.Object.Annotations[key] == value:
 		return nil
 	case t != nil:

@@ -140,7 +140,7 @@ func (r *Run) dump(ctx context.Context, task workflow.Task, req cueeval.StepRequ
 		}
 	}
 	var saved corev1.ConfigMap
-	_, err := r.find(ctx, &saved, fmt.Sprintf("%s-%s-debug-%s", r.Delivery.Target.App.Name, task.Status.ID, r.uidSuffix()))
+	_, err := r.find(ctx, &saved, fmt.Sprintf("%s-%s-debug-%s", r.Delivery.Target.App.Name, task.Status.ID, uidSuffix(r.Delivery.Target.App.UID)))
 	if err == nil && saved.Data["debug"] != text {
 		saved.Data = map[string]string{"debug": text}
 		err = r.write(ctx, &saved)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
@@ -14,8 +16,10 @@ import (
 
 // subject ties the ciphertext to one revision. Otherwise whoever may edit the Application, and write Secrets beside it, could
 // put it back under a workflow of their own.
-func (r *Run) subject() []string {
-	return []string{secretType, string(r.Delivery.Target.App.UID), r.Delivery.Target.Run.Revision}
+func (r *Run) subject() []string { return r.subjectFor(r.Delivery.Target.App.UID) }
+
+func (r *Run) subjectFor(app types.UID) []string {
+	return []string{secretType, string(app), r.Delivery.Target.Run.Revision}
 }
 
 // loadSecret reports false if the secret part cannot be decrypted, as that of an earlier revision cannot.
@@ -50,7 +54,7 @@ func (r *Run) storeSecret(ctx context.Context, s *stored) error {
 		return nil
 	}
 	if s.companion.Name == "" {
-		if _, err := r.find(ctx, &s.companion, s.configMap.Name, s.configMap.Name+"-"+r.uidSuffix()); err != nil {
+		if _, err := r.find(ctx, &s.companion, s.configMap.Name, s.configMap.Name+"-"+uidSuffix(r.Delivery.Target.App.UID)); err != nil {
 			return err
 		}
 	}

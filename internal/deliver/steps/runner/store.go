@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/oam"
@@ -44,17 +45,15 @@ func (r *Run) load(ctx context.Context) (s stored, exists bool, err error) {
 
 func (r *Run) loadPlain(ctx context.Context) (s stored, exists bool, err error) {
 	s.plain, s.secret = map[string]string{}, map[string]string{}
-	app := r.Delivery.Target.App
-	name := "workflow-" + app.Name + "-context"
+	names := r.contextNames(r.Delivery.Target.App.UID)
 	if r.InMemory {
-		s.configMap.Name = name
+		s.configMap.Name = names[0]
 		if r.Memory.context != nil {
 			maps.Copy(s.plain, r.Memory.context.plain)
 			maps.Copy(s.secret, r.Memory.context.secret)
 		}
 		return s, r.Memory.context != nil, nil
 	}
-	names := []string{name, name + "-" + r.uidSuffix()}
 	if backend := r.Status.ContextBackend; backend != nil {
 		names[0] = backend.Name
 	}
@@ -66,10 +65,13 @@ func (r *Run) loadPlain(ctx context.Context) (s stored, exists bool, err error) 
 	return s, exists, nil
 }
 
-func (r *Run) uidSuffix() string {
-	uid := string(r.Delivery.Target.App.UID)
-	return uid[max(len(uid)-5, 0):]
+// contextNames returns the usual name of the ConfigMap, and the one to use if that is taken.
+func (r *Run) contextNames(app types.UID) []string {
+	name := "workflow-" + r.Delivery.Target.App.Name + "-context"
+	return []string{name, name + "-" + uidSuffix(app)}
 }
+
+func uidSuffix(uid types.UID) string { return string(uid[max(len(uid)-5, 0):]) }
 
 // find reads the first of the names that no other's object has taken. If none of ours has it, object is made ready to create.
 // Status can be edited, so a name from there opens nothing that the Application does not control.
