@@ -23,7 +23,11 @@ import (
 func (r *review) restrictions(ctx context.Context, v *result) (allowed bool, _ error) {
 	mentions := slices.DeleteFunc(r.mentions(), func(m mention) bool { return m.generated })
 	return r.checkRestrictions(ctx, r.object, mentions, v, func(restricted []catalog.Restricted, namespace restrict.Namespace, v *result) error {
-		return r.quotas(ctx, restricted, namespace, mentions, v)
+		write := quotaWrite{after: mentions}
+		if r.old != nil {
+			write.application = r.object.Name
+		}
+		return r.quotas(ctx, restricted, namespace, write, v)
 	})
 }
 
@@ -72,12 +76,18 @@ func (v *result) refuseViolations(mentions []mention, violations []catalog.Viola
 	}
 }
 
+// quotaWrite is a write that may add uses. It replaces those of the Application that it names, or else those in before.
+type quotaWrite struct {
+	application   string
+	before, after []mention
+}
+
 // quotas counts the Applications on the server, since the cache may be behind and lacks those of other shards. Nothing is
 // locked, so writes at the same moment can pass a limit together.
-func (r *review) quotas(ctx context.Context, restricted []catalog.Restricted, namespace restrict.Namespace, mentions []mention, v *result) error {
+func (a *admitter) quotas(ctx context.Context, restricted []catalog.Restricted, namespace restrict.Namespace, write quotaWrite, v *result) error {
 	quotas, usages := map[definitionType]*v1beta1.Quota{}, map[definitionType]*restrict.Usage{}
 	for _, use := range restricted {
-		quota, err := use.QuotaIn(namespace, r.SystemNamespace)
+		quota, err := use.QuotaIn(namespace, a.SystemNamespace)
 		if err != nil {
 			return err
 		}
@@ -88,13 +98,13 @@ func (r *review) quotas(ctx context.Context, restricted []catalog.Restricted, na
 	if len(quotas) == 0 {
 		return nil
 	}
-	definitions := catalog.New(r.client, r.SystemNamespace)
-	err := definitions.VisitApplications(ctx, r.server, namespace.Name, func(app *v1beta1.Application) (bool, error) {
+	definitions := catalog.New(a.client, a.SystemNamespace)
+	err := definitions.VisitApplications(ctx, a.server, namespace.Name, func(app *v1beta1.Application) (bool, error) {
 		uses, err := definitions.WrittenUses(ctx, app)
 		for _, use := range uses {
-			if usage := usages[typeOf(use).unpinned()]; usage != nil && app.Name == r.object.Name && r.old != nil {
+			if usage := usages[typeOf(use).unpinned()]; usage != nil && app.Name == write.application {
 				usage.Before++
-			} else if usage != nil && app.Name != r.object.Name {
+			} else if usage != nil {
 				usage.Others++
 			}
 		}
@@ -103,12 +113,17 @@ func (r *review) quotas(ctx context.Context, restricted []catalog.Restricted, na
 	if err != nil {
 		return fmt.Errorf("counting the uses of definitions with a quota: %w", err)
 	}
-	for _, m := range mentions {
+	for _, m := range write.before {
+		if usage := usages[m.unpinned()]; usage != nil {
+			usage.Before, usage.Others = usage.Before+1, max(usage.Others-1, 0)
+		}
+	}
+	for _, m := range write.after {
 		if usage := usages[m.unpinned()]; usage != nil {
 			usage.After++
 		}
 	}
-	for _, m := range mentions {
+	for _, m := range write.after {
 		typ := m.unpinned()
 		if quotas[typ] == nil {
 			continue
@@ -129,11 +144,13 @@ func (a *admitter) validateWorkflow(ctx context.Context, r request[v1alpha1.Work
 		return nil
 	}
 	v.refuseFindings(support.InWorkflow(object, a.Support.ReadExpressionsIn(&v1beta1.Application{})))
-	var mentions []mention
-	for _, step := range placeSteps(object.Steps, field.NewPath("steps")) {
-		mentions = append(mentions, mentionsInStep(step)...)
+	mentionsIn := func(workflow *v1alpha1.Workflow) (mentions []mention) {
+		for _, step := range placeSteps(workflow.Steps, field.NewPath("steps")) {
+			mentions = append(mentions, mentionsInStep(step)...)
+		}
+		return mentions
 	}
-	return a.restrictReference(ctx, object.Namespace, r.user, mentions, v)
+	return a.restrictReference(ctx, object.Namespace, r.user, quotaWriteOf(r, mentionsIn), v)
 }
 
 func (a *admitter) validatePolicy(ctx context.Context, r request[v1alpha1.Policy], v *result) error {
@@ -145,15 +162,28 @@ func (a *admitter) validatePolicy(ctx context.Context, r request[v1alpha1.Policy
 		return nil
 	}
 	v.refuseFindings(support.InPolicy(object, a.Support.ReadExpressionsIn(&v1beta1.Application{})))
-	mentions := mentionsInPolicy(v1beta1.ApplicationPolicy{Type: object.Type, Properties: object.Properties}, nil)
-	return a.restrictReference(ctx, object.Namespace, r.user, mentions, v)
+	mentionsIn := func(policy *v1alpha1.Policy) []mention {
+		return mentionsInPolicy(v1beta1.ApplicationPolicy{Type: policy.Type, Properties: policy.Properties}, nil)
+	}
+	return a.restrictReference(ctx, object.Namespace, r.user, quotaWriteOf(r, mentionsIn), v)
+}
+
+func quotaWriteOf[T any](r request[T], mentionsIn func(*T) []mention) quotaWrite {
+	write := quotaWrite{after: mentionsIn(r.object)}
+	if r.old != nil {
+		write.before = mentionsIn(r.old)
+	}
+	return write
 }
 
 // restrictReference checks a Workflow or a Policy, since an edit of one reaches its Applications without a write of theirs.
 // The controller may still repair one that it has delivered.
-func (a *admitter) restrictReference(ctx context.Context, namespace string, user authenticationv1.UserInfo, mentions []mention, v *result) error {
+func (a *admitter) restrictReference(ctx context.Context, namespace string, user authenticationv1.UserInfo, write quotaWrite, v *result) error {
 	found := &result{}
-	if allowed, err := a.checkRestrictions(ctx, &v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}}, mentions, found, nil); allowed || err != nil {
+	quotas := func(restricted []catalog.Restricted, namespace restrict.Namespace, v *result) error {
+		return a.quotas(ctx, restricted, namespace, write, v)
+	}
+	if allowed, err := a.checkRestrictions(ctx, &v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}}, write.after, found, quotas); allowed || err != nil {
 		return err
 	}
 	self, err := a.isSelf(ctx, user)

@@ -112,6 +112,8 @@ func testQuotas(t *testing.T, s *site) {
 		return o.err
 	})
 	s.patch(t, using("second", 3)).is(t, refused("over its quota"))
+	grant(t, "erin", s.namespace, []string{"policies"}, nil)
+	s.author(t, "erin").create(t, overrideObject("costlier", "costly")).is(t, refused("over its quota"))
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}
 	env.Update(t, namespace, func() { namespace.Annotations = map[string]string{oam.AnnotationQuotaExempt: "true"} })
 	s.patch(t, using("second", 3)).is(t, expectation{})

@@ -3,6 +3,7 @@
 package unknown
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -33,15 +34,34 @@ func Unmarshal[T any](data []byte, into *T) (Fields, error) {
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(data, &whole); err != nil {
 		return nil, err
 	}
-	var found Fields
+	found, err := collect(whole, faults, nil)
+	// The decoder stops reporting at a hundred, so it is asked again without those.
+	for err == nil && len(faults) == maxFaults {
+		rest, marshalErr := json.Marshal(whole)
+		if marshalErr != nil || bytes.Equal(rest, data) {
+			return found, marshalErr
+		}
+		data = rest
+		if faults, err = kjson.UnmarshalStrict(data, new(T), kjson.DisallowUnknownFields); err == nil {
+			found, err = collect(whole, faults, found)
+		}
+	}
+	return found, err
+}
+
+const maxFaults = 100
+
+// collect adds to found the fields that faults name, and takes them out of whole.
+func collect(whole any, faults []error, found Fields) (Fields, error) {
 	for _, fault := range faults {
 		field, is := errors.AsType[kjson.FieldError](fault)
-		if !is || ignored.MatchString(field.FieldPath()) {
+		if !is {
 			continue
 		}
 		holder, name := locate(whole, field.FieldPath())
 		value, isThere := holder[name]
-		if isThere && isBlank(value) {
+		delete(holder, name)
+		if isThere && isBlank(value) || ignored.MatchString(field.FieldPath()) {
 			continue
 		}
 		text, err := json.Marshal(value)

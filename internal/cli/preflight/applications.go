@@ -42,6 +42,7 @@ func (c *Checker) application(ctx context.Context, app *v1beta1.Application) Sub
 	if takeover.Revision != nil {
 		faults = slices.Concat(faults, c.faultsOfRun(ctx, takeover.Revision.Snapshot), c.faultsOfOutput(takeover.Output))
 		c.Rules.checkCalls(takeover.Revision.Snapshot, &subject)
+		c.Rules.checkConfigSteps(app, takeover.Revision.Snapshot, &subject)
 		c.checkDeleteHooks(ctx, app, &subject)
 		subject.checkSecrets(takeover.Revision)
 	}

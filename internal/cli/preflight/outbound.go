@@ -13,6 +13,7 @@ import (
 	"mizzen.dev/mizzen/internal/deliver/steps"
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/egress"
+	"mizzen.dev/mizzen/internal/kube/tenancy"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
@@ -98,4 +99,20 @@ func hostOf(address string) string {
 		return parsed.Hostname()
 	}
 	return address
+}
+
+// checkConfigSteps names the steps that write a config in another namespace, which an Application without an identity may not.
+func (r Rules) checkConfigSteps(app *v1beta1.Application, snapshot *v1beta1.Snapshot, subject *Subject) {
+	if r.LeastPrivilege || r.Authenticates || tenancy.Named(&app.ObjectMeta).Name != "" {
+		return
+	}
+	plan, _ := workflow.Build(snapshot)
+	for _, step := range plan.Steps {
+		if stepType, _, _ := strings.Cut(step.Type, "@"); step.Properties == nil || stepType != "create-config" && stepType != "delete-config" {
+			continue
+		}
+		if namespace := gjson.GetBytes(step.Properties.Raw, "namespace").Str; namespace != "" && namespace != app.Namespace {
+			subject.addf(AtNextRun, "step %q would fail, since namespace %s is not the Application's; give it a service account", step.Name, namespace)
+		}
+	}
 }

@@ -1,10 +1,13 @@
 package preflight
 
 import (
+	"encoding/json"
+	"fmt"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"mizzen.dev/mizzen/api/core/v1beta1"
 	cuev1alpha1 "mizzen.dev/mizzen/api/cue/v1alpha1"
 	"mizzen.dev/mizzen/internal/deliver/steps"
 	"mizzen.dev/mizzen/internal/kube/egress"
@@ -55,6 +58,29 @@ func TestWhatIsSaidOfAProvider(t *testing.T) {
 		p.Annotations = map[string]string{tc.annotation: tc.value}
 		var subject Subject
 		Rules{Denied: egress.LoopbackUnless(nil)}.checkProvider(p, &subject)
+		if diff := cmp.Diff(tc.want, levelsOf(subject)); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestWhatIsSaidOfAConfigStep(t *testing.T) {
+	for name, tc := range map[string]struct {
+		rules     Rules
+		namespace string
+		want      []Level
+	}{
+		"in another namespace": {Rules{}, "vela-system", []Level{AtNextRun}},
+		"in its own":           {Rules{}, "shop", nil},
+		"with an author":       {Rules{LeastPrivilege: true}, "vela-system", nil},
+	} {
+		var snapshot v1beta1.Snapshot
+		manifest := `{"metadata": {"namespace": "shop"}, "spec": {"workflow": {"steps": [{"name": "save", "type": "create-config", "properties": {"namespace": %q}}]}}}`
+		if err := json.Unmarshal(fmt.Appendf(nil, manifest, tc.namespace), &snapshot.Application); err != nil {
+			t.Fatal(err)
+		}
+		var subject Subject
+		tc.rules.checkConfigSteps(&snapshot.Application, &snapshot, &subject)
 		if diff := cmp.Diff(tc.want, levelsOf(subject)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

@@ -60,10 +60,13 @@ func (a *activeRun) refresh(ctx context.Context) error {
 
 // repair undoes drift, unless it waits for its timer.
 func (a *activeRun) repair(ctx context.Context) error {
-	if slices.ContainsFunc(a.unsupported, support.Finding.IsInPolicy) {
-		return nil // the policy may say that drift is to stay
-	}
 	rollingBack := repair.IsRollingBack(a.delivery.Inventory())
+	if slices.ContainsFunc(a.unsupported, support.Finding.IsInPolicy) { // the policy may say that drift is to stay
+		if rollingBack { // without an error, pruning would take the objects for restored
+			return fmt.Errorf("revision %s cannot be restored: %w", a.target().Revision.Ref.Name, support.AsError(a.unsupported))
+		}
+		return nil
+	}
 	if rollingBack && a.target().OmitsManifests() && a.isPredictable() {
 		if err := support.AsError(a.unsupported); err != nil {
 			return fmt.Errorf("revision %s has no recorded manifests, and cannot be rendered again: %w", a.target().Revision.Ref.Name, err)

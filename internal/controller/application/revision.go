@@ -53,11 +53,7 @@ func (r *route) chooseRevision(ctx context.Context, seen observed) (*revision.Re
 		return nil, failedAt(status.AtStart, r.identity.addRenewalHint(err))
 	}
 	chosen := seen.history.Latest
-	if desired.UpToDate {
-		if err := support.AsError(r.options.Support.InSnapshot(r.app, chosen.Snapshot)); err != nil {
-			return nil, failedAt(status.AtParse, err)
-		}
-	} else {
+	if !desired.UpToDate {
 		snapshot, err := resolver.Snapshot(ctx, desired)
 		if err == nil {
 			err = r.completeSnapshot(ctx, seen.delivery, snapshot)
@@ -69,6 +65,9 @@ func (r *route) chooseRevision(ctx context.Context, seen observed) (*revision.Re
 		if err != nil {
 			return nil, failedAt(status.AtRevision, err)
 		}
+	}
+	if err := support.AsError(r.options.Support.InSnapshot(r.app, chosen.Snapshot)); err != nil {
+		return nil, failedAt(status.AtParse, err)
 	}
 	if err := r.identity.verify(ctx, chosen); err != nil {
 		return nil, failedAt(status.AtRevision, err)

@@ -7,8 +7,8 @@ import (
 	"mizzen.dev/mizzen/internal/deliver/redact"
 )
 
-// IsConfined reports whether the Application acts as the controller. RBAC then allows it everything, so the functions that hand
-// out or use a Secret's content keep to the Application's own namespace.
+// IsConfined reports whether the Application acts as the controller. RBAC then allows it everything, so configs, tls_config
+// and queries keep to the Application's own namespace, as in KubeVela.
 func (r *Reader) IsConfined(ctx context.Context) bool { return !r.call.Client.HasIdentity(ctx) }
 
 // Confine fails for a namespace that such a function may not reach.
