@@ -29,6 +29,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -75,7 +76,7 @@ func newCluster(t *testing.T, release string) *cluster {
 	if os.Getenv(clientcmd.RecommendedConfigPathEnvVar) == "" {
 		t.Fatal("set KUBECONFIG; ~/.kube/config is never assumed")
 	}
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil).ClientConfig()
+	config, err := clientcmd.BuildConfigFromFlags("", pinCluster(t))
 	testenv.Must(t, err)
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	ctrllog.SetLogger(logr.Discard())
@@ -94,6 +95,24 @@ func newCluster(t *testing.T, release string) *cluster {
 		c.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
 	return c
+}
+
+// pinCluster has every program of the test use the cluster that is checked, whatever happens to the user's kubeconfig meanwhile.
+func pinCluster(t *testing.T) (kubeconfig string) {
+	t.Helper()
+	current, err := clientcmd.NewDefaultClientConfigLoadingRules().Load()
+	testenv.Must(t, err)
+	testenv.Must(t, clientcmdapi.MinifyConfig(current))
+	testenv.Must(t, clientcmdapi.FlattenConfig(current))
+	kubeconfig = filepath.Join(t.TempDir(), "kubeconfig")
+	testenv.Must(t, clientcmd.WriteToFile(*current, kubeconfig))
+	t.Setenv(clientcmd.RecommendedConfigPathEnvVar, kubeconfig)
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "HELM_KUBE") {
+			t.Setenv(name, "")
+		}
+	}
+	return kubeconfig
 }
 
 // ownCRDs returns those of Mizzen and KubeVela.

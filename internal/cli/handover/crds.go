@@ -36,8 +36,18 @@ func (p *planner) planCRDs(ctx context.Context) error {
 				return fmt.Errorf("%s: %w", nameOf(from), err)
 			}
 		}
-		if fields := droppedFields(&have, &next); len(fields) > 0 {
-			p.warn("the cluster's CRD %s has fields that the chart's lacks (%s); when you upgrade later, do not apply the chart's over it", have.Name, some(fields))
+		extra, missing := droppedFields(&have, &next), droppedFields(&next, &have)
+		if len(extra) > 0 {
+			p.warn("the cluster's CRD %s has fields that the chart's lacks (%s); when you upgrade later, do not apply the chart's over it", have.Name, some(extra))
+		}
+		restricts := slices.ContainsFunc(p.after.objects.ofKind(have.Spec.Names.Kind), func(definition *unstructured.Unstructured) bool {
+			_, has, _ := unstructured.NestedFieldNoCopy(definition.Object, "spec", "restrictions")
+			return has
+		})
+		if restricts && slices.Contains(missing, ".spec.restrictions") {
+			p.block("the cluster's CRD %s has no spec.restrictions; apply the chart's CRDs first, or leave definitionRestrictions out", have.Name)
+		} else if len(missing) > 0 {
+			p.note("the cluster's CRD %s lacks fields of the chart's (%s), until you apply that", have.Name, some(missing))
 		}
 	}
 	return nil

@@ -90,6 +90,7 @@ func NewPlan(ctx context.Context, c client.Client, request Request) (_ *Plan, er
 	}
 	p.checkNames()
 	p.checkAuthors()
+	p.checkSettings()
 	omitted, err = p.planObjects(ctx, omitted)
 	if err != nil {
 		return nil, err

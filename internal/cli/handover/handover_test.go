@@ -1,10 +1,13 @@
 package handover
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 )
@@ -80,5 +83,20 @@ func TestTheFieldsThatACRDWouldDrop(t *testing.T) {
 	next := crd(`{kept: {}, more: {}, open: {x-kubernetes-preserve-unknown-fields: true}, list: {items: {properties: {a: {}}}}, map: {additionalProperties: {}}}`)
 	if diff := cmp.Diff([]string{".list[*].b", ".lost", ".map.*.a"}, droppedFields(have, next)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestSettingsThatWouldBeLostAreNamed(t *testing.T) {
+	with := func(variable string, args ...string) *controller {
+		var deployment appsv1.Deployment
+		deployment.Labels = map[string]string{"controller.oam.dev/name": "vela-core"}
+		deployment.Spec.Template.Spec.Containers = []corev1.Container{{Args: args, Env: []corev1.EnvVar{{Name: variable}}}}
+		return controllerAmong([]appsv1.Deployment{deployment})
+	}
+	written := with("POD_NAMESPACE", "--webhook-port=1", "--allow-skip-global-policies=false")
+	live := with("HTTPS_PROXY", "--webhook-port=1", "--allow-skip-global-policies=false", "--concurrent-reconciles=9", "--kube-api-qps=7", "--feature-gates=EnableCelExpressions=true")
+	want := []string{"--allow-skip-global-policies=false", "--concurrent-reconciles=9", "the environment variable HTTPS_PROXY", "the feature gate EnableCelExpressions=true"}
+	if got := lostSettings(written, live, with("OTHER", "--kube-api-qps=7")); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -151,8 +151,11 @@ func deployedRecord(ctx context.Context, reader client.Reader, release types.Nam
 	switch deployed := slices.IndexFunc(records, (*helm.Record).IsDeployed); {
 	case len(records) == 0:
 		return nil, fmt.Errorf("there is no Helm release %q in namespace %s; see 'helm list -A'", release.Name, release.Namespace)
-	case deployed < 0 || records[0].IsPending():
-		return nil, fmt.Errorf("revision %d of the Helm release %s is %s; finish or roll back that first", records[0].Version, release, records[0].Info.Status)
+	case records[0].IsPending():
+		return nil, fmt.Errorf("revision %d of the Helm release %s is %s; if Helm is no longer at work, delete the Secret sh.helm.release.v1.%s.v%[1]d and repeat that upgrade",
+			records[0].Version, release, records[0].Info.Status, release.Name)
+	case deployed < 0:
+		return nil, fmt.Errorf("no revision of the Helm release %s is deployed; the last is %s", release, records[0].Info.Status)
 	default:
 		return records[deployed], nil
 	}

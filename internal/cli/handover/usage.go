@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
@@ -53,6 +54,20 @@ func followedBy(ctx context.Context, reader client.Reader, system string, app *v
 	if !revision.FollowsDefinitions(app) {
 		return nil, nil
 	}
+	latest, err := (&inspect.Inspector{Reader: reader}).Latest(ctx, app)
+	if err != nil {
+		return nil, err
+	}
+	names, err = followedAsWritten(ctx, reader, system, app)
+	if err != nil || latest == nil {
+		return names, err
+	}
+	// Scoped policies may have added types.
+	more, err := followedAsWritten(ctx, reader, system, &v1beta1.Application{ObjectMeta: app.ObjectMeta, Spec: latest.Snapshot.Application.Spec})
+	return sets.List(sets.New(names...).Insert(more...)), err
+}
+
+func followedAsWritten(ctx context.Context, reader client.Reader, system string, app *v1beta1.Application) (names []string, _ error) {
 	definitions := catalog.New(reader, system)
 	uses, err := definitions.UsesOf(ctx, app)
 	if err != nil {
