@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -90,9 +91,21 @@ func (i Image) index(scratch string) (v1.ImageIndex, error) {
 			return nil, fmt.Errorf("linux/%s: %w", root.Architecture, err)
 		}
 		platform := &v1.Platform{OS: "linux", Architecture: root.Architecture}
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: platform}})
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: plainImage{image}, Descriptor: v1.Descriptor{Platform: platform}})
 	}
 	return index, nil
+}
+
+// plainImage has no artifact type in the index. Older tools drop that field as they push, which changes the digest.
+type plainImage struct{ v1.Image }
+
+// Descriptor is what mutate.AppendManifests puts into the index.
+func (p plainImage) Descriptor() (*v1.Descriptor, error) {
+	descriptor, err := partial.Descriptor(p.Image)
+	if err == nil {
+		descriptor.ArtifactType = ""
+	}
+	return descriptor, err
 }
 
 func (i Image) image(root Root, layerFile string) (v1.Image, error) {

@@ -61,7 +61,7 @@ func TestBothTagsNameAnIndexOfEveryArchitecture(t *testing.T) {
 		index := must(top.ImageIndex(entry.Digest))
 		for _, image := range must(index.IndexManifest()).Manifests {
 			config := must(must(index.Image(image.Digest)).ConfigFile())
-			platforms = append(platforms, image.Platform.String()+" "+config.Architecture)
+			platforms = append(platforms, image.Platform.String()+" "+config.Architecture+image.ArtifactType)
 		}
 	}
 	if diff := cmp.Diff([]string{"v0.1.0", "mizzen-v0.1.0"}, tags); diff != "" {
