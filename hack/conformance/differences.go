@@ -22,6 +22,8 @@ type difference struct {
 	Specs []string `json:"specs"`
 	// FailsWith lists the setups with which they fail. Without any, they are left out.
 	FailsWith []localchart.Setup `json:"failsWith"`
+	// MayPass is for specs that race with Mizzen, and sometimes win.
+	MayPass bool `json:"mayPass"`
 	// RunsOffline has them run after all where nothing can leave loopback.
 	RunsOffline bool `json:"runsOffline"`
 }
@@ -56,6 +58,10 @@ func (known differences) expectsFailure(s spec, setup localchart.Setup) bool {
 	return slices.ContainsFunc(known, func(d difference) bool {
 		return slices.Contains(d.FailsWith, setup) && slices.ContainsFunc(d.Specs, s.matches)
 	})
+}
+
+func (known differences) mayPass(s spec) bool {
+	return slices.ContainsFunc(known, func(d difference) bool { return d.MayPass && slices.ContainsFunc(d.Specs, s.matches) })
 }
 
 // requireSpecs fails if the list names a spec that the suite lacks. One that must not run might have another name now.

@@ -37,11 +37,25 @@
     - Helmchart valuesFrom Invalid YAML in a source is never swallowed by optional:true *
     - Helmchart valuesFrom Required missing valuesFrom source fails the workflow with a clear error *
 
-- reason: The spec waits to see the release gone, and Mizzen has repaired it before it looks.
+- reason: The values are given to a component that the Application does not have, so the one that it has could never be rendered.
   suite: e2e
   failsWith: [mizzen, swap]
   specs:
+    - Application required-parameter validation succeeds when the parameter is provided in a policy
+    - Application required-parameter validation succeeds when the parameter is provided in the workflow
+
+- reason: The spec damages a release and waits to see the damage, which Mizzen has often repaired before it looks.
+  suite: e2e
+  failsWith: [mizzen, swap]
+  mayPass: true
+  specs:
+    - Helmchart Health Checks Custom Health Check — Deployment Available should self-heal when scaled to 0
+    - Helmchart Health Checks Custom Health Check — Multiple Criteria (Two Components) should detect unhealthy when one Deployment is deleted and self-heal
+    - Helmchart Self-Healing Delete ONLY the Helm Release Secret should recover release secrets without affecting running pods
+    - Helmchart Self-Healing Delete a Single Managed Resource (Deployment) should recover when the Deployment is deleted via kubectl
+    - Helmchart Self-Healing Delete the Namespace should recover after namespace deletion
     - Helmchart Self-Healing Helm Uninstall the Release should recover after external helm uninstall
+    - Helmchart Self-Healing Mutate a Managed Resource (Scale Deployment) should revert manual scaling back to 2 replicas
 
 - reason: Mizzen goes on tracking the objects on a cluster whose Secret has gone, until someone abandons that cluster.
   suite: multicluster

@@ -1,5 +1,5 @@
 // Command conformance is `make conformance`: it runs KubeVela's own test suites against local control planes, and compares
-// what fails with differences.yaml. docs/conformance.md has the method.
+// what fails with differences.yaml. docs/conformance.md has the method. Arguments after -- go to mizzen-core.
 package main
 
 import (
@@ -56,6 +56,7 @@ func parse(args []string, getenv func(string) string) (opts options, err error) 
 	names := flags.String("suites", "e2e,multicluster", "The suites to run.")
 	focus := flags.String("focus", "", "Run only the specs whose names match this regular expression.")
 	_ = flags.Parse(args) // exits on an error
+	opts.from.CoreArgs = flags.Args()
 
 	if opts.parallel < 1 {
 		return opts, fmt.Errorf("-parallel is %d; use 1 or more", opts.parallel)

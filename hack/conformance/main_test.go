@@ -24,7 +24,8 @@ func TestWithoutItsVariablesItSaysWhatItNeeds(t *testing.T) {
 }
 
 func TestWhatFailsARun(t *testing.T) {
-	known := differences{{Specs: []string{"Known *"}, FailsWith: []localchart.Setup{localchart.Swapped}}}
+	swapped := []localchart.Setup{localchart.Swapped}
+	known := differences{{Specs: []string{"Known *"}, FailsWith: swapped}, {Specs: []string{"Racing one"}, FailsWith: swapped, MayPass: true}}
 	listed, other := spec{"Known", "one"}, spec{"Other", "one"}
 	for name, tc := range map[string]struct {
 		setup  localchart.Setup
@@ -34,6 +35,7 @@ func TestWhatFailsARun(t *testing.T) {
 		"no pass":                          {localchart.Swapped, result{spec: other, passed: true}, false},
 		"nor a known failure":              {localchart.Swapped, result{spec: listed}, false},
 		"nor a failure of vela-core's":     {localchart.KubeVela, result{spec: other}, false},
+		"nor the winner of a race":         {localchart.Swapped, result{spec: spec{"Racing", "one"}, passed: true}, false},
 		"a new failure":                    {localchart.Swapped, result{spec: other}, true},
 		"a known one with another setup":   {localchart.OwnChart, result{spec: listed}, true},
 		"a pass of what is listed to fail": {localchart.Swapped, result{spec: listed, passed: true}, true},

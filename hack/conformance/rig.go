@@ -83,7 +83,7 @@ func (r *rig) startCluster(ctx context.Context, name string, apiServerArgs ...st
 	if err != nil {
 		return nil, err
 	}
-	nodes.FailsAfter = failsAfter
+	nodes.ReadyAfter, nodes.FailsAfter = readyAfter, failsAfter
 	go nodes.Run(ctx)
 	return cluster, nil
 }

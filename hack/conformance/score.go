@@ -42,7 +42,7 @@ func (s *score) add(r result, known differences) {
 	}
 	failure := fmt.Sprintf("%s\n    %s", r.spec, r.failure)
 	switch expected := known.expectsFailure(r.spec, s.setup); {
-	case r.passed && expected:
+	case r.passed && expected && !known.mayPass(r.spec):
 		s.surprises = append(s.surprises, "Passes, so take it out of differences.yaml: "+r.spec.String())
 	case r.retried:
 		s.notes = append(s.notes, "Passed at the second try: "+failure)

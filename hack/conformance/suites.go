@@ -77,6 +77,14 @@ func (s *suite) batches(specs []spec) [][]spec {
 	return batches
 }
 
+// readyAfter gives a pod the time to start where a spec looks at it before it is ready.
+func readyAfter(pod *corev1.Pod) time.Duration {
+	if pod.Labels["app"] == "deployment-with-status" {
+		return 15 * time.Second
+	}
+	return 0
+}
+
 var crashingScript = regexp.MustCompile(`(?s)sleep (\d+).*exit 1\s*$`)
 
 // failsAfter picks out the pods that specs expect to fail on a real node: those with an image that does not exist, and one

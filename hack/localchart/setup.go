@@ -23,7 +23,11 @@ const (
 )
 
 // Sources are the paths of the charts and programs. A setup needs only those that it uses.
-type Sources struct{ Chart, Core, KubeVelaChart, VelaCore, Gateway string }
+type Sources struct {
+	Chart, Core, KubeVelaChart, VelaCore, Gateway string
+	// CoreArgs are further arguments of mizzen-core.
+	CoreArgs []string
+}
 
 // Start installs the chart with the cluster gateway, and runs the manager and the gateway. values may be nil.
 func (s Setup) Start(ctx context.Context, group *procgroup.Group, cluster *localcluster.Cluster, from Sources, values map[string]any) error {
@@ -33,7 +37,7 @@ func (s Setup) Start(ctx context.Context, group *procgroup.Group, cluster *local
 		if err != nil {
 			return err
 		}
-		if _, err := release.StartManager(ctx, group, from.Core); err != nil {
+		if _, err := release.StartManager(ctx, group, from.Core, from.CoreArgs...); err != nil {
 			return err
 		}
 		return release.StartGateway(ctx, group, from.Gateway)
@@ -46,7 +50,7 @@ func (s Setup) Start(ctx context.Context, group *procgroup.Group, cluster *local
 		return err
 	}
 	if s == Swapped {
-		_, err = release.StartManager(ctx, group, from.Core)
+		_, err = release.StartManager(ctx, group, from.Core, from.CoreArgs...)
 	} else {
 		_, err = release.StartVelaCore(ctx, group, from.VelaCore)
 	}

@@ -50,16 +50,24 @@ spec:
 	s.requireText(refusal, "guest")
 	brought := s.broughtBy("greeter")
 	s.vela("addon", "disable", "greeter", "--force")
-	s.awaitGone(append(brought, crd)...)
+	definition := object{"core.oam.dev/v1beta1", "ComponentDefinition", system, "greeting"}
+	s.awaitGone(slices.DeleteFunc(append(brought, crd), func(o object) bool { return o == definition })...)
+	// Only Mizzen's chart has admission guard a definition that is in use.
+	if s.setup != localchart.OwnChart {
+		s.awaitGone(definition)
+	}
 
-	// The guest has the definition in its revision, so its object is still repaired.
+	// Either way the guest has the definition in its revision, so its object is still repaired.
 	greeting := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "hello"}}
 	s.must(s.client.Delete(s.Context(), greeting))
 	if s.setup != localchart.KubeVela {
 		testenv.Eventually(s, "the repair", func() error { return s.client.Get(s.Context(), client.ObjectKeyFromObject(greeting), greeting) })
 	}
+	if s.setup == localchart.OwnChart && !s.exists(definition) {
+		s.Error("a definition that is in use has gone")
+	}
 	s.vela("delete", "guest", "--namespace=default", "-y")
-	s.awaitGone(application("default", "guest"))
+	s.awaitGone(application("default", "guest"), definition)
 }
 
 // broughtBy returns an addon's Application, what that has applied, and what the command line has applied beside it.

@@ -19,7 +19,7 @@ import (
 	"mizzen.dev/mizzen/hack/localcluster"
 )
 
-// official is an addon of KubeVela's catalog that downloads nothing.
+// official is an addon of KubeVela's catalog.
 type official struct {
 	name string
 	args []string
@@ -41,15 +41,23 @@ func (s *site) waves() [][]official {
 			{name: "vela-workflow"}, {name: "kubevela-io"}, {name: "mysql-exporter"}, {name: "netlify"}, {name: "vegeta"},
 			{name: "ocm-hub-control-plane"}, {name: "velaux", needsOldCUE: true}, {name: "vela-core-shard-manager", args: shardArgs},
 		},
-		{{name: "ocm-gateway-manager-addon"}, {name: "terraform"}},
 		{
-			{name: "terraform-alibaba"}, {name: "terraform-aws"}, {name: "terraform-azure"}, {name: "terraform-baidu"},
+			{name: "ocm-gateway-manager-addon"},
+			// From here on, most have Flux download a chart. A stand-in reports those as installed.
+			{name: "terraform"}, {name: "cert-manager"}, {name: "cloudshell"}, {name: "dex"}, {name: "ingress-nginx"}, {name: "keda"},
+			{name: "kruise-rollout"}, {name: "model-training"}, {name: "rollout"}, {name: "trivy-operator"},
+			{name: "traefik", args: []string{"--version=v2.6.3-3"}},              // vela picks no pre-release by itself
+			{name: "model-serving", args: []string{"--skip-version-validating"}}, // it asks for a Kubernetes before 1.22
+		},
+		{
+			{name: "flink-kubernetes-operator"},
+			// vela refuses terraform-azure: one of its definitions has an API version that neither chart serves.
+			{name: "terraform-alibaba"}, {name: "terraform-aws"}, {name: "terraform-baidu"},
 			{name: "terraform-ec"}, {name: "terraform-gcp"}, {name: "terraform-tencent"}, {name: "terraform-ucloud"},
 		},
-		// Its APIServices have no server here, which holds up the deletion of namespaces. So it is disabled before most.
 		{{name: "vela-prism"}},
 		{{name: "o11y-definitions"}},
-		{{name: "prometheus-server", needsOldCUE: true}, {name: "loki", needsOldCUE: true}},
+		{{name: "prometheus-server", needsOldCUE: true}, {name: "loki", needsOldCUE: true}, {name: "victoria-metric"}},
 		{{name: "grafana", needsOldCUE: true, stopsAt: "prism.oam.dev"}},
 	}
 }
@@ -85,7 +93,11 @@ func (s *site) testCatalog() {
 			brought = append(brought, objects...)
 		})
 	}
-	for _, wave := range slices.Backward(s.waves()) {
+	// The APIServices of vela-prism have no server here, and while they exist no namespace can be deleted. So it goes first.
+	waves := s.waves()
+	prism := slices.IndexFunc(waves, func(wave []official) bool { return wave[0].name == "vela-prism" })
+	waves = slices.Concat(waves[:prism], waves[prism+1:], waves[prism:prism+1])
+	for _, wave := range slices.Backward(waves) {
 		s.sideBySide("disable", wave, func(s *site, addon official) {
 			s.vela("addon", "disable", addon.name)
 			s.awaitGone(application(system, "addon-"+addon.name))
@@ -119,16 +131,18 @@ func (s *site) enable(addon official) {
 	})
 }
 
-// standInForFlux reports the HelmRelease of the addon terraform as ready, since eight others depend on that.
+// standInForFlux reports each HelmRelease as ready, until the test ends. An addon's test fails if that does not succeed.
 func (s *site) standInForFlux() {
-	release := &unstructured.Unstructured{}
-	release.SetGroupVersionKind(schema.GroupVersionKind{Group: "helm.toolkit.fluxcd.io", Version: "v2beta1", Kind: "HelmRelease"})
-	release.SetNamespace(system)
-	release.SetName("terraform-controller")
-	const ready = `{"status": {"observedGeneration": 1, "conditions": [
-		{"type": "Ready", "status": "True", "reason": "StandIn", "message": "", "lastTransitionTime": "2020-01-01T00:00:00Z"}]}}`
-	// The addon's test fails if this never succeeds.
-	_ = wait.PollUntilContextCancel(s.Context(), time.Second, false, func(ctx context.Context) (bool, error) {
-		return s.client.Status().Patch(ctx, release, client.RawPatch(types.MergePatchType, []byte(ready))) == nil, nil
-	})
+	ready := client.RawPatch(types.MergePatchType, []byte(`{"status": {"conditions": [
+		{"type": "Ready", "status": "True", "reason": "StandIn", "message": "", "lastTransitionTime": "2020-01-01T00:00:00Z"}]}}`))
+	wait.UntilWithContext(s.Context(), func(ctx context.Context) {
+		releases := &unstructured.UnstructuredList{}
+		releases.SetGroupVersionKind(schema.GroupVersionKind{Group: "helm.toolkit.fluxcd.io", Version: "v2beta1", Kind: "HelmReleaseList"})
+		_ = s.client.List(ctx, releases)
+		for _, release := range releases.Items {
+			if _, reported, _ := unstructured.NestedSlice(release.Object, "status", "conditions"); !reported {
+				_ = s.client.Status().Patch(ctx, &release, ready)
+			}
+		}
+	}, 2*time.Second)
 }

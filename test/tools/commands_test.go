@@ -7,8 +7,10 @@ import (
 )
 
 func (s *site) testCommands() {
-	member := s.startCluster("member", s.TempDir())
+	member := s.startCluster("member")
 	s.vela("cluster", "join", member.Kubeconfig, "--name=east", "-y")
+	// Addons go to every member, and this one ends with the test.
+	defer s.vela("cluster", "detach", "east")
 	s.create(`
 apiVersion: core.oam.dev/v1beta1
 kind: Application
@@ -41,5 +43,4 @@ spec:
 
 	s.vela("delete", "shop", "--namespace=default", "-y")
 	s.awaitGone(application("default", "shop"))
-	s.vela("cluster", "detach", "east")
 }

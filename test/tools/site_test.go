@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -28,11 +29,11 @@ import (
 // site is a cluster with simulated nodes, a chart, a controller manager and the cluster gateway, as one test uses it.
 type site struct {
 	*testing.T
-	setup   localchart.Setup
-	assets  string
-	group   *procgroup.Group
-	cluster *localcluster.Cluster
-	client  client.Client
+	setup       localchart.Setup
+	assets, dir string
+	group       *procgroup.Group
+	cluster     *localcluster.Cluster
+	client      client.Client
 	// velaUX is nil unless its binary is given.
 	velaUX *velaUX
 }
@@ -48,12 +49,12 @@ func newSite(t *testing.T, setup localchart.Setup, from localchart.Sources) *sit
 			testenv.Must(t, os.RemoveAll(logs))
 		}
 	})
-	s, dir := &site{T: t, setup: setup}, t.TempDir()
+	s := &site{T: t, setup: setup, dir: t.TempDir()}
 	s.assets, from.Core = testenv.Programs(t)
 	s.group, _, err = procgroup.New(t.Context(), logs)
 	s.must(err)
 	t.Cleanup(s.group.Stop)
-	s.cluster = s.startCluster("hub", dir)
+	s.cluster = s.startCluster("hub")
 
 	scheme := runtime.NewScheme()
 	s.must(errors.Join(clientgoscheme.AddToScheme(scheme), api.AddToScheme(scheme)))
@@ -72,9 +73,9 @@ func newSite(t *testing.T, setup localchart.Setup, from localchart.Sources) *sit
 	return s
 }
 
-func (s *site) startCluster(name, dir string) *localcluster.Cluster {
+func (s *site) startCluster(name string) *localcluster.Cluster {
 	s.Helper()
-	cluster, err := localcluster.Start(s.Context(), s.group, localcluster.Options{Name: name, Assets: s.assets, Dir: dir})
+	cluster, err := localcluster.Start(s.Context(), s.group, localcluster.Options{Name: name, Assets: s.assets, Dir: filepath.Join(s.dir, name)})
 	s.must(err)
 	nodes, err := simnode.Register(s.Context(), cluster.Config, 1)
 	s.must(err)
