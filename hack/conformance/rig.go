@@ -143,7 +143,7 @@ func (r *rig) runSpecs(ctx context.Context, setup localchart.Setup, known differ
 	}
 	// Many specs allow only 10 s, which a busy machine can miss. So a surprise gets a second try, which the report tells of.
 	again, err := r.runBatches(ctx, withSequences(chosen, func(s spec) bool {
-		return setup != localchart.KubeVela && !ran[s.String()].passed && !known.expectsFailure(s, setup)
+		return !ran[s.String()].passed && !known.expectsFailure(s, setup)
 	}))
 	for _, s := range chosen {
 		first := ran[s.String()]

@@ -29,15 +29,15 @@ type Sources struct {
 	CoreArgs []string
 }
 
-// Start installs the chart with the cluster gateway, and runs the manager and the gateway. values may be nil.
+// Start installs the chart, and runs the manager and the cluster gateway. Mizzen's chart can do without the gateway. values may be nil.
 func (s Setup) Start(ctx context.Context, group *procgroup.Group, cluster *localcluster.Cluster, from Sources, values map[string]any) error {
 	if s == OwnChart {
-		withGateway := map[string]any{"multicluster": map[string]any{"clusterGateway": map[string]any{"enabled": true}}}
+		withGateway := map[string]any{"multicluster": map[string]any{"clusterGateway": map[string]any{"enabled": from.Gateway != ""}}}
 		release, err := Install(ctx, cluster, from.Chart, util.CoalesceTables(withGateway, values))
 		if err != nil {
 			return err
 		}
-		if _, err := release.StartManager(ctx, group, from.Core, from.CoreArgs...); err != nil {
+		if _, err := release.StartManager(ctx, group, from.Core, from.CoreArgs...); err != nil || from.Gateway == "" {
 			return err
 		}
 		return release.StartGateway(ctx, group, from.Gateway)

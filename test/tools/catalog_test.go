@@ -39,7 +39,7 @@ func (s *site) waves() [][]official {
 		{
 			{name: "fluxcd"}, {name: "chartmuseum"}, {name: "kube-state-metrics"}, {name: "node-exporter"}, {name: "kube-trigger"},
 			{name: "vela-workflow"}, {name: "kubevela-io"}, {name: "mysql-exporter"}, {name: "netlify"}, {name: "vegeta"},
-			{name: "ocm-hub-control-plane"}, {name: "velaux", needsOldCUE: true}, {name: "vela-core-shard-manager", args: shardArgs},
+			{name: "ocm-hub-control-plane"}, {name: "velaux"}, {name: "vela-core-shard-manager", args: shardArgs},
 		},
 		{
 			{name: "ocm-gateway-manager-addon"},

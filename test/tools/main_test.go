@@ -23,7 +23,7 @@ import (
 var withVelaCore = flag.Bool("vela-core", false, "Also run with the vela-core of MIZZEN_VELA_CORE, to tell whose fault a failure is.")
 
 func TestKubeVelasTools(t *testing.T) {
-	from := localchart.Sources{Chart: filepath.Join(testenv.Root(), "charts", "mizzen"), Gateway: given(t, "MIZZEN_CLUSTER_GATEWAY")}
+	from := localchart.Sources{Chart: filepath.Join(testenv.Root(), "charts", "mizzen")}
 	given(t, "MIZZEN_VELA")
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "this proxy forwards nothing", http.StatusBadGateway)
@@ -40,8 +40,9 @@ func TestKubeVelasTools(t *testing.T) {
 	}
 	for _, setup := range setups {
 		t.Run(string(setup), func(t *testing.T) {
+			from := from
 			if setup != localchart.OwnChart {
-				from.KubeVelaChart = given(t, "MIZZEN_VELA_CHART")
+				from.KubeVelaChart, from.Gateway = given(t, "MIZZEN_VELA_CHART"), given(t, "MIZZEN_CLUSTER_GATEWAY")
 			}
 			s := newSite(t, setup, from)
 			// VelaUX makes its default project only if it finds no Application, so it comes first.
@@ -52,6 +53,10 @@ func TestKubeVelasTools(t *testing.T) {
 			s.run("the official addons", (*site).testCatalog)
 		})
 	}
+	t.Run("with the gateway of Mizzen's chart", func(t *testing.T) {
+		from.Gateway = given(t, "MIZZEN_CLUSTER_GATEWAY")
+		newSite(t, localchart.OwnChart, from).testCommands()
+	})
 }
 
 // given returns the value of a variable, and skips the test without it.

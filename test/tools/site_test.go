@@ -26,7 +26,7 @@ import (
 	"mizzen.dev/mizzen/test/testenv"
 )
 
-// site is a cluster with simulated nodes, a chart, a controller manager and the cluster gateway, as one test uses it.
+// site is a cluster with simulated nodes, a chart and a controller manager, as one test uses it.
 type site struct {
 	*testing.T
 	setup       localchart.Setup
@@ -34,6 +34,7 @@ type site struct {
 	group       *procgroup.Group
 	cluster     *localcluster.Cluster
 	client      client.Client
+	hasGateway  bool
 	// velaUX is nil unless its binary is given.
 	velaUX *velaUX
 }
@@ -49,7 +50,7 @@ func newSite(t *testing.T, setup localchart.Setup, from localchart.Sources) *sit
 			testenv.Must(t, os.RemoveAll(logs))
 		}
 	})
-	s := &site{T: t, setup: setup, dir: t.TempDir()}
+	s := &site{T: t, setup: setup, dir: t.TempDir(), hasGateway: from.Gateway != ""}
 	s.assets, from.Core = testenv.Programs(t)
 	s.group, _, err = procgroup.New(t.Context(), logs)
 	s.must(err)
@@ -60,11 +61,10 @@ func newSite(t *testing.T, setup localchart.Setup, from localchart.Sources) *sit
 	s.must(errors.Join(clientgoscheme.AddToScheme(scheme), api.AddToScheme(scheme)))
 	s.client, err = client.New(s.cluster.Config, client.Options{Scheme: scheme})
 	s.must(err)
-	// The tag is that of docs/migrating.md. The tools read it from the Deployment.
 	registry := s.serveRegistry()
-	values := map[string]any{"addonRegistry": registry, "image": map[string]any{"tag": "mizzen-v0.1.0"}}
-	if setup == localchart.OwnChart {
-		delete(values, "image")
+	values := map[string]any{"addonRegistry": registry}
+	if setup != localchart.OwnChart {
+		values = map[string]any{"image": map[string]any{"tag": "mizzen-v0.1.0"}} // addons compare it with the version that they need
 	}
 	s.must(setup.Start(t.Context(), s.group, s.cluster, from, values))
 	if setup != localchart.OwnChart {
