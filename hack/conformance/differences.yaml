@@ -57,7 +57,15 @@
     - Helmchart Self-Healing Helm Uninstall the Release should recover after external helm uninstall
     - Helmchart Self-Healing Mutate a Managed Resource (Scale Deployment) should revert manual scaling back to 2 replicas
 
-- reason: Mizzen goes on tracking the objects on a cluster whose Secret has gone, until someone abandons that cluster.
+- reason: It deletes a definition that an Application uses, which the webhooks of Mizzen's chart refuse.
+  suite: multicluster
+  failsWith: [mizzen]
+  specs:
+    - Test multicluster scenario Test multi-cluster Application Test application with component using cluster context
+
+- reason: >-
+    Mizzen reports at once that the cluster is unreachable, and the spec's own write then conflicts with that. Past that point, it expects
+    the objects on a cluster to be forgotten when its Secret is deleted. Mizzen tracks them until someone abandons the cluster.
   suite: multicluster
   failsWith: [mizzen, swap]
   specs:

@@ -8,9 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -83,14 +85,15 @@ func (s *site) testCatalog() {
 	go s.standInForFlux()
 
 	var mu sync.Mutex
-	var brought []object
+	brought, kept := sets.New[object](), sets.New[object]()
 	for _, wave := range s.waves() {
 		s.sideBySide("enable", wave, func(s *site, addon official) {
 			s.enable(addon)
-			objects := s.broughtBy(addon.name)
+			objects, keptKinds := s.broughtBy(addon.name), s.kindsKeptBy(addon.name)
 			mu.Lock()
 			defer mu.Unlock()
-			brought = append(brought, objects...)
+			brought.Insert(objects...)
+			kept.Insert(slices.DeleteFunc(objects, func(o object) bool { return !keptKinds.Has(o.kind) })...)
 		})
 	}
 	// The APIServices of vela-prism have no server here, and while they exist no namespace can be deleted. So it goes first.
@@ -103,8 +106,28 @@ func (s *site) testCatalog() {
 			s.awaitGone(application(system, "addon-"+addon.name))
 		})
 	}
-	s.Logf("The addons brought %d objects", len(brought))
-	s.awaitGone(brought...)
+	s.Logf("The addons brought %d objects, and ask to keep %d", len(brought), len(kept))
+	s.awaitGone(brought.Difference(kept).UnsortedList()...)
+	for o := range kept {
+		if !s.exists(o) {
+			s.Errorf("%v has gone, although its addon asks to keep it", o)
+		}
+	}
+}
+
+// kindsKeptBy returns the kinds that an addon's own garbage-collect policy never deletes.
+func (s *site) kindsKeptBy(addon string) sets.Set[string] {
+	s.Helper()
+	app, kinds := &v1beta1.Application{}, sets.New[string]()
+	s.must(s.client.Get(s.Context(), client.ObjectKey{Namespace: system, Name: "addon-" + addon}, app))
+	for _, policy := range app.Spec.Policies {
+		if policy.Type == "garbage-collect" {
+			for _, kind := range gjson.GetBytes(policy.Properties.Raw, `rules.#(strategy=="never")#.selector.resourceTypes|@flatten`).Array() {
+				kinds.Insert(kind.Str)
+			}
+		}
+	}
+	return kinds
 }
 
 func (s *site) sideBySide(verb string, addons []official, do func(*site, official)) {
