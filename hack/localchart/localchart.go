@@ -20,7 +20,10 @@ import (
 )
 
 // The Helm release of Mizzen's chart has this name, and that of either chart this namespace.
-const Name, Namespace = "mizzen", "vela-system"
+const (
+	Name      = "mizzen"
+	Namespace = "vela-system"
+)
 
 // toLoopback makes a Service lead to this machine, under its usual name and port. An endpoint may not be a loopback address.
 const toLoopback = `{"spec": {"type": "ExternalName", "externalName": "127.0.0.1", "clusterIP": null, "clusterIPs": null, "ipFamilies": null, "ipFamilyPolicy": null}}`

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -131,11 +132,18 @@ func (s *site) kindsKeptBy(addon string) sets.Set[string] {
 }
 
 func (s *site) sideBySide(verb string, addons []official, do func(*site, official)) {
-	var running sync.WaitGroup
+	var running errgroup.Group
+	running.SetLimit(6) // with more, admission of the largest can miss its 10 s on a small machine
 	for _, addon := range addons {
-		running.Go(func() { s.run(verb+" "+addon.name, func(s *site) { do(s, addon) }) })
+		running.Go(func() error {
+			s.run(verb+" "+addon.name, func(s *site) { do(s, addon) })
+			return nil
+		})
 	}
-	running.Wait()
+	s.must(running.Wait())
+	if s.Failed() {
+		s.FailNow() // the next wave depends on this one
+	}
 }
 
 func (s *site) enable(addon official) {
