@@ -56,6 +56,7 @@
     - Helmchart Self-Healing Delete the Namespace should recover after namespace deletion
     - Helmchart Self-Healing Helm Uninstall the Release should recover after external helm uninstall
     - Helmchart Self-Healing Mutate a Managed Resource (Scale Deployment) should revert manual scaling back to 2 replicas
+    - Helmchart valuesFrom Self-healing restores a CM-backed Deployment after manual delete should recreate the Deployment with the same CM values after it is deleted
 
 - reason: It deletes a definition that an Application uses, which the webhooks of Mizzen's chart refuse.
   suite: multicluster
