@@ -159,7 +159,7 @@ func TestWhatRepairUndoes(t *testing.T) {
 	})
 	s.run("another member of a union", func(s *scene) {
 		s.deliver("app", objects("it", deployment("web", "volumes: [{name: data, emptyDir: {}}], "+container(
-			"env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}], lifecycle: {preStop: {sleep: {seconds: 1}}}"))))
+			"env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}], lifecycle: {preStop: {httpGet: {port: 80}}}"))))
 		web := read(s, s.deployment("web"))
 		want := web.Spec.Template.DeepCopy()
 		env.Update(s, web, func() {

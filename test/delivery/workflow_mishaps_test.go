@@ -64,12 +64,12 @@ wait: builtin.#ConditionalWait`)
 		s.waitText("note", "one")
 	})
 
-	s.run("a revision that is used again is no target of a rollback until it succeeds again", func(s *scene) {
+	s.run("a revision that is used again is no target of an automatic rollback until it succeeds again", func(s *scene) {
 		app := approved(s)
 		s.release(app, note("note", "two"))
 		s.edit(app, note("note", "one"))
 		s.waitPhase(app, v1beta1.PhaseWorkflowSuspending)
-		s.equal("the revision counts as good", false, read(s, s.revision("app-v1")).Status.Succeeded)
+		s.equal("whether the revision has served", true, read(s, s.revision("app-v1")).Status.Succeeded)
 		fail(s, app)
 		s.waitMessage(app, "Rolled back from app-v3 to app-v2")
 		s.waitText("note", "two")

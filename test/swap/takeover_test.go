@@ -38,8 +38,9 @@ func (s *site) requireTakeover(c *controller, before stored) {
 	}
 	// A step that is in flight applies its objects, which are then Mizzen's. The content has been compared above.
 	// Mizzen also adds the schemas that vela-core could not make, and the WorkloadDefinitions that its webhook would have.
+	// It gives types to the schemas that lack them.
 	writes = writes.Filter(func(r testenv.Request) bool {
-		return r.Verb != "create" || r.Namespace != testenv.SystemNamespace || isNot("configmaps", "workloaddefinitions")(r)
+		return r.Verb != "create" && !strings.Contains(r.Name, "-schema-") || r.Namespace != testenv.SystemNamespace || isNot("configmaps", "workloaddefinitions")(r)
 	})
 	// It encrypts the secret part of a context that an earlier release stored in plain, and makes the key for that.
 	writes = writes.Filter(func(r testenv.Request) bool {
