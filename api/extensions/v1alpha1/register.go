@@ -17,6 +17,7 @@ var GroupVersion = schema.GroupVersion{Group: "extensions.mizzen.dev", Version: 
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&ApplicationState{}, &ApplicationStateList{},
+		&DeliveryWindow{}, &DeliveryWindowList{},
 		&OperatorInstallation{}, &OperatorInstallationList{},
 		&OperatorRegistration{}, &OperatorRegistrationList{},
 		&RuntimeExtension{}, &RuntimeExtensionList{},
