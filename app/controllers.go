@@ -43,6 +43,10 @@ func addControllers(mgr ctrl.Manager, resumes *cluster.ResumeGuard, fleet *clust
 	if err != nil {
 		return err
 	}
+	o.Windows, err = addWindows(mgr)
+	if err != nil {
+		return err
+	}
 	if err := application.Add(records, fleet, t.calling, t.dryRun, newStepRunner(records, t, s), o); err != nil {
 		return fmt.Errorf("setting up the Application controller: %w", err)
 	}

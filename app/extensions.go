@@ -9,6 +9,7 @@ import (
 
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	"mizzen.dev/mizzen/config"
+	"mizzen.dev/mizzen/internal/controller/application"
 	"mizzen.dev/mizzen/internal/controller/discovery"
 	"mizzen.dev/mizzen/internal/controller/operators"
 	"mizzen.dev/mizzen/internal/external"
@@ -84,5 +85,16 @@ func addOperators(mgr ctrl.Manager, fleet *cluster.Fleet, key *encryption.Key, a
 				DecompressedBytes: s.Limits.DecompressedBytes, Key: key, Authors: authors, DefaultUser: defaultUser(s),
 			})
 		})
+	}))
+}
+
+// addWindows costs one watch.
+func addWindows(mgr ctrl.Manager) (*application.Windows, error) {
+	windows := application.NewWindows()
+	return windows, mgr.Add(ctrlmanager.RunnableFunc(func(ctx context.Context) error {
+		if !awaitKinds(ctx, mgr, "delivery windows", syncedIfNoCRD(windows.SyncState), &extensions.DeliveryWindowList{}) {
+			return nil
+		}
+		return unlessStopping(ctx, windows.Follow(ctx, mgr.GetCache()))
 	}))
 }

@@ -58,7 +58,7 @@ func addWebhooks(ctx context.Context, mgr *manager, t templates, sealer *tenancy
 		return nil
 	}
 	o := admissionOptions(sealer, s)
-	o.Place = placer(mgr, s)
+	o.Place, o.Key = placer(mgr, s), newKey(mgr, s)
 	if err := errors.Join(webhook.Add(mgr, t.dryRun, o), addRotator(mgr, s.Webhook)); err != nil {
 		return fmt.Errorf("setting up the webhooks: %w", err)
 	}

@@ -82,6 +82,10 @@ const (
 	FieldManager = "mizzen"
 	// AnnotationFollowClusters, if "true", delivers an Application to clusters that come to match its topology after its run.
 	AnnotationFollowClusters = MizzenDomain + "/follow-clusters"
+	// AnnotationAudit is admission's. It has the signed acts that the controller may not have put into status yet.
+	AnnotationAudit = MizzenDomain + "/audit"
+	// AnnotationOverride asks for a release in spite of DeliveryWindows. Admission checks it, and replaces it by a signed act.
+	AnnotationOverride = MizzenDomain + "/override"
 	// AnnotationTraitIndex tells apart the objects of traits that have the same type on one component.
 	AnnotationTraitIndex = "mizzen.dev/trait-index"
 	// AnnotationDefinitionDeleted on a DefinitionRevision says that its definition was deleted, so the revision is pruned once

@@ -14,11 +14,11 @@ const (
 	AnnotationShardPinned = "mizzen.dev/shard-pinned"
 )
 
-// WithoutShardKeys copies labels or annotations, less those that say which shard has the Application.
-// Whatever is made from the copy stays the same when the Application moves.
-func WithoutShardKeys(metadata map[string]string) map[string]string {
+// WithoutBookkeeping copies labels or annotations, less those that say which shard has the Application, and who has written to it.
+// Whatever is made from the copy stays the same when only those change.
+func WithoutBookkeeping(metadata map[string]string) map[string]string {
 	metadata = maps.Clone(metadata)
-	for _, key := range []string{LabelShard, LabelShardOwner, AnnotationShardPlaced, AnnotationShardMove, AnnotationShardPinned} {
+	for _, key := range []string{LabelShard, LabelShardOwner, AnnotationShardPlaced, AnnotationShardMove, AnnotationShardPinned, AnnotationAudit, AnnotationOverride} {
 		delete(metadata, key)
 	}
 	return metadata

@@ -96,7 +96,7 @@ func NewCommand() *cobra.Command {
 	root.AddCommand(
 		newRenderCommand(cluster), newShowCommand(cluster), newConvertCommand(cluster), newVersionCommand(),
 		newDiffCommand(cluster), newListCommand(cluster), newStatusCommand(cluster), newHistoryCommand(cluster),
-		newWorkflowCommand(cluster), newConfirmCommand(cluster), newRollbackCommand(cluster),
+		newWorkflowCommand(cluster), newConfirmCommand(cluster), newRollbackCommand(cluster), newOverrideCommand(cluster),
 		newClusterCommand(cluster), newPreflightCommand(cluster), newHandoverCommand(cluster),
 	)
 	return root

@@ -34,7 +34,7 @@ type statusOptions struct {
 
 func newStatusCommand(cluster *cluster) *cobra.Command {
 	o := &statusOptions{cluster: cluster}
-	cmd := cluster.takesApplication(&cobra.Command{
+	cmd := cluster.takesApplications(&cobra.Command{
 		Use:   "status APP",
 		Short: "Show an Application's steps, components and objects, and what it waits for",
 		Example: `  # Now, and as it changes
@@ -42,10 +42,11 @@ func newStatusCommand(cluster *cluster) *cobra.Command {
   mizzen status shop --watch
 
   # In a pipeline
-  kubectl apply -f app.yaml && mizzen status shop --wait --timeout 10m`,
+  kubectl apply -f app.yaml && mizzen status shop --wait --timeout 10m
+  mizzen status -l train=weekly --wait`,
 		Long: `With --wait the exit code is 0 once the present generation and publishVersion is deployed and healthy,
-1 if it fails or cannot start, and 2 if the time runs out.`,
-	}, o.run)
+1 if it fails or cannot start, and 2 if the time runs out. With -l it is 0 once all are, and 1 as soon as one fails.`,
+	}, o.run, o.waitForAll)
 	outputVar(cmd, &o.output, formatText, formatJSON, formatYAML)
 	systemNamespaceVar(cmd, &o.systemNamespace)
 	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "Show the status again whenever it changes.")
@@ -75,12 +76,7 @@ func (o *statusOptions) run(cmd *cobra.Command, t target) error {
 		if err := o.progress(cmd, status); err != nil {
 			return err
 		}
-		if status.State != inspect.Invalid {
-			lastValid = time.Now()
-		}
-		mayBecomeValid := status.State == inspect.Invalid && time.Since(lastValid) <= invalidGrace
-		hasEnded := status.State == inspect.Ready || status.State.IsHopeless() && !mayBecomeValid
-		if o.wait && hasEnded {
+		if ended := hasEnded(status.State, &lastValid); o.wait && ended {
 			break
 		}
 		t.awaitChange(ctx, app)
@@ -96,6 +92,15 @@ func (o *statusOptions) run(cmd *cobra.Command, t target) error {
 		}
 	}
 	return o.conclude(cmd, status)
+}
+
+// hasEnded reports whether --wait is over. It keeps in lastValid when the state was last not Invalid.
+func hasEnded(state inspect.State, lastValid *time.Time) bool {
+	if state != inspect.Invalid {
+		*lastValid = time.Now()
+	}
+	mayBecomeValid := state == inspect.Invalid && time.Since(*lastValid) <= invalidGrace
+	return state == inspect.Ready || state.IsHopeless() && !mayBecomeValid
 }
 
 func (o *statusOptions) read(ctx context.Context, t target) (*v1beta1.Application, *inspect.Status, error) {

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +18,7 @@ import (
 	"mizzen.dev/mizzen/internal/cli/inspect"
 	"mizzen.dev/mizzen/internal/cli/report"
 	fleets "mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/plan/audit"
 )
 
 // target is the Application that a command's argument names.
@@ -135,4 +138,12 @@ func (c *cluster) inspector(systemNamespace string) (*inspect.Inspector, error) 
 		Reader: reader, Cluster: objects, Definitions: inspect.Remembering(reader), SystemNamespace: systemNamespace,
 		Fleet: func(ctx context.Context) (*fleets.Fleet, error) { return c.loadFleet(ctx, systemNamespace) },
 	}, err
+}
+
+// updateStatus writes app's status, with a note of who has changed it from before. Admission, if it is on, has the last word on that.
+func (t target) updateStatus(ctx context.Context, before, app *v1beta1.Application) error {
+	review := &authenticationv1.SelfSubjectReview{}
+	_ = t.client.Create(ctx, review) // an older API server does not say, and the name stays empty
+	audit.Declare(&before.Status, app, review.Status.UserInfo.Username, time.Now())
+	return t.client.Status().Update(ctx, app)
 }

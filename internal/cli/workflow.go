@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +18,8 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/cli/inspect"
+	"mizzen.dev/mizzen/internal/plan/repair"
+	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
@@ -47,7 +48,7 @@ var workflowActions = []workflowAction{
 	},
 	{
 		verb: "resume", done: "resumed", short: "Let a suspended workflow go on",
-		example: "  mizzen workflow resume shop\n  mizzen workflow resume shop --step approve-eu", stepUsage: "Resume only this step.",
+		example: "  mizzen workflow resume shop\n  mizzen workflow resume shop --step approve-eu\n  mizzen workflow resume -l train=weekly", stepUsage: "Resume only this step.",
 		edit: func(_ context.Context, _ target, app *v1beta1.Application, step string) (string, error) {
 			return "", workflow.Resume(app.Status.Workflow, step)
 		},
@@ -76,12 +77,13 @@ func newWorkflowCommand(cluster *cluster) *cobra.Command {
 	}
 	for _, s := range workflowActions {
 		var step string
-		cmd := cluster.takesApplication(&cobra.Command{Use: s.verb + " APP", Short: s.short, Example: s.example}, func(cmd *cobra.Command, t target) error {
+		run := func(cmd *cobra.Command, t target) error {
 			if step == "" && cmd.Flags().Changed("step") {
 				return usageError(cmd, errors.New("--step is empty"))
 			}
 			return s.run(cmd, t, step)
-		})
+		}
+		cmd := cluster.takesApplications(&cobra.Command{Use: s.verb + " APP", Short: s.short, Example: s.example}, run, inTurn(run))
 		if s.stepUsage != "" {
 			cmd.Flags().StringVar(&step, "step", "", s.stepUsage)
 			complete(cmd, "step", cluster.completeFrom(func(_ context.Context, app *v1beta1.Application) []cobra.Completion {
@@ -125,7 +127,7 @@ func (s workflowAction) run(cmd *cobra.Command, t target, step string) error {
 			outcome = "unchanged"
 			return nil
 		}
-		return t.client.Status().Update(cmd.Context(), app)
+		return t.updateStatus(cmd.Context(), before, app)
 	})
 	if err != nil {
 		return fmt.Errorf("cannot %s %q: %w", s.verb, t.key.Name, err)
@@ -151,7 +153,7 @@ func restartRun(ctx context.Context, t target, app *v1beta1.Application, step st
 	case step == "":
 		app.Status.Workflow = nil
 		return "", nil
-	case app.Status.Conditions.Get(v1beta1.ConditionRolledBack).Status == corev1.ConditionTrue:
+	case revision.IsRolledBack(&app.Status) || repair.HoldsRuns(app):
 		return "", errors.New("the run was rolled back, so it can only start from its beginning; leave out --step")
 	case app.Status.Workflow == nil:
 		return "", workflow.ErrNoRun

@@ -52,6 +52,8 @@ type batch struct {
 	repeats bool
 	// restores says that the objects are there, and only their tracker entries are lost.
 	restores bool
+	// undoes says that its objects are those to which a failed Helm release goes back.
+	undoes bool
 	// helmWaits says, by request, what a Helm release waits for.
 	helmWaits map[int]string
 }

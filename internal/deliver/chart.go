@@ -16,6 +16,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/jobs"
+	"mizzen.dev/mizzen/internal/plan/window"
 )
 
 // installation takes one revision of a Helm release as far as it can go in one reconcile. How far that is is stored in the
@@ -35,9 +36,14 @@ type installation struct {
 // ForCharts is AsApplication for whatever may call vela/helm for a release in a cluster.
 // sensitive says that its inputs may hold a value from a Secret.
 func (d *Delivery) ForCharts(ctx context.Context, cluster string, sensitive bool) context.Context {
+	publishVersion := d.Target.Run.PublishVersion
+	if d.reinstalls {
+		publishVersion = d.Target.Revision.PublishVersion()
+	}
 	return helm.WithCaller(d.Client.AsApplication(ctx), helm.Caller{
-		App: d.Target.Owner(), Cluster: live.ClusterName(cluster), PublishVersion: d.Target.Run.PublishVersion, Settled: d.Target.HasFinished(), Sensitive: sensitive,
-		Rollback: d.Inventory().Annotation(inventory.AnnotationRollback) != "", Trusts: d.recordChecker(live.ClusterName(cluster)).trusts,
+		App: d.Target.Owner(), Cluster: live.ClusterName(cluster), PublishVersion: publishVersion,
+		Settled: d.Target.HasFinished() && !d.reinstalls, Sensitive: sensitive,
+		Rollback: d.reinstalls || d.Inventory().Annotation(inventory.AnnotationRollback) != "", Trusts: d.recordChecker(live.ClusterName(cluster)).trusts,
 	})
 }
 
@@ -104,7 +110,7 @@ func (in *installation) run(ctx context.Context) (err error) {
 	if err := cmp.Or(in.checkCluster(), in.checkAlone()); err != nil {
 		return err
 	}
-	if !in.SkipHooks {
+	if !in.SkipHooks && !in.d.reinstalls {
 		in.before, in.after, err = in.Record.Hooks()
 		if err != nil {
 			return err
@@ -126,7 +132,7 @@ func (in *installation) run(ctx context.Context) (err error) {
 		return err
 	}
 	awaited, err := in.advance(ctx)
-	if err == nil && awaited != "" && time.Since(in.Record.Notes.Since) > in.Timeout {
+	if err == nil && awaited != "" && in.waited() > in.Timeout {
 		err = timedOut(in.Timeout, awaited)
 	}
 	if err != nil {
@@ -141,6 +147,12 @@ func (in *installation) run(ctx context.Context) (err error) {
 	return in.save(ctx)
 }
 
+// waited is how much of options.timeout the revision has used.
+func (in *installation) waited() time.Duration {
+	since := in.Record.Notes.Since
+	return time.Since(since) - window.Entry.In(&in.d.Target.App.Status).PausedSince(since, time.Now())
+}
+
 // begin stores a new revision before anything of it exists, so that what the chart has drawn at random is never lost.
 func (in *installation) begin(ctx context.Context) error {
 	notes := &in.Record.Notes
@@ -150,6 +162,9 @@ func (in *installation) begin(ctx context.Context) error {
 			in.Record.Waiting("trying again")
 		}
 		return nil
+	}
+	if err := in.d.checkCluster(ctx, in.Cluster); err != nil {
+		return err
 	}
 	if err := in.noteAdopted(ctx); err != nil {
 		return err
@@ -182,7 +197,7 @@ func (in *installation) advance(ctx context.Context) (awaited string, err error)
 
 // firstUnready names the first object that options.wait waits for. It fails if any of the Jobs has.
 func (in *installation) firstUnready(ctx context.Context) (awaited string, err error) {
-	if !in.Wait {
+	if !in.Wait || in.d.reinstalls {
 		return "", nil
 	}
 	inv := in.d.Inventory()

@@ -89,7 +89,10 @@ func (in *installation) undo(ctx context.Context) error {
 			objects[i] = in.withLabels(object, oam.LabelAppName, oam.LabelAppNamespace, oam.LabelComponent, oam.LabelCluster, oam.LabelResourceType, oam.LabelTraitType)
 			objects[i].metadata.Sensitive = objects[i].metadata.Sensitive || record.Notes.Sensitive || record.Notes.Input == ""
 		}
-		if err := in.apply(ctx, objects...); err != nil {
+		undoing := *in
+		undoing.batch = new(*in.batch)
+		undoing.batch.undoes = true
+		if err := undoing.apply(ctx, objects...); err != nil {
 			return err
 		}
 	}
@@ -109,7 +112,7 @@ func (in *installation) deleteUnlessHeld(ctx context.Context, ref live.Ref) erro
 	removal := prune.Removal{Ref: ref, Rules: in.d.Target.ProtectingRules(), Pruning: &prune.Pruning{Rules: in.d.Target.ConsentingRules()}}
 	outcome, err := in.d.Client.previewRemoval(ctx, removal)
 	if err == nil && outcome.Action != prune.Hold {
-		_, err = in.d.DeleteObject(ctx, ref)
+		_, err = in.d.deleteObject(ctx, ref, func(context.Context, string) error { return nil }) // a rollback waits for no window
 	}
 	return err
 }

@@ -26,6 +26,28 @@ type Check interface {
 	Check(ctx context.Context, group Group) error
 }
 
+// ClusterCheck is a Check that can close a whole cluster to a release. It is also asked where there is no Group: before a
+// deletion, and before a Helm release begins.
+type ClusterCheck interface {
+	CheckCluster(ctx context.Context, cluster string) error
+}
+
+// isRelease is false for a rollback, whose writes no ClusterCheck holds.
+func (d *Delivery) isRelease() bool {
+	return !d.Target.IsRollback() && d.Inventory().Annotation(inventory.AnnotationRollback) == ""
+}
+
+func (d *Delivery) checkCluster(ctx context.Context, cluster string) error {
+	for _, check := range d.setup.Checks {
+		if check, closesClusters := check.(ClusterCheck); closesClusters && d.isRelease() {
+			if err := check.CheckCluster(ctx, cmp.Or(cluster, oam.LocalCluster)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // OperatorState looks after the state that operators generate for objects.
 type OperatorState interface {
 	// Receive gives its state to an object that is moving in. It comes after the record, and before the apply.
@@ -45,6 +67,8 @@ type Group struct {
 	// Sensitive says that they may hold a value from a Secret.
 	Sensitive bool
 
+	// OfRelease is false for the writes of a rollback, and for those that keep up what a finished run has delivered.
+	OfRelease bool
 	// batch is nil for a template's write, which no tracker will list.
 	batch   *batch
 	members []*rendered
@@ -65,6 +89,23 @@ func (g Group) Unrecorded() (objects []*unstructured.Unstructured) {
 	return objects
 }
 
+// IsRecorded reports whether the run has recorded this very rendering, so that any write would only be a repair.
+func (g Group) IsRecorded(ctx context.Context) bool {
+	if g.batch == nil {
+		return false
+	}
+	for _, member := range g.members {
+		hashes, err := g.hashesOf(ctx, member)
+		if err != nil || member.job.starts() {
+			return false
+		}
+		if same, hasManifest := g.isRecordedAs(ctx, member, hashes); !same || !hasManifest && !member.onlyIfChanged {
+			return false
+		}
+	}
+	return true
+}
+
 // Review calls review, which may change the objects, unless the run has recorded what became of this very rendering.
 func (g Group) Review(ctx context.Context, review func() error) error {
 	if g.batch == nil {
@@ -72,20 +113,15 @@ func (g Group) Review(ctx context.Context, review func() error) error {
 	}
 	hashes, known := make([]string, len(g.members)), true
 	for i, member := range g.members {
-		text, err := json.Marshal(member.object.Object)
+		own, err := g.hashesOf(ctx, member)
 		if err != nil {
 			return err
 		}
-		plain := fmt.Sprintf("%x", sha256.Sum256(text))[:32]
-		hashes[i] = plain
-		// A hook may take a Secret's value out of the object, and guesses at it could be tested against the plain hash.
-		if member.metadata.Sensitive {
-			hashes[i], err = g.batch.d.shared.Key.Hash(ctx, annotationReviewed, plain)
-			if err != nil {
-				return err
-			}
+		hashes[i] = own[0]
+		if known = known && member.onlyIfChanged; known {
+			same, hasManifest := g.isRecordedAs(ctx, member, own)
+			known = same && (hasManifest || g.batch.d.Target.HasFinished()) // under apply-once it would not be written again
 		}
-		known = known && member.onlyIfChanged && g.isReviewed(ctx, member, hashes[i], plain)
 	}
 	if known {
 		for _, member := range g.members {
@@ -104,18 +140,35 @@ func (g Group) Review(ctx context.Context, review func() error) error {
 	return nil
 }
 
-func (g Group) isReviewed(ctx context.Context, member *rendered, hashes ...string) bool {
+// hashesOf returns the values that annotationReviewed may have for a rendering. The first is the one to write.
+func (g Group) hashesOf(ctx context.Context, member *rendered) ([]string, error) {
+	text, err := json.Marshal(member.object.Object)
+	if err != nil {
+		return nil, err
+	}
+	plain := fmt.Sprintf("%x", sha256.Sum256(text))[:32]
+	if !member.metadata.Sensitive {
+		return []string{plain}, nil
+	}
+	// A hook may take a Secret's value out of the object, and guesses at it could be tested against the plain hash.
+	keyed, err := g.batch.d.shared.Key.Hash(ctx, annotationReviewed, plain)
+	return []string{keyed, plain}, err
+}
+
+// isRecordedAs compares a rendering with the run's entry for its object. An entry that has no manifest counts as the same.
+func (g Group) isRecordedAs(ctx context.Context, member *rendered, hashes []string) (same, hasManifest bool) {
 	d := g.batch.d
 	unreviewed, err := d.shared.Applier.Prepare(d.Target.Owner(), member.object.DeepCopy())
 	entry, found := g.recorded[unreviewed.Ref.Key]
 	if err != nil || !found {
-		return false
+		return false, false
 	}
 	manifest, err := d.companions.Manifest(ctx, d.Inventory().Current, entry)
 	if err != nil || manifest.JSON == nil {
-		return err == nil && d.Target.HasFinished() // under apply-once it would not be written again
+		return err == nil, false
 	}
-	return slices.Contains(hashes, gjson.GetBytes(manifest.JSON, "metadata.annotations."+gjson.Escape(annotationReviewed)).Str) || manifest.Equal(unreviewed)
+	reviewed := gjson.GetBytes(manifest.JSON, "metadata.annotations."+gjson.Escape(annotationReviewed)).Str
+	return slices.Contains(hashes, reviewed) || manifest.Equal(unreviewed), true
 }
 
 // check takes the objects through each check in turn. A request that one stops meets no later one.
@@ -144,6 +197,7 @@ func (b *batch) groupsOf(objects []*rendered) (groups []*Group) {
 		key := groupKey{o.request, ref.Cluster}
 		if byKey[key] == nil {
 			group := &Group{Revision: b.d.Target.Revision, Cluster: cmp.Or(ref.Cluster, oam.LocalCluster), Sensitive: o.metadata.Sensitive, batch: b, recorded: recorded}
+			group.OfRelease = !b.repeats && !b.undoes && !b.d.Target.HasFinished() && b.d.isRelease()
 			if inventory.IsOfComponent(o.entry) {
 				group.Component = o.entry.Component
 			}

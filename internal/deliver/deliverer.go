@@ -68,6 +68,8 @@ type Delivery struct {
 	health     *healthChecker
 	// absent holds the tracked clusters that were no members when the reconcile began. No step has been able to choose them.
 	absent sets.Set[string]
+	// reinstalls says that an instant rollback renders its revision again. Helm releases then go back too, with no hook and no wait.
+	reinstalls bool
 	// inventory is the last result of Inventory.
 	inventory *inventory.Inventory
 }

@@ -40,6 +40,34 @@ func (d *Delivery) Health(ctx context.Context, instance render.Instance) Health 
 	return d.health.of(ctx, d.Target.Revision, d.Inventory().Instances(), instance)
 }
 
+// HealthFromServers is Health after the objects have been read from their API servers. A watch can fall behind without knowing it.
+func (d *Delivery) HealthFromServers(ctx context.Context, instances []render.Instance) []Health {
+	in, errs := d.Inventory().Instances(), make([]error, len(instances))
+	forEach(len(instances), d.shared.Concurrency, func(i int) {
+		for _, entry := range in.EntriesOf(in.IDOf(instances[i])) {
+			if entry.Deleted || errs[i] != nil {
+				continue
+			}
+			ref := inventory.RefOf(entry)
+			object, err := d.Client.Fetch(ctx, ref) // which puts the answer before the watch's
+			if watched, _ := d.shared.Cluster.Peek(ctx, ref); err == nil && object == nil && watched != nil {
+				err = fmt.Errorf("%s is missing", ref)
+			}
+			errs[i] = err
+		}
+	})
+	d.health.checked = map[inventory.InstanceID]Health{}
+	all := make([]Health, len(instances))
+	for i, instance := range instances {
+		if errs[i] == nil {
+			all[i] = d.Health(ctx, instance)
+		} else {
+			all[i].Cause = errs[i].Error()
+		}
+	}
+	return all
+}
+
 // Delivered returns the instances in applied, and any other of which the run has recorded objects.
 func (d *Delivery) Delivered(applied []render.Instance) []render.Instance {
 	return d.Inventory().Instances().Delivered(d.Target.Revision.Snapshot, applied)
@@ -62,8 +90,13 @@ type EarlierRun func(name string) (*revision.Revision, []render.Instance)
 func (d *Delivery) Services(ctx context.Context, applied []render.Instance, earlier EarlierRun) Services {
 	all := Services{ChartWarnings: d.chartWarnings(ctx)}
 	inv := d.Inventory()
+	if d.Target.IsPartialRollback() { // elsewhere, another revision is serving
+		applied = slices.DeleteFunc(slices.Clone(applied), func(instance render.Instance) bool {
+			return inv.Instances().EntriesOf(inv.Instances().IDOf(instance)) == nil
+		})
+	}
 	all.List = d.health.services(ctx, &all, d.Target.Revision, inv.Instances(), d.Delivered(applied))
-	if workflow.Succeeded(d.Target.App.Status.Workflow) || d.Target.IsRollback() {
+	if workflow.Succeeded(d.Target.App.Status.Workflow) || d.Target.IsRollback() && !d.Target.IsPartialRollback() {
 		return all
 	}
 	for _, serving := range inv.StillServing() {

@@ -55,6 +55,11 @@ func (d *Delivery) ApplyObjects(ctx context.Context, step Step, objects []*unstr
 // Application's, but must be no other's. It reports whether the object is gone or released yet. While deletion
 // protection holds it, the error says how to confirm, and apply.IsTransient is true of it.
 func (d *Delivery) DeleteObject(ctx context.Context, ref live.Ref) (done bool, err error) {
+	return d.deleteObject(ctx, ref, d.checkCluster)
+}
+
+// deleteObject asks mayDelete only about an object that is there.
+func (d *Delivery) deleteObject(ctx context.Context, ref live.Ref, mayDelete func(ctx context.Context, cluster string) error) (done bool, err error) {
 	ref, err = d.Client.permit(ref)
 	if err != nil {
 		return false, err
@@ -65,6 +70,11 @@ func (d *Delivery) DeleteObject(ctx context.Context, ref live.Ref) (done bool, e
 	object, err := d.Client.read(ctx, ref)
 	if err != nil {
 		return false, err
+	}
+	if object != nil && !object.Deleting {
+		if err := mayDelete(ctx, ref.Cluster); err != nil {
+			return false, err
+		}
 	}
 	removal := prune.ByStep(d.Inventory(), ref)
 	// The mark comes first, or repair would bring the object back.

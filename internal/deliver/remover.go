@@ -38,6 +38,8 @@ type remover struct {
 type item struct {
 	prune.Object
 	tried, done bool
+	// closed says that err is from a ClusterCheck, which sees to the next try.
+	closed bool
 	err         error
 }
 
@@ -48,13 +50,14 @@ func (d *Delivery) remove(ctx context.Context, plan prune.Plan) (Remaining, erro
 		r.items = append(r.items, &item{Object: object})
 	}
 	r.spareContents(ctx)
+	r.holdOnClosedClusters(ctx)
 	r.removeInOrder(ctx)
 	r.findLaterHolds(ctx)
 
 	remaining := Remaining{Serving: len(plan.Serving)}
 	var waiting []live.Ref
 	var failures outages
-	left := map[live.Key]prune.Removal{}
+	left, told := map[live.Key]prune.Removal{}, sets.New[string]()
 	for _, it := range slices.DeleteFunc(r.items, func(it *item) bool { return it.done }) {
 		left[it.Ref.Key] = it.removal()
 		switch unconfirmed, held := errors.AsType[*prune.UnconfirmedError](it.err); {
@@ -66,7 +69,12 @@ func (d *Delivery) remove(ctx context.Context, plan prune.Plan) (Remaining, erro
 		default:
 			remaining.Deleting = append(remaining.Deleting, it.Ref)
 			remaining.NeedsPolling = remaining.NeedsPolling || r.needsPolling(ctx, it)
-			failures.add(it.err)
+			if !it.closed || !told.Has(it.Ref.Cluster) {
+				failures.add(it.err)
+			}
+			if it.closed {
+				told.Insert(it.Ref.Cluster)
+			}
 		}
 	}
 	if len(remaining.Deleting) > 0 {
@@ -82,7 +90,7 @@ func (d *Delivery) remove(ctx context.Context, plan prune.Plan) (Remaining, erro
 // failure too, which is tried again with a back-off.
 func (r *remover) needsPolling(ctx context.Context, it *item) bool {
 	if it.err != nil {
-		return apply.IsWaiting(it.err) // a chart's hook has a time limit
+		return apply.IsWaiting(it.err) && !it.closed // a chart's hook has a time limit
 	}
 	object, _ := r.d.shared.Cluster.Peek(cluster.WithoutTenant(ctx), it.Ref)
 	return object == nil || !object.Deleting || !object.IsHeldBy(r.d.Target.Owner())
@@ -100,7 +108,22 @@ func (r *remover) spareContents(ctx context.Context) {
 	}
 }
 
-// removeInOrder goes in waves, each of the objects that no remaining one needs. Without an order, that is all at once.
+// holdOnClosedClusters holds what a release prunes. The objects of a deleted Application go at any time.
+func (r *remover) holdOnClosedClusters(ctx context.Context) {
+	if !r.d.Target.App.DeletionTimestamp.IsZero() {
+		return
+	}
+	for _, it := range r.items {
+		if it.tried || it.Passive {
+			continue
+		}
+		if err := r.d.checkCluster(ctx, it.Ref.Cluster); err != nil {
+			it.tried, it.closed, it.err = true, true, err
+		}
+	}
+}
+
+// removeInOrder goes in rounds, each of the objects that no remaining one needs. Without an order, that is all at once.
 func (r *remover) removeInOrder(ctx context.Context) {
 	dependencies, charts := prune.Order(r.d.Target), r.findUninstalls()
 	for {

@@ -1,7 +1,6 @@
 package deliver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -105,14 +104,29 @@ func (d *Delivery) Reapply(ctx context.Context, instances []render.Instance) err
 	return d.applyAgain(ctx, instances, false)
 }
 
+// Reinstall renders, records and applies the instances of a revision whose manifests no tracker has any more. It starts no Job.
+func (d *Delivery) Reinstall(ctx context.Context, instances []render.Instance) []Result {
+	again := d.For(d.Target)
+	again.reinstalls = true
+	return again.repeat(ctx, instances, false)
+}
+
 func (d *Delivery) applyAgain(ctx context.Context, instances []render.Instance, restores bool) error {
+	for _, result := range d.repeat(ctx, instances, restores) {
+		if result.Err != nil {
+			return result.Err
+		}
+	}
+	return nil
+}
+
+func (d *Delivery) repeat(ctx context.Context, instances []render.Instance, restores bool) []Result {
 	b, requests := d.newBatch(len(instances)), make([]Request, len(instances))
 	b.repeats, b.restores = true, restores
 	for i, instance := range instances {
 		requests[i].Instance = instance
 	}
-	b.applyInStages(ctx, requests)
-	return cmp.Or(b.errs...)
+	return b.applyInStages(ctx, requests)
 }
 
 func (r *Recorder) hasLostRecords(ctx context.Context) (bool, error) {

@@ -32,7 +32,7 @@ func (g writeGuard) Check(ref live.Ref, before, after *live.Object) error {
 func (g writeGuard) Review(ctx context.Context, cluster string, object *unstructured.Unstructured, sensitive bool) error {
 	group := Group{
 		Revision: g.d.Target.Revision, Cluster: cmp.Or(cluster, oam.LocalCluster), Component: g.component,
-		Objects: []*unstructured.Unstructured{object}, Sensitive: sensitive,
+		Objects: []*unstructured.Unstructured{object}, Sensitive: sensitive, OfRelease: !g.RunHasFinished() && g.d.isRelease(),
 	}
 	for _, check := range g.d.setup.Checks {
 		if err := check.Check(ctx, group); err != nil {

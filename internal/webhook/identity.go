@@ -41,7 +41,7 @@ func (id *Identity) annotations(user authenticationv1.UserInfo) map[string]strin
 func (a *admitter) stampIdentity(ctx context.Context, r applicationRequest, v *result) error {
 	app := r.object
 	// Writers that change only finalizers, owners or shard keys, such as the garbage collector, do not become the author.
-	if !changesSpec(r) && sameButForShard(app.Labels, r.old.Labels) && sameButForShard(app.Annotations, r.old.Annotations) {
+	if !changesSpec(r) && sameButForBookkeeping(app.Labels, r.old.Labels) && sameButForBookkeeping(app.Annotations, r.old.Annotations) {
 		return nil
 	}
 	if self, err := a.isSelf(ctx, r.user); self || err != nil {

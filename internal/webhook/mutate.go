@@ -20,6 +20,9 @@ func (a *admitter) mutateApplication(ctx context.Context, r applicationRequest, 
 		nameSteps(r.object.Spec.Workflow, v)
 	}
 	a.markShard(r, v)
+	if err := a.signActs(ctx, r, v); err != nil {
+		return err
+	}
 	if a.Sealer != nil {
 		return a.sealApplication(ctx, r, v)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"gomodules.xyz/jsonpatch/v2"
@@ -27,6 +28,8 @@ var (
 type result struct {
 	problems, warnings []metav1.StatusCause
 	patches            []jsonpatch.Operation
+	// added has the sections of metadata that a patch has created.
+	added []string
 }
 
 func (v *result) refuse(path *field.Path, format string, args ...any) {
@@ -66,7 +69,7 @@ func (v *result) set(pointer string, value any) {
 // setMetadata patches the labels or annotations from held, their current values, to have each wanted value. An empty value
 // removes its key.
 func (v *result) setMetadata(section string, held, wanted map[string]string) {
-	exists := len(held) > 0
+	exists := len(held) > 0 || slices.Contains(v.added, section)
 	for key, value := range wanted {
 		pointer := "/metadata/" + section + "/" + strings.ReplaceAll(key, "/", "~1")
 		switch {
@@ -77,7 +80,20 @@ func (v *result) setMetadata(section string, held, wanted map[string]string) {
 			v.set(pointer, value)
 		default:
 			v.set("/metadata/"+section, map[string]string{key: value})
-			exists = true
+			exists, v.added = true, append(v.added, section)
+		}
+	}
+}
+
+// setAnnotations is setMetadata for a check after which another may look at the object. It changes the object too.
+func (v *result) setAnnotations(object *metav1.ObjectMeta, wanted map[string]string) {
+	if len(object.Annotations) > 0 {
+		v.added = append(v.added, "annotations") // it stays, even if it loses its last key
+	}
+	v.setMetadata("annotations", object.Annotations, wanted)
+	for key, value := range wanted {
+		if delete(object.Annotations, key); value != "" {
+			metav1.SetMetaDataAnnotation(object, key, value)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func (a *admitter) sealApplication(ctx context.Context, r applicationRequest, v 
 	// Changing a label on an unsealed Application does not show that the requester has read its spec, so it seals nothing. A
 	// new publishVersion counts as an edit, since it starts a run of the spec.
 	edited := changesSpec(r) || changes(oam.AnnotationPublishVersion)
-	sameMetadata := sameButForShard(app.Labels, old.Labels) && sameButForShard(app.Annotations, old.Annotations)
+	sameMetadata := sameButForBookkeeping(app.Labels, old.Labels) && sameButForBookkeeping(app.Annotations, old.Annotations)
 	if !edited && !asked && (!wasSealed || sameMetadata) {
 		return nil
 	}

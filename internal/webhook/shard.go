@@ -43,8 +43,8 @@ func (a *admitter) markShard(r applicationRequest, v *result) {
 	app.Labels, app.Annotations = v.addMetadata("labels", app.Labels, labels), v.addMetadata("annotations", app.Annotations, annotations)
 }
 
-func sameButForShard(a, b map[string]string) bool {
-	return maps.Equal(oam.WithoutShardKeys(a), oam.WithoutShardKeys(b))
+func sameButForBookkeeping(a, b map[string]string) bool {
+	return maps.Equal(oam.WithoutBookkeeping(a), oam.WithoutBookkeeping(b))
 }
 
 // addMetadata is setMetadata for values that are not empty, and returns the section as it will be.

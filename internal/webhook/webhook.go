@@ -28,6 +28,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/support"
 	"mizzen.dev/mizzen/internal/process/fair"
+	"mizzen.dev/mizzen/internal/store/encryption"
 )
 
 // Options hold the flags and feature gates that affect admission.
@@ -41,6 +42,8 @@ type Options struct {
 	// Sealer is nil without least privilege. With it, Identity is not used.
 	Sealer *tenancy.Sealer
 
+	// Key signs the record of who did what.
+	Key *encryption.Key
 	// SkipDryRun leaves it to the controller to find missing definitions and to render.
 	SkipDryRun bool
 	// Sharded puts back the shard keys that an update drops during a hand-over.
@@ -89,18 +92,20 @@ func Add(mgr ctrl.Manager, evaluator cueeval.Evaluator, o Options) error {
 	}
 	const mutating, validating = "/mutating-core-oam-dev-v1beta1-", "/validating-core-oam-dev-v1beta1-"
 	for path, handler := range map[string]admission.Handler{
-		mutating + "applications":                     handle(a.mutateApplication),
-		"/mutating-core-oam-dev-v1alpha1-workflows":   handle(a.sealWorkflow),
-		"/mutating-core-oam-dev-v1alpha1-policies":    handle(a.sealPolicy),
-		"/validating-core-oam-dev-v1alpha1-workflows": handle(a.validateWorkflow),
-		"/validating-core-oam-dev-v1alpha1-policies":  handle(a.validatePolicy),
-		validating + "applications":                   handle(a.validateApplication),
-		mutating + "componentdefinitions":             handle(a.defaultWorkload),
-		validating + "componentdefinitions":           handleDefinition(a, a.checkComponent),
-		validating + "traitdefinitions":               handleDefinition(a, a.checkTrait),
-		validating + "policydefinitions":              handleDefinition(a, a.checkPolicy),
-		validating + "workflowstepdefinitions":        handleDefinition(a, a.checkStep),
-		validating + "definitionrevisions":            guardDeletion[v1beta1.DefinitionRevision](a, admission.HandlerFunc(allowAll)),
+		mutating + "applications":                                    handle(a.mutateApplication),
+		mutating + "applications-status":                             handleSubresource("status", a.signStatusAct),
+		"/validating-extensions-mizzen-dev-v1alpha1-deliverywindows": handle(validateWindow),
+		"/mutating-core-oam-dev-v1alpha1-workflows":                  handle(a.sealWorkflow),
+		"/mutating-core-oam-dev-v1alpha1-policies":                   handle(a.sealPolicy),
+		"/validating-core-oam-dev-v1alpha1-workflows":                handle(a.validateWorkflow),
+		"/validating-core-oam-dev-v1alpha1-policies":                 handle(a.validatePolicy),
+		validating + "applications":                                  handle(a.validateApplication),
+		mutating + "componentdefinitions":                            handle(a.defaultWorkload),
+		validating + "componentdefinitions":                          handleDefinition(a, a.checkComponent),
+		validating + "traitdefinitions":                              handleDefinition(a, a.checkTrait),
+		validating + "policydefinitions":                             handleDefinition(a, a.checkPolicy),
+		validating + "workflowstepdefinitions":                       handleDefinition(a, a.checkStep),
+		validating + "definitionrevisions":                           guardDeletion[v1beta1.DefinitionRevision](a, admission.HandlerFunc(allowAll)),
 
 		// Only the charts of newer KubeVela releases register these. Without an answer, they would block every write.
 		validating + "sourcedefinitions":                      handle(a.refuseKind("SourceDefinition")),
@@ -125,8 +130,12 @@ type request[T any] struct {
 // handle adapts a function that checks a request. An error means that the check could not be made, and the write may be tried
 // again.
 func handle[T any](check func(context.Context, request[T], *result) error) admission.HandlerFunc {
+	return handleSubresource("", check)
+}
+
+func handleSubresource[T any](name string, check func(context.Context, request[T], *result) error) admission.HandlerFunc {
 	return func(ctx context.Context, in admission.Request) admission.Response {
-		if in.SubResource != "" || in.Operation != admissionv1.Create && in.Operation != admissionv1.Update {
+		if in.SubResource != name || in.Operation != admissionv1.Create && in.Operation != admissionv1.Update {
 			return admission.Allowed("")
 		}
 		r := request[T]{object: new(T), user: in.UserInfo, dryRun: in.DryRun != nil && *in.DryRun}

@@ -26,7 +26,7 @@ const (
 )
 
 // OwnDefinitions are the built-in ones that KubeVela lacks, or lacked before v1.11.
-var OwnDefinitions = []string{"azure-resource", "deploy-components", "move-state", "release", "vsphere-anti-affinity"}
+var OwnDefinitions = []string{"azure-resource", "deploy-components", "move-state", "release", "vsphere-anti-affinity", "waves"}
 
 // InstallDefinitions creates the built-in definitions in a namespace.
 // With MIZZEN_INSTALL_KUBEVELA_DEFINITIONS set, KubeVela's of the same kind and name takes the place of each.

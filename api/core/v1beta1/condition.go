@@ -20,10 +20,12 @@ const (
 	ConditionReady     ConditionType = "Ready"
 	ConditionSynced    ConditionType = "Synced"
 	ConditionStateKeep ConditionType = "StateKeep"
-	// ConditionRolledBack is set after a failed run under a release policy that asks for rollback.
+	// ConditionRolledBack is set after a failed run under a release policy that asks for rollback, and after mizzen rollback --now.
 	ConditionRolledBack ConditionType = "RolledBack"
 	// ConditionDeletionHeld is set while a deletion waits for confirmation, or a mistake keeps an object that no run delivers.
 	ConditionDeletionHeld ConditionType = "DeletionHeld"
+	// ConditionWindowClosed is true while a DeliveryWindow holds a write or a deletion.
+	ConditionWindowClosed ConditionType = "WindowClosed"
 	// ConditionRollbackRequested is set by mizzen rollback, until the run that returns to the earlier revision has started.
 	ConditionRollbackRequested ConditionType = "RollbackRequested"
 	// ConditionRestored is false while an Application from a backup waits for its records, and then true until its next run.
@@ -68,6 +70,8 @@ const (
 	ReasonOutdatedCRDs     ConditionReason = "OutdatedCRDs"
 	ReasonStaleDigest      ConditionReason = "StaleDigest"
 	ReasonWorkflowFailed   ConditionReason = "WorkflowFailed"
+	ReasonHeld ConditionReason = "Held"
+	ReasonInvalidWindow ConditionReason = "InvalidWindow"
 	ReasonRestricted       ConditionReason = "Restricted"
 
 	ReasonPassed               ConditionReason = "Passed"

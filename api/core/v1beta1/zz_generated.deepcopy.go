@@ -5,10 +5,9 @@
 package v1beta1
 
 import (
-	v1 "k8s.io/api/core/v1"
+	"k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-
 	"mizzen.dev/mizzen/api/core/unknown"
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 )

@@ -60,7 +60,8 @@
     description: A template takes over a second of CPU. Run `mizzen list -A` to find the Applications that wait for it or have passed a limit, and fix its definition.
 - alert: MizzenApplicationsFailed
   expr: >-
-    sum by (namespace, phase) (application_phase_number{RELEASE_PODS, phase=~"workflowFailed|starting|rendering|generatingPolicy"}) > 0
+    sum by (namespace, phase) (application_phase_number{RELEASE_PODS, phase=~"workflowFailed|starting|rendering|generatingPolicy"})
+    - sum by (namespace, phase) (mizzen_applications_waiting{RELEASE_PODS}) > 0
   for: 15m
   labels: {severity: warning}
   annotations:
@@ -78,7 +79,9 @@
       A delivered object does not work. Its Application may also wait for an approval, or have a run that failed.
       Run `mizzen list -A`, and `mizzen status` for the object and the cause.
 - alert: MizzenApplicationsStuck
-  expr: sum by (namespace, phase) (application_phase_number{RELEASE_PODS, phase=~"runningWorkflow|deleting"}) > 0
+  expr: >-
+    sum by (namespace, phase) (application_phase_number{RELEASE_PODS, phase=~"runningWorkflow|deleting"})
+    - sum by (namespace, phase) (mizzen_applications_waiting{RELEASE_PODS}) > 0
   for: 1h
   labels: {severity: warning}
   annotations:
@@ -91,8 +94,21 @@
   annotations:
     summary: '{{ $value }} Applications have a problem that their phase does not show: {{ $labels.cause }}.'
     description: >-
-      A step has failed and suspended its run, an old object cannot be removed or waits for `mizzen confirm`, or a repair fails.
-      Run `mizzen list -A`, and `mizzen status` for the cause.
+      A step has failed and suspended its run, an old object cannot be removed or waits for `mizzen confirm`, a repair fails,
+      a DeliveryWindow is invalid, or waves have gone on without a cluster. Run `mizzen list -A`, and `mizzen status` for the cause.
+- alert: MizzenRollbackHolds
+  expr: sum by (namespace) (mizzen_applications_rolled_back{RELEASE_PODS}) > 0
+  for: 4h
+  labels: {severity: warning}
+  annotations:
+    summary: For four hours there has been an Application whose spec is not what runs, because of a rollback.
+    description: A restart of its workflow would release the bad revision again. Run `mizzen list -A`, and correct or revert the spec.
+- alert: MizzenWindowOverridden
+  expr: sum by (namespace) (increase(mizzen_acts_total{RELEASE_PODS, verb="Overrode"}[15m])) > 0
+  labels: {severity: info}
+  annotations:
+    summary: Someone has overridden a DeliveryWindow.
+    description: Run `kubectl get events -A --field-selector reason=Overrode` for who, and why.
 - alert: MizzenRepairsRepeating
   expr: sum by (namespace) (increase(mizzen_repairs_total{RELEASE_PODS}[15m])) > 0
   for: 1h

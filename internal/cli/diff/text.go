@@ -79,8 +79,12 @@ func (c Change) String() string { return fmt.Sprintf("%s %s (%s)", c.Action, c.R
 // Diff returns the change as a unified diff.
 func (c Change) Diff() string {
 	name := tree.OneLine(path.Join(c.Ref.Cluster, c.Ref.Namespace, strings.ToLower(c.Ref.GroupKind.String()), c.Ref.Name))
-	_, unified, _ := bytes.Cut(diff.Diff("live/"+name, c.before, "planned/"+name, c.after), []byte("\n")) // without the "diff" line
-	return string(unified)
+	return unified("live/"+name, c.before, "planned/"+name, c.after)
+}
+
+func unified(oldName string, old []byte, newName string, recent []byte) string {
+	_, text, _ := bytes.Cut(diff.Diff(oldName, old, newName, recent), []byte("\n")) // without the "diff" line
+	return string(text)
 }
 
 // PaintDiff colours the lines of a unified diff.

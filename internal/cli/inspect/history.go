@@ -9,6 +9,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/audit"
 	"mizzen.dev/mizzen/internal/plan/revision"
 )
 
@@ -27,6 +28,10 @@ type Release struct {
 	// Changes says what differs from the stored revision before it.
 	Changes []string `json:"changes,omitempty"`
 
+	// Acts are those that were done while it was in force, and the edits that made it.
+	Acts []audit.Act `json:"acts,omitempty"`
+	// Diff is left for the caller to fill in.
+	Diff string `json:"diff,omitempty"`
 	// Revision is nil if it cannot be decoded, which Message then says.
 	Revision *revision.Revision `json:"-"`
 }
@@ -40,14 +45,24 @@ func (i *Inspector) History(ctx context.Context, app *v1beta1.Application) ([]Re
 	slices.SortFunc(stored, func(a, b *v1beta1.ApplicationRevision) int {
 		return cmp.Compare(revision.Number(a.Name), revision.Number(b.Name))
 	})
-	releases := make([]Release, len(stored))
+	releases, acts := make([]Release, len(stored)), ActsOf(app)
 	for n, object := range stored {
 		releases[n] = releaseOf(app, object)
+		releases[n].Acts = slices.DeleteFunc(slices.Clone(acts), func(act audit.Act) bool { return act.Revision != releases[n].Number })
 		if n > 0 && releases[n-1].Revision != nil && releases[n].Revision != nil {
 			releases[n].Changes = changesBetween(releases[n-1].Revision.Snapshot, releases[n].Revision.Snapshot)
 		}
 	}
 	return releases, nil
+}
+
+// ActsOf returns who did what, oldest first. Only the controller can check a signature, so an act that it has not seen is unverified.
+func ActsOf(app *v1beta1.Application) []audit.Act {
+	log := audit.Entry.In(&app.Status)
+	for i := range log.Acts {
+		log.Acts[i].Signature = ""
+	}
+	return log.Acts
 }
 
 func releaseOf(app *v1beta1.Application, object *v1beta1.ApplicationRevision) Release {

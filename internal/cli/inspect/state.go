@@ -11,6 +11,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/repair"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/status"
 	"mizzen.dev/mizzen/internal/plan/workflow"
@@ -63,12 +64,16 @@ func (f facts) state() (State, string) {
 		return Deleting, cmp.Or(Hold(f.app), ready.Message, "the Application is being deleted")
 	case current.ObservedGeneration != f.app.Generation:
 		return Pending, cmp.Or(Hold(f.app), fmt.Sprintf("the controller has not taken up generation %d", f.app.Generation))
+	case repair.HoldsRuns(f.app):
+		return Terminated, status.WithDegradation(status.DescribeInstantRollback(current), current)
 	case parsed.Status == corev1.ConditionFalse:
 		return Invalid, parsed.Message
 	case ready.Status == corev1.ConditionFalse && ready.Reason == v1beta1.ReasonReconcileError:
 		return Progressing, ready.Message
 	case ready.Reason == v1beta1.ReasonProgressing && failedCheck(f.app) != "":
 		return Progressing, failedCheck(f.app)
+	case run != nil && current.Phase == v1beta1.PhaseGeneratingPolicy && awaited == "" && ready.Reason == v1beta1.ReasonProgressing:
+		return Progressing, ready.Message // a window holds the objects of a policy, before any step
 	case awaited != "":
 		return Pending, cmp.Or(Hold(f.app), "the controller has not taken up "+awaited)
 	case !run.Finished && run.Suspend:
@@ -76,7 +81,7 @@ func (f facts) state() (State, string) {
 	case !run.Finished:
 		return Progressing, status.WithDegradation(cmp.Or(Hold(f.app), status.DescribeObstacle(current), "the workflow is running"), current)
 	case run.Phase == v1beta1.WorkflowTerminated:
-		return Terminated, status.WithDegradation("the workflow was terminated", current)
+		return Terminated, status.WithDegradation(cmp.Or(status.DescribeInstantRollback(current), "the workflow was terminated"), current)
 	case !workflow.Succeeded(run):
 		return Failed, status.WithDegradation(status.DescribeFailure(current), current)
 	case current.Phase == v1beta1.PhaseUnhealthy:

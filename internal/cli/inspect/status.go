@@ -13,14 +13,19 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/waves"
+	"mizzen.dev/mizzen/internal/plan/window"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 // Status is an Application in full.
 type Status struct {
 	Summary
-	Workflow   *Workflow   `json:"workflow,omitempty"`
-	Components []Component `json:"components,omitempty"`
+	Workflow *Workflow `json:"workflow,omitempty"`
+	// Waves has the progress of each deploy step that has waves, and Windows what windows hold.
+	Waves      []waves.Progress `json:"waves,omitempty"`
+	Windows    []window.Hold    `json:"windows,omitempty"`
+	Components []Component      `json:"components,omitempty"`
 	// Objects are those of steps and policies, and those that only an earlier revision has applied.
 	Objects []Object `json:"objects,omitempty"`
 	// Members are the member clusters that the Application is on.
@@ -81,6 +86,7 @@ type Object struct {
 func (i *Inspector) Status(ctx context.Context, app *v1beta1.Application) *Status {
 	summary, latest := i.summarize(ctx, app)
 	s := &Status{Summary: summary, Workflow: workflowOf(&app.Status, latest)}
+	s.Waves, s.Windows = waves.Entry.In(&app.Status).Steps, window.Entry.In(&app.Status).Holds
 	if check := failedCheck(app); check != "" && !strings.Contains(s.Cause, check) {
 		s.Warnings = append(s.Warnings, check)
 	}

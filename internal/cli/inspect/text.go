@@ -37,6 +37,7 @@ func (s *Status) Text(p tree.Painter) string {
 	if s.Workflow != nil {
 		root.Children = append(root.Children, s.Workflow.node())
 	}
+	root.Children = append(root.Children, s.releaseNodes()...)
 	components := tree.Node{Label: "Components"}
 	for _, component := range s.Components {
 		components.Children = append(components.Children, component.node())

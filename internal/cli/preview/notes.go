@@ -15,12 +15,13 @@ var policyEffects = map[string]string{
 	"topology":    "chooses the clusters and namespaces that the objects go to",
 	"override":    "changes the properties and traits of components, or leaves components out",
 	"replication": "makes several copies of components",
+	"waves": "sets the order in which clusters get the objects",
 	"env-binding": "changes components for each environment, and chooses where they go",
 	"debug":       "keeps the values of workflow steps for inspection",
 }
 
 // placingPolicies act through the steps that name them.
-var placingPolicies = []string{"topology", "override", "replication", "env-binding"}
+var placingPolicies = []string{"topology", "override", "replication", "waves", "env-binding"}
 
 // effectOf says what a policy does that makes no objects. It is empty for one that does.
 func (r *run) effectOf(policy v1beta1.ApplicationPolicy) string {

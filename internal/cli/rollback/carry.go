@@ -18,9 +18,12 @@ import (
 
 var errEdited = errors.New("someone else has edited the Application meanwhile")
 
+// StatusWriter writes the status of app, which was before.
+type StatusWriter func(ctx context.Context, before, app *v1beta1.Application) error
+
 // Carry carries out the plan. The spec and the status take a write each, and the Application is paused in between:
 // from the spec alone, the controller would make a new revision with today's definitions.
-func (p *Plan) Carry(ctx context.Context, c client.Client, backoff wait.Backoff) error {
+func (p *Plan) Carry(ctx context.Context, c client.Client, updateStatus StatusWriter, backoff wait.Backoff) error {
 	e := &editor{client: c, backoff: backoff, last: p.app}
 	err := e.edit(ctx, func(app *v1beta1.Application) error {
 		app.Spec = *p.spec.DeepCopy()
@@ -37,8 +40,9 @@ func (p *Plan) Carry(ctx context.Context, c client.Client, backoff wait.Backoff)
 			if latest := app.Status.LatestRevision; latest != nil && latest.Name == p.To.Ref.Name {
 				return nil // only an edit that never ran is undone
 			}
+			before := app.DeepCopy()
 			repair.RequestRollback(&app.Status, p.To, metav1.Now())
-			return c.Status().Update(ctx, app)
+			return updateStatus(ctx, before, app)
 		})
 		if err != nil {
 			err = fmt.Errorf("the spec is put back, but it will get today's definitions: %w", err)

@@ -30,13 +30,7 @@ type Plan struct {
 
 // Choose finds the revision of a number or, for 0, the last good one.
 func Choose(ctx context.Context, inspector *inspect.Inspector, app *v1beta1.Application, number int64) (*Plan, error) {
-	if !app.DeletionTimestamp.IsZero() {
-		return nil, errors.New("it is being deleted")
-	}
-	if hold := inspect.Hold(app); hold != "" {
-		return nil, fmt.Errorf("%s; remove that first", hold)
-	}
-	releases, err := inspector.History(ctx, app)
+	releases, err := historyOf(ctx, inspector, app)
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +75,17 @@ func Choose(ctx context.Context, inspector *inspect.Inspector, app *v1beta1.Appl
 		p.warnf("only the spec goes back: %s has changed since, and the Application follows it", first)
 	}
 	return p, nil
+}
+
+// historyOf fails for an Application that the controller would not roll back.
+func historyOf(ctx context.Context, inspector *inspect.Inspector, app *v1beta1.Application) ([]inspect.Release, error) {
+	if !app.DeletionTimestamp.IsZero() {
+		return nil, errors.New("it is being deleted")
+	}
+	if hold := inspect.Hold(app); hold != "" {
+		return nil, fmt.Errorf("%s; remove that first", hold)
+	}
+	return inspector.History(ctx, app)
 }
 
 func (p *Plan) warnf(format string, args ...any) {

@@ -86,7 +86,7 @@ func Add(mgr ctrl.Manager, fleet *cluster.Fleet, evaluator, trial cueeval.Evalua
 		return fmt.Errorf("setting up the shard: %w", err)
 	}
 	return errors.Join(
-		ctrlmetrics.Registry.Register(metrics.Phases{List: leadersApplications(mgr), PerApplication: options.StatusMetrics}),
+		ctrlmetrics.Registry.Register(metrics.Phases{List: leadersApplications(mgr), PerApplication: options.StatusMetrics, ReleaseOf: releaseOf}),
 		metrics.CountWaiting(func() int { return len(r.queue.Waiting()) }, func() int { return members.countVisiting(r.queue.Waiting()) }),
 	)
 }

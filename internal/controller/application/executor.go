@@ -24,6 +24,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/prune"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/status"
+	"mizzen.dev/mizzen/internal/plan/waves"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 	"mizzen.dev/mizzen/internal/process/metrics"
 )
@@ -277,4 +278,18 @@ func (c stepController) RequestRestart(ctx context.Context, when string) error {
 		return fmt.Errorf("setting %s: %w", oam.AnnotationRestartWorkflow, err)
 	}
 	return nil
+}
+
+func (c stepController) RecordWaves(decision waves.Decision) {
+	all := waves.Entry.In(&c.app.Status)
+	before := all.Of(v1beta1.SubStepStatus{Name: decision.Step, ID: decision.StepID})
+	waves.Entry.Set(&c.app.Status, all.With(decision.Progress))
+	c.waits.RequeueAt(decision.Wake)
+	switch {
+	case decision.Started > before.Started:
+		c.event(corev1.EventTypeNormal, "WaveStarted", fmt.Sprintf("Step %s: %s", decision.Step, decision.Title(decision.Started-1)))
+		c.onSaved = append(c.onSaved, metrics.Waves.WithLabelValues("started").Inc)
+	case decision.Phase == waves.Halted:
+		c.onSaved = append(c.onSaved, metrics.Waves.WithLabelValues("halted").Inc)
+	}
 }

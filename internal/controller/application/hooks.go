@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
@@ -61,11 +60,7 @@ type refusal struct {
 func (h *hookCaller) extensions(ctx context.Context) (lifecycle.Selection, error) {
 	if !h.selected {
 		h.selected = true
-		h.selection, h.selectErr = h.options.Extensions.Select(ctx, h.app, sync.OnceValues(func() (labels.Set, error) {
-			namespace := &corev1.Namespace{}
-			err := h.uncached.Get(ctx, client.ObjectKey{Name: h.app.Namespace}, namespace)
-			return namespace.Labels, err
-		}))
+		h.selection, h.selectErr = h.options.Extensions.Select(ctx, h.app, sync.OnceValues(func() (labels.Set, error) { return h.namespaceLabels(ctx) }))
 	}
 	return h.selection, h.selectErr
 }

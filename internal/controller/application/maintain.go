@@ -13,6 +13,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/prune"
 	"mizzen.dev/mizzen/internal/plan/render"
 	"mizzen.dev/mizzen/internal/plan/repair"
@@ -67,7 +68,7 @@ func (a *activeRun) repair(ctx context.Context) error {
 		}
 		return nil
 	}
-	if rollingBack && a.target().OmitsManifests() && a.isPredictable() {
+	if _, isInstant := repair.InstantIn(&a.app.Status); rollingBack && !isInstant && a.target().OmitsManifests() && a.isPredictable() {
 		if err := support.AsError(a.unsupported); err != nil {
 			return fmt.Errorf("revision %s has no recorded manifests, and cannot be rendered again: %w", a.target().Revision.Ref.Name, err)
 		}
@@ -84,6 +85,9 @@ func (a *activeRun) repair(ctx context.Context) error {
 		return err
 	}
 	objects, now := repair.Plan(delivery.Inventory(), repair.Options{ApplyOnce: a.options.ApplyOnce, Overtaken: a.overtaken}), time.Now()
+	if a.target().IsPartialRollback() { // an error would hold up the pruning on the other clusters, and health shows the outage
+		objects = slices.DeleteFunc(objects, func(o repair.Object) bool { return a.outageOf(ctx, inventory.KeyOf(o.Entry).Cluster) != nil })
+	}
 	if len(objects) == 0 {
 		return nil
 	}

@@ -106,6 +106,7 @@ func (s *scope) saveStatus(ctx context.Context) error {
 			for _, do := range s.onSaved {
 				do()
 			}
+			s.onSaved = nil
 		}
 		if !apply.IsTooLarge(err) || *truncation == status.Smallest {
 			return err

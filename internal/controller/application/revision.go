@@ -14,10 +14,13 @@ import (
 	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/deliver/helm"
 	"mizzen.dev/mizzen/internal/kube/live"
+	"mizzen.dev/mizzen/internal/plan/repair"
 	"mizzen.dev/mizzen/internal/plan/restore"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/status"
 	"mizzen.dev/mizzen/internal/plan/support"
+	"mizzen.dev/mizzen/internal/plan/waves"
+	"mizzen.dev/mizzen/internal/plan/window"
 	"mizzen.dev/mizzen/internal/process/metrics"
 	"mizzen.dev/mizzen/internal/store/catalog"
 )
@@ -27,6 +30,9 @@ import (
 func (r *route) chooseRun(ctx context.Context, seen observed) (*activeRun, *blockedError) {
 	defer metrics.Since(metrics.Stages.WithLabelValues("revision"), time.Now())
 	delivery := seen.delivery
+	if repair.HoldsRuns(r.app) {
+		return r.newRun(ctx, delivery, seen.trackers, false), nil
+	}
 	chosen, blocked := r.chooseRevision(ctx, seen)
 	if blocked == nil {
 		if run, err := r.beginRun(ctx, seen, chosen); err != nil {
@@ -176,6 +182,9 @@ func (r *route) endLastRun(ctx context.Context, seen observed, next revision.Run
 	current.Workflow, current.AppliedResources = nil, nil
 	current.Conditions.Remove(v1beta1.ConditionRolledBack)
 	current.Conditions.Remove(v1beta1.ConditionRestored)
+	repair.InstantEntry.Remove(current)
+	window.Entry.Remove(current)
+	waves.Entry.Remove(current)
 	r.memory.restored.Store(false)
 	r.memory.run, r.memory.historyGrew = runMemory{}, true
 	return nil

@@ -17,6 +17,9 @@ import (
 // rollBack returns the last good run in place of a failed one, if the policy asks for that. The good run's tracker
 // becomes the current one, so repair restores its objects, and pruning removes what only the failed run made.
 func (r *route) rollBack(ctx context.Context, failed *activeRun) (*activeRun, error) {
+	if request, found := repair.InstantIn(&r.app.Status); found {
+		return r.rollBackNow(ctx, failed, request)
+	}
 	if !failed.hasUsableRevision() {
 		return failed, nil
 	}
@@ -37,15 +40,13 @@ func (r *route) rollBack(ctx context.Context, failed *activeRun) (*activeRun, er
 		}
 	}
 	plan := repair.PlanRollback(failed.delivery.Inventory(), history, moves)
-	condition := plan.Condition
-	condition.Message, condition.LastTransitionTime = status.Shorten(condition.Message), r.now
-	r.app.Status.Conditions.Set(condition)
+	r.setRolledBack(plan.Condition)
 	if plan.To == nil {
 		return failed, nil
 	}
 	if !hasBegun {
 		// Status comes first: a run that seemed unfinished would go on to record its objects in the good run's tracker.
-		r.event(corev1.EventTypeWarning, "RolledBack", condition.Message)
+		r.event(corev1.EventTypeWarning, "RolledBack", status.Shorten(plan.Condition.Message))
 		r.waits.RequeueNow()
 		return failed, nil
 	}

@@ -1,6 +1,7 @@
 package application
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/restore"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/status"
+	"mizzen.dev/mizzen/internal/plan/window"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 	"mizzen.dev/mizzen/internal/process/metrics"
 	"mizzen.dev/mizzen/internal/store/tracker"
@@ -57,17 +59,21 @@ func (sh *shared) newScope(app *v1beta1.Application) *scope {
 type route struct {
 	*scope
 	identity  *identity
+	windows   *windowCheck
 	hooks     *hookCaller
 	operators *operatorCheck
 	store     revisionStore
 }
 
 func newRoute(s *scope) *route {
-	return &route{scope: s, identity: &identity{scope: s}, hooks: &hookCaller{scope: s}, operators: &operatorCheck{scope: s}, store: revisionStore{s}}
+	return &route{
+		scope: s, identity: &identity{scope: s}, store: revisionStore{s},
+		windows: &windowCheck{scope: s, held: map[string]window.Closure{}}, hooks: &hookCaller{scope: s}, operators: &operatorCheck{scope: s},
+	}
 }
 
 // checks is the one list of what stands between rendering and applying, in order.
-func (r *route) checks() []deliver.Check { return []deliver.Check{r.hooks, r.operators} }
+func (r *route) checks() []deliver.Check { return []deliver.Check{r.windows, r.hooks, r.operators} }
 
 // results is what each part of a reconcile has come to. Status is computed from it.
 type results struct {
@@ -114,6 +120,7 @@ func (r *route) deliver(ctx context.Context) error {
 		return blocked.err
 	}
 	done := results{blocked: blocked}
+	r.recordActs(ctx, run, blocked == nil)
 	// Under least privilege, an older Application may have no verified author, and ctx then has no rights.
 	// This context may still repair and delete the objects in its trackers.
 	maintenance := r.identity.forMaintenance(ctx)
@@ -133,16 +140,15 @@ func (r *route) deliver(ctx context.Context) error {
 	// If a failed run is rolled back, run becomes the last good one, and repair restores its objects.
 	if good, err := r.rollBack(ctx, run); isConflict(err) {
 		return err
-	} else if err != nil {
+	} else if run = cmp.Or(good, run); err != nil {
 		done.blocked = failedAt(status.AtRun, fmt.Errorf("rolling back: %w", err))
-	} else {
-		run = good
 	}
 	if !hadSucceeded {
 		r.scheduleEarlyStatus(maintenance, run, done) // only now, so that it has the progress of the steps
 	}
 	refreshErr := timed(ctx, "refresh", run.refresh)
-	done.repairErr = errors.Join(refreshErr, r.identity.addRenewalHint(timed(maintenance, "repair", run.repair)))
+	repairErr := errors.Join(refreshErr, r.identity.addRenewalHint(timed(maintenance, "repair", run.repair)))
+	done.repairErr = errors.Join(run.reinstallErr, repairErr)
 	if done.recordsErr == nil {
 		done.recordsErr = timed(maintenance, "records", run.updateRecords)
 	}
@@ -151,7 +157,7 @@ func (r *route) deliver(ctx context.Context) error {
 	// Pruning is safe only if the spec was followed and the trackers are complete.
 	if done.blocked == nil && done.recordsErr == nil {
 		done.recordsErr = r.recordOutcome(ctx, run)
-		done.pruned = timed(maintenance, "sweep", func(ctx context.Context) pruned { return r.prune(ctx, run, done.repairErr) })
+		done.pruned = timed(maintenance, "sweep", func(ctx context.Context) pruned { return r.prune(ctx, run, repairErr) })
 	}
 	if done.recordsErr == nil {
 		done.recordsErr = r.trimHistory(ctx, maintenance, run, done.blocked)
@@ -160,6 +166,7 @@ func (r *route) deliver(ctx context.Context) error {
 	if done.recordsErr == nil {
 		done.recordsErr = run.recordForBackup(ctx, done.blocked == nil)
 	}
+	r.windows.conclude()
 	r.watchAwaited(maintenance)
 	return errors.Join(r.report(run, done), r.hooks.afterHealthy(ctx, run.target().Revision))
 }

@@ -38,6 +38,8 @@ type activeRun struct {
 	placements *placement.Steps
 	// fleet is the members that topologies choose from.
 	fleet policy.Fleet
+	// reinstallErr is why an instant rollback has not reached some of its clusters. It holds up none of the others.
+	reinstallErr error
 	// continued holds the steps that this reconcile has had go on for a cluster.
 	continued sets.Set[continuation]
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -62,4 +64,11 @@ func (s *scope) patchMetadata(ctx context.Context, change func(*v1beta1.Applicat
 	s.applications.Wrote(patched)
 	patched.ObjectMeta.DeepCopyInto(&s.app.ObjectMeta)
 	return nil
+}
+
+// namespaceLabels asks the server, since namespaces are not watched.
+func (s *scope) namespaceLabels(ctx context.Context) (labels.Set, error) {
+	namespace := &corev1.Namespace{}
+	err := s.uncached.Get(ctx, client.ObjectKey{Name: s.app.Namespace}, namespace)
+	return namespace.Labels, err
 }

@@ -11,14 +11,14 @@ import (
 	"mizzen.dev/mizzen/internal/process/fair"
 )
 
-// waiters has the Applications that wait for a lifecycle hook or an operator.
+// waiters has the Applications that wait for a lifecycle hook, an operator or a window.
 type waiters struct {
 	applications sync.Map
 	// changes counts what would have woken them.
 	changes atomic.Uint64
 }
 
-// awaitExtensions has the reconcile repeated at that time, or when an extension, a registration or an installation changes.
+// awaitExtensions has the reconcile repeated at that time, or when an extension, a registration, an installation or a window changes.
 func (s *scope) awaitExtensions(at time.Time) {
 	s.waits.RequeueAt(at)
 	s.waiters.applications.Store(s.key(), nil)

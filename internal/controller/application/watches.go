@@ -52,6 +52,7 @@ func (r *reconciler) watch(ctx context.Context, informers cache.Cache, c control
 		c.Watch(source.Func(func(ctx context.Context, _ queue) error {
 			r.options.Extensions.OnChange(r.wakeWaiters)
 			r.options.Operators.OnChange(r.wakeWaiters)
+			r.options.Windows.OnChange(r.wakeWaiters)
 			r.deliverer.Cluster.Start(ctx, r.wakeUp)
 			return nil
 		})),

@@ -16,6 +16,7 @@ import (
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/status"
 	"mizzen.dev/mizzen/internal/plan/validate"
+	"mizzen.dev/mizzen/internal/plan/window"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 	"mizzen.dev/mizzen/internal/process/metrics"
 )
@@ -52,7 +53,11 @@ func (r *route) runWorkflow(ctx context.Context, a *activeRun) *blockedError {
 		blocked := failedAt(status.AtPolicy, a.delivery.ApplyPolicies(ctx))
 		if blocked == nil {
 			steps := newExecutor(ctx, a, stepController{r.scope, r.operators, a.delivery})
-			r.waits.RequeueAt(a.plan.Advance(state, r.now, steps))
+			windows := window.Entry.In(&r.app.Status)
+			plan := a.plan.Pausing(func(start time.Time) time.Duration { return windows.PausedSince(start, r.now.Time) })
+			if timeout := plan.Advance(state, r.now, steps); !windows.IsPaused() {
+				r.waits.RequeueAt(timeout)
+			}
 			if steps.err != nil {
 				return failedAt(status.AtRun, steps.err)
 			}
@@ -138,8 +143,11 @@ func (a *activeRun) enforceDeadline(state *v1beta1.WorkflowStatus, obstacle erro
 		return
 	}
 	// The start is stored in whole seconds, so the run gets the benefit of the doubt.
-	if deadline := state.StartTime.Add(limit + time.Second); time.Now().Before(deadline) {
-		a.waits.RequeueAt(deadline)
+	windows, now := window.Entry.In(&a.app.Status), time.Now()
+	if deadline := state.StartTime.Add(limit + time.Second + windows.PausedSince(state.StartTime.Time, now)); now.Before(deadline) {
+		if !windows.IsPaused() {
+			a.waits.RequeueAt(deadline)
+		}
 		return
 	}
 	message := fmt.Sprintf("the run exceeded its deadline of %s", limit)

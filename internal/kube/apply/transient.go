@@ -15,9 +15,12 @@ import (
 	"mizzen.dev/mizzen/internal/store/codec"
 )
 
-// WaitingError says that a hook or an operator is being waited for. Whoever returns one sees to the next try.
+// WaitingError says that a hook, an operator or a DeliveryWindow is being waited for. Whoever returns one sees to the next try.
 // Its text holds nothing from a Secret.
-type WaitingError struct{ Message string }
+type WaitingError struct {
+	Message string
+	ForWindow bool
+}
 
 func (e *WaitingError) Error() string { return e.Message }
 

@@ -39,6 +39,14 @@ const (
 	EditedStatus Verb = "EditedStatus"
 )
 
+// Verbs lists them.
+func Verbs() []Verb {
+	return []Verb{Created, Edited, Approved, Suspended, Resumed, Terminated, Restarted, RolledBack, Overrode, EditedStatus}
+}
+
+// IsKnown is false for a verb that someone has made up.
+func (v Verb) IsKnown() bool { return slices.Contains(Verbs(), v) }
+
 // Claim is what a signature covers, with the Application's name.
 type Claim struct {
 	Verb Verb `json:"verb"`
@@ -113,6 +121,11 @@ func (l Log) Has(act Act) bool {
 	return isDropped || slices.ContainsFunc(l.Acts, func(known Act) bool {
 		return known.Verb == act.Verb && known.Time.Equal(act.Time) && known.Signature == act.Signature
 	})
+}
+
+// HasEdit reports whether the log says who has made a generation.
+func (l Log) HasEdit(generation int64) bool {
+	return slices.ContainsFunc(l.Acts, func(act Act) bool { return act.IsEdit() && act.Generation == generation })
 }
 
 // With returns the log with more acts.

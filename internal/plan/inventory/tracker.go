@@ -25,6 +25,8 @@ const (
 	AnnotationRollback = oam.MizzenDomain + "/rollback"
 	// AnnotationUnfinished marks a tracker whose revision has served before, and whose own run has not succeeded.
 	AnnotationUnfinished = oam.MizzenDomain + "/unfinished"
+	// AnnotationInstant marks the tracker that mizzen rollback --now has made, and says how far that has got.
+	AnnotationInstant = oam.MizzenDomain + "/instant-rollback"
 	// AnnotationRecord holds what a restore from a backup needs of status.
 	AnnotationRecord = oam.MizzenDomain + "/record"
 	// AnnotationFormat is "2" on a tracker that was made since Mizzen 0.1.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/plan/waves"
 )
 
 // Check returns for each policy the first property or value that it does not take, or that would have no effect. It knows only
@@ -51,6 +52,10 @@ func check(policyType string, raw []byte, deprecatedSpec bool) error {
 		return decodeStrictly(raw, &replication{})
 	case TypeEnvBinding:
 		return decodeStrictly(raw, &envBinding{})
+	case waves.Type:
+		var w waves.Policy
+		err := decodeStrictly(raw, &w)
+		return cmp.Or(err, w.Check())
 	case TypeRelease:
 		_, err := parseRelease(raw)
 		return err

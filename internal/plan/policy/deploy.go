@@ -11,6 +11,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/waves"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
@@ -70,6 +71,22 @@ func (d Deploy) Place(snapshot *v1beta1.Snapshot, fleet Fleet) ([]render.Instanc
 		}
 	}
 	return placed, nil
+}
+
+// Waves returns the step's waves policy, or nil.
+func (d Deploy) Waves(snapshot *v1beta1.Snapshot) (found *waves.Policy, err error) {
+	policies, err := Named(snapshot, d.Policies)
+	if err != nil {
+		return nil, err
+	}
+	err = eachOfType(append(policies, d.InlinePolicies...), waves.Type, func(policy waves.Policy) error {
+		if found != nil {
+			return errors.New("the step has another waves policy already; keep one")
+		}
+		found = &policy
+		return policy.Check()
+	})
+	return found, err
 }
 
 // IsTerraform reports whether a component's definition has a Terraform schematic.

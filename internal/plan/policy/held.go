@@ -2,14 +2,12 @@ package policy
 
 import (
 	"cmp"
-	"encoding/json"
-	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/statusentry"
 )
 
 // HoldReason says why a deletion waits for confirmation.
@@ -61,33 +59,20 @@ type HeldDeletions struct {
 }
 
 const (
-	// heldEntry is the name and type of the list in status.policy, the one free-form field of KubeVela's status.
-	heldEntry = oam.MizzenDomain + "/held-deletions"
+	heldEntry statusentry.Entry[HeldDeletions] = oam.MizzenDomain + "/held-deletions"
 	// maxHeldListed keeps status within what etcd stores.
 	maxHeldListed = 1000
 )
 
-func isHeldEntry(entry v1beta1.PolicyStatus) bool { return entry.Type == heldEntry }
-
 // HeldIn returns the deletions that status lists. A list that cannot be read is empty, and so confirms nothing.
-func HeldIn(status *v1beta1.ApplicationStatus) (held HeldDeletions) {
-	i := slices.IndexFunc(status.Policy, isHeldEntry)
-	if i < 0 || status.Policy[i].Status == nil || json.Unmarshal(status.Policy[i].Status.Raw, &held) != nil {
-		return HeldDeletions{}
-	}
-	return held
-}
+func HeldIn(status *v1beta1.ApplicationStatus) HeldDeletions { return heldEntry.In(status) }
 
-// SetHeld lists deletions in status. An equal list is left as the server spelt it, so that it causes no write.
+// SetHeld lists deletions in status.
 func SetHeld(status *v1beta1.ApplicationStatus, objects []HeldDeletion) {
-	listed := min(len(objects), maxHeldListed)
-	held, old := HeldDeletions{Objects: objects[:listed], Omitted: len(objects) - listed}, HeldIn(status)
-	if listed > 0 && held.Omitted == old.Omitted && slices.Equal(held.Objects, old.Objects) {
+	if len(objects) == 0 {
+		heldEntry.Remove(status)
 		return
 	}
-	status.Policy = slices.DeleteFunc(status.Policy, isHeldEntry)
-	if listed > 0 {
-		raw, _ := json.Marshal(held) // strings always encode
-		status.Policy = append(status.Policy, v1beta1.PolicyStatus{Name: heldEntry, Type: heldEntry, Status: &runtime.RawExtension{Raw: raw}})
-	}
+	listed := min(len(objects), maxHeldListed)
+	heldEntry.Set(status, HeldDeletions{Objects: objects[:listed], Omitted: len(objects) - listed})
 }

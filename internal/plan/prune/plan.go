@@ -35,7 +35,7 @@ func ScopeOf(target *revision.Target, repaired bool) Scope {
 	switch run := status.Workflow; {
 	case workflow.Succeeded(run), target.IsRollback() && repaired:
 		// A stored run may have skipped a step for an error in its condition, which does not say that the step's objects are unwanted.
-		if workflow.StepSkippedByError(target.Workflow()) != "" {
+		if workflow.StepSkippedByError(target.Workflow()) != "" || target.IsPartialRollback() {
 			return Dropped
 		}
 		return Everything
@@ -135,6 +135,8 @@ func droppedBy(inv *inventory.Inventory) func(inventory.Entry) bool {
 	return func(entry inventory.Entry) bool {
 		component, inSpec := components[entry.Component]
 		switch {
+		case target.IsPartialRollback():
+			return target.IsRestoredOn(inventory.KeyOf(entry).Cluster)
 		case entry.Component == "":
 			return false // a step applied it
 		case entry.Creator == inventory.CreatorPolicy:

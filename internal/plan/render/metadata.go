@@ -23,7 +23,7 @@ type inheritance struct {
 
 func newInheritance(app *v1beta1.Application) inheritance {
 	h := inheritance{
-		labels:      withoutMizzenKeys(oam.WithoutShardKeys(app.Labels)),
+		labels:      withoutMizzenKeys(oam.WithoutBookkeeping(app.Labels)),
 		annotations: withoutMizzenKeys(app.Annotations),
 		unwanted: append(strings.Split(app.Annotations[oam.AnnotationFilterAnnotations], ","),
 			corev1.LastAppliedConfigAnnotation, oam.AnnotationInplaceUpgrade,

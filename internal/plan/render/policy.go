@@ -15,7 +15,7 @@ import (
 
 var builtInPolicies = []string{
 	"apply-once", "debug", "env-binding", "garbage-collect", "override", "read-only",
-	"release", "replication", "resource-update", "shared-resource", "take-over", "topology",
+	"release", "replication", "resource-update", "shared-resource", "take-over", "topology", "waves",
 }
 
 // IsBuiltInPolicy reports whether a type of policy is the controller's own, so that its definition gives only a schema.

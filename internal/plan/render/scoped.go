@@ -87,7 +87,7 @@ func (r *Renderer) scopedTemplate(in *Input, policy ScopedPolicy) (t cueeval.Tem
 }
 
 func usersOwn(metadata map[string]string) map[string]string {
-	own := orEmpty(oam.WithoutShardKeys(metadata))
+	own := orEmpty(oam.WithoutBookkeeping(metadata))
 	maps.DeleteFunc(own, func(key, _ string) bool {
 		domain, _, qualified := strings.Cut(key, "/")
 		return qualified && slices.Contains(platformDomains, domain)

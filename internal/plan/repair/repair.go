@@ -22,7 +22,11 @@ type Options struct {
 
 // IsRollingBack reports whether a rollback has yet to restore the good run's objects. To apply-once that is an update, and no repair.
 func IsRollingBack(inv *inventory.Inventory) bool {
-	return inv.Target.IsRollback() && inv.HasUnprunedRun()
+	if !inv.Target.IsPartialRollback() {
+		return inv.Target.IsRollback() && inv.HasUnprunedRun()
+	}
+	// The other trackers stay for the other clusters. Pruning takes out of them the objects that have been restored.
+	return inv.Current != nil && inv.Superseded().Keys().HasAny(inventory.Trackers{inv.Current}.Keys().UnsortedList()...)
 }
 
 // MayReplaceManifests reports whether repair may be the first to give an object its manifest, and so must remove what the one before had.
@@ -48,7 +52,7 @@ func Plan(inv *inventory.Inventory, options Options) (objects []Object) {
 	for _, t := range trackers(inv, options).Where(func(t *inventory.Tracker) bool { return !t.IsAdopted() }) {
 		for _, entry := range inventory.LastOfEach(t.Entries) {
 			key := inventory.KeyOf(entry)
-			if !seen.Has(key) && inventory.HasManifest(entry) && !isLeftByRollback(inv, entry) {
+			if !seen.Has(key) && inventory.HasManifest(entry) && !isLeftByRollback(inv, entry) && !isLeftByPartialRollback(inv, t, key, options) {
 				objects = append(objects, Object{Tracker: t, Entry: entry})
 			}
 			seen.Insert(key)
@@ -65,6 +69,8 @@ func trackers(inv *inventory.Inventory, options Options) inventory.Trackers {
 		return nil
 	}
 	switch {
+	case target.IsPartialRollback() && (IsRollingBack(inv) || !target.Rules().AppliesOnce()):
+		return append(inv.Wanted(), inv.Superseded()...)
 	case IsRollingBack(inv):
 		return inv.Wanted()
 	case target.Rules().AppliesOnce(), options.ApplyOnce && (run == nil || run.Finished):
@@ -83,6 +89,15 @@ func trackers(inv *inventory.Inventory, options Options) inventory.Trackers {
 // isLeftByRollback reports whether the entry is a Job's, and the Job of that name may be a later revision's.
 func isLeftByRollback(inv *inventory.Inventory, entry inventory.Entry) bool {
 	return inventory.KeyOf(entry).GroupKind == jobs.Kind && (inv.Target.IsRollback() || inventory.MetadataOf(entry).Job.Phase == jobs.Skipped)
+}
+
+// isLeftByPartialRollback reports whether an object of another run is on its way out, or may be meant to keep its drift.
+func isLeftByPartialRollback(inv *inventory.Inventory, t *inventory.Tracker, key live.Key, options Options) bool {
+	target := inv.Target
+	if !target.IsPartialRollback() || t == inv.Current || !t.IsVersioned() {
+		return false
+	}
+	return target.IsRestoredOn(key.Cluster) || target.KeepsDrift() || options.ApplyOnce
 }
 
 // MayCreate reports whether repair may create the object, or create it again. That would run a Job once more.

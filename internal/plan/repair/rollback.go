@@ -33,12 +33,16 @@ func PlanRollback(inv *inventory.Inventory, history revision.History, moves []ex
 		c.Reason, c.Message = v1beta1.ReasonNoGoodRevision, "No earlier revision that succeeded is still deployed."
 	case len(moves) > 0:
 		plan.To, c.Reason = nil, v1beta1.ReasonStateMoved
-		c.Message = fmt.Sprintf("%s has been released on cluster %s, and a rollback would lose it.", moves[0].StateObject, moves[0].From)
+		c.Message = describeMove(moves[0])
 	default:
 		c.Status, c.Reason = corev1.ConditionTrue, v1beta1.ReasonWorkflowFailed
 		c.Message = fmt.Sprintf("Rolled back from %s to %s, because %s", inv.Target.Run.Revision, plan.To.Revision(), inv.Target.App.Status.Workflow.Message)
 	}
 	return plan
+}
+
+func describeMove(move extensions.StateMove) string {
+	return fmt.Sprintf("%s has been released on cluster %s, and a rollback would lose it.", move.StateObject, move.From)
 }
 
 // RequestRollback changes status so that the next run returns to an earlier revision.

@@ -13,7 +13,9 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/plan/inventory"
+	"mizzen.dev/mizzen/internal/plan/repair"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/waves"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 	"mizzen.dev/mizzen/internal/store/codec"
 )
@@ -33,8 +35,11 @@ type Run struct {
 	Revision v1beta1.RevisionReference `json:"revision"`
 	Workflow *v1beta1.WorkflowStatus   `json:"workflow"`
 	// RolledBack is the message of that condition, if it is true.
-	RolledBack string       `json:"rolledBack,omitempty"`
-	RestartAt  *metav1.Time `json:"restartAt,omitempty"`
+	RolledBack string `json:"rolledBack,omitempty"`
+	// Instant is the request of mizzen rollback --now, and Waves how far the run's waves have got.
+	Instant   repair.Instant `json:"instant,omitzero"`
+	Waves     waves.Status   `json:"waves,omitzero"`
+	RestartAt *metav1.Time   `json:"restartAt,omitempty"`
 }
 
 // Served is a revision whose run has succeeded.
@@ -111,6 +116,9 @@ func runIn(status *v1beta1.ApplicationStatus) *Run {
 	if revision.IsRolledBack(status) {
 		run.RolledBack = status.Conditions.Get(v1beta1.ConditionRolledBack).Message
 	}
+	run.Instant, _ = repair.InstantIn(status)
+	run.Instant.Basis = "" // it has the generation, which a restore does not keep
+	run.Waves = waves.Entry.In(status).Steady()
 	// What changes while a step waits is left out, or it would cost a write each time.
 	steady := func(state *v1beta1.SubStepStatus) {
 		if state.LastExecuteTime = (metav1.Time{}); !workflow.IsFinal(*state) {

@@ -14,7 +14,9 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/inventory"
 	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/repair"
 	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/internal/plan/waves"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
@@ -129,6 +131,8 @@ func (r Records) fill(status *v1beta1.ApplicationStatus, app *v1beta1.Applicatio
 	switch {
 	case run != nil:
 		status.LatestRevision, status.Workflow, status.WorkflowRestartScheduledAt = &run.Revision, run.Workflow, run.RestartAt
+		waves.Entry.Set(status, run.Waves)
+		repair.InstantEntry.Set(status, run.Instant)
 		if run.RolledBack != "" {
 			status.Conditions.Set(v1beta1.Condition{
 				Type: v1beta1.ConditionRolledBack, Status: corev1.ConditionTrue, Reason: v1beta1.ReasonWorkflowFailed, Message: run.RolledBack, LastTransitionTime: now,

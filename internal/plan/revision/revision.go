@@ -74,7 +74,7 @@ func Open(object *v1beta1.ApplicationRevision, limit int64) (*Revision, error) {
 func Take(app *v1beta1.Application, definitions v1beta1.Definitions) *v1beta1.Snapshot {
 	return &v1beta1.Snapshot{Definitions: definitions, Application: v1beta1.Application{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1beta1.GroupVersion.String(), Kind: "Application"},
-		ObjectMeta: metav1.ObjectMeta{Name: app.Name, Namespace: app.Namespace, Labels: oam.WithoutShardKeys(app.Labels), Annotations: annotationsOf(app)},
+		ObjectMeta: metav1.ObjectMeta{Name: app.Name, Namespace: app.Namespace, Labels: oam.WithoutBookkeeping(app.Labels), Annotations: annotationsOf(app)},
 		Spec:       withPolicyNames(app.Spec),
 	}}
 }
@@ -113,7 +113,7 @@ func (r *Revision) Encode(app *v1beta1.Application, with v1beta1.Codec, limit in
 // Describe sets the labels and annotations that the stored revision of app has.
 func (r *Revision) Describe(meta *metav1.ObjectMeta, app *v1beta1.Application) {
 	generation := cmp.Or(r.generation, meta.Annotations[annotationGeneration])
-	meta.Labels, meta.Annotations = oam.WithoutShardKeys(app.Labels), annotationsOf(app)
+	meta.Labels, meta.Annotations = oam.WithoutBookkeeping(app.Labels), annotationsOf(app)
 	if generation != "" {
 		metav1.SetMetaDataAnnotation(meta, annotationGeneration, generation)
 	}
@@ -186,7 +186,7 @@ func Number(name string) int64 {
 }
 
 func annotationsOf(app *v1beta1.Application) map[string]string {
-	annotations := oam.WithoutShardKeys(app.Annotations)
+	annotations := oam.WithoutBookkeeping(app.Annotations)
 	for _, key := range []string{corev1.LastAppliedConfigAnnotation, annotationWritten, annotationCustom, annotationGeneration} {
 		delete(annotations, key)
 	}

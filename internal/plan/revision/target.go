@@ -1,12 +1,15 @@
 package revision
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/version"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/plan/policy"
 	"mizzen.dev/mizzen/internal/plan/render"
 )
@@ -23,6 +26,8 @@ type Target struct {
 
 	// rules are the revision's, specRules the spec's, and failedRules those of the run that a rollback has undone.
 	rules, specRules, failedRules *policy.Rules
+	// restored is nil unless a rollback is partial. It then has the clusters on which nothing of a later revision is wanted.
+	restored sets.Set[string]
 }
 
 // NewTarget reads the policies. A fault in them is reported where a revision is made.
@@ -45,6 +50,26 @@ func (t *Target) RolledBackTo(good *Revision) *Target {
 
 // IsRollback reports whether RolledBackTo has made the target.
 func (t *Target) IsRollback() bool { return t.failedRules != nil }
+
+// OnlyOn returns a rollback's target when only some clusters have gone back. What the others have goes on serving.
+func (t *Target) OnlyOn(clusters ...string) *Target {
+	partial := *t
+	partial.restored = sets.New(clusters...)
+	return &partial
+}
+
+// IsPartialRollback reports whether OnlyOn has made the target.
+func (t *Target) IsPartialRollback() bool { return t.restored != nil }
+
+// IsRestoredOn reports whether a rollback is all that is wanted on a cluster.
+func (t *Target) IsRestoredOn(cluster string) bool {
+	return t.IsRollback() && (t.restored == nil || t.restored.Has(cmp.Or(cluster, oam.LocalCluster)))
+}
+
+// KeepsDrift reports whether apply-once may cover an object, under the policies of the revision or of the run that it has undone.
+func (t *Target) KeepsDrift() bool {
+	return t.rules.KeepsDrift() || t.IsRollback() && t.failedRules.KeepsDrift()
+}
 
 // Workflow returns the run that has delivered the revision. After a rollback that is not the one in status.
 func (t *Target) Workflow() *v1beta1.WorkflowStatus {

@@ -10,6 +10,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/window"
 )
 
 // setErrorCondition shows a problem in a condition, with a warning when it is new. It removes the condition when there is none.
@@ -48,6 +49,28 @@ func (r *Report) setDeletionHeld(held *Held) {
 		message := fmt.Sprintf("%s for confirmation: see mizzen confirm %s -n %s. %v", count, r.app.Name, r.app.Namespace, held.Unconfirmed[0])
 		r.warn(v1beta1.ConditionDeletionHeld, corev1.ConditionTrue, v1beta1.ReasonUnconfirmed, "DeletionHeld", message)
 	}
+}
+
+// setWindowClosed says in a condition what the entry for windows has.
+func (r *Report) setWindowClosed() {
+	const condition = v1beta1.ConditionWindowClosed
+	holds := window.Entry.In(&r.Status).Holds
+	if len(holds) == 0 {
+		r.Status.Conditions.Remove(condition)
+		return
+	}
+	reason, eventType, sentences := v1beta1.ReasonHeld, corev1.EventTypeNormal, make([]string, len(holds))
+	for i, hold := range holds {
+		sentences[i] = hold.String()
+		if hold.Mistake != "" {
+			reason, eventType = v1beta1.ReasonInvalidWindow, corev1.EventTypeWarning
+		}
+	}
+	message := strings.Join(sentences, "; ")
+	if r.isNew(condition, message) {
+		r.event(eventType, string(condition), message)
+	}
+	r.set(condition, corev1.ConditionTrue, reason, message)
 }
 
 // setRevisionConditions says what of the spec has no effect.

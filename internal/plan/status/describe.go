@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/inventory"
+	"mizzen.dev/mizzen/internal/plan/repair"
 	"mizzen.dev/mizzen/internal/plan/revision"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
@@ -140,6 +142,18 @@ func DescribeFailure(status *v1beta1.ApplicationStatus) string {
 		return status.Conditions.Get(v1beta1.ConditionRolledBack).Message
 	}
 	return cmp.Or(status.Workflow.Message, DescribeObstacle(status), "the workflow failed")
+}
+
+// DescribeInstantRollback says what has become of mizzen rollback --now, or nothing if that has not ended the run.
+func DescribeInstantRollback(status *v1beta1.ApplicationStatus) string {
+	if _, found := repair.InstantIn(status); !found {
+		return ""
+	}
+	condition := status.Conditions.Get(v1beta1.ConditionRolledBack)
+	if condition.Status == corev1.ConditionFalse {
+		return "The rollback is refused. " + condition.Message
+	}
+	return cmp.Or(condition.Message, "A rollback has been requested.")
 }
 
 // HoldingVersion returns the publishVersion that holds back edits of app's spec, if there are any. latest may be nil.

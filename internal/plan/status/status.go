@@ -13,6 +13,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/plan/policy"
 	"mizzen.dev/mizzen/internal/plan/prune"
+	"mizzen.dev/mizzen/internal/plan/window"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
@@ -126,6 +127,7 @@ func Compute(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, outcom
 		r.setErrorCondition(v1beta1.ConditionStateKeep, "FailedStateKeep", outcome.Repair)
 		r.setOperatorsReady(outcome.AwaitedOperator)
 	}
+	r.setWindowClosed()
 	r.setDeletionHeld(outcome.Removal.Held)
 	if blocked != nil || outcome.Records != nil {
 		policy.SetHeld(&r.Status, nil) // nothing was pruned, so the list may name what the spec wants again
@@ -160,6 +162,8 @@ func InProgress(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, now
 func Deleting(app *v1beta1.Application, stored *v1beta1.ApplicationStatus, removal Removal, now metav1.Time) *Report {
 	r := newReport(app, stored, now)
 	r.Status.Phase = v1beta1.PhaseDeleting
+	window.Entry.Remove(&r.Status)
+	r.setWindowClosed()
 	r.setDeletionHeld(removal.Held)
 	awaitsConfirmation := removal.Held != nil && len(removal.Held.Unconfirmed) > 0
 	if awaitsConfirmation && removal.Problem == nil && len(removal.Deleting) == 0 {
@@ -210,7 +214,7 @@ func (r *Report) setPhase(removal Removal) {
 		r.notReady(v1beta1.ReasonProgressing, WithDegradation(cmp.Or(DescribeObstacle(status), running), status))
 	case run.Phase == v1beta1.WorkflowTerminated:
 		status.Phase = v1beta1.PhaseWorkflowTerminated
-		r.notReady(v1beta1.ReasonWorkflowFailed, WithDegradation("The workflow was terminated.", status))
+		r.notReady(v1beta1.ReasonWorkflowFailed, WithDegradation(cmp.Or(DescribeInstantRollback(status), "The workflow was terminated."), status))
 	case !workflow.Succeeded(run):
 		status.Phase = v1beta1.PhaseWorkflowFailed
 		r.notReady(v1beta1.ReasonWorkflowFailed, WithDegradation(DescribeFailure(status), status))

@@ -10,6 +10,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1alpha1"
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/internal/plan/policy"
+	"mizzen.dev/mizzen/internal/plan/waves"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
@@ -17,20 +18,23 @@ import (
 // Application has one that no step names. They would go to the Application's own namespace, and the real placement would be pruned.
 // It also finds the policies that a deploy-components step names and would ignore. policies start with those of the spec.
 func Placements(policies []v1beta1.ApplicationPolicy, steps []v1alpha1.SubStep) (mistakes []Mistake) {
-	typeOf, unused := map[string]string{}, ""
+	typeOf, unused, unusedWaves := map[string]string{}, "", ""
 	for i, p := range policies {
 		name := workflow.PolicyName(p, i)
 		typeOf[name] = p.Type
+		if unusedWaves == "" && p.Type == waves.Type && !isNamedBy(steps, name) {
+			unusedWaves = name
+		}
 		if unused == "" && p.Type == policy.TypeTopology && !isNamedBy(steps, name) {
 			unused = name
 		}
 	}
 	if slices.ContainsFunc(steps, takesPoliciesAsInput) {
-		unused = "" // only the run can tell which policies are named
+		unused, unusedWaves = "", "" // only the run can tell which policies are named
 	}
 	isTopology := func(name string) bool { return typeOf[name] == policy.TypeTopology }
 	changesComponents := func(name string) bool {
-		return typeOf[name] == policy.TypeOverride || typeOf[name] == policy.TypeReplication
+		return typeOf[name] == policy.TypeOverride || typeOf[name] == policy.TypeReplication || typeOf[name] == waves.Type
 	}
 	for i, step := range steps {
 		for _, list := range policy.ListsIn(step) {
@@ -39,6 +43,10 @@ func Placements(policies []v1beta1.ApplicationPolicy, steps []v1alpha1.SubStep) 
 			}
 			if unused != "" && !slices.ContainsFunc(list.Names, isTopology) {
 				add("it names no topology, so the policy %q, which no step names, would be ignored; name it here, or remove it", unused)
+			}
+			if unusedWaves != "" {
+				add("no step names the waves policy %q, so all clusters would change at once; name it in a deploy step, or remove it", unusedWaves)
+				unusedWaves = ""
 			}
 			if j := slices.IndexFunc(list.Names, changesComponents); j >= 0 && list.OnlyTopologies {
 				add("the %s policy %q would be ignored; use a deploy step, or leave it out", typeOf[list.Names[j]], list.Names[j])

@@ -2,6 +2,7 @@ package window
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -41,6 +42,18 @@ func Decide(windows []*Window, now time.Time) (closed *Closure, recheck time.Tim
 		recheck = until
 	}
 	return closed, recheck
+}
+
+// Overridden returns the windows as they count under an override of some: a Deny window as absent, and an Allow window as in effect.
+func Overridden(windows []*Window, names []string) (counting []*Window) {
+	for _, w := range windows {
+		if !slices.Contains(names, w.Name) {
+			counting = append(counting, w)
+		} else if !w.denies {
+			counting = append(counting, &Window{Name: w.Name, times: once{}})
+		}
+	}
+	return counting
 }
 
 // closedBy returns the window that holds releases at a time, or nil, and until when it does so at least.

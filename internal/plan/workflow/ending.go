@@ -131,7 +131,18 @@ func (r *run) deadlineOf(i int) time.Time {
 		return time.Time{}
 	}
 	// Status has whole seconds, so the clock is read and compared in those.
-	return r.states[i].FirstExecuteTime.Add(r.Steps[i].timeout + time.Second - 1).Truncate(time.Second)
+	start, limit := r.states[i].FirstExecuteTime.Time, r.Steps[i].timeout
+	if r.pausedSince != nil {
+		limit += r.pausedSince(start)
+	}
+	return start.Add(limit + time.Second - 1).Truncate(time.Second)
+}
+
+// Pausing returns the plan with timeouts that leave out the time for which the run has been paused since a step's start.
+func (p *Plan) Pausing(pausedSince func(start time.Time) time.Duration) *Plan {
+	pausing := *p
+	pausing.pausedSince = pausedSince
+	return &pausing
 }
 
 // AsSucceeded returns the state of a run that is known to have succeeded, and whose own state is lost.

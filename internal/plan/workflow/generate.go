@@ -44,7 +44,7 @@ func generate(spec *v1beta1.ApplicationSpec) (steps []v1alpha1.Step, perComponen
 	switch {
 	case len(named["topology"]) > 0:
 		for _, topology := range named["topology"] {
-			add("deploy-"+topology, TypeDeploy, generatedProperties{Policies: slices.Concat(named["override"], []string{topology})})
+			add("deploy-"+topology, TypeDeploy, generatedProperties{Policies: slices.Concat(named["override"], named["waves"], []string{topology})})
 		}
 	case len(named["override"]) > 0 || refersToObjects:
 		add("deploy", TypeDeploy, generatedProperties{Policies: named["override"]})

@@ -53,6 +53,8 @@ const none = -1
 
 // Plan is the steps of a run and their order.
 type Plan struct {
+	// pausedSince is set by Pausing.
+	pausedSince func(time.Time) time.Duration
 	// Steps has each group before its members.
 	Steps []Step
 	// IsDefault is true when the plan applies each component of the spec once, unconditionally.

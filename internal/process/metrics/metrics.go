@@ -49,6 +49,12 @@ var (
 	Repairs = factory.NewCounter(prometheus.CounterOpts{
 		Name: "mizzen_repairs_total", Help: "Objects restored after someone changed or deleted them.",
 	})
+	Acts = startingAtZero(prometheus.CounterOpts{
+		Name: "mizzen_acts_total", Help: "Edits, approvals, overrides, rollbacks and other acts of users.",
+	}, "verb", "Edited", "Approved", "RolledBack", "Overrode")
+	Waves = startingAtZero(prometheus.CounterOpts{
+		Name: "mizzen_waves_total", Help: "Waves that have started, and that have halted their release.",
+	}, "result", "started", "halted")
 )
 
 // CountWaiting has each scrape count the reconciles that hold no worker, and those of them that use a member cluster.
@@ -75,4 +81,13 @@ func Since(observer prometheus.Observer, start time.Time) {
 
 func histogram(name, help string, labels ...string) *prometheus.HistogramVec {
 	return factory.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: seconds}, labels)
+}
+
+// startingAtZero has the series from the start, since increase() does not see the first count of one that appears later.
+func startingAtZero(options prometheus.CounterOpts, label string, values ...string) *prometheus.CounterVec {
+	counters := factory.NewCounterVec(options, []string{label})
+	for _, value := range values {
+		counters.WithLabelValues(value)
+	}
+	return counters
 }

@@ -28,6 +28,8 @@ var (
 	phaseCount     = prometheus.NewDesc("application_phase_number", "Applications in each phase.", []string{"phase"}, nil)
 	unhealthyCount = prometheus.NewDesc("mizzen_applications_unhealthy", "Applications with an unhealthy component, in each phase.", []string{"phase"}, nil)
 	hinderedCount  = prometheus.NewDesc("mizzen_applications_hindered", "Applications with a problem that their phase does not show.", []string{"cause"}, nil)
+	waitingCount = prometheus.NewDesc("mizzen_applications_waiting", "Applications that wait as they are meant to, in each phase.", []string{"phase", "cause"}, nil)
+	rolledBackCount = prometheus.NewDesc("mizzen_applications_rolled_back", "Applications whose spec is not what runs, because of a rollback.", nil, nil)
 	stepCount      = prometheus.NewDesc("workflow_step_phase_number", "Steps of current runs in each phase.", []string{"step_type", "phase"}, nil)
 	health         = prometheus.NewDesc("kubevela_application_health_status", "1 if every component is healthy, else 0.", perApplication, nil)
 	phase          = prometheus.NewDesc("kubevela_application_phase", "The Application's phase as a number.", perApplication, nil)
@@ -40,11 +42,21 @@ type Phases struct {
 	List func() []v1beta1.Application
 	// PerApplication adds three gauges for each one.
 	PerApplication bool
+	// ReleaseOf reads what a status says of windows and waves.
+	ReleaseOf func(*v1beta1.ApplicationStatus) Release
+}
+
+// Release is what windows and waves do to an Application.
+type Release struct {
+	// Held says that it waits for nothing but windows, and InWaves that it is going through waves, which have their own time limit.
+	Held, InWaves bool
+	// HasFailedClusters says that its waves have gone on without some clusters.
+	HasFailedClusters bool
 }
 
 // Describe implements prometheus.Collector.
 func (Phases) Describe(descriptions chan<- *prometheus.Desc) {
-	for _, description := range []*prometheus.Desc{phaseCount, unhealthyCount, hinderedCount, stepCount, health, phase, workflowPhase} {
+	for _, description := range []*prometheus.Desc{phaseCount, unhealthyCount, hinderedCount, waitingCount, rolledBackCount, stepCount, health, phase, workflowPhase} {
 		descriptions <- description
 	}
 }
@@ -56,11 +68,21 @@ func (p Phases) Collect(out chan<- prometheus.Metric) {
 	}
 	phases, steps := map[v1beta1.Phase]int{}, map[[2]string]int{}
 	unhealthy, hindered := map[v1beta1.Phase]int{}, map[string]int{}
+	held, inWaves, rolledBack := map[v1beta1.Phase]int{}, map[v1beta1.Phase]int{}, 0
 	apps := p.List()
 	for i := range apps {
 		app := &apps[i]
 		phases[app.Status.Phase]++
-		hindered[hiddenProblem(&app.Status)]++
+		release := p.ReleaseOf(&app.Status)
+		hindered[hiddenProblem(&app.Status, release)]++
+		if release.Held {
+			held[app.Status.Phase]++
+		} else if release.InWaves {
+			inWaves[app.Status.Phase]++
+		}
+		if app.Status.Conditions.Get(v1beta1.ConditionRolledBack).Status == corev1.ConditionTrue {
+			rolledBack++
+		}
 		if isUnhealthy(&app.Status) {
 			unhealthy[app.Status.Phase]++
 		}
@@ -80,8 +102,11 @@ func (p Phases) Collect(out chan<- prometheus.Metric) {
 	for _, phase := range applicationPhases {
 		gauge(phaseCount, phases[phase], string(phase))
 		gauge(unhealthyCount, unhealthy[phase], string(phase))
+		gauge(waitingCount, held[phase], string(phase), "window")
 	}
-	for _, cause := range []string{causeFailedStep, causeNotReady, causeRepair, causeDeletionHeld} {
+	gauge(waitingCount, inWaves[v1beta1.PhaseRunningWorkflow], string(v1beta1.PhaseRunningWorkflow), "waves")
+	gauge(rolledBackCount, rolledBack)
+	for _, cause := range []string{causeFailedStep, causeNotReady, causeRepair, causeDeletionHeld, causeInvalidWindow, causeFailedCluster} {
 		gauge(hinderedCount, hindered[cause], cause)
 	}
 	for labels, count := range steps {
@@ -89,16 +114,23 @@ func (p Phases) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-const causeFailedStep, causeNotReady, causeRepair, causeDeletionHeld = "failed_step", "not_ready", "repair", "deletion_held"
+const (
+	causeFailedStep, causeNotReady, causeRepair, causeDeletionHeld = "failed_step", "not_ready", "repair", "deletion_held"
+	causeInvalidWindow, causeFailedCluster = "invalid_window", "failed_cluster"
+)
 
 // hiddenProblem returns the cause of a problem that the Application's phase does not show, or "".
-func hiddenProblem(status *v1beta1.ApplicationStatus) string {
+func hiddenProblem(status *v1beta1.ApplicationStatus, release Release) string {
 	hasFailed := func(step v1beta1.StepStatus) bool { return step.Phase == v1beta1.StepFailed }
 	hasFailedStep := status.Workflow != nil && slices.ContainsFunc(status.Workflow.Steps, hasFailed)
 	switch {
 	case status.Phase == v1beta1.PhaseWorkflowSuspending && hasFailedStep:
 		return causeFailedStep
-	case status.Phase == v1beta1.PhaseRunning && status.Conditions.Get(v1beta1.ConditionReady).Status == corev1.ConditionFalse:
+	case status.Conditions.Get(v1beta1.ConditionWindowClosed).Reason == v1beta1.ReasonInvalidWindow:
+		return causeInvalidWindow
+	case release.HasFailedClusters:
+		return causeFailedCluster
+	case status.Phase == v1beta1.PhaseRunning && !release.Held && status.Conditions.Get(v1beta1.ConditionReady).Status == corev1.ConditionFalse:
 		return causeNotReady
 	case status.Conditions.Get(v1beta1.ConditionStateKeep).Status == corev1.ConditionFalse:
 		return causeRepair

@@ -19,7 +19,7 @@ func TestUnhealthyApplicationsAreCountedInEveryPhase(t *testing.T) {
 		return app
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(metrics.Phases{List: func() []v1beta1.Application {
+	registry.MustRegister(metrics.Phases{ReleaseOf: func(*v1beta1.ApplicationStatus) metrics.Release { return metrics.Release{} }, List: func() []v1beta1.Application {
 		return []v1beta1.Application{
 			app(v1beta1.PhaseRunning, true),
 			app(v1beta1.PhaseStarting),

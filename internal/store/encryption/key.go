@@ -84,6 +84,18 @@ func (k *Key) Hash(ctx context.Context, parts ...string) (string, error) {
 	return fmt.Sprintf("%s-%x", keys.id, mac.Sum(nil)[:16]), nil
 }
 
+// Sign returns a signature of a text.
+func (k *Key) Sign(ctx context.Context, text string) (string, error) { return k.Hash(ctx, "signature", text) }
+
+// Verify checks a signature of Sign's. It needs no key to refuse an empty one.
+func (k *Key) Verify(ctx context.Context, signature, text string) (bool, error) {
+	if signature == "" {
+		return false, nil
+	}
+	wanted, err := k.Sign(ctx, text)
+	return err == nil && hmac.Equal([]byte(signature), []byte(wanted)), err
+}
+
 // KeyID tells which key a hash was made with. It is empty for a hash that is not keyed.
 func KeyID(hash string) string {
 	if id, _, keyed := strings.Cut(hash, "-"); keyed {

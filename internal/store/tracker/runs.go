@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
@@ -70,6 +71,13 @@ func (s *Set) Promote(ctx context.Context, run revision.Run, t *inventory.Tracke
 		return err
 	}
 	return s.supersede(ctx, run, t.Name())
+}
+
+// BeginRollback creates an empty tracker for an earlier revision, which Promote can then make the run's.
+func (s *Set) BeginRollback(ctx context.Context, run revision.Run, to string, annotations map[string]string) error {
+	object := s.newVersioned(revision.Run{Revision: to, PublishVersion: run.PublishVersion})
+	object.Annotations = labels.Merge(object.Annotations, annotations)
+	return s.create(ctx, object, nil)
 }
 
 // Orphaned returns the trackers that an earlier Application of the same name has left behind.

@@ -62,9 +62,9 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get]
-  # Hooks, operators and their state.
+  # Windows, hooks, operators and their state.
   - apiGroups: [extensions.mizzen.dev]
-    resources: [runtimeextensions]
+    resources: [deliverywindows, runtimeextensions]
     verbs: [get, list, watch]
   - apiGroups: [extensions.mizzen.dev]
     resources: [operatorregistrations, operatorinstallations, applicationstates]

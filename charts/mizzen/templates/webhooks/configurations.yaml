@@ -82,7 +82,47 @@ webhooks:
     {{- end }}
   {{- end }}
   {{- end }}
+  {{- /* Without matchConditions, each of the controller's own writes to status would make a call. */}}
+  {{- if and (eq $verb "mutating") $hasConditions }}
+  - name: status.applications.mutating.mizzen.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        namespace: {{ $.Release.Namespace | quote }}
+        name: {{ include "mizzen.webhookService" $ | quote }}
+        port: {{ include "mizzen.webhookPort" $ }}
+        path: /mutating-core-oam-dev-v1beta1-applications-status
+    rules:
+      - apiGroups: [core.oam.dev]
+        apiVersions: [v1beta1]
+        resources: [applications/status]
+        operations: [UPDATE]
+    # A rollback must not wait for a webhook. The act then shows as unverified.
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    sideEffects: None
+    matchConditions:
+      - name: not-the-controller
+        expression: request.userInfo.username != {{ printf "system:serviceaccount:%s:%s" $.Release.Namespace (include "mizzen.serviceAccountName" $) | quote }}
+  {{- end }}
   {{- if eq $verb "validating" }}
+  - name: deliverywindows.validating.mizzen.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        namespace: {{ $.Release.Namespace | quote }}
+        name: {{ include "mizzen.webhookService" $ | quote }}
+        port: {{ include "mizzen.webhookPort" $ }}
+        path: /validating-extensions-mizzen-dev-v1alpha1-deliverywindows
+    rules:
+      - apiGroups: [extensions.mizzen.dev]
+        apiVersions: [v1alpha1]
+        resources: [deliverywindows]
+        operations: [CREATE, UPDATE]
+    # A freeze must not wait for a webhook, and a window with a mistake counts as closed.
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    sideEffects: None
   {{- range $resource := list "componentdefinitions" "traitdefinitions" "policydefinitions" "workflowstepdefinitions" "definitionrevisions" }}
   {{- /* Built-in definitions are not exempt here: Helm never deletes them, and most Applications use them. */}}
   - name: {{ $resource }}.deleting.mizzen.dev

@@ -18,6 +18,7 @@ import (
 	"mizzen.dev/mizzen/internal/kube/live"
 	"mizzen.dev/mizzen/internal/operator"
 	"mizzen.dev/mizzen/internal/plan/render"
+	"mizzen.dev/mizzen/internal/plan/waves"
 )
 
 // The providers of the flat spelling.
@@ -43,6 +44,8 @@ type Reply struct {
 	Sensitive bool
 	// Waiting, if set, keeps the step running with this message. Later calls are still made.
 	Waiting string
+	// Suspend, with Waiting, suspends the step there instead. After a resume the call is made again.
+	Suspend bool
 }
 
 // Call is what a function knows of the step that calls it.
@@ -75,6 +78,7 @@ type Delivery interface {
 
 	Delivered(applied []render.Instance) []render.Instance
 	Health(ctx context.Context, instance render.Instance) deliver.Health
+	HealthFromServers(ctx context.Context, instances []render.Instance) []deliver.Health
 	Outputs(ctx context.Context, instance render.Instance) (deliver.Outputs, error)
 	RecordsOf(ctx context.Context, app *v1beta1.Application) ([]deliver.Record, error)
 	SensitiveKeys() sets.Set[live.Key]
@@ -86,6 +90,8 @@ type Controller interface {
 	MoveState(ctx context.Context, route operator.Route) (waiting string, err error)
 	// RequestRestart is the work of a restart-workflow step. when is a value of the restart annotation.
 	RequestRestart(ctx context.Context, when string) error
+	// RecordWaves puts a deploy step's progress into the status that is stored with the outcome of this try.
+	RecordWaves(decision waves.Decision)
 }
 
 // Runner is what the runner does for the function of one call.

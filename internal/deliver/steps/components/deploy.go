@@ -63,6 +63,12 @@ func (o Options) deploy(ctx context.Context, c *call.Call, params deployParams) 
 	if err := rollout.order(); err != nil {
 		return reply, &render.InvalidError{Problem: err.Error()}
 	}
+	switch inWaves, err := params.Waves(c.Snapshot); {
+	case err != nil:
+		return reply, &render.InvalidError{Problem: err.Error()}
+	case inWaves != nil:
+		return rollout.advanceInWaves(ctx, *inWaves, o.fleet(ctx, c), params.Parallelism)
+	}
 	reply.Waiting, err = rollout.advance(ctx, params.Parallelism)
 	return reply, err
 }

@@ -12,6 +12,7 @@ import (
 	"mizzen.dev/mizzen/internal/deliver"
 	"mizzen.dev/mizzen/internal/deliver/redact"
 	"mizzen.dev/mizzen/internal/deliver/steps/call"
+	"mizzen.dev/mizzen/internal/kube/apply"
 	"mizzen.dev/mizzen/internal/kube/cluster"
 	"mizzen.dev/mizzen/internal/kube/fields"
 	"mizzen.dev/mizzen/internal/plan/render"
@@ -19,6 +20,9 @@ import (
 
 // instancesNamed is how many instances a waiting message lists.
 const instancesNamed = 5
+
+// waitsForOthers is vela-core's wording for a part whose turn has not come.
+const waitsForOthers = "is waiting dependents"
 
 // rollout requests the instances of one deploy step. Dependencies, inputs and outputs are resolved within each placement.
 type rollout struct {
@@ -36,6 +40,8 @@ type part struct {
 	sensitive bool
 	// waitsFor is why the part is not done. It is empty once it is.
 	waitsFor string
+	// err is what this try of it has ended in.
+	err error
 }
 
 func (p *part) String() string {
@@ -60,7 +66,7 @@ func (p *part) nearest(candidates []*part) []*part {
 func newRollout(c *call.Call, instances []render.Instance) *rollout {
 	r := &rollout{Call: c}
 	for _, instance := range instances {
-		r.parts = append(r.parts, &part{Instance: instance, producers: map[string]*part{}, waitsFor: "is waiting dependents"})
+		r.parts = append(r.parts, &part{Instance: instance, producers: map[string]*part{}, waitsFor: waitsForOthers})
 	}
 	return r
 }
@@ -99,8 +105,8 @@ func (r *rollout) order() error {
 	return r.checkCycles()
 }
 
-// waves hands work each group of parts whose turn has come. work returns those that are done.
-func (r *rollout) waves(work func([]*part) []*part) (blockers map[*part]int) {
+// inOrder hands work each group of parts whose turn has come. work returns those that are done.
+func (r *rollout) inOrder(work func([]*part) []*part) (blockers map[*part]int) {
 	blockers = map[*part]int{}
 	var due []*part
 	for _, p := range r.parts {
@@ -125,7 +131,7 @@ func (r *rollout) waves(work func([]*part) []*part) (blockers map[*part]int) {
 }
 
 func (r *rollout) checkCycles() error {
-	blockers := r.waves(func(due []*part) []*part { return due })
+	blockers := r.inOrder(func(due []*part) []*part { return due })
 	isBlocked := func(p *part) bool { return blockers[p] > 0 }
 	first := slices.IndexFunc(r.parts, isBlocked)
 	if first < 0 {
@@ -146,15 +152,14 @@ func (r *rollout) checkCycles() error {
 // advance delivers all that it can, and says what is left. A part that fails holds up only those that wait for it.
 func (r *rollout) advance(ctx context.Context, parallelism int) (waiting string, failure error) {
 	fail := func(p *part, err error) {
-		if failure != nil && (!cluster.IsUnreachable(failure) || cluster.IsUnreachable(err)) {
-			return // an outage passes by itself, so any other failure goes before it
+		if p.err = err; p.sensitive && !cluster.IsUnreachable(err) {
+			p.err = redact.Error(err)
 		}
-		failure = err
-		if p.sensitive && !cluster.IsUnreachable(err) {
-			failure = redact.Error(err)
+		if failure == nil || urgency(p.err) > urgency(failure) {
+			failure = p.err
 		}
 	}
-	r.waves(func(due []*part) (done []*part) {
+	r.inOrder(func(due []*part) (done []*part) {
 		var requests []deliver.Request
 		var requested []*part
 		for _, p := range due {
@@ -178,6 +183,18 @@ func (r *rollout) advance(ctx context.Context, parallelism int) (waiting string,
 		return done
 	})
 	return r.describe(), failure
+}
+
+// urgency ranks the errors of a step's parts. A wait and an outage pass by themselves, so any other failure goes before them.
+func urgency(err error) int {
+	switch {
+	case apply.IsWaiting(err):
+		return 0
+	case cluster.IsUnreachable(err):
+		return 1
+	default:
+		return 2
+	}
 }
 
 func (r *rollout) requestOf(ctx context.Context, p *part) (request deliver.Request, err error) {
@@ -217,7 +234,7 @@ func (r *rollout) requestOf(ctx context.Context, p *part) (request deliver.Reque
 func (r *rollout) checkHealth(ctx context.Context, p *part, complete bool) error {
 	health := r.Delivery.Health(ctx, forHealth(deliver.Request{Instance: p.Instance, Sensitive: r.Sensitive}))
 	if !health.IsReady() || !complete {
-		p.waitsFor = strings.TrimSuffix("is not healthy: "+health.Cause, ": ")
+		p.waitsFor = describeUnhealthy(health)
 		return health.Failure
 	}
 	p.waitsFor = ""
@@ -242,6 +259,10 @@ func (r *rollout) checkHealth(ctx context.Context, p *part, complete bool) error
 		}
 	}
 	return err
+}
+
+func describeUnhealthy(health deliver.Health) string {
+	return strings.TrimSuffix("is not healthy: "+health.Cause, ": ")
 }
 
 func (r *rollout) describe() string {

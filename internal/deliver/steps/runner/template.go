@@ -170,6 +170,10 @@ func (e *evaluation) call(ctx context.Context, answer cueeval.StepAnswer) error 
 		}
 		return fmt.Errorf("calling %s.%s at %s: %w", c.Provider, c.Function, c.Site, err)
 	}
+	if reply.Suspend {
+		e.end = &Attempt{Outcome: workflow.Outcome{Phase: v1beta1.StepSuspending, Reason: v1beta1.StepReasonSuspend, Message: reply.Waiting}}
+		return e.keepResults()
+	}
 	if e.end != nil {
 		return nil
 	}
