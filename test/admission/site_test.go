@@ -39,8 +39,9 @@ func newSite(t *testing.T) *site {
 	t.Helper()
 	s := &site{namespace: env.Namespace(t), address: testenv.FreeAddr(t), config: env.Config, client: env.Client}
 	mutating, validating := s.configurations()
-	for _, resource := range []string{"applications", "componentdefinitions"} {
+	for _, resource := range []string{"applications", "applications-status", "componentdefinitions"} {
 		h := s.hook("mutating", resource)
+		h.Rules[0].Resources[0] = strings.Replace(resource, "-", "/", 1)
 		mutating.Webhooks = append(mutating.Webhooks, admissionv1.MutatingWebhook{
 			Name: h.Name, ClientConfig: h.ClientConfig, Rules: h.Rules, NamespaceSelector: h.NamespaceSelector,
 			SideEffects: h.SideEffects, AdmissionReviewVersions: h.AdmissionReviewVersions, TimeoutSeconds: h.TimeoutSeconds,

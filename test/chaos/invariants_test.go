@@ -36,6 +36,8 @@ type world struct {
 	byHand sets.Set[types.UID]
 	// writes counts those that have been checked.
 	writes int
+	// alsoCheck, if set, is a test's own invariant. It is asked after each write of a delivered object.
+	alsoCheck func(object *record) error
 }
 
 // record is an object with what the invariants need of it.
@@ -144,7 +146,7 @@ func (w *world) checkDeletion(object *record) error {
 		case user == nil:
 			return fmt.Errorf("there is no Application %s to say so", name)
 		case user.GetDeletionTimestamp() != nil:
-		case isRejected(user.app.Spec):
+		case isRejected(user.app.Spec), repair.HoldsRuns(user.app):
 			if object.born < user.edited {
 				return fmt.Errorf("a failed run of %s had not made it", name)
 			}
@@ -170,6 +172,11 @@ func (w *world) checkWrite(before, object *record) error {
 	if object.GetKind() != kindSecret && hasSecret(object.text) {
 		return fmt.Errorf("it holds the value of a Secret: %s", object.text)
 	}
+	if w.alsoCheck != nil && object.delivered() {
+		if err := w.alsoCheck(object); err != nil {
+			return err
+		}
+	}
 	// A claim that stood before this write was checked when it was made.
 	if claimsReady(object) && (before == nil || !claimsReady(before)) {
 		if err := w.fulfils(object.app.Spec); err != nil {
@@ -192,8 +199,8 @@ func claimsReady(r *record) bool {
 
 // fulfils returns nil if the main object of each component is there, up to date and healthy.
 func (w *world) fulfils(spec v1beta1.ApplicationSpec) error {
-	kinds := map[string]string{"webservice": kindDeployment, "k8s-objects": "ConfigMap", "latch": "ConfigMap", "vault": kindSecret}
-	for _, c := range spec.Components {
+	kinds := map[string]string{"webservice": kindDeployment, "k8s-objects": "ConfigMap", "latch": "ConfigMap", "vault": kindSecret, "spread": kindDeployment}
+	for _, c := range onEachMember(spec.Components) {
 		key := kinds[c.Type] + "/" + c.Name
 		object, wanted := w.objects[key], markPattern.Find(c.Properties.Raw)
 		if object == nil || wanted == nil || !bytes.Contains(object.text, wanted) {

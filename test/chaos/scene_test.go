@@ -62,6 +62,7 @@ func newStage(t *testing.T, flags ...string) *stage {
 	st := &stage{id: strings.ToLower(rand.Text()), proxy: testenv.NewProxy(t, env.Config), flags: flags}
 	st.access = st.proxy.Config
 	st.proxy.Narrow(t, "applications", labelScene+"="+st.id)
+	st.proxy.Narrow(t, "deliverywindows", labelScene+"="+st.id)
 	t.Cleanup(func() {
 		if t.Failed() {
 			testenv.SaveLog(t, fmt.Sprintf("the requests under seed %d", *seed), st.proxy.Requests().Filter(isWork).String())

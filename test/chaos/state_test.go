@@ -22,7 +22,7 @@ var (
 	// volatile are the fields, at any depth, that hold times and what is made at random.
 	volatile = []string{
 		"uid", "resourceVersion", "creationTimestamp", oam.LabelAppUID, "clusterIP", "clusterIPs", "id",
-		"lastTransitionTime", "startTime", "endTime", "firstExecuteTime", "lastExecuteTime",
+		"lastTransitionTime", "startTime", "endTime", "firstExecuteTime", "lastExecuteTime", "time",
 	}
 	// historical are those that tell how an object came to be as it is, or where.
 	historical = []string{

@@ -65,6 +65,7 @@ func newRig(t *testing.T, id string) *rig {
 	r.proxy.Narrow(t, "applications", labelScene+"="+r.id)
 	r.proxy.Narrow(t, "applicationrevisions", labelScene+"="+r.id) // which are large, and have their Application's labels
 	r.proxy.Narrow(t, "externalresources", labelScene+"="+r.id)    // or every manager would write the status of one test's
+	r.proxy.Narrow(t, "deliverywindows", labelScene+"="+r.id)
 	r.proxy.NarrowLabelled(t, "secrets", cluster.LabelCredentialType, labelScene+"="+r.id)
 	t.Cleanup(func() { // after the cleanups that kill its managers
 		env.DeleteLeftovers(t, r.namespaces, &v1beta1.ResourceTracker{}, &v1beta1.ComponentDefinition{}, &v1beta1.TraitDefinition{},

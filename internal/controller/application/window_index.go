@@ -32,10 +32,16 @@ func (w *Windows) Follow(ctx context.Context, informers cache.Cache) error {
 	put := func(object any) {
 		parsed := window.Parse(object.(*extensions.DeliveryWindow))
 		w.byName.Store(parsed.Name, parsed)
+		klog.InfoS("Following a DeliveryWindow", "window", parsed.Name, "mistakes", len(parsed.Mistakes))
 		w.NotifyChange()
 	}
 	handler, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc: put, UpdateFunc: func(_, object any) { put(object) },
+		AddFunc: put,
+		UpdateFunc: func(old, object any) {
+			if old.(client.Object).GetResourceVersion() != object.(client.Object).GetResourceVersion() { // not at a resync
+				put(object)
+			}
+		},
 		DeleteFunc: func(object any) {
 			if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
 				w.byName.Delete(name.Name)
