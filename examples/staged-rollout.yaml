@@ -1,4 +1,4 @@
-# One replica on the staging clusters at once, and three on each production cluster after an approval:
+# The staging clusters first. Once they have been healthy for five seconds, production waits for an approval:
 #
 #   mizzen workflow resume shop
 #
@@ -16,6 +16,9 @@ spec:
         ports:
           - port: 80
             expose: true
+      traits:
+        - type: scaler
+          properties: {replicas: 3}
   policies:
     - name: staging
       type: topology
@@ -25,23 +28,22 @@ spec:
       type: topology
       properties:
         clusterLabelSelector: {stage: production}
-    - name: three-replicas
-      type: override
+    - name: staging-first
+      type: waves
       properties:
-        components:
-          - name: shop
-            traits:
-              - type: scaler
-                properties: {replicas: 3}
+        waves:
+          - name: staging
+            clusterLabelSelector: {stage: staging}
+            soak: 5s
+          - name: production
+            clusterLabelSelector: {stage: production}
+            approval: true
+    - name: guard
+      type: release
+      properties: {rollback: true}
   workflow:
     steps:
-      - name: to-staging
+      - name: release
         type: deploy
         properties:
-          policies: [staging]
-      - name: approve
-        type: suspend
-      - name: to-production
-        type: deploy
-        properties:
-          policies: [production, three-replicas]
+          policies: [staging, production, staging-first]

@@ -59,7 +59,7 @@ func nextSteps(opts options) string {
 	switch {
 	case opts.isStaged():
 		return `  mizzen cluster list
-  mizzen status shop                                      # on staging, and waiting for approval
+  mizzen status shop                                      # the first wave is done, and the second waits for approval
   mizzen workflow resume shop && mizzen status shop --wait
   kubectl --context mizzen-production get deployment shop`
 	case opts.clusters > 1:

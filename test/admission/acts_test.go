@@ -1,5 +1,29 @@
 package admission
 
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/cli"
+	"mizzen.dev/mizzen/internal/plan/audit"
+	"mizzen.dev/mizzen/internal/plan/revision"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
 // mizzen runs the command line as the site's user.
 func (s *site) mizzen(t *testing.T, args ...string) (output string, err error) {
 	t.Helper()
@@ -45,7 +69,9 @@ func TestWhoDidWhat(t *testing.T) {
 		t.Helper()
 		wait(string(phase), func() bool { return current.Status.Phase == phase })
 	}
-	isHeld := func() bool { return current.Status.Conditions.Get(v1beta1.ConditionWindowClosed).Status == corev1.ConditionTrue }
+	isHeld := func() bool {
+		return current.Status.Conditions.Get(v1beta1.ConditionWindowClosed).Status == corev1.ConditionTrue
+	}
 	run := func(as *site, args ...string) {
 		t.Helper()
 		testenv.Eventually(t, fmt.Sprint(args), func() error { // a new right takes a moment

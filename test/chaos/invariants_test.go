@@ -17,6 +17,7 @@ import (
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/repair"
 	"mizzen.dev/mizzen/internal/store/codec"
 )
 

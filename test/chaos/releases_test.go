@@ -1,5 +1,28 @@
 package chaos_test
 
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
+	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/plan/repair"
+	"mizzen.dev/mizzen/internal/plan/waves"
+	"mizzen.dev/mizzen/internal/plan/window"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
 // The members are the hub's own API server, behind the same proxy. So one observer sees every write in one order, and a fault can
 // strike any of them. A component of the type spread keeps its Deployments apart by the first letter of their cluster.
 const spreadDefinition = `

@@ -1,8 +1,16 @@
 package delivery_test
 
+import (
+	"testing"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+)
+
 func TestHistoryWithoutAdmission(t *testing.T) {
 	s := newScene(t)
-	key := func(value string) v1beta1.Component { return objects("key", secret("key", "stringData: {key: "+value+"}")) }
+	key := func(value string) v1beta1.Component {
+		return objects("key", secret("key", "stringData: {key: "+value+"}"))
+	}
 	app := s.deliver("app", note("note", "one"), key("hunter2"))
 	s.release(app, note("note", "two"), key("hunter3"))
 	s.mizzen("rollback", "app").exits(0)

@@ -1,5 +1,17 @@
 package delivery_test
 
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
 const holdsText = "This holds until the next edit or restart."
 
 // waitRolledBackNow waits until nothing is left to go back.
@@ -35,7 +47,7 @@ func TestRollbackNow(t *testing.T) {
 			s.window("freeze", freeze)
 			s.mizzen("rollback", "app", "--now").exits(0).prints("rolling back to app-v1")
 			s.waitImage("web", "one")
-			s.waitGone(s.configMap("added"))
+			env.WaitGone(s, s.configMap("added"))
 			s.waitRolledBackNow(app)
 			s.equal("what came back", "one", s.text("dropped"))
 			s.equal("the Secret", map[string][]byte{"key": []byte("one")}, read(s, s.secret("key")).Data)
@@ -53,7 +65,7 @@ func TestRollbackNow(t *testing.T) {
 			s.waitText("added", "two")
 			s.mizzen("rollback", "app", "--now").exits(0)
 			s.waitImage("web", "one")
-			s.waitGone(s.configMap("added"))
+			env.WaitGone(s, s.configMap("added"))
 			s.requireQuiet()
 			s.equal("the trackers", 1, len(s.trackers(app)))
 
@@ -100,7 +112,7 @@ func TestRollbackNow(t *testing.T) {
 			s.waitRunning(app)
 			s.mizzen("rollback", "app", "--now").exits(0)
 			s.waitText("note", "one")
-			s.waitGone(s.configMap("added"))
+			env.WaitGone(s, s.configMap("added"))
 			s.edit(app, note("note", "unpublished"))
 			s.waitRolledBackNow(app)
 			s.setText("note", "drift")

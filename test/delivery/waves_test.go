@@ -1,5 +1,21 @@
 package delivery_test
 
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/waves"
+	"mizzen.dev/mizzen/test/fakemember"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
 func inWaves(app *v1beta1.Application, parameters string) *v1beta1.Application {
 	app.Spec.Policies = append(app.Spec.Policies, policyOf("waves", parameters))
 	return app
@@ -42,14 +58,14 @@ func TestWaves(t *testing.T) {
 	s.mizzen("status", "app").exits(0).prints(`wave 1 of 3 \(canary\).*done.*1 of 1 healthy`, `wave 2 of 3.*awaiting approval`, `wave 3 of 3 \(rest\).*not started`)
 
 	// The watch goes on showing what the cluster no longer has, and only a read of its own can tell.
-	stale := c.proxy.Fail(s, func(r testenv.Request) bool { return r.Resource == "configmaps" && r.Verb == "get" }, http.StatusServiceUnavailable)
+	stale := c.proxy.Fail(s, http.StatusServiceUnavailable, func(r testenv.Request) bool { return r.Resource == "configmaps" && r.Verb == "get" })
 	s.mizzen("workflow", "resume", "app").exits(0)
 	s.waitMessage(app, "wave 1 of 3 (canary) waits for cluster "+c.name)
 	s.equal("the next wave has it", false, a.has(s.configMap("note")))
 	w := s.window("freeze", freeze)
 	stale.Lift()
 	s.waitWaves(app, waves.Held, 2)
-	s.waitHeld(app, "on cluster "+a.name)
+	s.waitClosed(app, "on cluster "+a.name)
 	s.delete(w)
 	s.waitRunning(app)
 	s.waitTextOn(b, "note", "one")
@@ -62,7 +78,7 @@ func TestAClusterThatFailsWithinTheBudgetKeepsWhatItHas(t *testing.T) {
 	s := newScene(t, withMembers)
 	a, b, c := s.join("a", nil), s.join("b", nil), s.join("c", nil)
 	app := s.deliverApp(inWaves(withPolicies(s.app("app", note("note", "one"), note("old", "one")), topologyOf("all", a, b, c)), `{waves: [{upTo: 2}]}`))
-	refusal := b.proxy.Fail(s, writesTo("configmaps"), http.StatusServiceUnavailable)
+	refusal := b.proxy.Fail(s, http.StatusServiceUnavailable, writesTo("configmaps"))
 	s.rewrite(app, []v1beta1.ApplicationPolicy{topologyOf("all", a, b, c), policyOf("waves", `{waves: [{upTo: 2}], maxFailures: 1, timeout: 3s}`)}, note("note", "two"))
 	s.equal("the failed clusters", []string{b.name}, s.waitWaves(app, waves.Done, 2).Failed)
 	s.waitMessage(app, "all waves are through, except for cluster "+b.name)

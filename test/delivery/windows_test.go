@@ -1,5 +1,22 @@
 package delivery_test
 
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/audit"
+)
+
 // window creates a DeliveryWindow for the scene's namespace, from fields in flow style, and waits until the manager has it.
 func (s *scene) window(name, fields string) *extensions.DeliveryWindow {
 	s.Helper()
@@ -22,7 +39,7 @@ func (s *scene) endSoon(w *extensions.DeliveryWindow) {
 	s.patch(w, fmt.Sprintf(`{"spec":{"until":%q}}`, time.Now().Add(2*time.Second).Format(time.RFC3339)))
 }
 
-func (s *scene) waitHeld(app *v1beta1.Application, texts ...string) {
+func (s *scene) waitClosed(app *v1beta1.Application, texts ...string) {
 	s.Helper()
 	s.waitStatus(app, fmt.Sprint("held, with ", texts), func() bool {
 		closed := app.Status.Conditions.Get(v1beta1.ConditionWindowClosed)
@@ -36,7 +53,7 @@ func TestWindows(t *testing.T) {
 			app := s.deliver("app", web("web", "one"), note("note", "one"), note("old", "one"))
 			w := s.window("freeze", freeze)
 			s.edit(app, web("web", "two"), note("note", "two"))
-			s.waitHeld(app, w.Name, heldText)
+			s.waitClosed(app, w.Name, heldText)
 			s.waitEvent(app, corev1.EventTypeNormal, "WindowClosed", w.Name)
 			s.mizzen("status", "app").exits(0).prints(`progressing.*`+heldText, `Windows\n.*`+w.Name+`.*closed`)
 			s.setText("note", "drift")
@@ -56,7 +73,7 @@ func TestWindows(t *testing.T) {
 			s.waitPhase(app, v1beta1.PhaseWorkflowSuspending)
 			w := s.window("freeze", freeze)
 			s.resume(app)
-			s.waitHeld(app, heldText)
+			s.waitClosed(app, heldText)
 			s.equal("the objects", 0, len(s.owned(app)))
 			s.delete(w)
 			s.waitRunning(app)
@@ -68,7 +85,7 @@ func TestWindows(t *testing.T) {
 			w := s.window("freeze", freeze)
 			env.SetDeploymentReady(s, s.namespace, "web", true)
 			s.waitPhase(app, v1beta1.PhaseRunning)
-			s.waitHeld(app, heldText)
+			s.waitClosed(app, heldText)
 			s.requireQuiet()
 			read(s, s.configMap("old"))
 			s.delete(w)
@@ -80,14 +97,14 @@ func TestWindows(t *testing.T) {
 			s.create(s.configMap("target"))
 			s.window("freeze", freeze)
 			env.Update(s, app, func() { inSteps(app, s.stepDeleting("ConfigMap", "target")) })
-			s.waitHeld(app, heldText)
+			s.waitClosed(app, heldText)
 			read(s, s.configMap("target"))
 			s.remove(app)
 		},
 		"a Helm release does not begin": func(s *scene) {
 			w := s.window("freeze", freeze)
 			app := s.submit("app", shopRelease(s.serveShop(nil), "1.0.0", ""))
-			s.waitHeld(app, heldText)
+			s.waitClosed(app, heldText)
 			s.equal("its records", 0, len(s.helmHistory()))
 			s.delete(w)
 			s.waitRunning(app)
@@ -98,7 +115,7 @@ func TestWindows(t *testing.T) {
 			s.window("freeze", freeze)
 			s.mizzen("rollback", "app").exits(0)
 			s.waitText("note", "one")
-			s.waitGone(s.configMap("added"))
+			env.WaitGone(s, s.configMap("added"))
 		},
 		"only what it selects is held": func(s *scene) {
 			s.window("others", freeze+`, applicationSelector: {matchLabels: {tier: other}}`)
@@ -109,13 +126,13 @@ func TestWindows(t *testing.T) {
 		"an invalid one is closed, and says why": func(s *scene) {
 			s.window("typo", `type: Allow, schedule: "0 0 * * *", duration: 24h, timeZone: Berlin`)
 			app := s.submit("app", note("note", "one"))
-			s.waitHeld(app, "it is invalid: spec.timeZone")
+			s.waitClosed(app, "it is invalid: spec.timeZone")
 			s.waitEvent(app, corev1.EventTypeWarning, "WindowClosed", "IANA")
 		},
 		"an override needs admission": func(s *scene) {
 			w := s.window("freeze", freeze)
 			app := s.submit("app", note("note", "one"))
-			s.waitHeld(app, heldText)
+			s.waitClosed(app, heldText)
 			s.mizzen("override", "app", "--reason", "incident").exits(1).complains("admission webhook is off")
 			claim, err := audit.Override{Windows: []string{w.Name}, Reason: "forged"}.Claim(time.Now())
 			s.must(err)
@@ -124,7 +141,7 @@ func TestWindows(t *testing.T) {
 			s.annotate(app, oam.AnnotationAudit, forged.Annotation())
 			env.UpdateStatus(s, app, func() { audit.Entry.Set(&app.Status, forged) })
 			s.waitEvent(app, corev1.EventTypeWarning, "Overrode", "root (unverified)")
-			s.waitHeld(app, heldText)
+			s.waitClosed(app, heldText)
 			s.equal("the objects", 0, len(s.owned(app)))
 		},
 	})
@@ -137,7 +154,7 @@ func TestWaitingForAWindowUsesNoDeadline(t *testing.T) {
 	app := withWorkflow(withPolicies(s.app("app", note("note", "one")), policyOf("release", `{deadline: `+limit+`}`)),
 		`{steps: [{name: note, type: apply-component, timeout: `+limit+`, properties: {component: note}}]}`)
 	s.create(app)
-	s.waitHeld(app, heldText)
+	s.waitClosed(app, heldText)
 	s.equal("Applications that wait", 1.0, s.manager.Metrics(s).Sum("mizzen_applications_waiting"))
 	// This run starts later and has a longer limit, so its end shows that the others have passed.
 	clock := withWorkflow(s.app("clock"), `{steps: [{name: gate, type: suspend, timeout: 12s}]}`)
@@ -154,7 +171,7 @@ func TestAWindowHoldsEachClusterByItself(t *testing.T) {
 	app := s.deliverApp(withPolicies(s.app("app", note("note", "one")), topologyOf("all", production, staging)))
 	s.window("freeze", freeze+`, clusterSelector: {matchLabels: {env: prod}}`)
 	s.edit(app, note("note", "two"))
-	s.waitHeld(app, "on cluster "+production.name)
+	s.waitClosed(app, "on cluster "+production.name)
 	s.waitTextOn(staging, "note", "two")
 	s.waitTextOn(production, "note", "one")
 	s.patch(production.secret, `{"metadata":{"labels":{"env":"test"}}}`)

@@ -55,6 +55,7 @@ func TestMonitoring(t *testing.T) {
 	r.startUp()
 	r.allIsWell()
 	r.troubleWithTheServer()
+	r.releases()
 	r.troubleWithApplications()
 	r.troubleOutside()
 	r.troubleWithAShard()
@@ -166,6 +167,34 @@ func (r *rig) troubleWithTheServer() {
 		r.await("mizzen_repairs_total", atLeast(notes))
 		r.await("application_phase_number phase=running", is(2+notes))
 	})
+}
+
+// releases leaves no Application behind, since the later episodes count them.
+func (r *rig) releases() {
+	app := &v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "held"}}
+	freeze := &extensions.DeliveryWindow{
+		ObjectMeta: metav1.ObjectMeta{Name: "freeze"}, Spec: extensions.DeliveryWindowSpec{Type: extensions.WindowDeny, Until: "2100-01-01T00:00:00Z"},
+	}
+	r.submitNote(app.Name)
+	r.env.WaitFor(r, app, "running", func() bool { return app.Status.Phase == v1beta1.PhaseRunning })
+	testenv.Must(r, r.env.Client.Create(r.Context(), freeze))
+	r.master.WaitLog(r, `window="freeze"`)
+	r.observe("a window holds a release", "", func() {
+		r.env.Update(r, app, func() { app.Spec.Components[0].Name = "renamed" })
+		r.await("mizzen_applications_waiting cause=window", is(1))
+	})
+	r.observe("a window is overridden", "MizzenWindowOverridden", func() {
+		r.env.UpdateStatus(r, app, func() {
+			audit.Entry.Set(&app.Status, audit.Log{}.With(audit.Act{Claim: audit.Claim{Verb: audit.Overrode}.Stamp("ann", time.Now())}))
+		})
+		r.await("mizzen_acts_total verb=Overrode", is(1))
+	})
+	r.observe("a rollback holds", "MizzenRollbackHolds", func() {
+		r.env.UpdateStatus(r, app, func() { repair.RequestInstant(app, "held-v1", nil, metav1.Now()) })
+		r.await("mizzen_applications_rolled_back", is(1))
+	})
+	testenv.Must(r, errors.Join(r.env.Client.Delete(r.Context(), freeze), r.env.Client.Delete(r.Context(), app)))
+	r.env.WaitGone(r, app)
 }
 
 func (r *rig) troubleWithApplications() {

@@ -13,8 +13,9 @@ func TestAFleetRollsOutInStages(t *testing.T) {
 	user := newTerminal(t, s)
 	const replicas = " get deployment shop --ignore-not-found -o jsonpath={.status.readyReplicas}"
 	user.await(t, "mizzen cluster list -o name", "cluster/local cluster/production cluster/staging")
-	user.await(t, "kubectl --context mizzen-staging"+replicas, "1")
+	user.await(t, "kubectl --context mizzen-staging"+replicas, "3")
 	user.await(t, "kubectl --context mizzen-production get deployments -o name", "")
+	user.run(t, "mizzen status shop | grep 'wave 2 of 2 (production).*awaiting approval'")
 
 	printed := regexp.MustCompile(`(?m)^  (mizzen|kubectl) .*$`).FindAllString(s.output(t), -1)
 	if len(printed) == 0 {
@@ -24,7 +25,6 @@ func TestAFleetRollsOutInStages(t *testing.T) {
 		user.run(t, command)
 	}
 	user.await(t, "kubectl --context mizzen-production"+replicas, "3")
-	user.await(t, "kubectl --context mizzen-staging"+replicas, "1")
 	user.await(t, "kubectl get deployments -o name", "")
 	user.run(t, "mizzen diff -f ../../examples/staged-rollout.yaml --probe-timeout=30s")
 

@@ -28,6 +28,27 @@ panels:
       - refId: A
         expr: 60 * sum by (phase) (rate(workflow_finished_time_seconds_count{RELEASE_PODS}[$__rate_interval]))
         legendFormat: '{{phase}}'
+  - title: Releases that wait, and rollbacks that hold
+    fieldConfig: {defaults: {unit: short, min: 0}, overrides: []}
+    targets:
+      - refId: A
+        expr: sum by (cause) (mizzen_applications_waiting{RELEASE_PODS})
+        legendFormat: '{{cause}}'
+      - refId: B
+        expr: sum (mizzen_applications_rolled_back{RELEASE_PODS})
+        legendFormat: rolled back
+  - title: Waves per hour
+    fieldConfig: {defaults: {unit: short, min: 0}, overrides: []}
+    targets:
+      - refId: A
+        expr: 3600 * sum by (result) (rate(mizzen_waves_total{RELEASE_PODS}[$__rate_interval]))
+        legendFormat: '{{result}}'
+  - title: Edits, approvals, overrides and rollbacks per hour
+    fieldConfig: {defaults: {unit: short, min: 0}, overrides: []}
+    targets:
+      - refId: A
+        expr: 3600 * sum by (verb) (rate(mizzen_acts_total{RELEASE_PODS}[$__rate_interval]))
+        legendFormat: '{{verb}}'
   - title: Repairs per minute
     description: Objects restored after someone changed or deleted them.
     fieldConfig: {defaults: {unit: short, min: 0}, overrides: []}

@@ -7,7 +7,9 @@ import (
 	"sync"
 
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	"mizzen.dev/mizzen/internal/external"

@@ -1,5 +1,20 @@
 package audit_test
 
+import (
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/audit"
+	"mizzen.dev/mizzen/internal/plan/repair"
+	"mizzen.dev/mizzen/internal/plan/waves"
+	"mizzen.dev/mizzen/internal/plan/workflow"
+)
+
 func TestOfStatusWrite(t *testing.T) {
 	type status = v1beta1.ApplicationStatus
 	awaiting := func(s *status) {

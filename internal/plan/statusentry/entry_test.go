@@ -1,5 +1,16 @@
 package statusentry_test
 
+import (
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	"mizzen.dev/mizzen/internal/plan/statusentry"
+)
+
 func TestSetWritesOnlyWhatHasChanged(t *testing.T) {
 	type value struct {
 		B, A string `json:",omitempty"`

@@ -1,5 +1,18 @@
 package waves_test
 
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/yaml"
+
+	"mizzen.dev/mizzen/internal/plan/waves"
+)
+
 func policyOf(t *testing.T, text string) (policy waves.Policy) {
 	t.Helper()
 	if err := yaml.UnmarshalStrict([]byte(text), &policy); err != nil {
@@ -52,7 +65,7 @@ func TestAWaveThatHasStartedKeepsItsClusters(t *testing.T) {
 
 func TestCheck(t *testing.T) {
 	for policy, want := range map[string]string{
-		`{}`:                   "waves is empty",
+		`{}`:                    "waves is empty",
 		`{waves: [{soak: 1m}]}`: "either clusterLabelSelector or upTo",
 		`{waves: [{upTo: 1, clusterLabelSelector: {a: b}}]}`: "either clusterLabelSelector or upTo",
 		`{waves: [{upTo: 0}]}`:                               `upTo "0"`,

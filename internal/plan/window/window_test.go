@@ -1,5 +1,21 @@
 package window_test
 
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
+	"mizzen.dev/mizzen/internal/plan/window"
+)
+
 func parse(t *testing.T, specs ...string) (windows []*window.Window) {
 	t.Helper()
 	for i, spec := range specs {
