@@ -1,5 +1,22 @@
 package delivery_test
 
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"mizzen.dev/mizzen/api/core/v1beta1"
+	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
+	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/waves"
+	"mizzen.dev/mizzen/test/docs"
+	"mizzen.dev/mizzen/test/testenv"
+)
+
 // fromGuides returns an object of docs/guides.md, for the scene.
 func fromGuides[T client.Object](s *scene, name string, into T) T {
 	s.Helper()
@@ -108,7 +125,7 @@ func TestTheGuideToARestore(t *testing.T) {
 	s.settle()
 	saved := s.lose(app)
 	hold := s.windowFromGuides("restore")
-	app = s.waitRestored(s.restore(saved))
+	app = s.restore(saved)
 	s.waitRolledBackNow(app)
 	s.waitText("note", "one")
 	s.edit(app, note("note", "three"))

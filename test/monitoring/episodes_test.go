@@ -3,17 +3,22 @@
 package monitoring_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
+	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	"mizzen.dev/mizzen/internal/kube/cluster"
+	"mizzen.dev/mizzen/internal/plan/audit"
+	"mizzen.dev/mizzen/internal/plan/repair"
 	"mizzen.dev/mizzen/test/testenv"
 )
 
