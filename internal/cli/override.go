@@ -49,7 +49,8 @@ func runOverride(cmd *cobra.Command, t target, override audit.Override) error {
 		for _, hold := range window.Entry.In(&app.Status).Holds {
 			holding.Insert(hold.Window)
 		}
-		if override.Windows = sets.List(holding); len(holding) == 0 {
+		override.Windows = sets.List(holding)
+		if len(holding) == 0 {
 			return fmt.Errorf("no window holds %q now; name one with --window", app.Name)
 		}
 	}

@@ -8,8 +8,10 @@ import (
 	"os/signal"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 
@@ -123,5 +125,33 @@ func (o *rollbackOptions) runNow(cmd *cobra.Command, t target, inspector *inspec
 	if err != nil {
 		return fmt.Errorf("cannot roll back %q: %w", t.key.Name, err)
 	}
-	return printText(cmd.OutOrStdout(), fmt.Sprintf("%s/%s rolling back %s; this holds until the next edit or restart\n", applicationResource, t.key.Name, request))
+	answer := awaitRollback(cmd.Context(), t)
+	switch answer.Status {
+	case corev1.ConditionFalse:
+		return fmt.Errorf("the run of %q has ended, but the controller refuses the rollback: %s", t.key.Name, answer.Message)
+	case corev1.ConditionTrue:
+		return printText(cmd.OutOrStdout(), fmt.Sprintf("%s/%s rolled back %s; this holds until the next edit or restart\n", applicationResource, t.key.Name, request))
+	default:
+		return exitError{exitTimeout, fmt.Errorf("the rollback of %q %s is requested, but no controller has answered within %s; it follows when one does", t.key.Name, request, answerTimeout)}
+	}
+}
+
+// answerTimeout covers the election of a new leader.
+const answerTimeout = 30 * time.Second
+
+// awaitRollback returns the condition by which the controller accepts or refuses an instant rollback. It is empty after a time-out.
+func awaitRollback(ctx context.Context, t target) v1beta1.Condition {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	for ctx.Err() == nil {
+		app, err := t.get(ctx)
+		if err != nil {
+			app = &v1beta1.Application{}
+		}
+		if answer := app.Status.Conditions.Get(v1beta1.ConditionRolledBack); answer.Status != "" && answer.Reason != v1beta1.ReasonWorkflowFailed {
+			return answer
+		}
+		t.awaitChange(ctx, app)
+	}
+	return v1beta1.Condition{}
 }

@@ -94,7 +94,8 @@ func (o *statusOptions) lookAtAll(ctx context.Context, cmd *cobra.Command, in ta
 		if ctx.Err() != nil {
 			return ctx.Err() // what was read after that is incomplete
 		}
-		if a.hasEnded = hasEnded(next.State, &a.lastValid); !a.hasEnded && (next.State != a.State || next.Cause != a.Cause) {
+		a.hasEnded = hasEnded(next.State, &a.lastValid)
+		if !a.hasEnded && (next.State != a.State || next.Cause != a.Cause) {
 			fmt.Fprintln(cmd.ErrOrStderr(), tree.OneLine(fmt.Sprintf("%s is %s: %s", a.Name, next.State, next.Cause)))
 		}
 		a.Summary = next

@@ -163,7 +163,7 @@ func (in *installation) begin(ctx context.Context) error {
 		}
 		return nil
 	}
-	if err := in.d.checkCluster(ctx, in.Cluster); err != nil {
+	if err := in.d.CheckCluster(ctx, in.Cluster); err != nil {
 		return err
 	}
 	if err := in.noteAdopted(ctx); err != nil {

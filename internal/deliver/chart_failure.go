@@ -112,7 +112,7 @@ func (in *installation) deleteUnlessHeld(ctx context.Context, ref live.Ref) erro
 	removal := prune.Removal{Ref: ref, Rules: in.d.Target.ProtectingRules(), Pruning: &prune.Pruning{Rules: in.d.Target.ConsentingRules()}}
 	outcome, err := in.d.Client.previewRemoval(ctx, removal)
 	if err == nil && outcome.Action != prune.Hold {
-		_, err = in.d.deleteObject(ctx, ref, func(context.Context, string) error { return nil }) // a rollback waits for no window
+		_, err = in.d.deleteObject(ctx, ref, atAnyTime) // a rollback waits for no window
 	}
 	return err
 }

@@ -26,6 +26,8 @@ type hookHost interface {
 
 // hookRunner runs the hooks of one release. It waits for none: progress says where the next reconcile goes on.
 type hookRunner struct {
+	// cleansUp is set after a failure. What is deleted then waits for no window.
+	cleansUp bool
 	d        *Delivery
 	host     hookHost
 	cluster  string
@@ -117,8 +119,15 @@ func (r *hookRunner) find(ctx context.Context, hook helm.Hook) (ref live.Ref, ob
 
 // delete does not let a garbage-collect rule keep a Job or a Pod. It holds nothing, and its hook could never run again.
 func (r *hookRunner) delete(ctx context.Context, ref live.Ref, object *live.Object) (gone bool, err error) {
+	mayDelete := r.d.CheckCluster
+	if r.cleansUp {
+		mayDelete = atAnyTime
+	}
 	if !helm.Runs(ref.GroupKind) || r.d.Target.Rules().For(policy.SubjectOf(policy.PartialObject(object.JSON))).ReadOnly {
-		return r.d.DeleteObject(ctx, ref)
+		return r.d.deleteObject(ctx, ref, mayDelete)
+	}
+	if err := mayDelete(ctx, ref.Cluster); err != nil {
+		return false, err
 	}
 	if err := r.d.trackers.MarkDeleted(ctx, ref.Key, false); err != nil {
 		return false, err
@@ -128,6 +137,7 @@ func (r *hookRunner) delete(ctx context.Context, ref live.Ref, object *live.Obje
 
 // cleanUpAfterFailure follows the delete policies of the event that has failed. The failure must be stored already.
 func (r *hookRunner) cleanUpAfterFailure(ctx context.Context) error {
+	r.cleansUp = true
 	for i, hook := range slices.Backward(r.failedEvent) {
 		remove := hook.DeleteOnSuccess
 		if i == len(r.failedEvent)-1 {

@@ -32,12 +32,13 @@ type ClusterCheck interface {
 	CheckCluster(ctx context.Context, cluster string) error
 }
 
-// isRelease is false for a rollback, whose writes no ClusterCheck holds.
+// isRelease is false for a rollback and for the Application's deletion, which no ClusterCheck holds.
 func (d *Delivery) isRelease() bool {
-	return !d.Target.IsRollback() && d.Inventory().Annotation(inventory.AnnotationRollback) == ""
+	return d.Target.App.DeletionTimestamp.IsZero() && !d.Target.IsRollback() && d.Inventory().Annotation(inventory.AnnotationRollback) == ""
 }
 
-func (d *Delivery) checkCluster(ctx context.Context, cluster string) error {
+// CheckCluster asks each ClusterCheck whether the release may change a cluster.
+func (d *Delivery) CheckCluster(ctx context.Context, cluster string) error {
 	for _, check := range d.setup.Checks {
 		if check, closesClusters := check.(ClusterCheck); closesClusters && d.isRelease() {
 			if err := check.CheckCluster(ctx, cmp.Or(cluster, oam.LocalCluster)); err != nil {
@@ -118,7 +119,8 @@ func (g Group) Review(ctx context.Context, review func() error) error {
 			return err
 		}
 		hashes[i] = own[0]
-		if known = known && member.onlyIfChanged; known {
+		known = known && member.onlyIfChanged
+		if known {
 			same, hasManifest := g.isRecordedAs(ctx, member, own)
 			known = same && (hasManifest || g.batch.d.Target.HasFinished()) // under apply-once it would not be written again
 		}

@@ -55,8 +55,10 @@ func (d *Delivery) ApplyObjects(ctx context.Context, step Step, objects []*unstr
 // Application's, but must be no other's. It reports whether the object is gone or released yet. While deletion
 // protection holds it, the error says how to confirm, and apply.IsTransient is true of it.
 func (d *Delivery) DeleteObject(ctx context.Context, ref live.Ref) (done bool, err error) {
-	return d.deleteObject(ctx, ref, d.checkCluster)
+	return d.deleteObject(ctx, ref, d.CheckCluster)
 }
+
+func atAnyTime(context.Context, string) error { return nil }
 
 // deleteObject asks mayDelete only about an object that is there.
 func (d *Delivery) deleteObject(ctx context.Context, ref live.Ref, mayDelete func(ctx context.Context, cluster string) error) (done bool, err error) {

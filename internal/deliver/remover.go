@@ -40,7 +40,7 @@ type item struct {
 	tried, done bool
 	// closed says that err is from a ClusterCheck, which sees to the next try.
 	closed bool
-	err         error
+	err    error
 }
 
 // remove removes the objects of a plan, and then its trackers.
@@ -108,16 +108,13 @@ func (r *remover) spareContents(ctx context.Context) {
 	}
 }
 
-// holdOnClosedClusters holds what a release prunes. The objects of a deleted Application go at any time.
+// holdOnClosedClusters holds what a release prunes.
 func (r *remover) holdOnClosedClusters(ctx context.Context) {
-	if !r.d.Target.App.DeletionTimestamp.IsZero() {
-		return
-	}
 	for _, it := range r.items {
 		if it.tried || it.Passive {
 			continue
 		}
-		if err := r.d.checkCluster(ctx, it.Ref.Cluster); err != nil {
+		if err := r.d.CheckCluster(ctx, it.Ref.Cluster); err != nil {
 			it.tried, it.closed, it.err = true, true, err
 		}
 	}

@@ -30,6 +30,12 @@ func (a *admitter) signActs(ctx context.Context, r applicationRequest, v *result
 	case version != old.Annotations[oam.AnnotationPublishVersion]:
 		claims = append(claims, audit.Claim{Verb: audit.Edited, Detail: fmt.Sprintf("publishVersion, to %.64q", version)})
 	}
+	if when := app.Annotations[oam.AnnotationRestartWorkflow]; r.old != nil && when != "" && when != old.Annotations[oam.AnnotationRestartWorkflow] {
+		// The controller sets it for a restart-workflow step.
+		if self, err := a.isSelf(ctx, r.user); !self && err == nil {
+			claims = append(claims, audit.Claim{Verb: audit.Restarted, Detail: fmt.Sprintf("the workflow by the annotation, set to %.64q", when)})
+		}
+	}
 	override, err := a.checkOverride(ctx, r, now, v)
 	if err != nil {
 		return err

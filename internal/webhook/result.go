@@ -92,7 +92,8 @@ func (v *result) setAnnotations(object *metav1.ObjectMeta, wanted map[string]str
 	}
 	v.setMetadata("annotations", object.Annotations, wanted)
 	for key, value := range wanted {
-		if delete(object.Annotations, key); value != "" {
+		delete(object.Annotations, key)
+		if value != "" {
 			metav1.SetMetaDataAnnotation(object, key, value)
 		}
 	}

@@ -155,7 +155,8 @@ func (s *scene) advanceWaves(arm func()) {
 	}
 	arm()
 	s.release("shop", spec(2, `{name: waves, type: waves, properties: {waves: [{upTo: 1, soak: 1s}, {upTo: 2}]}}`))
-	if s.observer.check().alsoCheck = nil; len(checked) != len(members) {
+	s.observer.check().alsoCheck = nil
+	if len(checked) != len(members) {
 		s.Fatalf("only the writes of %v were checked", checked)
 	}
 }
@@ -190,7 +191,8 @@ func TestAKillAtAnyWriteOfAReleaseBreaksNoInvariant(t *testing.T) {
 			for strike(points + 1) {
 				points++
 			}
-			if t.Logf("%d fault points; %d stored writes checked", points, s.observer.world.writes); points < leastWrites {
+			t.Logf("%d fault points; %d stored writes checked", points, s.observer.world.writes)
+			if points < leastWrites {
 				t.Error("that is too few")
 			}
 		})

@@ -10,9 +10,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
+	"mizzen.dev/mizzen/api/core/v1beta1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/inventory"
+	"mizzen.dev/mizzen/internal/plan/restore"
 )
 
 // state is the namespace as YAML by kind and name, without what differs between two clean runs.
@@ -76,6 +80,15 @@ func render(object *record, without []string) string {
 			entries[entry.Kind+"/"+entry.Name] = entry
 		}
 		content["entries"] = entries
+		// The record for a restore is compressed, and has times.
+		record := restore.RecordOf(&inventory.Tracker{Object: as[v1beta1.ResourceTracker](object.Unstructured)})
+		plain, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&record)
+		if err != nil {
+			panic(err)
+		}
+		strip(plain, append([]string{"end"}, without...))
+		content["record"] = plain
+		unstructured.RemoveNestedField(content, "metadata", "annotations", inventory.AnnotationRecord)
 	case kindApplication:
 		for _, field := range []string{"conditions", "appliedResources"} { // their order means nothing
 			list, _, _ := unstructured.NestedSlice(content, "status", field)

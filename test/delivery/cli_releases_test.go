@@ -40,7 +40,7 @@ func TestSeveralApplicationsAtOnce(t *testing.T) {
 
 	s.edit(apps[1], note("a2", "two"))
 	s.waitPhase(apps[1], v1beta1.PhaseWorkflowSuspending)
-	s.mizzen("rollback", "-l", "train=a", "--now").exits(1).complains(`cannot roll back "a1"`).prints("/a2 rolling back to a2-v1")
+	s.mizzen("rollback", "-l", "train=a", "--now").exits(1).complains(`cannot roll back "a1"`).prints("/a2 rolled back to a2-v1")
 	s.mizzen("status", "-l", "train=a", "--wait").exits(1).complains("a2 is terminated")
 
 	s.mizzen("rollback", "-l", "train=c").exits(1).complains("no Application in namespace .* has the labels train=c")

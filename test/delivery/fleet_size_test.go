@@ -16,6 +16,7 @@ import (
 // joinFakes registers fake members with the label tier: fake, until the test ends.
 func (s *scene) joinFakes(count int) (members []*fakemember.Member) {
 	s.Helper()
+	env.NeedKubernetes(s, 30, "the aggregated discovery that fake members copy")
 	api, err := fakemember.CopyAPI(s.Context(), env.Config)
 	s.must(err)
 	for i := range count {

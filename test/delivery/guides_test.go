@@ -12,6 +12,7 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/repair"
 	"mizzen.dev/mizzen/internal/plan/waves"
 	"mizzen.dev/mizzen/test/docs"
 	"mizzen.dev/mizzen/test/testenv"
@@ -87,7 +88,7 @@ func TestTheGuidesToReleases(t *testing.T) {
 	s.setImages(app, "1.0", "2.0")
 	approve("shop:2.0")
 	s.waitClosed(app, "on cluster "+eu.name+", with no opening in sight")
-	s.mizzen("list").exits(0).prints(`^shop +progressing.*DeliveryWindow`)
+	s.mizzen("list", "-o", "wide").exits(0).prints(`^shop +progressing.*DeliveryWindow`)
 	waitImage(eu, "shop:1.0")
 	s.delete(yearEnd)
 	waitImage(eu, "shop:2.0")
@@ -127,6 +128,7 @@ func TestTheGuideToARestore(t *testing.T) {
 	hold := s.windowFromGuides("restore")
 	app = s.restore(saved)
 	s.waitRolledBackNow(app)
+	s.equal("it still keeps runs from starting", true, repair.HoldsRuns(app))
 	s.waitText("note", "one")
 	s.edit(app, note("note", "three"))
 	s.waitClosed(app, hold.Name)
@@ -140,21 +142,22 @@ func TestTheGuidesToApplications(t *testing.T) {
 			app := fromGuides(s, "orders", &v1beta1.Application{})
 			s.create(app)
 			const job = "orders-migrate"
-			s.endHook(job, true)
+			s.finishTask(job)
 			s.waitRunning(app)
 			s.setImages(app, "1.0", "2.0")
+			s.waitJobOf(job, "orders:2.0")
 			s.endHook(job, false)
 			s.waitPhase(app, v1beta1.PhaseWorkflowFailed)
 			s.waitImage("api", "orders:1.0")
 			s.mizzen("workflow", "restart", "orders").exits(0)
-			s.endHook(job, true)
+			s.finishTask(job)
 			s.waitImage("api", "orders:2.0")
 		},
 		"splitting": func(s *scene) {
 			app := s.deliverApp(fromGuides(s, "store", &v1beta1.Application{}))
 			cache := read(s, s.deployment("cache"))
 			s.release(app, app.Spec.Components[0])
-			s.requireReleased(s.deployment("cache"))
+			s.requireReleased(cache)
 			s.deliverApp(fromGuides(s, "store-cache", &v1beta1.Application{}))
 			s.remove(app)
 			s.requireKept(cache)

@@ -84,6 +84,7 @@ func TestDroppedDataWaitsForConfirmation(t *testing.T) {
 	})
 
 	risky := func(s *scene) []string {
+		env.NeedKubernetes(s, 27, "a StatefulSet that owns its claims")
 		return []string{
 			`{apiVersion: v1, kind: Namespace, metadata: {name: ` + s.namespace + `-made}}`,
 			`{apiVersion: v1, kind: PersistentVolume, metadata: {name: ` + s.namespace + `}, spec: {

@@ -45,7 +45,7 @@ func TestRollbackNow(t *testing.T) {
 			s.edit(app, web("web", "two"), note("added", "two"), objects("key", secret("key", "stringData: {key: two, more: two}")))
 			approve(app)
 			s.window("freeze", freeze)
-			s.mizzen("rollback", "app", "--now").exits(0).prints("rolling back to app-v1")
+			s.mizzen("rollback", "app", "--now").exits(0).prints("rolled back to app-v1")
 			s.waitImage("web", "one")
 			env.WaitGone(s, s.configMap("added"))
 			s.waitRolledBackNow(app)
@@ -78,6 +78,7 @@ func TestRollbackNow(t *testing.T) {
 			app := s.submit("app", note("note", "one"), objects("migrate", job))
 			s.endHook("migrate", true)
 			s.waitRunning(app)
+			s.expire("migrate")
 			s.release(app, note("note", "two"))
 			s.mizzen("rollback", "app", "--now").exits(0)
 			s.waitText("note", "one")
@@ -87,7 +88,7 @@ func TestRollbackNow(t *testing.T) {
 			s.equal("the text", "three", s.text("note"))
 
 			// Revision 2 has succeeded too, and later than revision 1.
-			s.mizzen("rollback", "app", "--now").exits(0).prints("rolling back to app-v1")
+			s.mizzen("rollback", "app", "--now").exits(0).prints("rolled back to app-v1")
 			s.waitText("note", "one")
 		},
 		"a new definition does not undo it": func(s *scene) {
@@ -148,6 +149,39 @@ func TestRollbackNow(t *testing.T) {
 			s.requireQuiet()
 			s.requireRecreated(s.configMap("extra"))
 		},
+		"it completes a return to the good revision that waits for an approval": func(s *scene) {
+			app := s.submitFlow(`{steps: [{name: gate, type: suspend}, {name: all, type: deploy, properties: {policies: []}}]}`, note("note", "one"))
+			for _, next := range []string{"two", "one"} {
+				s.waitPhase(app, v1beta1.PhaseWorkflowSuspending)
+				s.resume(app)
+				s.waitRunning(app)
+				s.edit(app, note("note", next))
+			}
+			s.waitPhase(app, v1beta1.PhaseWorkflowSuspending)
+			s.mizzen("rollback", "app", "--now").exits(0).prints("back to app-v1")
+			s.waitText("note", "one")
+			s.requireQuiet()
+			s.equal("revision 1 is still good", true, s.revision("app-v1").Status.Succeeded)
+		},
+		"a restart by annotation ends it": func(s *scene) {
+			app := s.deliver("app", note("note", "one"))
+			s.release(app, note("note", "two"))
+			s.mizzen("rollback", "app", "--now").exits(0)
+			s.waitText("note", "one")
+			s.annotate(app, oam.AnnotationRestartWorkflow, "true")
+			s.waitText("note", "two")
+		},
+		"a template sees the good revision's publishVersion": func(s *scene) {
+			s.define("tagged", `output: {apiVersion: "v1", kind: "ConfigMap", data: text: context.publishVersion}`)
+			app := s.app("app", component("note", "tagged", "{}"))
+			app.Annotations = map[string]string{oam.AnnotationPublishVersion: "first"}
+			s.deliverApp(app)
+			s.annotate(app, oam.AnnotationPublishVersion, "second")
+			s.waitText("note", "second")
+			s.waitRunning(app)
+			s.mizzen("rollback", "app", "--now").exits(0)
+			s.waitText("note", "first")
+		},
 		"it is refused where there is nothing good": func(s *scene) {
 			app := s.deliver("app", note("note", "one"))
 			s.mizzen("rollback", "app", "--now").exits(1).complains("no other stored revision has succeeded")
@@ -167,12 +201,14 @@ func TestRollbackNowOverClusters(t *testing.T) {
 			app := withWorkflow(withPolicies(s.app("app", note("note", "one")), topologyOf("staging", staging), topologyOf("production", eu, us)), `{steps: [
 				{name: staging, type: deploy, properties: {policies: [staging]}}, {name: production, type: deploy, properties: {policies: [production]}},
 				{name: verdict, type: suspend}]}`)
+			app.Spec.Policies = append(app.Spec.Policies, policyOf("garbage-collect", `{rules: [{selector: {componentNames: [note]}, strategy: onAppDelete}]}`))
 			s.create(app)
 			s.waitPhase(app, v1beta1.PhaseWorkflowSuspending)
 			s.resume(app)
 			s.waitRunning(app)
 			s.edit(app, note("note", "two"), note("added", "two"))
-			if s.waitPhase(app, v1beta1.PhaseWorkflowSuspending); finishes {
+			s.waitPhase(app, v1beta1.PhaseWorkflowSuspending)
+			if finishes {
 				s.resume(app)
 				s.waitRunning(app)
 			}
@@ -200,7 +236,7 @@ func TestRollbackNowOverClusters(t *testing.T) {
 			waitBack(staging)
 			s.waitRolledBackNow(app)
 			s.requireQuiet()
-			s.equal("the trackers", 1, len(s.trackers(app)))
+			s.equal("the trackers, with the root one", 2, len(s.trackers(app)))
 			s.remove(app)
 		})
 	}

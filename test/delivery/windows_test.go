@@ -109,6 +109,14 @@ func TestWindows(t *testing.T) {
 			s.delete(w)
 			s.waitRunning(app)
 		},
+		"one that has made its writes comes to its end": func(s *scene) {
+			app := s.submit("app", shopRelease(s.serveShop(map[string]string{"templates/web.yaml": deployment("web", "containers: [{name: web, image: web}]")}), "1.0.0", "options: {wait: true}"))
+			s.waitImage("web", "web")
+			s.window("freeze", freeze)
+			s.makeAvailable("web")
+			s.waitHelmHistory("1 deployed")
+			s.waitRunning(app)
+		},
 		"a rollback goes on": func(s *scene) {
 			app := s.deliver("app", note("note", "one"))
 			s.release(app, note("note", "two"), note("added", "two"))
@@ -157,7 +165,7 @@ func TestWaitingForAWindowUsesNoDeadline(t *testing.T) {
 	s.waitClosed(app, heldText)
 	s.equal("Applications that wait", 1.0, s.manager.Metrics(s).Sum("mizzen_applications_waiting"))
 	// This run starts later and has a longer limit, so its end shows that the others have passed.
-	clock := withWorkflow(s.app("clock"), `{steps: [{name: gate, type: suspend, timeout: 12s}]}`)
+	clock := withWorkflow(s.app("clock", note("clock", "")), `{steps: [{name: gate, type: suspend, timeout: 12s}]}`)
 	s.create(clock)
 	s.waitPhase(clock, v1beta1.PhaseWorkflowFailed)
 	s.restart()

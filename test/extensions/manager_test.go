@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -75,7 +76,7 @@ func TestOnlyTheMasterShardDoesTheWork(t *testing.T) {
 	s := newAzureScene(t)
 	s.deliver(s.account("assets"))
 	s.expect("the other shard's requests", proxy.Requests().Filter(func(r testenv.Request) bool {
-		return r.Group == extensions.GroupVersion.Group && (r.IsWrite() || r.Resource != "runtimeextensions" && r.Resource != "operatorregistrations")
+		return r.Group == extensions.GroupVersion.Group && (r.IsWrite() || !slices.Contains([]string{"deliverywindows", "runtimeextensions", "operatorregistrations"}, r.Resource))
 	}), testenv.Requests{})
 }
 

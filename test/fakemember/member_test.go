@@ -21,6 +21,7 @@ const namespace = testenv.SystemNamespace
 
 func TestAMember(t *testing.T) {
 	env := testenv.New(t, testenv.Options{})
+	env.NeedKubernetes(t, 30, "the aggregated discovery that fake members copy")
 	api, err := fakemember.CopyAPI(t.Context(), env.Config)
 	testenv.Must(t, err)
 	start := func(t *testing.T) *fakemember.Member {

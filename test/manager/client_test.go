@@ -2,6 +2,7 @@ package manager
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,9 @@ import (
 	"mizzen.dev/mizzen/test/testenv"
 )
 
+// asksForRevision reports whether a request is the list of one object that is part of resuming a watch.
+func asksForRevision(r testenv.Request) bool { return r.Verb == "list" && r.Query.Get("limit") == "1" }
+
 func TestEveryRequestNamesMizzenAndNoneLoadsAllConfigMapsOrSecrets(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -25,7 +29,7 @@ func TestEveryRequestNamesMizzenAndNoneLoadsAllConfigMapsOrSecrets(t *testing.T)
 		if r.UserAgent != "mizzen/"+version.Version {
 			t.Errorf("%s came from %q", r, r.UserAgent)
 		}
-		bulky, many := r.Resource == "configmaps" || r.Resource == "secrets", r.IsWatch() || r.Verb == "list"
+		bulky, many := r.Resource == "configmaps" || r.Resource == "secrets", r.IsWatch() || r.Verb == "list" && !asksForRevision(r)
 		if bulky && many && r.Query.Get("labelSelector") == "" && r.Query.Get("fieldSelector") == "" {
 			t.Errorf("%s has no selector", r)
 		}
@@ -42,7 +46,7 @@ func TestOneRateLimitCoversEveryKindButNotTheLease(t *testing.T) {
 	// The bucket does not refill within the test. With one for each kind, several times the burst would get through.
 	m := s.start(t, s.electing(fmt.Sprint("--kube-api-burst=", burst), "--kube-api-qps=0.01", "--reconcile-timeout=24h")...)
 	limited := func() testenv.Requests {
-		return s.Requests().Filter(func(r testenv.Request) bool { return !r.IsWatch() && r.Resource != "leases" })
+		return s.Requests().Filter(func(r testenv.Request) bool { return !r.IsWatch() && !asksForRevision(r) && r.Resource != "leases" })
 	}
 	testenv.Eventually(t, "the burst to be spent", func() error {
 		if sent := len(limited()); sent < burst {
@@ -74,7 +78,8 @@ func TestAWriteThatHangsIsTriedAgainWhileWatchesStayOpen(t *testing.T) {
 	held.WaitHits(t, 2)
 	held.Lift()
 	waitRunning(t, app)
-	if watches := s.Requests().Filter(on("applications"), testenv.Request.IsWatch); len(watches) != 1 {
+	isTaken := func(r testenv.Request) bool { return r.Code == http.StatusOK } // an older server refuses a watch that begins with a list
+	if watches := s.Requests().Filter(on("applications"), testenv.Request.IsWatch, isTaken); len(watches) != 1 {
 		t.Errorf("the watch was cut:\n%s", watches)
 	}
 }

@@ -49,7 +49,7 @@ func TestBadValuesStopStartUpTogether(t *testing.T) {
 	_, stderr, err := runToEnd(t, "--kube-api-qps=fast", "--concurrent-reconciles=0", "--feature-gates=ApplyTwice=true", "--webhook-cert-secret=name")
 	requireExitCode1(t, err)
 	contains(t, stderr, "--kube-api-qps", "--concurrent-reconciles is 0; use more than 0", `no gate "ApplyTwice"`)
-	contains(t, stderr, "use NAMESPACE/NAME", "which --webhook-cert-secret needs")
+	contains(t, stderr, "use NAMESPACE/NAME", "use the name of the webhook configurations, which --webhook-cert-secret")
 	lacks(t, stderr, "Starting", "Usage:")
 }
 

@@ -102,8 +102,12 @@ func (r release) alerts(t *testing.T) (alerts []alert) {
 
 func (r release) dashboard(t *testing.T) (d dashboard) {
 	t.Helper()
-	for _, text := range all[corev1.ConfigMap](t, r, "ConfigMap")[0].Data {
-		testenv.Must(t, json.Unmarshal([]byte(text), &d))
+	for _, configMap := range all[corev1.ConfigMap](t, r, "ConfigMap") {
+		for _, text := range configMap.Data {
+			if configMap.Labels["grafana_dashboard"] != "" {
+				testenv.Must(t, json.Unmarshal([]byte(text), &d))
+			}
+		}
 	}
 	if len(d.Panels) == 0 {
 		t.Fatal("the dashboard has no panels")

@@ -3,6 +3,7 @@ package tenancy_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,6 +65,9 @@ func (s *scene) must(err error) {
 }
 
 func (s *scene) actor(name string, groups ...string) actor {
+	if slices.Contains(groups, unchecked) {
+		s.NeedKubernetes(s, 28, "a write that skips the webhooks by matchConditions")
+	}
 	name += "-" + s.home
 	c, err := client.New(s.User(s, name, groups...), client.Options{Scheme: s.Scheme, Mapper: s.Client.RESTMapper()})
 	s.must(err)

@@ -42,7 +42,8 @@ func Unmarshal[T any](data []byte, into *T) (Fields, error) {
 			return found, marshalErr
 		}
 		data = rest
-		if faults, err = kjson.UnmarshalStrict(data, new(T), kjson.DisallowUnknownFields); err == nil {
+		faults, err = kjson.UnmarshalStrict(data, new(T), kjson.DisallowUnknownFields)
+		if err == nil {
 			found, err = collect(whole, faults, found)
 		}
 	}

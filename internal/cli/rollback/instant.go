@@ -3,7 +3,9 @@ package rollback
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -25,6 +27,9 @@ func ChooseInstant(ctx context.Context, inspector *inspect.Inspector, app *v1bet
 	if request, found := repair.InstantIn(&app.Status); found && number == 0 {
 		number = revision.Number(request.Revision) // the command is repeated for another cluster
 	}
+	if number == 0 {
+		number = returnUnderWay(releases)
+	}
 	chosen, err := pick(app, releases, number)
 	switch {
 	case err != nil:
@@ -33,6 +38,9 @@ func ChooseInstant(ctx context.Context, inspector *inspect.Inspector, app *v1bet
 		return nil, fmt.Errorf("revision %d is what runs now; choose another with --to-revision", chosen.Number)
 	case !chosen.Revision.HasSucceeded():
 		return nil, fmt.Errorf("revision %d has not succeeded, so it has no good manifests; leave out --now to run it", chosen.Number)
+	}
+	if rolledBack := app.Status.Conditions.Get(v1beta1.ConditionRolledBack); len(clusters) > 0 && rolledBack.Reason == v1beta1.ReasonWorkflowFailed {
+		return nil, errors.New("its failed run has been rolled back on every cluster already; leave out --cluster")
 	}
 	known := sets.New(inspect.ClustersOf(app)...)
 	for _, service := range app.Status.Services {
@@ -44,4 +52,22 @@ func ChooseInstant(ctx context.Context, inspector *inspect.Inspector, app *v1bet
 		}
 	}
 	return chosen.Revision, nil
+}
+
+// returnUnderWay returns the number of the current revision, if its unfinished run is itself a return from a later release. That
+// release has succeeded last, and is the very one to get away from.
+func returnUnderWay(releases []inspect.Release) int64 {
+	i := slices.IndexFunc(releases, func(r inspect.Release) bool { return r.Current })
+	if i < 0 || !releases[i].Revision.HasSucceeded() || releases[i].Result == v1beta1.WorkflowSucceeded {
+		return 0
+	}
+	succession := func(r inspect.Release) []int64 {
+		return []int64{r.Revision.Object.Status.Workflow.EndTime.Unix(), r.Number}
+	}
+	if !slices.ContainsFunc(releases, func(r inspect.Release) bool {
+		return r.Revision.HasSucceeded() && slices.Compare(succession(r), succession(releases[i])) > 0
+	}) {
+		return 0
+	}
+	return releases[i].Number
 }

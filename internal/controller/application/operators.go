@@ -1,6 +1,7 @@
 package application
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,6 +111,10 @@ func (o *operatorCheck) moveState(ctx context.Context, d *deliver.Delivery, rout
 		return "", err
 	}
 	return mover.HandOver(d.Client.AsApplication(ctx), route, d.Inventory().All.Refs(), func(source *unstructured.Unstructured) error {
+		// An object must not be given up on one cluster while a window keeps it from the other.
+		if err := cmp.Or(d.CheckCluster(ctx, route.From), d.CheckCluster(ctx, route.To)); err != nil {
+			return err
+		}
 		target := source.DeepCopy()
 		live.SendTo(target, route.To)
 		return o.await(ctx, target)

@@ -33,6 +33,7 @@ func (r *route) chooseRun(ctx context.Context, seen observed) (*activeRun, *bloc
 	if repair.HoldsRuns(r.app) {
 		return r.newRun(ctx, delivery, seen.trackers, false), nil
 	}
+	repair.Rebase(r.app, false) // or it would hold again once a restart's annotation has been taken off
 	chosen, blocked := r.chooseRevision(ctx, seen)
 	if blocked == nil {
 		if run, err := r.beginRun(ctx, seen, chosen); err != nil {

@@ -119,8 +119,7 @@ func (s revisionStore) recordRun(ctx context.Context, delivery *deliver.Delivery
 			return err
 		}
 	}
-	recorded := r.Object.Status.Workflow
-	if mark != "" || recorded != nil && recorded.Finished && recorded.StartTime.Equal(&run.StartTime) && r.HasSucceeded() == workflow.Succeeded(run) {
+	if mark != "" || r.HasRecorded(run) && r.HasSucceeded() == workflow.Succeeded(run) {
 		return nil
 	}
 	variables, err := s.stepRunner(delivery, run, nil).Data(ctx)

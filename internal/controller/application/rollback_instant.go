@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"mizzen.dev/mizzen/api/core/v1beta1"
@@ -51,6 +52,7 @@ func (r *route) rollBackNow(ctx context.Context, ended *activeRun, request repai
 	target := ended.target().RolledBackTo(good)
 	back := &instantRollback{
 		activeRun: r.newRun(ctx, ended.delivery.For(target), ended.trackers, false), request: request, progress: progress, waiting: map[string]error{},
+		unrenderable: func() error { return r.checkRenderable(ctx, good) },
 	}
 	if err := back.record(ctx); err != nil {
 		return back.withTarget(target.OnlyOn()), err
@@ -77,26 +79,41 @@ func (r *route) beginInstantRollback(
 		r.setRolledBack(refusal)
 		return false, nil
 	}
+	progress := request.Begin(ended.trackers.All(), history, ended.target().RolledBackTo(good))
+	if err := r.checkRenderable(ctx, good); err != nil && progress.Source == "" {
+		r.setRolledBack(v1beta1.Condition{Type: v1beta1.ConditionRolledBack, Status: corev1.ConditionFalse, Reason: v1beta1.ReasonRejected, Message: err.Error()})
+		return false, nil
+	}
 	r.setRolledBack(request.Condition())
 	if !revision.IsRolledBack(r.stored) {
 		// Status comes first, or the new tracker would look like the run's with its entries lost, and they would be restored.
 		r.waits.RequeueNow()
 		return false, nil
 	}
-	// No later rollback returns to a revision that someone has rolled back from.
-	if bad := ended.target().Revision; bad.HasSucceeded() && bad.Ref.Name != request.Revision {
-		if err := r.store.setStatus(ctx, bad, v1beta1.ApplicationRevisionStatus{Workflow: r.app.Status.Workflow}); err != nil {
+	// No later rollback returns to a revision whose release someone has rolled back.
+	if bad, run := ended.target().Revision, r.app.Status.Workflow; bad.HasSucceeded() && bad.Ref.Name != request.Revision && bad.HasRecorded(run) {
+		if err := r.store.setStatus(ctx, bad, v1beta1.ApplicationRevisionStatus{Workflow: run}); err != nil {
 			return false, err
 		}
 	}
 	if err := r.store.recordRun(ctx, ended.delivery, ended.trackers, r.app.Status.Workflow); err != nil {
 		return false, err
 	}
-	progress := request.Begin(ended.trackers.All(), history, ended.target().RolledBackTo(good))
 	err = ended.trackers.BeginRollback(ctx, ended.target().Run, request.Revision, map[string]string{
 		inventory.AnnotationInstant: progress.Encode(), inventory.AnnotationUnfinished: "true",
 	})
 	return err == nil, err
+}
+
+// checkRenderable says why a revision whose manifests are no longer recorded cannot be rendered again.
+func (r *route) checkRenderable(ctx context.Context, good *revision.Revision) error {
+	if err := support.AsError(r.options.Support.InSnapshot(r.app, good.Snapshot)); err != nil {
+		return fmt.Errorf("revision %s cannot be rendered again: %w", good.Ref.Name, err)
+	}
+	if !r.identity.mayRender(ctx, good) {
+		return fmt.Errorf("revision %s has no recorded manifests, and the present author did not write it; roll back without --now", good.Ref.Name)
+	}
+	return nil
 }
 
 func (r *route) setRolledBack(condition v1beta1.Condition) {
@@ -109,6 +126,8 @@ type instantRollback struct {
 	*activeRun
 	request  repair.Instant
 	progress repair.InstantProgress
+	// unrenderable is asked again for each cluster that is added or comes back, since the author may have changed.
+	unrenderable func() error
 	// waiting has the clusters that have not gone back, each with the cause.
 	waiting map[string]error
 	// isInexact says that the revision's steps delivered what cannot be rendered without them. Nothing is pruned then.
@@ -186,11 +205,7 @@ func (b *instantRollback) reinstall(ctx context.Context, due sets.Set[string], i
 			}
 		}
 	}
-	refusal := support.AsError(b.unsupported)
-	if !b.identity.mayRender(ctx, b.target().Revision) {
-		refusal = errors.New("its manifests are no longer recorded, and the present author did not write it; roll back without --now")
-	}
-	if refusal != nil {
+	if refusal := b.unrenderable(); refusal != nil {
 		for name := range due {
 			fail(name, refusal)
 		}

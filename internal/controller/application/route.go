@@ -138,11 +138,13 @@ func (r *route) deliver(ctx context.Context) error {
 		}
 	}
 	// If a failed run is rolled back, run becomes the last good one, and repair restores its objects.
-	if good, err := r.rollBack(ctx, run); isConflict(err) {
+	good, err := r.rollBack(ctx, run)
+	if isConflict(err) {
 		return err
-	} else if run = cmp.Or(good, run); err != nil {
+	} else if err != nil {
 		done.blocked = failedAt(status.AtRun, fmt.Errorf("rolling back: %w", err))
 	}
+	run = cmp.Or(good, run)
 	if !hadSucceeded {
 		r.scheduleEarlyStatus(maintenance, run, done) // only now, so that it has the progress of the steps
 	}

@@ -120,7 +120,7 @@ func (m merger) managersOf(ctx context.Context, change *Change) (fields.Managers
 		probe.SetGroupVersionKind(ref.GVK())
 		probe.SetName(ref.Name)
 		answer, err := m.cluster.Apply(ctx, ref, probe, metav1.ApplyOptions{FieldManager: oam.FieldManager, DryRun: dryRunOption(true)})
-		if IsTransient(err) {
+		if IsTransient(err) && refusalIn(err, change.Manifest) == "" {
 			return fields.Managers{}, err
 		} else if err == nil { // otherwise its lists count as atomic
 			change.learned = answer.OtherFields

@@ -3,6 +3,7 @@ package apply
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -176,7 +177,9 @@ func (m merger) patchManagers(ctx context.Context, resource dynamic.ResourceInte
 // refusalIn returns the reason if err is server-side apply refusing a manifest that a plain write may accept.
 // The server gives no code for this, only the text.
 func refusalIn(err error, manifest Manifest) string {
-	if err == nil || !strings.Contains(err.Error(), "failed to create typed patch object") {
+	// An older server says the last two of a live object that repeats a key in a list.
+	refusals := []string{"failed to create typed patch object", "failed to create typed live object", "failed to create manager for existing fields"}
+	if err == nil || !slices.ContainsFunc(refusals, func(text string) bool { return strings.Contains(err.Error(), text) }) {
 		return ""
 	}
 	_, reason, _ := strings.Cut(err.Error(), "): ")

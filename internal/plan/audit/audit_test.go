@@ -68,7 +68,8 @@ func TestOfStatusWrite(t *testing.T) {
 func TestAnOverrideIsForOneGenerationAndEnds(t *testing.T) {
 	now := time.Now()
 	claim, err := audit.Override{Windows: []string{"freeze"}, Reason: "incident"}.Claim(now)
-	if claim.Generation = 2; err != nil {
+	claim.Generation = 2
+	if err != nil {
 		t.Fatal(err)
 	}
 	for name, c := range map[string]struct {
@@ -105,7 +106,8 @@ func TestAnActIsTakenFromTheAnnotationOnce(t *testing.T) {
 		t.Fatalf("at first it gives %+v, want one act that is not verified yet", fresh)
 	}
 	for second := range 2 * audit.MaxActs {
-		if log = log.With(act(second)); len(audit.Annotated(annotations, log)) > 0 || len(log.Acts) > audit.MaxActs {
+		log = log.With(act(second))
+		if len(audit.Annotated(annotations, log)) > 0 || len(log.Acts) > audit.MaxActs {
 			t.Fatalf("with %d acts in the log it is taken again", len(log.Acts))
 		}
 	}

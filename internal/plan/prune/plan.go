@@ -78,6 +78,10 @@ func AfterRun(inv *inventory.Inventory, scope Scope, stateful sets.Set[live.Key]
 		Trackers: inv.Superseded(), Objects: objectsOf(inv.Target, unwanted), Serving: serving, Staying: wanted.Keys().Union(serving),
 		Lasting: wanted.Where(func(t *inventory.Tracker) bool { return !t.IsVersioned() }).Keys(), keepers: keepers(inv),
 	}
+	if target := inv.Target; target.IsPartialRollback() {
+		// The good run's tracker stays whole, for the clusters that have yet to go back, and for the rollback of a later run.
+		plan.Trackers = plan.Trackers.Where(func(t *inventory.Tracker) bool { return !t.IsWhole() || t.Revision() != target.Revision.Ref.Name })
+	}
 	if len(unwanted) == 0 {
 		return plan
 	}

@@ -55,6 +55,19 @@ func HoldsRuns(app *v1beta1.Application) bool {
 	return found && request.Basis == basisOf(app)
 }
 
+// Rebase says whether the request in app's status goes on holding runs, whatever app has asked for when it was made.
+func Rebase(app *v1beta1.Application, holds bool) {
+	request, found := InstantIn(&app.Status)
+	if !found {
+		return
+	}
+	request.Basis = ""
+	if holds {
+		request.Basis = basisOf(app)
+	}
+	InstantEntry.Set(&app.Status, request)
+}
+
 // RequestInstant ends the run in status where it is, and asks for an earlier revision on some clusters or, without any, on all.
 // A request for the same revision is widened.
 func RequestInstant(app *v1beta1.Application, to string, clusters []string, now metav1.Time) {
@@ -81,6 +94,9 @@ func RequestInstant(app *v1beta1.Application, to string, clusters []string, now 
 	}
 	run.Phase, run.Terminated, run.Finished, run.Message = v1beta1.WorkflowTerminated, true, true, "rolled back "+request.String()
 	status.Conditions.Remove(v1beta1.ConditionRollbackRequested)
+	if !revision.IsRolledBack(status) {
+		status.Conditions.Remove(v1beta1.ConditionRolledBack) // an earlier refusal is no answer to this request
+	}
 }
 
 func (i Instant) String() string {

@@ -26,7 +26,8 @@ func IsRollingBack(inv *inventory.Inventory) bool {
 		return inv.Target.IsRollback() && inv.HasUnprunedRun()
 	}
 	// The other trackers stay for the other clusters. Pruning takes out of them the objects that have been restored.
-	return inv.Current != nil && inv.Superseded().Keys().HasAny(inventory.Trackers{inv.Current}.Keys().UnsortedList()...)
+	later := inv.Superseded().Where(func(t *inventory.Tracker) bool { return t.Revision() != inv.Target.Revision.Ref.Name })
+	return inv.Current != nil && later.Keys().HasAny(inventory.Trackers{inv.Current}.Keys().UnsortedList()...)
 }
 
 // MayReplaceManifests reports whether repair may be the first to give an object its manifest, and so must remove what the one before had.

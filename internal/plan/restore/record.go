@@ -117,11 +117,11 @@ func runIn(status *v1beta1.ApplicationStatus) *Run {
 		run.RolledBack = status.Conditions.Get(v1beta1.ConditionRolledBack).Message
 	}
 	run.Instant, _ = repair.InstantIn(status)
-	run.Instant.Basis = "" // it has the generation, which a restore does not keep
 	run.Waves = waves.Entry.In(status).Steady()
 	// What changes while a step waits is left out, or it would cost a write each time.
 	steady := func(state *v1beta1.SubStepStatus) {
-		if state.LastExecuteTime = (metav1.Time{}); !workflow.IsFinal(*state) {
+		state.LastExecuteTime = (metav1.Time{})
+		if !workflow.IsFinal(*state) {
 			state.Message = ""
 		}
 	}

@@ -67,7 +67,8 @@ func TestOnlyARunThatTheRestoreSuspendedGetsTheWantedKey(t *testing.T) {
 		"of another revision":       {v1beta1.WorkflowStatus{AppRevision: "shop-v2", Suspend: true}, "shop-v2"},
 	} {
 		status := v1beta1.ApplicationStatus{Workflow: &tc.run, Conditions: v1beta1.Conditions{{Type: v1beta1.ConditionRestored, Status: corev1.ConditionTrue}}}
-		if CompleteKey(&status, wanted); tc.run.AppRevision != tc.want {
+		CompleteKey(&status, wanted)
+		if tc.run.AppRevision != tc.want {
 			t.Errorf("%s: got %s", name, tc.run.AppRevision)
 		}
 	}

@@ -69,7 +69,8 @@ func (r Records) Status(app *v1beta1.Application, now metav1.Time) (status v1bet
 	condition := v1beta1.Condition{Type: v1beta1.ConditionRestored, Status: corev1.ConditionTrue, Reason: v1beta1.ReasonFromBackup, LastTransitionTime: now}
 	if status.LatestRevision != nil {
 		condition.Message = "Restored with its status."
-	} else if waitUntil = r.settledAt(app); now.Time.Before(waitUntil) {
+	} else if settled := r.settledAt(app); now.Time.Before(settled) {
+		waitUntil = settled
 		condition.Status, condition.Reason = corev1.ConditionFalse, v1beta1.ReasonProgressing
 		condition.Message = "The Application seems to come from a backup, so it waits for its revisions and trackers."
 	} else {
@@ -86,7 +87,8 @@ func (r Records) lastRun() (run *Run, stored *revision.Revision) {
 		return nil, nil
 	}
 	name := newest.Revision()
-	if run = RecordOf(newest).Run; run != nil {
+	run = RecordOf(newest).Run
+	if run != nil {
 		name = run.Revision.Name
 	}
 	stored, _ = r.History.Open(name) // one that cannot be opened counts as missing
@@ -133,6 +135,10 @@ func (r Records) fill(status *v1beta1.ApplicationStatus, app *v1beta1.Applicatio
 		status.LatestRevision, status.Workflow, status.WorkflowRestartScheduledAt = &run.Revision, run.Workflow, run.RestartAt
 		waves.Entry.Set(status, run.Waves)
 		repair.InstantEntry.Set(status, run.Instant)
+		restored := *app
+		restored.Status = *status
+		repair.Rebase(&restored, run.Instant.Basis != "") // a restore does not keep the generation
+		status.Policy = restored.Status.Policy
 		if run.RolledBack != "" {
 			status.Conditions.Set(v1beta1.Condition{
 				Type: v1beta1.ConditionRolledBack, Status: corev1.ConditionTrue, Reason: v1beta1.ReasonWorkflowFailed, Message: run.RolledBack, LastTransitionTime: now,

@@ -192,3 +192,9 @@ func annotationsOf(app *v1beta1.Application) map[string]string {
 	}
 	return annotations
 }
+
+// HasRecorded reports whether the run is the one whose end the stored revision has.
+func (r *Revision) HasRecorded(run *v1beta1.WorkflowStatus) bool {
+	recorded := r.Object.Status.Workflow
+	return recorded != nil && recorded.Finished && recorded.StartTime.Equal(&run.StartTime)
+}

@@ -125,10 +125,11 @@ func (t *Target) ObjectPolicies() []v1beta1.ApplicationPolicy {
 	return render.ObjectPolicies(t.Definitions(), t.Spec())
 }
 
-// Subject is the Application that templates see: the revision's spec, with today's metadata unless a publishVersion freezes that too.
+// Subject is the Application that templates see: the revision's spec, with today's metadata unless a publishVersion freezes that too, or
+// a rollback returns to it.
 func (t *Target) Subject() *v1beta1.Application {
 	subject := withSpec(t.App, *t.Spec())
-	if stored := t.Revision.Object; stored != nil && t.Revision.Freezes(t.App) {
+	if stored := t.Revision.Object; stored != nil && (t.Revision.Freezes(t.App) || t.IsRollback()) {
 		subject.Labels, subject.Annotations = t.Revision.Snapshot.Application.Labels, stored.Annotations
 	}
 	return subject

@@ -123,7 +123,13 @@ func (a *advance) decide() {
 		a.finish()
 		return
 	}
-	if a.markFailed(); a.isOverBudget() {
+	if a.Started > 0 && len(a.Reached()) == 0 {
+		// Someone may have taken a broken canary out of the topology. A soak without clusters would prove nothing.
+		a.Phase, a.Message = Halted, fmt.Sprintf("halted at %s, since the step no longer has any cluster that it had reached", a.Title(a.Started-1))
+		return
+	}
+	a.markFailed()
+	if a.isOverBudget() {
 		a.Phase, a.Message = Halted, fmt.Sprintf("halted at %s, since %d of %d clusters failed (maxFailures is %s); %s",
 			a.Title(a.Started-1), len(a.Failed), len(a.Reached()), a.policy.MaxFailures.String(), a.describe(a.Failed))
 		return

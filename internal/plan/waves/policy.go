@@ -124,7 +124,8 @@ func (p Policy) Divide(progress Progress, clusters []string, fleet map[string]la
 			chosen = slices.DeleteFunc(chosen, func(name string) bool { return !selector.Matches(fleet[name]) })
 		}
 		// A wave without clusters is left out, and the next one needs its approval.
-		if approval = approval || wave.Approval; len(chosen) > 0 {
+		approval = approval || wave.Approval
+		if len(chosen) > 0 {
 			progress.Waves = append(progress.Waves, WaveStatus{Position: i, Name: wave.Name, Clusters: chosen, Soak: wave.Soak, Approval: approval})
 			left.Delete(chosen...)
 			approval = false

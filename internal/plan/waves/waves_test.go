@@ -63,6 +63,15 @@ func TestAWaveThatHasStartedKeepsItsClusters(t *testing.T) {
 	}
 }
 
+func TestAWaveThatLosesAllItsClustersHalts(t *testing.T) {
+	policy := policyOf(t, `{waves: [{upTo: 1}]}`)
+	progress, _ := policy.Divide(waves.Progress{}, []string{"a", "b"}, nil)
+	progress, _ = policy.Divide(policy.Advance(progress, nil, false, time.Now()).Progress, []string{"b"}, nil)
+	if got := policy.Advance(progress, nil, false, time.Now()); got.Phase != waves.Halted {
+		t.Errorf("it is %s: %s", got.Phase, got.Message)
+	}
+}
+
 func TestCheck(t *testing.T) {
 	for policy, want := range map[string]string{
 		`{}`:                    "waves is empty",

@@ -103,13 +103,16 @@ type recurring struct {
 
 func (w *Window) parseRecurring(spec extensions.DeliveryWindowSpec) (r recurring) {
 	var err error
-	if r.starts, err = parseSchedule(spec.Schedule); err != nil {
+	r.starts, err = parseSchedule(spec.Schedule)
+	if err != nil {
 		w.refuse("schedule", spec.Schedule, err.Error())
 	}
-	if r.duration, err = time.ParseDuration(spec.Duration); err != nil || r.duration <= 0 {
+	r.duration, err = time.ParseDuration(spec.Duration)
+	if err != nil || r.duration <= 0 {
 		w.refuse("duration", spec.Duration, "use a duration such as 8h or 1h30m")
 	}
-	if r.zone, err = time.LoadLocation(spec.TimeZone); err != nil || r.zone == time.Local {
+	r.zone, err = time.LoadLocation(spec.TimeZone)
+	if err != nil || r.zone == time.Local {
 		w.refuse("timeZone", spec.TimeZone, "use an IANA time zone such as Europe/Berlin")
 	}
 	return r
@@ -142,7 +145,8 @@ func (r recurring) at(t time.Time) (inEffect bool, until time.Time) {
 	if edge.IsZero() {
 		return false, edge
 	}
-	if inEffect = !edge.After(clock); inEffect {
+	inEffect = !edge.After(clock)
+	if inEffect {
 		edge = edge.Add(r.duration)
 	}
 	until = t.Add(edge.Sub(clock))

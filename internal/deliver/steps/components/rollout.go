@@ -152,7 +152,8 @@ func (r *rollout) checkCycles() error {
 // advance delivers all that it can, and says what is left. A part that fails holds up only those that wait for it.
 func (r *rollout) advance(ctx context.Context, parallelism int) (waiting string, failure error) {
 	fail := func(p *part, err error) {
-		if p.err = err; p.sensitive && !cluster.IsUnreachable(err) {
+		p.err = err
+		if p.sensitive && !cluster.IsUnreachable(err) {
 			p.err = redact.Error(err)
 		}
 		if failure == nil || urgency(p.err) > urgency(failure) {
