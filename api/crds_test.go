@@ -21,7 +21,7 @@ import (
 	"mizzen.dev/mizzen/test/testenv"
 )
 
-const kubeVelaKinds, ownKinds = 12, 7
+const kubeVelaKinds, ownKinds = 12, 8
 
 type (
 	crd     = apiextensionsv1.CustomResourceDefinition

@@ -114,7 +114,7 @@ func TestTheGuidesToReleases(t *testing.T) {
 	s.setImages(app, "2.0", "1.0")
 	approve("shop:1.0")
 	rollOut(eu, "shop:1.0")
-	s.waitWaves(app, waves.Delivering, 2)
+	s.waitWaves(app, waves.Done, 2)
 }
 
 func TestTheGuideToARestore(t *testing.T) {

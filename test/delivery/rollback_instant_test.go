@@ -161,7 +161,7 @@ func TestRollbackNow(t *testing.T) {
 			s.mizzen("rollback", "app", "--now").exits(0).prints("back to app-v1")
 			s.waitText("note", "one")
 			s.requireQuiet()
-			s.equal("revision 1 is still good", true, s.revision("app-v1").Status.Succeeded)
+			s.equal("revision 1 is still good", true, read(s, s.revision("app-v1")).Status.Succeeded)
 		},
 		"a restart by annotation ends it": func(s *scene) {
 			app := s.deliver("app", note("note", "one"))

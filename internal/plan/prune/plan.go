@@ -4,6 +4,7 @@
 package prune
 
 import (
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -115,6 +116,13 @@ func Unwanted(inv *inventory.Inventory, scope Scope) (unwanted []inventory.Entry
 		return nil, nil
 	}
 	wanted := inv.Wanted().Keys()
+	if inv.Target.IsPartialRollback() && inv.Current != nil {
+		// The root tracker lists some of what serves on the other clusters, but health and a later rollback go by the runs' trackers.
+		restored := inventory.Trackers{inv.Current}.Keys()
+		maps.DeleteFunc(wanted, func(key live.Key, _ sets.Empty) bool {
+			return !restored.Has(key) && !inv.Target.IsRestoredOn(key.Cluster)
+		})
+	}
 	unwanted = slices.DeleteFunc(unwanted, func(entry inventory.Entry) bool { return wanted.Has(inventory.KeyOf(entry)) })
 	if scope == Everything {
 		return unwanted, nil
