@@ -30,7 +30,9 @@ func (r *Recorder) updateRoot(ctx context.Context, final bool) error {
 	}
 	seen, dropped := sets.New[live.Key](), sets.New[live.Key]()
 	// In a partial rollback, the newest whole tracker may be the good run's, also for the clusters that have not gone back.
-	counts := func(t *inventory.Tracker) bool { return t.IsWhole() && (t == inv.Current || !inv.Target.IsPartialRollback()) }
+	counts := func(t *inventory.Tracker) bool {
+		return t.IsWhole() && (t == inv.Current || !inv.Target.IsPartialRollback())
+	}
 	for _, t := range inv.All.Where(counts) {
 		for _, entry := range inventory.LastOfEach(t.Entries) {
 			key, lasting := inventory.KeyOf(entry), inventory.MetadataOf(entry).Lasting

@@ -28,8 +28,12 @@ func TestManifestsThatServerSideApplyRefusesStillApply(t *testing.T) {
 			app := s.deliver("app", odd(flaw+`, image: "odd:1", workingDir: /old, args: [one]`))
 			s.waitEvent(app, corev1.EventTypeWarning, "Fallback", "odd")
 			first := s.waitImage("odd", "odd:1")
+			requireQuiet := s.requireQuiet
+			if len(first.ManagedFields) == 0 { // an older server keeps none for this object, so a new process asks for them by a dry run
+				requireQuiet = s.settle
+			}
 			s.patch(s.deployment("odd"), `{"spec":{"minReadySeconds":7}}`)
-			s.requireQuiet()
+			requireQuiet()
 
 			s.release(app, odd(flaw+`, image: "odd:2", args: [one]`))
 			live := s.waitImage("odd", "odd:2")
@@ -38,7 +42,7 @@ func TestManifestsThatServerSideApplyRefusesStillApply(t *testing.T) {
 
 			env.Update(s, live, func() { mainContainer(live).Image = "stray:1" })
 			s.waitImage("odd", "odd:2")
-			s.requireQuiet()
+			requireQuiet()
 
 			s.release(app, odd(`image: "odd:3"`))
 			mended := mainContainer(s.waitImage("odd", "odd:3"))

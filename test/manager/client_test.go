@@ -46,7 +46,7 @@ func TestOneRateLimitCoversEveryKindButNotTheLease(t *testing.T) {
 	// The bucket does not refill within the test. With one for each kind, several times the burst would get through.
 	m := s.start(t, s.electing(fmt.Sprint("--kube-api-burst=", burst), "--kube-api-qps=0.01", "--reconcile-timeout=24h")...)
 	limited := func() testenv.Requests {
-		return s.Requests().Filter(func(r testenv.Request) bool { return !r.IsWatch() && !asksForRevision(r) && r.Resource != "leases" })
+		return s.Requests().Filter(func(r testenv.Request) bool { return !r.IsWatch() && r.Resource != "leases" })
 	}
 	testenv.Eventually(t, "the burst to be spent", func() error {
 		if sent := len(limited()); sent < burst {
@@ -55,7 +55,8 @@ func TestOneRateLimitCoversEveryKindButNotTheLease(t *testing.T) {
 		return nil
 	})
 	s.Before(t, writing("leases"), func(testenv.Request) {}).WaitHits(t, 10)
-	if sent := limited(); len(sent) != burst || !m.Running() {
+	// An older server refuses the first watches. The checks before the next ones are part of a watch, and as free.
+	if sent := slices.DeleteFunc(limited(), asksForRevision); len(sent) > burst || !m.Running() {
 		t.Errorf("running is %t after these requests:\n%s", m.Running(), sent)
 	}
 }

@@ -70,8 +70,8 @@ const (
 	ReasonOutdatedCRDs     ConditionReason = "OutdatedCRDs"
 	ReasonStaleDigest      ConditionReason = "StaleDigest"
 	ReasonWorkflowFailed   ConditionReason = "WorkflowFailed"
-	ReasonHeld ConditionReason = "Held"
-	ReasonInvalidWindow ConditionReason = "InvalidWindow"
+	ReasonHeld             ConditionReason = "Held"
+	ReasonInvalidWindow    ConditionReason = "InvalidWindow"
 	ReasonRestricted       ConditionReason = "Restricted"
 
 	ReasonPassed               ConditionReason = "Passed"

@@ -15,7 +15,7 @@ var policyEffects = map[string]string{
 	"topology":    "chooses the clusters and namespaces that the objects go to",
 	"override":    "changes the properties and traits of components, or leaves components out",
 	"replication": "makes several copies of components",
-	"waves": "sets the order in which clusters get the objects",
+	"waves":       "sets the order in which clusters get the objects",
 	"env-binding": "changes components for each environment, and chooses where they go",
 	"debug":       "keeps the values of workflow steps for inspection",
 }

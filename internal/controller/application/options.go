@@ -98,7 +98,7 @@ type Options struct {
 
 	Extensions *lifecycle.Registry
 	Operators  *operator.Index
-	Windows *Windows
+	Windows    *Windows
 
 	// StatusMetrics adds gauges for each single Application.
 	StatusMetrics bool

@@ -18,7 +18,7 @@ import (
 // WaitingError says that a hook, an operator or a DeliveryWindow is being waited for. Whoever returns one sees to the next try.
 // Its text holds nothing from a Secret.
 type WaitingError struct {
-	Message string
+	Message   string
 	ForWindow bool
 }
 

@@ -25,15 +25,15 @@ var (
 var (
 	perApplication = []string{"app_name", "namespace"}
 
-	phaseCount     = prometheus.NewDesc("application_phase_number", "Applications in each phase.", []string{"phase"}, nil)
-	unhealthyCount = prometheus.NewDesc("mizzen_applications_unhealthy", "Applications with an unhealthy component, in each phase.", []string{"phase"}, nil)
-	hinderedCount  = prometheus.NewDesc("mizzen_applications_hindered", "Applications with a problem that their phase does not show.", []string{"cause"}, nil)
-	waitingCount = prometheus.NewDesc("mizzen_applications_waiting", "Applications that wait as they are meant to, in each phase.", []string{"phase", "cause"}, nil)
+	phaseCount      = prometheus.NewDesc("application_phase_number", "Applications in each phase.", []string{"phase"}, nil)
+	unhealthyCount  = prometheus.NewDesc("mizzen_applications_unhealthy", "Applications with an unhealthy component, in each phase.", []string{"phase"}, nil)
+	hinderedCount   = prometheus.NewDesc("mizzen_applications_hindered", "Applications with a problem that their phase does not show.", []string{"cause"}, nil)
+	waitingCount    = prometheus.NewDesc("mizzen_applications_waiting", "Applications that wait as they are meant to, in each phase.", []string{"phase", "cause"}, nil)
 	rolledBackCount = prometheus.NewDesc("mizzen_applications_rolled_back", "Applications whose spec is not what runs, because of a rollback.", nil, nil)
-	stepCount      = prometheus.NewDesc("workflow_step_phase_number", "Steps of current runs in each phase.", []string{"step_type", "phase"}, nil)
-	health         = prometheus.NewDesc("kubevela_application_health_status", "1 if every component is healthy, else 0.", perApplication, nil)
-	phase          = prometheus.NewDesc("kubevela_application_phase", "The Application's phase as a number.", perApplication, nil)
-	workflowPhase  = prometheus.NewDesc("kubevela_application_workflow_phase", "The phase of the current run as a number.", perApplication, nil)
+	stepCount       = prometheus.NewDesc("workflow_step_phase_number", "Steps of current runs in each phase.", []string{"step_type", "phase"}, nil)
+	health          = prometheus.NewDesc("kubevela_application_health_status", "1 if every component is healthy, else 0.", perApplication, nil)
+	phase           = prometheus.NewDesc("kubevela_application_phase", "The Application's phase as a number.", perApplication, nil)
+	workflowPhase   = prometheus.NewDesc("kubevela_application_workflow_phase", "The phase of the current run as a number.", perApplication, nil)
 )
 
 // Phases computes the gauges of phases and health at each scrape, so they cannot drift or outlive an Application.
@@ -116,7 +116,7 @@ func (p Phases) Collect(out chan<- prometheus.Metric) {
 
 const (
 	causeFailedStep, causeNotReady, causeRepair, causeDeletionHeld = "failed_step", "not_ready", "repair", "deletion_held"
-	causeInvalidWindow, causeFailedCluster = "invalid_window", "failed_cluster"
+	causeInvalidWindow, causeFailedCluster                         = "invalid_window", "failed_cluster"
 )
 
 // hiddenProblem returns the cause of a problem that the Application's phase does not show, or "".

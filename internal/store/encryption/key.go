@@ -85,7 +85,9 @@ func (k *Key) Hash(ctx context.Context, parts ...string) (string, error) {
 }
 
 // Sign returns a signature of a text.
-func (k *Key) Sign(ctx context.Context, text string) (string, error) { return k.Hash(ctx, "signature", text) }
+func (k *Key) Sign(ctx context.Context, text string) (string, error) {
+	return k.Hash(ctx, "signature", text)
+}
 
 // Verify checks a signature of Sign's. It needs no key to refuse an empty one.
 func (k *Key) Verify(ctx context.Context, signature, text string) (bool, error) {
