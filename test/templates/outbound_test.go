@@ -27,7 +27,7 @@ func throughProxy(s scene, variables ...string) (asked func() []string) {
 		hosts = append(hosts, r.Host)
 		fmt.Fprint(w, strings.Repeat("x", len(r.URL.Path)))
 	})
-	env.ManagerEnv = append(variables, "HTTP_PROXY="+proxy, "NO_PROXY=", "no_proxy=")
+	env.ManagerEnv = slices.Concat(variables, []string{"HTTP_PROXY=" + proxy, "NO_PROXY=", "no_proxy="})
 	s.Cleanup(func() { env.ManagerEnv = nil })
 	return func() []string {
 		mu.Lock()

@@ -241,5 +241,7 @@ var cases = map[string]func(*scene){
 	"the watches reveal nothing":                         theWatchesRevealNothing,
 	"a cached chart needs its credentials":               aCachedChartNeedsCredentials,
 	"only allowed hosts are reached":                     onlyAllowedHostsAreReached,
+	"windows, overrides and rollbacks work":              releasesAreGuarded,
+	"an instant rollback keeps to its author":            anInstantRollbackRendersNoOtherAuthorsRevision,
 	"only the system's Packages count":                   onlySystemPackagesCount,
 }
