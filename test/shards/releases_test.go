@@ -11,14 +11,23 @@ import (
 	"mizzen.dev/mizzen/api/core/v1beta1"
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/definitions"
 	"mizzen.dev/mizzen/internal/plan/waves"
 	"mizzen.dev/mizzen/internal/plan/workflow"
 )
 
 func TestWavesAndWindowsGoOnInAnotherShard(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, append([]string{"--ignore-definition-without-controller-version"}, brisk...)...)
-	s.must(env.InstallDefinitions(t.Context(), s.namespace))
+	s := newScene(t, brisk...)
+	builtIn, err := definitions.Objects("")
+	s.must(err)
+	for _, definition := range builtIn {
+		if definition.GetName() == workflow.TypeDeploy {
+			definition.SetNamespace(s.namespace)
+			definition.SetLabels(map[string]string{labelScene: s.namespace})
+			s.must(env.Client.Create(t.Context(), definition))
+		}
+	}
 	one, first := s.lead("s1"), s.lead(master)
 	s.waitMetric(first, 2, "mizzen_shard_live")
 	freeze := &extensions.DeliveryWindow{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}, Spec: extensions.DeliveryWindowSpec{
