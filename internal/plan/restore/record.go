@@ -4,6 +4,7 @@
 package restore
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -86,6 +87,7 @@ func ServedIn(history revision.History) (served []Served) {
 			served = append(served, entry)
 		}
 	}
+	slices.SortFunc(served, func(a, b Served) int { return cmp.Compare(revision.Number(a.Revision), revision.Number(b.Revision)) })
 	return served
 }
 
