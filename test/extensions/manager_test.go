@@ -49,7 +49,7 @@ func TestTheKindsAreOptionalAndFreeUntilUsed(t *testing.T) {
 		testenv.Must(t, bare.Client.Create(t.Context(), crd))
 	}
 	s.until("a watch of each kind that users write", func() bool {
-		return len(proxy.Open().Filter(func(r testenv.Request) bool { return r.Group == extensions.GroupVersion.Group })) == 5
+		return len(proxy.Open().Filter(func(r testenv.Request) bool { return r.Group == extensions.GroupVersion.Group })) == 6
 	})
 	s.expect("other requests for them", proxy.Requests().Filter(func(r testenv.Request) bool {
 		return r.Resource == "nodes" || strings.HasSuffix(r.Group, "cluster.x-k8s.io") || r.Group == extensions.GroupVersion.Group && r.IsWrite()
