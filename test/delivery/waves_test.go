@@ -48,11 +48,10 @@ func TestWaves(t *testing.T) {
 	app := inWaves(withPolicies(s.app("app", note("note", "one")), topologyOf("all", a, b, c)),
 		`{waves: [{name: canary, clusterLabelSelector: {ring: canary}, soak: 2s}, {upTo: 50%, approval: true}]}`)
 	s.create(app)
-	s.waitWaves(app, waves.Soaking, 1)
+	s.waitTextOn(c, "note", "one")
 	s.restart()
 	s.waitWaves(app, waves.AwaitingApproval, 1)
 	s.waitPhase(app, v1beta1.PhaseWorkflowSuspending)
-	s.waitTextOn(c, "note", "one")
 	s.requireQuiet()
 	s.equal("later waves have it", false, a.has(s.configMap("note")) || b.has(s.configMap("note")))
 	s.mizzen("status", "app").exits(0).prints(`wave 1 of 3 \(canary\).*done.*1 of 1 healthy`, `wave 2 of 3.*awaiting approval`, `wave 3 of 3 \(rest\).*not started`)

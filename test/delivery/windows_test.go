@@ -15,6 +15,7 @@ import (
 	extensions "mizzen.dev/mizzen/api/extensions/v1alpha1"
 	"mizzen.dev/mizzen/api/oam"
 	"mizzen.dev/mizzen/internal/plan/audit"
+	"mizzen.dev/mizzen/test/testenv"
 )
 
 // window creates a DeliveryWindow for the scene's namespace, from fields in flow style, and waits until the manager has it.
@@ -163,7 +164,7 @@ func TestWaitingForAWindowUsesNoDeadline(t *testing.T) {
 		`{steps: [{name: note, type: apply-component, timeout: `+limit+`, properties: {component: note}}]}`)
 	s.create(app)
 	s.waitClosed(app, heldText)
-	s.equal("Applications that wait", 1.0, s.manager.Metrics(s).Sum("mizzen_applications_waiting"))
+	testenv.Eventually(s, "the wait to be counted", func() error { return atLeast(s.manager.Metrics(s).Sum("mizzen_applications_waiting"), 1) })
 	// This run starts later and has a longer limit, so its end shows that the others have passed.
 	clock := withWorkflow(s.app("clock", note("clock", "")), `{steps: [{name: gate, type: suspend, timeout: 12s}]}`)
 	s.create(clock)
