@@ -8,11 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"mizzen.dev/mizzen/internal/cli/tree"
+	"mizzen.dev/mizzen/internal/plan/names"
 	"mizzen.dev/mizzen/internal/plan/waves"
 )
-
-// clustersNamed is how many clusters of a wave are spelt out.
-const clustersNamed = 5
 
 // releaseNodes shows the waves of the run, and the windows that hold it.
 func (s *Status) releaseNodes() (nodes []tree.Node) {
@@ -46,7 +44,7 @@ func toneOfWaves(phase waves.Phase) tree.Tone {
 
 func waveNode(progress waves.Progress, i int) tree.Node {
 	wave, phase := progress.Waves[i], progress.Phase
-	details := []string{nameSome(wave.Clusters)}
+	details := []string{names.Some(wave.Clusters)}
 	switch {
 	case i == progress.Started && phase == waves.AwaitingApproval:
 	case i >= progress.Started:
@@ -61,15 +59,7 @@ func waveNode(progress waves.Progress, i int) tree.Node {
 		details = append(details, fmt.Sprintf("soaked %s of %s", progress.Soaked.Truncate(time.Second), wave.Soak))
 	}
 	if failed := sets.New(wave.Clusters...).Intersection(sets.New(progress.Failed...)); len(failed) > 0 {
-		details = append(details, "failed: "+nameSome(sets.List(failed)))
+		details = append(details, "failed: "+names.Some(sets.List(failed)))
 	}
 	return tree.Node{Label: progress.Title(i), State: string(phase), Tone: toneOfWaves(phase), Detail: strings.Join(details, "; ")}
-}
-
-func nameSome(clusters []string) string {
-	text := strings.Join(clusters[:min(len(clusters), clustersNamed)], ", ")
-	if more := len(clusters) - clustersNamed; more > 0 {
-		text += fmt.Sprintf(" and %d more", more)
-	}
-	return text
 }

@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-)
 
-// clustersNamed is how many clusters a message spells out.
-const clustersNamed = 5
+	"mizzen.dev/mizzen/internal/plan/names"
+)
 
 // Observation is what a try of the step has seen on a cluster that its waves have reached.
 type Observation struct {
@@ -108,10 +106,7 @@ func (a *advance) unhealthy(is func(name string, o Observation) bool) []string {
 }
 
 func (a *advance) describe(clusters []string) string {
-	text := "cluster " + strings.Join(clusters[:min(len(clusters), clustersNamed)], ", ")
-	if more := len(clusters) - clustersNamed; more > 0 {
-		text += fmt.Sprintf(" and %d more", more)
-	}
+	text := "cluster " + names.Some(clusters)
 	if i := slices.IndexFunc(clusters, func(name string) bool { return a.seen[name].Problem != "" }); i >= 0 {
 		text += ": " + a.seen[clusters[i]].Problem
 	}

@@ -2,25 +2,20 @@ package window
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"mizzen.dev/mizzen/api/oam"
+	"mizzen.dev/mizzen/internal/plan/names"
 	"mizzen.dev/mizzen/internal/plan/statusentry"
 )
 
 // Entry is where status has what windows hold.
 const Entry statusentry.Entry[Status] = oam.MizzenDomain + "/windows"
 
-const (
-	// clustersNamed is how many clusters a message spells out.
-	clustersNamed = 3
-	// maxPauses bounds what status keeps of a run that is held night after night.
-	maxPauses = 32
-)
+// maxPauses bounds what status keeps of a run that is held night after night.
+const maxPauses = 32
 
 // Status is what windows hold of the run in status, and have held.
 type Status struct {
@@ -54,14 +49,10 @@ func HoldsOf(closures map[string]Closure) (holds []Hold) {
 }
 
 func (h Hold) String() string {
-	where := "cluster " + h.Clusters[0]
 	if len(h.Clusters) > 1 {
-		where = "clusters " + strings.Join(h.Clusters[:min(len(h.Clusters), clustersNamed)], ", ")
+		return h.Describe("clusters " + names.Some(h.Clusters))
 	}
-	if more := len(h.Clusters) - clustersNamed; more > 0 {
-		where += fmt.Sprintf(" and %d more", more)
-	}
-	return h.Describe(where)
+	return h.Describe("cluster " + names.Some(h.Clusters))
 }
 
 // IsPaused reports whether the run waits for nothing but windows.
