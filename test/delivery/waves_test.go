@@ -58,6 +58,7 @@ func TestWaves(t *testing.T) {
 
 	// The watch goes on showing what the cluster no longer has, and only a read of its own can tell.
 	stale := c.proxy.Fail(s, http.StatusServiceUnavailable, func(r testenv.Request) bool { return r.Resource == "configmaps" && r.Verb == "get" })
+	watching := s.mizzen("status", "app", "--watch", "--wait").awaits(`wave 2 of 3.*awaiting approval`)
 	s.mizzen("workflow", "resume", "app").exits(0)
 	s.waitMessage(app, "wave 1 of 3 (canary) waits for cluster "+c.name)
 	s.equal("the next wave has it", false, a.has(s.configMap("note")))
@@ -65,8 +66,10 @@ func TestWaves(t *testing.T) {
 	stale.Lift()
 	s.waitWaves(app, waves.Held, 2)
 	s.waitClosed(app, "on cluster "+a.name)
+	watching.awaits(`wave 2 of 3\W+held`)
 	s.delete(w)
 	s.waitRunning(app)
+	watching.exits(0).prints(`wave 3 of 3 \(rest\).*done.*1 of 1 healthy`)
 	s.waitTextOn(b, "note", "one")
 	s.waitEvent(app, corev1.EventTypeNormal, "WaveStarted", "wave 3 of 3")
 	s.waitEvent(app, corev1.EventTypeNormal, "Approved", "(unverified) approved step deploy-all")
