@@ -76,6 +76,9 @@ func TestMonitoring(t *testing.T) {
 func (r *rig) observe(name, fires string, happen func()) {
 	before := scrapeOf(r.T, r.master, r.shard)
 	happen()
+	if fires == "" {
+		r.await("mizzen_evaluations_slow", is(0)) // on a busy machine any evaluation may be slow for a moment, and the scrape is prolonged
+	}
 	r.episodes = append(r.episodes, episode{name, before, scrapeOf(r.T, r.master, r.shard), strings.Fields(fires)})
 }
 

@@ -98,10 +98,10 @@
       a DeliveryWindow is invalid, or waves have gone on without a cluster. Run `mizzen list -A`, and `mizzen status` for the cause.
 - alert: MizzenRollbackHolds
   expr: sum by (namespace) (mizzen_applications_rolled_back{RELEASE_PODS}) > 0
-  for: 4h
+  for: 1h
   labels: {severity: warning}
   annotations:
-    summary: For four hours there has been an Application whose spec is not what runs, because of a rollback.
+    summary: For an hour there has been an Application whose spec is not what runs, because of a rollback.
     description: A restart of its workflow would release the bad revision again. Run `mizzen list -A`, and correct or revert the spec.
 - alert: MizzenWindowOverridden
   expr: sum by (namespace) (increase(mizzen_acts_total{RELEASE_PODS, verb="Overrode"}[15m])) > 0
